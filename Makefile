@@ -1,0 +1,42 @@
+JEST := node --experimental-vm-modules --disable-warning=ExperimentalWarning node_modules/jest/bin/jest.js
+PACKAGES := node_modules/.package-lock.json
+AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
+
+.PHONY: build redis demo test test-agents test-install lint format
+
+build: $(PACKAGES)
+	@node scripts/build.mjs
+
+demo: build redis
+	@node scripts/demo.mjs "$(AGENT)"
+
+# ARGS goes to Jest, as in: make test ARGS="-t landing"
+test: build redis
+	$(JEST) $(ARGS) --selectProjects unit e2e
+
+# The real agent CLIs, against a scripted model server on loopback.
+test-agents: build redis $(AGENT_PACKAGES)
+	FOUNDRY_TEST_REDIS= scripts/loopback-only.sh $(JEST) $(ARGS) --selectProjects agents
+
+# Installs the package from a tarball and from the last commit, and lands a task with each.
+test-install: build redis
+	$(JEST) $(ARGS) --selectProjects install
+
+lint: build
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc
+	node_modules/.bin/depcruise cli services libs
+
+format: $(PACKAGES)
+	node_modules/.bin/biome check --write
+
+redis:
+	@scripts/ensure-redis.sh
+
+$(PACKAGES): package-lock.json
+	npm ci --ignore-scripts --include=dev
+
+$(AGENT_PACKAGES): test/agents/pinned/package-lock.json
+	mkdir -p .tools/agents
+	cp test/agents/pinned/package.json test/agents/pinned/package-lock.json .tools/agents/
+	cd .tools/agents && npm ci

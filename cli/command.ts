@@ -1,0 +1,36 @@
+import type { CommandModule } from 'yargs';
+
+export interface GlobalOptions {
+  addr: string | undefined;
+  json: boolean | undefined;
+}
+
+/** A mistake in the command line itself, which exits 2. */
+export class UsageError extends Error {}
+
+/** Lets a handler's argument types be inferred from its builder. */
+export const defineCommand = <Options>(command: CommandModule<GlobalOptions, Options>) => command;
+
+/** An option that takes text. Given twice, it is refused: yargs would otherwise hand on a list. */
+export const textOption = (describe: string) =>
+  ({
+    type: 'string',
+    requiresArg: true,
+    describe,
+    coerce: (value: string | string[]): string => {
+      if (Array.isArray(value))
+        throw new UsageError(`one option was given twice, as "${value.join('" and "')}"`);
+      return value;
+    },
+  }) as const;
+
+export const listOption = (describe: string) =>
+  ({ type: 'string', array: true, requiresArg: true, describe }) as const;
+
+export const THROTTLE_OPTION = {
+  choices: ['full', 'dry_run'],
+  default: 'full',
+  describe: 'dry_run goes through the steps and changes nothing',
+} as const;
+
+export const wireThrottle = (throttle: string) => (throttle === 'dry_run' ? 1 : 0);

@@ -1,0 +1,7 @@
+import { destination, pino } from 'pino';
+
+export function createLogger(service: string) {
+  // Synchronous, so that the last line before a crash is not lost. A log that cannot be written stops nothing.
+  const stdout = destination({ fd: 1, sync: true, maxLength: 1024 * 1024 }).on('error', () => {});
+  return pino({ base: { service, pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, stdout);
+}

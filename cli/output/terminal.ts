@@ -1,0 +1,20 @@
+import { stripVTControlCharacters } from 'node:util';
+import picocolors from 'picocolors';
+import { oneLine } from '#domain/text';
+
+export const isTerminal = process.stdout.isTTY === true && process.env.TERM !== 'dumb';
+export const colors = picocolors.createColors(isTerminal && !process.env.NO_COLOR);
+
+/** Text from users and agents must not move the cursor, retitle the window or reorder a line. */
+export function plain(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
+}
+
+export const plainLine = (text: string, maxLength = 2000) => oneLine(plain(text), maxLength);
+
+export const print = (text = '') => void process.stdout.write(`${text}\n`);
+export const printJson = (value: unknown) => print(JSON.stringify(value, null, 2));
+export const printError = (message: string) => void process.stderr.write(`${plainLine(message)}\n`);
+
+export const mark = (success: boolean) => (success ? colors.green('✓') : colors.red('✗'));
+export const indent = (text: string, spaces: number) => text.replace(/^(?=.)/gm, ' '.repeat(spaces));

@@ -1,0 +1,113 @@
+import { hostname } from 'node:os';
+import { parseTraceParent } from '#domain/events/trace-parent';
+import { newSpanId, newTraceId } from '#domain/ids';
+import { textAt, tryParseJson, valueAt } from '#domain/json';
+import type { EmitResponse, WorkItem } from '#proto/foundry';
+import type { Daemon } from '../client/daemon';
+import { currentCursor, eventsFrom } from '../client/event-stream';
+import { wireThrottle } from '../command';
+import { Progress } from '../output/progress';
+import { colors, mark, plainLine } from '../output/terminal';
+
+const ASK_WHY_EVERY_MS = 1000;
+
+export interface Submission extends EmitResponse {
+  spanId: string;
+  cursor: string;
+}
+
+interface Root {
+  eventType: string;
+  project: string;
+  throttle: string;
+  payloadJson: string;
+}
+
+export const originOf = (text: string | undefined) => `host ${hostname()}${text ? `: ${text}` : ''}`;
+
+/** Emits a root event, having first noted where the log ends, so that none of its events can be missed. */
+export async function submit(daemon: Daemon, root: Root): Promise<Submission> {
+  const cursor = await currentCursor(daemon);
+  const parent = parseTraceParent(process.env.TRACEPARENT);
+  const spanId = newSpanId();
+  const response = await daemon.foundry.emit({
+    event_type: root.eventType,
+    project: root.project,
+    throttle: wireThrottle(root.throttle),
+    payload_json: root.payloadJson,
+    trace_id: parent?.traceId ?? newTraceId(),
+    parent_span_id: parent?.spanId,
+    span_id: spanId,
+    source: { kind: 'operator', ref: hostname() },
+  });
+  return { ...response, spanId, cursor };
+}
+
+/** Shows a workflow's progress until its item settles, and returns the item. */
+export async function follow(
+  daemon: Daemon,
+  { work_item_id: id, spanId, cursor }: Submission,
+  { silent }: { silent: boolean },
+): Promise<WorkItem> {
+  const progress = new Progress(silent);
+  const finished = new AbortController();
+  let waiting = true;
+  let shownReason = 'ready';
+  const showWhyItWaits = async () => {
+    const [{ item }, { notice }] = await Promise.all([
+      daemon.foundry.getWorkItem({ id }),
+      daemon.foundry.status({ workflow_id: id }),
+    ]);
+    const reason = notice || item?.reason || shownReason;
+    if (waiting && item?.state === 'queued' && reason !== shownReason)
+      progress.line(colors.dim(`  waiting: ${plainLine(reason)}`));
+    shownReason = reason;
+  };
+  // These two only decorate the display; the event stream reports a daemon that has gone.
+  const timer = setInterval(() => waiting && showWhyItWaits().catch(() => {}), ASK_WHY_EVERY_MS);
+  if (!silent) showAgentActivity(daemon, id, progress, finished.signal).catch(() => {});
+  try {
+    for await (const event of eventsFrom(daemon, cursor)) {
+      const payload = tryParseJson(event.payload_json);
+      // A trace may be shared through TRACEPARENT, so the run is known by its span and its item.
+      if (event.parent_span_id === spanId) showBlock(event.event_type, payload, progress);
+      if (!event.event_type.startsWith('work_item_') || textAt(payload, 'item_id') !== id) continue;
+      if (event.event_type === 'work_item_settled' || event.event_type === 'work_item_cancelled') break;
+      waiting = textAt(payload, 'state') !== 'running';
+      progress.begin(waiting ? 'Queued' : 'Starting');
+      if (event.event_type === 'work_item_requeued')
+        progress.line(`${colors.yellow('!')} ${plainLine(textAt(payload, 'reason') ?? '')}`);
+    }
+  } finally {
+    waiting = false;
+    clearInterval(timer);
+    finished.abort();
+    progress.end();
+  }
+  const { item } = await daemon.foundry.getWorkItem({ id });
+  if (!item) throw new Error(`the daemon no longer knows ${id}`);
+  return item;
+}
+
+function showBlock(eventType: string, payload: unknown, progress: Progress): void {
+  const name = plainLine(textAt(payload, 'block_name') ?? '');
+  if (eventType === 'block_started') progress.begin(name);
+  if (eventType !== 'block_completed') return;
+  progress.line(
+    `${mark(valueAt(payload, 'success') === true)} ${name.padEnd(17)} ${plainLine(textAt(payload, 'summary') ?? '')}`,
+  );
+}
+
+async function showAgentActivity(
+  { extensions }: Daemon,
+  id: string,
+  progress: Progress,
+  signal: AbortSignal,
+): Promise<void> {
+  for await (const { kind, text } of extensions.readTranscript(
+    { work_item_id: id, follow: true },
+    { signal },
+  )) {
+    if (kind !== 'output') progress.detail(text.slice(0, 400));
+  }
+}

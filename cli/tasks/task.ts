@@ -1,0 +1,104 @@
+import { createReadStream } from 'node:fs';
+import { decodeText } from '#domain/documents/decode';
+import { invalid, messageOf } from '#domain/errors';
+import { checkSize, MAX_INPUT_BYTES } from '#domain/limits';
+import { parseWhen, timestamp } from '#domain/time';
+import { withDaemon } from '../client/connect';
+import { defineCommand, listOption, THROTTLE_OPTION, textOption, UsageError } from '../command';
+import { describeSpend, withoutUnset } from '../output/format';
+import { colors, plainLine, print, printJson } from '../output/terminal';
+import { projectNamed } from '../registry/lookup';
+import { follow, originOf, submit } from '../runs/follow';
+import { renderTrace } from '../runs/render-trace';
+import { closingLine } from '../work-items/closing-line';
+
+export const taskCommand = defineCommand({
+  command: 'task <project> [description]',
+  describe: 'Have an agent do a task, and land it if it passes',
+  builder: (yargs) =>
+    yargs
+      .positional('project', {
+        type: 'string',
+        demandOption: true,
+        describe: "A registered name, or its checkout's path",
+      })
+      .positional('description', { type: 'string', describe: 'What the agent is to do' })
+      .option('file', { ...textOption('Read the description from a file, or from stdin with -'), nargs: 1 })
+      .option('agent', textOption("A provider to use instead of the project's"))
+      .option('wait', {
+        type: 'boolean',
+        default: true,
+        describe: 'Follow it to its end; --no-wait only queues it',
+      })
+      .option('base', textOption('Carry on from earlier work: a branch, a commit or bundle:<path>'))
+      .option('after', listOption('Start only once this item has landed (repeatable)'))
+      .option('not-before', textOption('Start no earlier than a time, or a span such as 3h'))
+      .option('origin', textOption('A note of who or what asked'))
+      .option('throttle', THROTTLE_OPTION)
+      .example('foundry task myapp "Fix the date parsing bug"', '')
+      .example('foundry task myapp --file plan.md --agent codex --no-wait', ''),
+  async handler(args) {
+    const payload = {
+      workflow: 'task',
+      prompt: await descriptionOf(
+        [args.description, ...((args['--'] as string[] | undefined) ?? [])],
+        args.file,
+      ),
+      operator_origin: originOf(args.origin),
+      agent_provider: args.agent,
+      base_ref: args.base,
+      depends_on: args.after,
+      not_before: args.notBefore && timestamp(parseWhen('--not-before', args.notBefore, Date.now())),
+    };
+    await withDaemon(args, async (daemon) => {
+      const project = await projectNamed(daemon, args.project);
+      const root = {
+        eventType: 'execution_requested',
+        project,
+        throttle: args.throttle,
+        payloadJson: JSON.stringify({ project, ...payload }),
+      };
+      const submission = await submit(daemon, root);
+      const { work_item_id: id, event_id } = submission;
+      const queued = `Queued ${id} for ${plainLine(project)}.`;
+      if (!args.wait) {
+        return args.json
+          ? printJson({ id, event_id })
+          : print(`${queued} Follow it with \`foundry logs ${id} -f\`.`);
+      }
+      if (!args.json) print(`${queued} ${colors.dim('Ctrl+C stops watching, not the task.')}`);
+      const item = await follow(daemon, submission, { silent: args.json === true });
+      if (item.state !== 'landed') process.exitCode = 1;
+      if (args.json) return printJson(withoutUnset(item));
+      // A task that ended before it had a worktree has nothing to add to its one line.
+      if (item.worktree) print(`\n${renderTrace(await daemon.foundry.trace({ event_id }), { brief: true })}`);
+      if (item.spend) print(`Spent: ${describeSpend(item.spend)}`);
+      print(`\n${closingLine(item)}`);
+    });
+  },
+});
+
+async function descriptionOf(words: (string | undefined)[], file: string | undefined): Promise<string> {
+  const given = words.filter((word) => word !== undefined).join(' ');
+  if (file !== undefined && given !== '') throw new UsageError('give a description or --file, not both');
+  const description = file === undefined ? given : await readDescription(file);
+  if (description.trim() === '')
+    throw new UsageError('the task has no description; say what the agent is to do');
+  return description;
+}
+
+async function readDescription(file: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > MAX_INPUT_BYTES) break;
+    }
+  } catch (error) {
+    throw invalid(`cannot read ${file} (${messageOf(error)}); check the path`);
+  }
+  checkSize('the description', bytes);
+  return decodeText(file, Buffer.concat(chunks));
+}

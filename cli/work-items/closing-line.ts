@@ -1,0 +1,39 @@
+import { shellWord, shortCommit } from '#domain/text';
+import type { WorkItem } from '#proto/foundry';
+import { colors, plainLine } from '../output/terminal';
+
+const HEADINGS: Record<string, string> = {
+  preserved: 'Not landed',
+  needs_decision: 'Needs your decision',
+  failed: 'Failed',
+  cancelled: 'Cancelled',
+};
+
+const sentence = (text: string) => (/[.?!}]$/.test(text) ? text : `${text}.`);
+
+/** What became of a settled item and what its owner can do next, in one line. */
+export function closingLine(item: WorkItem): string {
+  const next = nextStep(item);
+  const rest = next ? ` ${plainLine(next)}` : '';
+  const reason = sentence(plainLine(item.reason));
+  if (item.state === 'landed') return colors.green(reason.charAt(0).toUpperCase() + reason.slice(1)) + rest;
+  return `${colors.red(`${HEADINGS[item.state] ?? plainLine(item.state)}:`)} ${reason}${rest}`;
+}
+
+export function nextStep(item: WorkItem): string | undefined {
+  const project = shellWord(item.project);
+  if (item.landed_commit) {
+    return `Check its evidence with \`foundry attest verify ${shortCommit(item.landed_commit)} --project ${project}\`.`;
+  }
+  const choices = item.options.length > 0 ? `Choices: ${item.options.join(' / ')}. ` : '';
+  const kept = item.worktree_removed === false ? `Its worktree is kept at ${item.worktree}. ` : '';
+  if (item.preservation_ref) {
+    const ref = shellWord(item.preservation_ref);
+    return `${choices}${kept}The work is on ${ref}; carry it on with \`foundry task ${project} --base ${ref} "<what to do>"\`.`;
+  }
+  if (item.state === 'needs_decision')
+    return `${choices}${kept}Queue the task again with your answer in its description.`;
+  return item.spend && item.state !== 'landed'
+    ? `${kept}See what the agent did with \`foundry logs ${item.id}\`.`
+    : undefined;
+}

@@ -1,0 +1,24 @@
+/** @jest-config-loader esbuild-register */
+import type { Config } from 'jest';
+
+const project = (displayName: string, testMatch: string[]) => ({
+  displayName,
+  testMatch: testMatch.map((pattern) => `<rootDir>/${pattern}`),
+  modulePathIgnorePatterns: ['<rootDir>/.tools', '<rootDir>/examples'],
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] as [string, Record<string, unknown>] },
+});
+
+const config: Config = {
+  projects: [
+    project('unit', ['{cli,services,libs}/**/*.test.ts']),
+    project('e2e', ['test/e2e/**/*.test.ts']),
+    project('agents', ['test/agents/*.test.ts']),
+    project('install', ['test/install/*.test.ts']),
+  ],
+  // Generous, because it only ends a hang: tests wait on conditions and assert nothing about speed.
+  testTimeout: 120_000,
+  maxWorkers: 2,
+};
+
+export default config;

@@ -1,0 +1,86 @@
+import type { Environment } from '../processes/environment';
+import type { Usage } from './cost';
+import type { ReportedError } from './faults';
+import type { Access } from './provider';
+
+/** What an agent's output says about its session so far. */
+export interface AgentReport {
+  answer: string;
+  /** It has given its final event, whether or not it has exited. */
+  finished: boolean;
+  heardFromModel: boolean;
+  error?: ReportedError;
+  conversation?: string;
+  usage: Usage;
+  costUsd?: number;
+}
+
+export interface TranscriptEntry {
+  kind: 'session' | 'message' | 'tool' | 'output' | 'error' | 'stderr';
+  text: string;
+}
+
+/** An earlier conversation to carry on, and what has been charged for it already. */
+export interface Resumption {
+  conversation: string;
+  usage: Usage;
+  usd: number;
+}
+
+export interface TranscriptReader {
+  /** Takes one parsed line of output and returns what a person would want to read of it. */
+  read(event: unknown): TranscriptEntry[];
+  report: AgentReport;
+}
+
+export interface Invocation {
+  model: string;
+  effort: string;
+  access: Access;
+  extraArgs: readonly string[];
+  resume?: Resumption;
+}
+
+export interface Login {
+  /** Unset when the CLI cannot tell. */
+  signedIn: boolean | undefined;
+  billing: string;
+}
+
+/** Everything that Foundry knows about one agent CLI. */
+export interface CliAdapter {
+  args(invocation: Invocation): string[];
+  /** The CLI's own config and login variables, which pass without being listed. */
+  ownVariables: readonly string[];
+  environment(access: Access, inherited: Environment): Environment;
+  /** The repository's instruction files that the CLI loads by itself, as Foundry runs it. */
+  readsInstructions: readonly string[];
+  /** How long it may be silent after its final event before it is dismissed. */
+  lingerMs: number;
+  reader(model: string, resume?: Resumption): TranscriptReader;
+  login: { args: string[]; fix: string; apiKey: string; read(output: string): Login };
+}
+
+export const emptyReport = (): AgentReport => ({
+  answer: '',
+  finished: false,
+  heardFromModel: false,
+  usage: {},
+});
+
+export const flag = (name: string, value: string | undefined) => (value ? [name, value] : []);
+
+/** A tool call in one line: its command or path where it has one. */
+export function describeToolCall(name: string | undefined, input: unknown): TranscriptEntry {
+  const fields = new Map<string, unknown>(Object.entries(input ?? {}));
+  const main = ['command', 'file_path', 'filePath', 'pattern', 'url']
+    .map((key) => fields.get(key))
+    .find(Boolean);
+  return {
+    kind: 'tool',
+    text: `${name ?? 'tool'} ${typeof main === 'string' ? main : JSON.stringify(input ?? {})}`,
+  };
+}
+
+export const entry = (kind: TranscriptEntry['kind'], text: string | undefined): TranscriptEntry[] =>
+  text?.trim() ? [{ kind, text }] : [];

@@ -1,0 +1,114 @@
+import { listAt, numberAt, textAt, valueAt } from '../../json';
+import {
+  type CliAdapter,
+  describeToolCall,
+  emptyReport,
+  entry,
+  flag,
+  type Resumption,
+  type TranscriptEntry,
+  type TranscriptReader,
+} from '../adapter';
+import { combineUsage, tokens } from '../cost';
+
+export const codex: CliAdapter = {
+  args: ({ model, effort, access, extraArgs, resume }) => [
+    ...['exec', '--json'],
+    // Under workspace-write, git cannot commit in a linked worktree.
+    ...['-s', access === 'full' ? 'danger-full-access' : 'read-only'],
+    ...flag('-m', model),
+    ...flag('-c', effort && `model_reasoning_effort=${JSON.stringify(effort)}`),
+    ...['-c', 'approval_policy="never"'],
+    ...['-c', 'features.unbounded_connection_retries=false'],
+    ...extraArgs,
+    ...flag('resume', resume?.conversation),
+    '-',
+  ],
+  ownVariables: ['CODEX_HOME'],
+  environment: () => ({}),
+  readsInstructions: ['AGENTS.md'],
+  lingerMs: 3000,
+  reader: (model, resume) => new CodexReader(model, resume),
+  login: {
+    args: ['login', 'status'],
+    fix: 'codex login',
+    apiKey: 'CODEX_API_KEY',
+    read: (output) => ({
+      signedIn: /not logged in/i.test(output) ? false : /logged in/i.test(output) || undefined,
+      billing: /chatgpt/i.test(output) ? 'subscription' : 'API billing',
+    }),
+  },
+};
+
+class CodexReader implements TranscriptReader {
+  readonly report = emptyReport();
+
+  constructor(
+    private readonly model: string,
+    private readonly resume?: Resumption,
+  ) {}
+
+  read(event: unknown): TranscriptEntry[] {
+    const { report } = this;
+    switch (textAt(event, 'type')) {
+      case 'thread.started':
+        report.conversation = textAt(event, 'thread_id');
+        return [];
+      case 'item.started':
+        report.heardFromModel = true;
+        return textAt(event, 'item', 'type') === 'command_execution'
+          ? [describeToolCall('shell', valueAt(event, 'item'))]
+          : [];
+      case 'item.completed':
+        return this.readItem(valueAt(event, 'item'));
+      case 'turn.completed':
+        report.finished = true;
+        this.readUsage(valueAt(event, 'usage'));
+        return [];
+      // `error` events may be mere warnings; only this one is a failure.
+      case 'turn.failed': {
+        const message = textAt(event, 'error', 'message') ?? 'the turn failed';
+        const status = /status:? (\d{3})\b/.exec(message)?.[1];
+        report.finished = true;
+        report.error = { message, status: status === undefined ? undefined : Number(status) };
+        return entry('error', message);
+      }
+      default:
+        return [];
+    }
+  }
+
+  private readItem(item: unknown): TranscriptEntry[] {
+    const type = textAt(item, 'type');
+    if (type !== 'error') this.report.heardFromModel = true;
+    switch (type) {
+      case 'agent_message':
+        this.report.answer = textAt(item, 'text') ?? '';
+        return entry('message', this.report.answer);
+      case 'command_execution':
+        return entry('output', textAt(item, 'aggregated_output'));
+      case 'file_change':
+        return entry(
+          'tool',
+          `edit ${listAt(item, 'changes')
+            .map((change) => textAt(change, 'path'))
+            .join(', ')}`,
+        );
+      case 'mcp_tool_call':
+        return [describeToolCall(textAt(item, 'tool'), valueAt(item, 'arguments'))];
+      default:
+        return [];
+    }
+  }
+
+  private readUsage(usage: unknown): void {
+    const cached = numberAt(usage, 'cached_input_tokens') ?? 0;
+    const total = tokens({
+      // Codex counts cached tokens as input, and a resumed thread reports its whole history.
+      input_tokens: Math.max(0, (numberAt(usage, 'input_tokens') ?? 0) - cached),
+      output_tokens: numberAt(usage, 'output_tokens'),
+      cache_read_tokens: cached,
+    });
+    this.report.usage = combineUsage({ [this.model]: total }, this.resume?.usage ?? {}, -1);
+  }
+}

@@ -1,0 +1,132 @@
+import { numberAt, textAt, valueAt } from '../../json';
+import {
+  type CliAdapter,
+  describeToolCall,
+  emptyReport,
+  entry,
+  flag,
+  type TranscriptEntry,
+  type TranscriptReader,
+} from '../adapter';
+import { combineUsage, tokens } from '../cost';
+
+// Nothing may be left at "ask": with nobody to answer, OpenCode ends the run there and exits 0.
+const PERMISSIONS = {
+  full: { external_directory: 'allow', doom_loop: 'deny' },
+  read_only: {
+    edit: 'deny',
+    bash: 'deny',
+    webfetch: 'deny',
+    task: 'deny',
+    external_directory: 'deny',
+    doom_loop: 'deny',
+  },
+};
+
+export const opencode: CliAdapter = {
+  args: ({ model, effort, extraArgs, resume }) => [
+    ...['run', '--format', 'json'],
+    // Giving a title saves the model call that would invent one.
+    ...['--title', 'Foundry'],
+    ...flag('-m', model),
+    ...flag('--variant', effort),
+    ...flag('-s', resume?.conversation),
+    ...extraArgs,
+  ],
+  ownVariables: [
+    'OPENCODE_CONFIG',
+    'OPENCODE_CONFIG_DIR',
+    'OPENCODE_CONFIG_CONTENT',
+    'OPENCODE_DISABLE_MODELS_FETCH',
+    'OPENCODE_DISABLE_LSP_DOWNLOAD',
+    'OPENCODE_DISABLE_DEFAULT_PLUGINS',
+  ],
+  environment: (access) => ({
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    // A repository's own opencode.json could run commands, even in a read-only session.
+    OPENCODE_DISABLE_PROJECT_CONFIG: '1',
+    OPENCODE_PERMISSION: JSON.stringify(PERMISSIONS[access]),
+  }),
+  readsInstructions: [],
+  // A finished step is also what precedes a compaction, after which the run goes on.
+  lingerMs: 30_000,
+  reader: (model) => new OpenCodeReader(model),
+  login: {
+    args: ['auth', 'list'],
+    fix: 'opencode auth login',
+    apiKey: 'ANTHROPIC_API_KEY',
+    read: (output) => ({
+      signedIn:
+        /[1-9]\d* (credential|environment variable)/.test(output) ||
+        (/\b0 credentials/.test(output) ? false : undefined),
+      billing: /oauth/.test(output) ? 'subscription' : 'API billing',
+    }),
+  },
+};
+
+class OpenCodeReader implements TranscriptReader {
+  readonly report = emptyReport();
+  private texts: string[] = [];
+
+  constructor(private readonly model: string) {}
+
+  read(event: unknown): TranscriptEntry[] {
+    const { report } = this;
+    const part = valueAt(event, 'part');
+    report.conversation ??= textAt(event, 'sessionID');
+    switch (textAt(event, 'type')) {
+      case 'step_start':
+        report.heardFromModel = true;
+        report.finished = false;
+        report.error = undefined;
+        this.texts = [];
+        return [];
+      case 'text':
+        this.texts.push(textAt(part, 'text') ?? '');
+        report.answer = this.texts.join('\n');
+        return entry('message', textAt(part, 'text'));
+      case 'tool_use':
+        return [
+          describeToolCall(textAt(part, 'tool'), valueAt(part, 'state', 'input')),
+          ...entry('output', textAt(part, 'state', 'output') ?? textAt(part, 'state', 'error')),
+        ];
+      case 'step_finish':
+        this.readStep(part);
+        return [];
+      case 'error':
+        return this.readError(valueAt(event, 'error'));
+      default:
+        return [];
+    }
+  }
+
+  private readStep(step: unknown): void {
+    const { report } = this;
+    report.heardFromModel = true;
+    report.finished = textAt(step, 'reason') === 'stop';
+    const used = tokens({
+      input_tokens: numberAt(step, 'tokens', 'input'),
+      output_tokens: (numberAt(step, 'tokens', 'output') ?? 0) + (numberAt(step, 'tokens', 'reasoning') ?? 0),
+      cache_read_tokens: numberAt(step, 'tokens', 'cache', 'read'),
+      cache_write_tokens: numberAt(step, 'tokens', 'cache', 'write'),
+    });
+    report.usage = combineUsage(report.usage, { [this.model]: used });
+    // OpenCode prints 0 for a model whose price it does not know.
+    const cost = numberAt(step, 'cost');
+    if (cost) report.costUsd = (report.costUsd ?? 0) + cost;
+  }
+
+  private readError(error: unknown): TranscriptEntry[] {
+    const data = valueAt(error, 'data');
+    // Only the body tells an exhausted quota from a passing rate limit.
+    const limit = /insufficient_quota|usage_limit_reached/.exec(textAt(data, 'responseBody') ?? '')?.[0];
+    const message = [textAt(error, 'name'), textAt(data, 'message'), limit].filter(Boolean).join(': ');
+    this.report.finished = true;
+    this.report.error = {
+      message,
+      status: numberAt(data, 'statusCode'),
+      retryAfter: textAt(data, 'responseHeaders', 'retry-after'),
+    };
+    return entry('error', message);
+  }
+}

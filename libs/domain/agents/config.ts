@@ -1,0 +1,116 @@
+import { applyEdits, modify } from 'jsonc-parser';
+import { decodeText } from '../documents/decode';
+import { parseDocument } from '../documents/json-document';
+import { listOf, NONBLANK, type Schema } from '../documents/schema';
+import { invalid } from '../errors';
+import { isObject, isOneOf, valueAt } from '../json';
+import { didYouMean } from '../text';
+import { CLI_KINDS, EFFORTS, PROVIDER_KINDS, type Provider, type ProviderKind, TIERS } from './provider';
+
+const DEFAULT_IDLE_SECS = 900;
+const SAME_WORDS = { minimal: 'minimal', low: 'low', medium: 'medium', high: 'high', max: 'max' };
+const NO_MODELS = { deep: '', balanced: '', fast: '' };
+
+const DEFAULTS: Record<ProviderKind, Pick<Provider, 'models' | 'effort'>> = {
+  claude: {
+    models: { deep: 'opus', balanced: 'sonnet', fast: 'haiku' },
+    effort: { ...SAME_WORDS, minimal: 'low', max: 'high' },
+  },
+  codex: {
+    models: { deep: 'gpt-6.3-astra', balanced: 'gpt-6.2-sol', fast: 'gpt-6-luna' },
+    effort: { ...SAME_WORDS, max: 'high' },
+  },
+  // OpenCode's model ids depend on the service that its owner signed in to.
+  opencode: { models: NO_MODELS, effort: SAME_WORDS },
+  command: { models: NO_MODELS, effort: SAME_WORDS },
+};
+
+const DEFAULT_FILE = {
+  version: 1,
+  providers: Object.fromEntries(CLI_KINDS.map((kind) => [kind, DEFAULTS[kind]])),
+};
+
+const textFields = (keys: readonly string[]): Schema => ({
+  type: 'object',
+  properties: Object.fromEntries(keys.map((key) => [key, { type: 'string' }])),
+});
+
+const SCHEMA: Schema = {
+  type: 'object',
+  properties: {
+    version: { type: 'integer' },
+    providers: {
+      type: 'object',
+      additionalProperties: {
+        type: 'object',
+        properties: {
+          kind: { enum: PROVIDER_KINDS },
+          command: { ...listOf({ type: 'string' }), minItems: 1 },
+          args: listOf({ type: 'string' }),
+          env: listOf(NONBLANK),
+          models: textFields(TIERS),
+          effort: textFields(EFFORTS),
+          idle_secs: { type: 'integer', minimum: 1 },
+        },
+      },
+    },
+  },
+};
+
+interface AgentsFile {
+  providers?: Record<string, Partial<Omit<Provider, 'name'>>>;
+}
+
+export function parseProviders(file: string, bytes: Uint8Array | undefined): Provider[] {
+  const { providers = {} } = bytes ? parseDocument<AgentsFile>(file, bytes, SCHEMA) : {};
+  return [...new Set([...CLI_KINDS, ...Object.keys(providers)])].map((name) => {
+    const entry = providers[name] ?? {};
+    const kind = entry.kind ?? (isOneOf(CLI_KINDS, name) ? name : undefined);
+    if (kind === undefined) {
+      throw invalid(
+        `${file}: provider "${name}"${didYouMean(name, CLI_KINDS)} has no "kind"; add one of ${PROVIDER_KINDS.join(', ')}`,
+      );
+    }
+    if (kind === 'command' && !entry.command) {
+      throw invalid(`${file}: provider "${name}" has no "command"; add one such as ["./agent.sh"]`);
+    }
+    return {
+      name,
+      kind,
+      command: entry.command ?? [kind],
+      args: entry.args ?? [],
+      env: entry.env ?? [],
+      models: { ...DEFAULTS[kind].models, ...entry.models },
+      effort: { ...DEFAULTS[kind].effort, ...entry.effort },
+      idle_secs: entry.idle_secs ?? DEFAULT_IDLE_SECS,
+    };
+  });
+}
+
+/** The file's text with missing defaults added and its comments kept; nothing if none is missing. */
+export function withMissingDefaults(file: string, bytes: Uint8Array | undefined): string | undefined {
+  if (!bytes) return `${JSON.stringify(DEFAULT_FILE, null, 2)}\n`;
+  const present = parseDocument<AgentsFile>(file, bytes, SCHEMA);
+  const missing = missingKeys(DEFAULT_FILE, present, []).filter(
+    // A built-in name that was given another kind has no use for the built-in's models.
+    ({ path: [, name = ''] }) => (present.providers?.[name]?.kind ?? name) === name,
+  );
+  if (missing.length === 0) return undefined;
+  const formattingOptions = { insertSpaces: true, tabSize: 2 };
+  return missing.reduce(
+    (text, { path, value }) => applyEdits(text, modify(text, path, value, { formattingOptions })),
+    decodeText(file, bytes),
+  );
+}
+
+function missingKeys(
+  defaults: unknown,
+  present: unknown,
+  path: string[],
+): { path: string[]; value: unknown }[] {
+  if (present === undefined) return [{ path, value: defaults }];
+  if (!isObject(defaults)) return [];
+  return Object.entries(defaults).flatMap(([key, value]) =>
+    missingKeys(value, valueAt(present, key), [...path, key]),
+  );
+}

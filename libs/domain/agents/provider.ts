@@ -1,0 +1,70 @@
+import { precondition } from '../errors';
+import { didYouMean } from '../text';
+
+export const CLI_KINDS = ['claude', 'codex', 'opencode'] as const;
+export const PROVIDER_KINDS = [...CLI_KINDS, 'command'] as const;
+export const TIERS = ['deep', 'balanced', 'fast'] as const;
+export const EFFORTS = ['minimal', 'low', 'medium', 'high', 'max'] as const;
+
+export type CliKind = (typeof CLI_KINDS)[number];
+export type ProviderKind = (typeof PROVIDER_KINDS)[number];
+export type Tier = (typeof TIERS)[number];
+export type Effort = (typeof EFFORTS)[number];
+export type Access = 'read_only' | 'full';
+
+export interface Provider {
+  name: string;
+  kind: ProviderKind;
+  command: string[];
+  /** Added to the flags that Foundry gives a CLI. */
+  args: string[];
+  /** Names of variables to pass on; the only way that an API key reaches an agent. */
+  env: string[];
+  /** An empty model or effort leaves the choice to the CLI. */
+  models: Record<Tier, string>;
+  effort: Record<Effort, string>;
+  idle_secs: number;
+}
+
+/** What a block asks of a provider. */
+export interface AgentRole {
+  role: string;
+  tier: Tier;
+  effort: Effort;
+  access: Access;
+}
+
+export const EXECUTOR: AgentRole = { role: 'execute', tier: 'balanced', effort: 'medium', access: 'full' };
+export const REVIEWER: AgentRole = { role: 'review', tier: 'deep', effort: 'high', access: 'read_only' };
+
+export const INSTALL_COMMANDS: Record<CliKind, string> = {
+  claude: 'npm install -g @anthropic-ai/claude-code',
+  codex: 'npm install -g @openai/codex',
+  opencode: 'npm install -g opencode-ai',
+};
+
+/** A project whose `agent` names no provider uses the default one. */
+export function providerNameFor(
+  projectAgent: string,
+  providers: readonly Provider[],
+  fallback: string,
+): string {
+  return providers.some(({ name }) => name === projectAgent) ? projectAgent : fallback;
+}
+
+export function findProvider(providers: readonly Provider[], name: string): Provider {
+  const provider = providers.find((candidate) => candidate.name === name);
+  if (provider) return provider;
+  const names = providers.map((candidate) => candidate.name);
+  throw precondition(
+    `unknown agent provider "${name}"${didYouMean(name, names)}; use one of ${names.join(', ')}, or define it in agents.json`,
+  );
+}
+
+export function missingAgentMessage({ name, kind, command }: Provider): string {
+  const fix =
+    kind === 'command'
+      ? 'make it executable, or correct its command in agents.json'
+      : `install it with \`${INSTALL_COMMANDS[kind]}\`, or choose another with --agent`;
+  return `agent "${name}" needs the program ${command[0]}, which was not found; ${fix}`;
+}

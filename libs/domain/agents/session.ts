@@ -1,0 +1,131 @@
+import { describeExit, type ProcessExit, type ProcessLimits, succeeded } from '../processes/exit';
+import { oneLine } from '../text';
+import type { AgentReport } from './adapter';
+import { type Cost, costOf, type PriceBook, type Usage } from './cost';
+import { classifyFault, type ProviderFault } from './faults';
+import type { Access, Effort, Provider, ProviderKind, Tier } from './provider';
+
+export interface SessionStarted {
+  session_id: string;
+  agent_type: ProviderKind;
+  provider: string;
+  role: string;
+  model?: string;
+  working_dir: string;
+  source_log_path: string;
+  stderr_path: string;
+  tier: Tier;
+  effort: Effort;
+  access: Access;
+}
+
+export interface SessionEnded {
+  session_id: string;
+  status: 'ok' | 'agent_failed' | 'unavailable' | 'interrupted';
+  exit_code?: number;
+  error?: string;
+  fault?: ProviderFault;
+  usage?: Usage;
+  cost: Cost;
+}
+
+export interface SessionFailure {
+  /** `reported` is the agent's own word that it failed; `crashed` is only a bad exit or an unfinished turn. */
+  kind: 'reported' | 'crashed' | 'deadline' | 'idle' | 'stopped' | 'lost' | 'unlaunchable' | 'provider';
+  message: string;
+}
+
+export interface SessionOutcome {
+  answer: string;
+  failure?: SessionFailure;
+  fault?: ProviderFault;
+  exit_code?: number;
+  /** The provider's own id, by which the conversation can be resumed. */
+  conversation?: string;
+  heardFromModel: boolean;
+  usage: Usage;
+  cost: Cost;
+}
+
+interface SessionFacts {
+  provider: Provider;
+  exit: ProcessExit;
+  limits: ProcessLimits;
+  report: AgentReport;
+  stderr: string;
+  prices: PriceBook;
+  now: number;
+}
+
+/** Judges a session by what the agent reported as well as by how it ended, never by its exit code alone. */
+export function concludeSession(facts: SessionFacts): SessionOutcome {
+  const { report, exit, prices } = facts;
+  const fault = faultOf(facts);
+  return {
+    answer: report.answer,
+    failure: fault ? { kind: 'provider', message: fault.message } : failureOf(facts),
+    fault,
+    exit_code: exit.exit_code,
+    conversation: report.conversation,
+    heardFromModel: report.heardFromModel,
+    usage: report.usage,
+    cost: costOf(report.usage, report.costUsd, prices),
+  };
+}
+
+function faultOf({ provider, exit, limits, report, now }: SessionFacts): ProviderFault | undefined {
+  if (exit.ending === 'stopped') return undefined;
+  // A program's own errors may be about anything, so only the kind that it states makes one a fault.
+  if (provider.kind === 'command') return report.error?.kind && classifyFault(report.error, now);
+  if (report.error) return classifyFault(report.error, now);
+  // Codex and OpenCode sit out a long retry-after in silence, before the model has said a word.
+  if (exit.ending === 'idle' && !report.heardFromModel) {
+    return {
+      kind: 'transient',
+      message: `no answer from the model; the agent ${describeExit(exit, limits)}`,
+    };
+  }
+  return undefined;
+}
+
+function failureOf({ exit, limits, report, stderr }: SessionFacts): SessionFailure | undefined {
+  const ended = `the agent ${describeExit(exit, limits)}`;
+  if (exit.ending === 'stopped' || exit.ending === 'unlaunchable')
+    return { kind: exit.ending, message: ended };
+  if (report.error)
+    return { kind: 'reported', message: `the agent reported an error: ${oneLine(report.error.message)}` };
+  if (exit.ending !== 'exited') {
+    if (report.finished) return undefined;
+    return { kind: exit.ending === 'dismissed' ? 'crashed' : exit.ending, message: ended };
+  }
+  if (succeeded(exit) && report.finished) return undefined;
+  const lastWords = oneLine(stderr.trimEnd().split('\n').slice(-3).join(' '), 300);
+  const how = succeeded(exit) ? 'the agent left without finishing its turn' : ended;
+  return { kind: 'crashed', message: lastWords ? `${how}: ${lastWords}` : how };
+}
+
+const STATUS: Record<SessionFailure['kind'], SessionEnded['status']> = {
+  reported: 'agent_failed',
+  crashed: 'agent_failed',
+  provider: 'unavailable',
+  unlaunchable: 'unavailable',
+  deadline: 'interrupted',
+  idle: 'interrupted',
+  stopped: 'interrupted',
+  lost: 'interrupted',
+};
+
+export function sessionEnded(
+  sessionId: string,
+  { failure, fault, exit_code, usage, cost }: SessionOutcome,
+): SessionEnded {
+  return {
+    session_id: sessionId,
+    status: failure ? STATUS[failure.kind] : 'ok',
+    exit_code,
+    error: failure?.message,
+    fault,
+    usage: Object.keys(usage).length > 0 ? usage : undefined,
+    cost,
+  };
+}

@@ -1,0 +1,79 @@
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { invalid } from '../errors';
+import { isObject } from '../json';
+import { didYouMean, nearest } from '../text';
+
+/** The part of JSON Schema that Foundry's documents use. */
+export interface Schema {
+  type?: string | string[];
+  enum?: readonly string[];
+  properties?: Record<string, Schema>;
+  additionalProperties?: Schema;
+  required?: string[];
+  items?: Schema;
+  minimum?: number;
+  maximum?: number;
+  minItems?: number;
+  maxLength?: number;
+  pattern?: string;
+}
+
+export const NONBLANK: Schema = { type: 'string', pattern: '\\S' };
+export const listOf = (items: Schema): Schema => ({ type: 'array', items });
+
+let ajv: Ajv | undefined;
+const validators = new WeakMap<Schema, ValidateFunction>();
+
+/** Returns `value` with enum spellings evened out, or refuses it by field. */
+export function conform<T>(source: string, schema: Schema, value: unknown): T {
+  const tidied = tidy(source, schema, value, '');
+  ajv ??= new Ajv({ allowUnionTypes: true, verbose: true, validateSchema: false, meta: false });
+  const validate = validators.get(schema) ?? ajv.compile(schema);
+  validators.set(schema, validate);
+  const [error] = validate(tidied) ? [] : (validate.errors ?? []);
+  if (error) throw invalid(`${source}: ${explain(error)}`);
+  return tidied as T;
+}
+
+function tidy(source: string, schema: Schema, value: unknown, path: string): unknown {
+  if (schema.enum && typeof value === 'string') return value.trim().toLowerCase();
+  const { items, properties = {}, additionalProperties } = schema;
+  if (items && Array.isArray(value)) {
+    return value.map((item, index) => tidy(source, items, item, `${path}[${index}]`));
+  }
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value).flatMap(([key, inner]): [string, unknown][] => {
+    const field = path === '' ? key : `${path}.${key}`;
+    const innerSchema = Object.hasOwn(properties, key) ? properties[key] : additionalProperties;
+    if (innerSchema) return inner === null ? [] : [[key, tidy(source, innerSchema, inner, field)]];
+    // A key that resembles none of ours belongs to another tool or a later release, and is kept.
+    const meant = nearest(key, Object.keys(properties));
+    if (meant !== undefined) throw invalid(`${source}: unknown key "${field}"; did you mean "${meant}"?`);
+    return [[key, inner]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function explain(error: ErrorObject): string {
+  const field =
+    error.instancePath
+      .replace(/\/(\d+)(?=\/|$)/g, '[$1]')
+      .replaceAll('/', '.')
+      .replace(/^\./, '') || 'the top level';
+  switch (error.keyword) {
+    case 'required':
+      return `${field} has no "${error.params.missingProperty}"; add it`;
+    case 'enum': {
+      const choices = error.schema as string[];
+      const given = JSON.stringify(error.data) + didYouMean(String(error.data), choices);
+      return `${field} is ${given}; use one of ${choices.join(', ')}`;
+    }
+    case 'pattern':
+    case 'minItems':
+      return `${field} is empty; fill it in`;
+    case 'type':
+      return `${field} must be of type ${[error.schema].flat().join(' or ')}`;
+    default:
+      return `${field} ${error.message}`;
+  }
+}

@@ -1,0 +1,58 @@
+import { invalid, messageOf } from '../errors';
+import { isOneOf } from '../json';
+import { checkName, checkNesting, checkSize } from '../limits';
+import { type FoundryEvent, newRootEvent, SOURCE_KINDS, type Throttle, type WorkSource } from './event';
+
+/** What a client asks to have emitted. Nothing in it has been checked. */
+export interface Emission {
+  eventType: string;
+  project: string;
+  throttle: Throttle;
+  payloadJson: string;
+  traceId?: string;
+  spanId?: string;
+  parentSpanId?: string;
+  source?: { kind: string; ref: string; cycle?: number };
+}
+
+export function rootEventFrom(emission: Emission, now: number): FoundryEvent {
+  checkName('the event type', emission.eventType);
+  if (!/^[a-z][a-z0-9_]*$/.test(emission.eventType)) {
+    throw invalid(`event type "${emission.eventType}" is not snake_case; write it like validation_requested`);
+  }
+  checkName('the project', emission.project);
+  for (const id of [emission.traceId, emission.spanId, emission.parentSpanId]) {
+    if (id !== undefined) checkName('a trace or span id', id);
+  }
+  return newRootEvent(
+    {
+      event_type: emission.eventType,
+      project: emission.project,
+      throttle: emission.throttle,
+      trace_id: emission.traceId,
+      span_id: emission.spanId,
+      parent_span_id: emission.parentSpanId,
+      source: emission.source && parseSource(emission.source),
+      payload: parsePayload(emission.payloadJson),
+    },
+    now,
+  );
+}
+
+export function parsePayload(json: string): unknown {
+  checkSize('the payload', Buffer.byteLength(json));
+  checkNesting('the payload', json);
+  try {
+    return json.trim() === '' ? {} : JSON.parse(json);
+  } catch (error) {
+    throw invalid(`the payload is not valid JSON (${messageOf(error)}); write it like {"key":"value"}`);
+  }
+}
+
+export function parseSource({ kind, ref, cycle }: NonNullable<Emission['source']>): WorkSource {
+  if (!isOneOf(SOURCE_KINDS, kind)) {
+    throw invalid(`unknown source kind "${kind}"; use one of ${SOURCE_KINDS.join(', ')}`);
+  }
+  checkName(`the ref of source ${kind}`, ref);
+  return { kind, ref, cycle };
+}

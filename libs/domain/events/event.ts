@@ -1,0 +1,94 @@
+import { newEventId, newSpanId, newTraceId } from '../ids';
+import { timestamp } from '../time';
+
+export type Throttle = 'full' | 'dry_run';
+
+export const SOURCE_KINDS = ['campaign', 'sentinel', 'operator', 'work_item'] as const;
+
+export interface WorkSource {
+  kind: (typeof SOURCE_KINDS)[number];
+  ref: string;
+  cycle?: number;
+}
+
+export interface FoundryEvent {
+  id: string;
+  event_type: string;
+  project: string;
+  occurred_at: string;
+  recorded_at: string;
+  throttle: Throttle;
+  trace_id?: string;
+  span_id?: string;
+  parent_span_id?: string;
+  causation_id?: string;
+  gather_id?: string;
+  source?: WorkSource;
+  payload: unknown;
+}
+
+/** An event before it has an id, a time and a place in a trace. */
+export type EventDraft = Pick<FoundryEvent, 'event_type' | 'payload'> &
+  Partial<Omit<FoundryEvent, 'id' | 'occurred_at' | 'recorded_at'>>;
+
+/** The project of events that concern the whole fleet. */
+export const SYSTEM_PROJECT = 'system';
+
+/** Events that begin a workflow, and so open a span of their own. */
+const OPENERS = new Set(['execution_requested', 'validation_requested']);
+
+export function newRootEvent(draft: EventDraft & { project: string }, now: number): FoundryEvent {
+  return {
+    id: newEventId(),
+    event_type: draft.event_type,
+    project: draft.project,
+    occurred_at: timestamp(now),
+    recorded_at: timestamp(now),
+    throttle: draft.throttle ?? 'full',
+    trace_id: draft.trace_id ?? newTraceId(),
+    span_id: draft.span_id ?? newSpanId(),
+    parent_span_id: draft.parent_span_id,
+    causation_id: draft.causation_id,
+    gather_id: draft.gather_id,
+    source: draft.source,
+    payload: draft.payload,
+  };
+}
+
+/** Fills what the draft leaves unset from the event that led to it. */
+export function stampEvent(
+  draft: EventDraft,
+  trigger: FoundryEvent,
+  now: number,
+  blockSpanId?: string,
+): FoundryEvent {
+  const span = OPENERS.has(draft.event_type)
+    ? { span_id: newSpanId(), parent_span_id: blockSpanId ?? trigger.span_id }
+    : trigger;
+  return newRootEvent(
+    {
+      ...draft,
+      project: draft.project ?? trigger.project,
+      throttle: trigger.throttle,
+      trace_id: draft.trace_id ?? trigger.trace_id,
+      span_id: draft.span_id ?? span.span_id,
+      parent_span_id: draft.parent_span_id ?? span.parent_span_id,
+      causation_id: draft.causation_id ?? trigger.id,
+      gather_id: draft.gather_id ?? trigger.gather_id,
+      source: draft.source ?? trigger.source,
+    },
+    now,
+  );
+}
+
+/** The log is filed by the UTC month in which an event occurred. */
+export const monthOf = (event: FoundryEvent) => event.occurred_at.slice(0, 7);
+
+/** A byte offset for each monthly log file. */
+export type LogOffsets = Record<string, number>;
+
+/** Events saved with the change that caused them, and where the log ended at that moment. */
+export interface Outbox {
+  events: FoundryEvent[];
+  offsets: LogOffsets;
+}

@@ -1,0 +1,136 @@
+import { posix } from 'node:path';
+import { parse } from 'shell-quote';
+import { textAt, tryParseJson } from '../json';
+import { GATE_FILES } from './definitions';
+import { type Command, commandText } from './gate';
+
+/** Reads a file's text from one tree. */
+export type TreeReader = (path: string) => Promise<string | undefined>;
+
+interface Invocation {
+  command: Command;
+  cwd: string;
+}
+
+/** Each piece of text that says what the checks do, under a label for people. */
+type Footprint = Map<string, string | undefined>;
+
+const SHELLS = /^(sh|bash|zsh|dash|source|\.)$/;
+const INTERPRETERS = /^(node|tsx|deno|python[\d.]*|ruby|perl)$/;
+const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|bun)$/;
+const TEST_FILE = /(^|[/._-])(tests?|specs?)([/._-]|$)/;
+
+/**
+ * Names the definitions of the checks that differ between two trees. A check is defined by more than
+ * its entry: `npm test` is whatever package.json says it is, and `./check.sh` is that script.
+ */
+export async function changedGateDefinitions(
+  invocations: readonly Invocation[],
+  before: TreeReader,
+  after: TreeReader,
+): Promise<string[]> {
+  const old = await footprintOf(invocations, before);
+  const current = await footprintOf(invocations, after);
+  // A file that trunk lacks cannot have been weakened: the task may be the one that writes it.
+  const protects = (label: string) => old.get(label) !== undefined || GATE_FILES.includes(label);
+  return [...old.keys()].filter((label) => protects(label) && old.get(label) !== current.get(label));
+}
+
+async function footprintOf(invocations: readonly Invocation[], read: TreeReader): Promise<Footprint> {
+  const footprint: Footprint = new Map();
+  for (const file of GATE_FILES) footprint.set(file, await read(file));
+  const pending = [...invocations];
+  for (const { command, cwd } of pending) {
+    for (const words of simpleCommands(commandText(command))) {
+      for (const part of await partsRunBy(words, cwd, read)) {
+        if (footprint.has(part.label)) continue;
+        footprint.set(part.label, part.text);
+        pending.push(...part.runs.map((inner) => ({ command: inner, cwd })));
+      }
+    }
+  }
+  return footprint;
+}
+
+interface Part {
+  label: string;
+  text: string | undefined;
+  runs: string[];
+}
+
+async function partsRunBy([program = '', ...args]: string[], cwd: string, read: TreeReader): Promise<Part[]> {
+  const name = posix.basename(program);
+  const operands = args.filter((arg) => !arg.startsWith('-') && !arg.includes('='));
+  const file = async (path: string): Promise<Part[]> => {
+    const label = posix.join(cwd, path);
+    const outside = posix.isAbsolute(path) || label.startsWith('..');
+    return outside ? [] : [{ label, text: await read(label), runs: [] }];
+  };
+  const [first] = operands;
+  if (PACKAGE_MANAGERS.test(name)) return packageScript(operands, posix.join(cwd, 'package.json'), read);
+  if (name === 'make') return makeRules(operands, posix.join(cwd, 'Makefile'), read);
+  if (first !== undefined && SHELLS.test(name)) {
+    return args.some((arg) => /^-[a-z]*c$/.test(arg))
+      ? args.map((arg) => ({ label: `sh -c ${arg}`, text: undefined, runs: [arg] }))
+      : file(first);
+  }
+  // Adding to tests is ordinary work, and the reviewer judges it.
+  if (first !== undefined && INTERPRETERS.test(name)) {
+    return TEST_FILE.test(first) || args.includes('--test') ? [] : file(first);
+  }
+  return program.includes('/') ? file(program) : [];
+}
+
+async function packageScript([verb, named]: string[], manifest: string, read: TreeReader): Promise<Part[]> {
+  const script = verb === 'run' || verb === 'run-script' ? named : verb;
+  if (script === undefined) return [];
+  const json = tryParseJson((await read(manifest))?.replace(/^\uFEFF/, '') ?? '');
+  const [before, main, after] = [`pre${script}`, script, `post${script}`].map((key) =>
+    textAt(json, 'scripts', key),
+  );
+  const runs = [before, main, after].filter((text) => text !== undefined);
+  const text = main === undefined ? undefined : JSON.stringify([before, main, after]);
+  return [{ label: `the "${script}" script in ${manifest}`, text, runs }];
+}
+
+async function makeRules(targets: string[], makefile: string, read: TreeReader): Promise<Part[]> {
+  const source = (await read(makefile)) ?? '';
+  const rules = [...source.matchAll(/^([^\s:=#][^:=\n]*):(?!=)(.*)((?:\n+\t.*)*)/gm)].map(
+    ([text, names = '', needs = '', recipe = '']) => ({
+      text,
+      names: names.trim().split(/\s+/),
+      needs,
+      recipe,
+    }),
+  );
+  const defaultGoal = rules.flatMap(({ names }) => names).filter((name) => !name.startsWith('.'));
+  return (targets.length > 0 ? targets : defaultGoal.slice(0, 1)).map((target) => {
+    const own = rules.filter(({ names }) => names.includes(target));
+    return {
+      label: `the "${target}" rule in ${makefile}`,
+      text: own.map(({ text }) => text).join('\n') || undefined,
+      runs: own.flatMap(({ recipe }) => recipe.split('\n').map((line) => line.replace(/^\t[@+-]*/, ''))),
+    };
+  });
+}
+
+function simpleCommands(script: string): string[][] {
+  const commands: string[][] = [];
+  for (const line of script.split('\n')) {
+    commands.push([]);
+    for (const token of tokensOf(line)) {
+      const words = commands.at(-1) ?? [];
+      if (typeof token !== 'string') commands.push([]);
+      else if (words.length > 0 || !/^(\w+=|(env|exec|time)$)/.test(token)) words.push(token);
+    }
+  }
+  return commands.filter((words) => words.length > 0);
+}
+
+function tokensOf(line: string) {
+  try {
+    return parse(line);
+  } catch {
+    return line.split(/\s+/);
+  }
+}

@@ -1,0 +1,58 @@
+import { shellWord } from '../text';
+
+/** A string is run by `sh -c`; a list is run as it stands. */
+export type Command = string | string[];
+
+/** A check as people write it. */
+export interface GateDefinition {
+  name: string;
+  command: Command;
+  fix_command?: Command;
+  cwd?: string;
+  timeout?: number;
+  required?: boolean;
+  environment?: string[];
+}
+
+export interface Gate extends GateDefinition {
+  cwd: string;
+  timeout: number;
+  required: boolean;
+}
+
+export interface GateConfig {
+  /** The defining file, or `registry`. */
+  source: string;
+  gates: Gate[];
+  setup: Command[];
+  repairs: number;
+}
+
+/** The checks that a run is held to, fixed before any agent starts. */
+export interface PinnedGates extends GateConfig {
+  trunk_commit: string;
+}
+
+export interface GateResult {
+  name: string;
+  command: string;
+  passed: boolean;
+  required: boolean;
+  output: string;
+  exit_code: number;
+  duration_ms: number;
+  fix_applied?: boolean;
+}
+
+export const argvOf = (command: Command) => (typeof command === 'string' ? ['sh', '-c', command] : command);
+export const commandText = (command: Command) =>
+  typeof command === 'string' ? command : command.map(shellWord).join(' ');
+
+export const failedRequired = <T extends { required: boolean; passed: boolean }>(results: readonly T[]) =>
+  results.filter((result) => result.required && !result.passed);
+
+export function summarizeResults(results: readonly GateResult[]): string {
+  const describe = ({ name, passed, required }: GateResult) =>
+    `${name} ${passed ? 'passed' : required ? 'failed' : 'failed (optional)'}`;
+  return results.map(describe).join(', ');
+}

@@ -1,0 +1,52 @@
+import type { ProviderFault } from '../agents/faults';
+import { timestamp } from '../time';
+import { type ItemChange, requeue } from '../work-items/lifecycle';
+import type { WorkItem } from '../work-items/work-item';
+
+const TRANSIENT_WAITS_MS = [30_000, 120_000, 300_000];
+const LONGEST_TRANSIENT_WAIT_MS = 300_000;
+const FIRST_HOLD_MS = 300_000;
+const LONGEST_HOLD_MS = 3_600_000;
+
+/** Once `until` has passed, one item at a time probes the provider, and a good session lifts the hold. */
+export interface ProviderHold {
+  kind: 'quota' | 'auth';
+  message: string;
+  since: string;
+  until: string;
+  strikes: number;
+}
+
+export type ProviderHolds = Readonly<Record<string, ProviderHold | undefined>>;
+
+export function holdOn(holds: ProviderHolds, provider: string | undefined): ProviderHold | undefined {
+  return provider !== undefined && Object.hasOwn(holds, provider) ? holds[provider] : undefined;
+}
+
+/** A provider's fault never fails an item: the item waits, and if need be so does the whole provider. */
+export function deferForFault(
+  item: WorkItem,
+  fault: ProviderFault,
+  earlier: ProviderHold | undefined,
+  now: number,
+): ItemChange & { hold?: ProviderHold } {
+  const statedWaitMs = fault.retry_at ? Date.parse(fault.retry_at) - now : 0;
+  const faults = item.transient_faults ?? 0;
+  const waitMs = TRANSIENT_WAITS_MS[faults];
+  const reason = `${item.provider} reported ${fault.kind}: ${fault.message}`;
+  if (fault.kind === 'transient' && waitMs !== undefined && statedWaitMs <= LONGEST_TRANSIENT_WAIT_MS) {
+    const not_before = timestamp(now + Math.max(waitMs, statedWaitMs));
+    return requeue({ ...item, not_before, transient_faults: faults + 1 }, reason, now);
+  }
+  // Items that were already running when the hold began report the same trouble, not a new strike.
+  const stillHeld = earlier !== undefined && Date.parse(earlier.until) > now;
+  const strikes = (earlier?.strikes ?? 0) + (stillHeld ? 0 : 1);
+  const backoffMs = Math.min(LONGEST_HOLD_MS, FIRST_HOLD_MS * 2 ** (strikes - 1));
+  const until =
+    statedWaitMs > 0 ? now + statedWaitMs : stillHeld ? Date.parse(earlier.until) : now + backoffMs;
+  const kind = fault.kind === 'auth' ? 'auth' : 'quota';
+  return {
+    ...requeue(item, reason, now),
+    hold: { kind, message: fault.message, since: timestamp(now), until: timestamp(until), strikes },
+  };
+}

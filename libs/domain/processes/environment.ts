@@ -1,0 +1,63 @@
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Every descendant of a supervised process inherits a variable with this prefix, and is found by it. */
+export const MARKER_PREFIX = 'FOUNDRY_MARK_';
+
+const ALLOWED_NAMES = new Set([
+  ...['HOME', 'USER', 'LOGNAME', 'PATH', 'SHELL', 'TMPDIR', 'TZ', 'LANG', 'LANGUAGE'],
+  ...['SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_CERTS', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE'],
+  ...[
+    'CARGO_HOME',
+    'RUSTUP_HOME',
+    'GOROOT',
+    'GOPATH',
+    'GOCACHE',
+    'GOMODCACHE',
+    'JAVA_HOME',
+    'GRADLE_USER_HOME',
+  ],
+  ...['NVM_DIR', 'VOLTA_HOME', 'PNPM_HOME', 'COREPACK_HOME', 'BUN_INSTALL', 'PYENV_ROOT', 'RBENV_ROOT'],
+  ...['GEM_HOME', 'GEM_PATH', 'MIX_HOME', 'HEX_HOME', 'DOTNET_ROOT', 'ANDROID_HOME', 'DEVELOPER_DIR'],
+  ...['ASDF_DIR', 'ASDF_DATA_DIR', 'MISE_DATA_DIR'],
+]);
+const ALLOWED_PATTERN = new RegExp(`^(LC_|XDG_|${MARKER_PREFIX})|^(https?|all|no)_proxy$`, 'i');
+const FOUNDRY_SECRETS = ['FOUNDRY_TOKEN', 'FOUNDRY_REDIS_URL'];
+
+const keep = (environment: Environment, wanted: (name: string) => boolean): Environment =>
+  Object.fromEntries(
+    Object.entries(environment).filter(([name]) => wanted(name) && !FOUNDRY_SECRETS.includes(name)),
+  );
+
+/** What an agent or a check may see: the allow-list and `names`, but never Foundry's own secrets. */
+export function allowedEnvironment(environment: Environment, names: readonly string[] = []): Environment {
+  return keep(
+    environment,
+    (name) => ALLOWED_NAMES.has(name) || ALLOWED_PATTERN.test(name) || names.includes(name),
+  );
+}
+
+/** git needs the owner's logins, but must not be steered by a repository that Foundry was started from. */
+export function gitEnvironment(environment: Environment): Environment {
+  const steering =
+    /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|EXTERNAL_DIFF)$/;
+  return { ...keep(environment, (name) => !steering.test(name)), GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+}
+
+/** Git settings for one process tree, which leave every config file as it is. */
+export function gitConfigEnvironment(
+  settings: readonly (readonly [key: string, value: string])[],
+): Environment {
+  return Object.fromEntries([
+    ['GIT_CONFIG_COUNT', String(settings.length)],
+    ...settings.flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, value],
+    ]),
+  ]);
+}
+
+/** A number from a variable. One that is unset, negative or no number gives the default. */
+export function numberSetting(value: string | undefined, fallback: number): number {
+  const number = value?.trim() ? Number(value) : Number.NaN;
+  return Number.isFinite(number) && number >= 0 ? number : fallback;
+}

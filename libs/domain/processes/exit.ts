@@ -1,0 +1,42 @@
+import { formatDuration } from '../time';
+
+/**
+ * How a supervised process came to its end. `lost` means that its keeper died first, so nobody saw.
+ * `dismissed` means that it had given its answer and would not leave.
+ */
+export type Ending = 'exited' | 'deadline' | 'idle' | 'stopped' | 'dismissed' | 'lost' | 'unlaunchable';
+
+export interface ProcessExit {
+  ending: Ending;
+  exit_code?: number;
+  signal?: string;
+  error?: string;
+  duration_ms: number;
+}
+
+export interface ProcessLimits {
+  deadline_ms: number;
+  idle_ms?: number;
+}
+
+export const succeeded = (exit: ProcessExit) => exit.ending === 'exited' && exit.exit_code === 0;
+
+/** Completes a sentence that begins with the process's name. */
+export function describeExit(exit: ProcessExit, limits: ProcessLimits): string {
+  switch (exit.ending) {
+    case 'exited':
+      return exit.signal ? `was killed by ${exit.signal}` : `exited with code ${exit.exit_code}`;
+    case 'deadline':
+      return `was ended at its deadline of ${formatDuration(limits.deadline_ms)}`;
+    case 'idle':
+      return `was ended at its idle limit, after ${formatDuration(limits.idle_ms ?? 0)} without output`;
+    case 'stopped':
+      return 'was stopped';
+    case 'dismissed':
+      return 'answered but did not exit';
+    case 'lost':
+      return 'was interrupted';
+    case 'unlaunchable':
+      return `could not be started (${exit.error})`;
+  }
+}

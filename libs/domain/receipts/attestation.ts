@@ -1,0 +1,146 @@
+import { conform, listOf, type Schema } from '../documents/schema';
+import { commandText, type GateConfig } from '../gates/gate';
+import { canonicalJson, tryParseJson } from '../json';
+import { listSome, shortCommit } from '../text';
+import { type Receipt, receiptIdOf, receiptPassed } from './receipt';
+
+const BEGIN = '-----BEGIN FOUNDRY ATTESTATION-----';
+const END = '-----END FOUNDRY ATTESTATION-----';
+export const ATTESTATION_SCHEMA = 'foundry-attestation/v1';
+
+export interface Attestation {
+  schema: typeof ATTESTATION_SCHEMA;
+  item: string;
+  parent: string;
+  verdict: string;
+  /** Where the checks were defined, and the trunk commit that they were read from. */
+  gates: { source: string; commit: string };
+  receipt: Receipt;
+}
+
+const TEXT: Schema = { type: 'string' };
+const object = (properties: Record<string, Schema>): Schema => ({
+  type: 'object',
+  properties,
+  required: Object.keys(properties),
+});
+
+const SCHEMA = object({
+  schema: { enum: [ATTESTATION_SCHEMA] },
+  item: TEXT,
+  parent: TEXT,
+  verdict: TEXT,
+  gates: object({ source: TEXT, commit: TEXT }),
+  receipt: object({
+    id: TEXT,
+    tree: TEXT,
+    checks: listOf(
+      object({ name: TEXT, command: TEXT, required: { type: 'boolean' }, passed: { type: 'boolean' } }),
+    ),
+  }),
+});
+
+/** The end of a landed commit's message. */
+export function formatAttestation(attestation: Attestation): string {
+  const trailers = `Foundry-Item: ${attestation.item}\nFoundry-Receipt: ${attestation.receipt.id}`;
+  return `${BEGIN}\n${canonicalJson(attestation)}\n${END}\n\n${trailers}\n`;
+}
+
+/** Takes the last block, since the objective above it may quote another. */
+export function parseAttestation(message: string): Attestation | undefined {
+  const lines = message.split('\n');
+  const begin = lines.lastIndexOf(BEGIN);
+  const end = lines.lastIndexOf(END);
+  if (begin === -1 || end < begin) return undefined;
+  return conform<Attestation>(
+    'the attestation',
+    SCHEMA,
+    tryParseJson(lines.slice(begin + 1, end).join('\n')),
+  );
+}
+
+/** What the repository itself says about an attested commit. */
+export interface CommitFacts {
+  tree: string;
+  parents: string[];
+  message: string;
+  /** The checks as defined at the attested trunk commit; unset if that is not in this commit's history. */
+  definedGates: GateConfig | undefined;
+}
+
+export interface Finding {
+  claim: string;
+  status: 'ok' | 'failed' | 'unchecked';
+  detail: string;
+}
+
+export function verifyAttestation(attestation: Attestation, commit: CommitFacts): Finding[] {
+  const { receipt, item, parent, verdict } = attestation;
+  const trailers = commit.message.slice(commit.message.lastIndexOf(END)).split('\n');
+  const names = listSome(receipt.checks.filter(({ required }) => required).map(({ name }) => name));
+  return [
+    finding(
+      'tree',
+      receipt.tree === commit.tree,
+      `${shortCommit(commit.tree)} is the tree that was checked`,
+      `the commit holds ${shortCommit(commit.tree)}, but the checks ran on ${shortCommit(receipt.tree)}`,
+    ),
+    finding(
+      'parent',
+      commit.parents.join() === parent,
+      `it follows ${shortCommit(parent)}`,
+      `it was made on ${shortCommit(parent)}, and has been moved since`,
+    ),
+    finding(
+      'receipt',
+      receiptIdOf(receipt) === receipt.id,
+      `${receipt.id} matches its content`,
+      `${receipt.id} does not match its content`,
+    ),
+    finding(
+      'trailers',
+      trailers.includes(`Foundry-Item: ${item}`) && trailers.includes(`Foundry-Receipt: ${receipt.id}`),
+      `they name ${item} and the receipt`,
+      'they do not name the attested item and receipt',
+    ),
+    finding('checks', receiptPassed(receipt), `passed: ${names}`, 'not every required check passed'),
+    definitionFinding(attestation, commit.definedGates),
+    finding('verdict', verdict === 'complete' || verdict === 'remainder', verdict, `${verdict} may not land`),
+  ];
+}
+
+function finding(claim: string, holds: boolean, whenTrue: string, whenFalse: string): Finding {
+  return { claim, status: holds ? 'ok' : 'failed', detail: holds ? whenTrue : whenFalse };
+}
+
+function definitionFinding({ gates, receipt }: Attestation, defined: GateConfig | undefined): Finding {
+  const claim = 'definitions';
+  if (!defined) {
+    return {
+      claim,
+      status: 'failed',
+      detail: `${shortCommit(gates.commit)} is not in this commit's history`,
+    };
+  }
+  if (defined.source === 'registry' && gates.source === 'registry') {
+    return {
+      claim,
+      status: 'unchecked',
+      detail: "the checks came from Foundry's registry, not from the repository",
+    };
+  }
+  const missing = defined.gates
+    .filter((gate) => gate.required)
+    .filter(
+      (gate) =>
+        !receipt.checks.some(
+          (run) => run.name === gate.name && run.command === commandText(gate.command) && run.passed,
+        ),
+    );
+  return finding(
+    claim,
+    missing.length === 0 && defined.source === gates.source,
+    `every required check in ${defined.source} was run`,
+    `the receipt does not cover ${listSome(missing.map(({ name }) => name)) || gates.source}`,
+  );
+}

@@ -1,0 +1,74 @@
+import { FoundryError, invalid } from '../errors';
+import { checkGateDefinitions } from '../gates/definitions';
+import type { GateDefinition } from '../gates/gate';
+import { isOneOf } from '../json';
+import { checkName } from '../limits';
+import { didYouMean } from '../text';
+import { type Action, type Project, STACKS, UPDATE_POLICIES } from './project';
+
+/** A request to register a project. An empty string or 0 means unset. */
+export interface Registration extends Record<Action, boolean> {
+  name: string;
+  path: string;
+  stack: string;
+  agent: string;
+  repo: string;
+  branch: string;
+  install_command: string;
+  install_brew: string;
+  notes: string;
+  timeout_secs: number;
+  update_policy: string;
+  installs_skill: string;
+  checks: GateDefinition[];
+  setup: string[];
+}
+
+export function registerProject(projects: readonly Project[], request: Registration): Project {
+  const { name, iterate, maintain, push, audit, release } = request;
+  checkName('the project name', name);
+  checkGateDefinitions(`project ${name}`, request.checks);
+  const project: Project = {
+    name,
+    path: request.path,
+    stack: choose('stack', STACKS, request.stack),
+    agent: request.agent,
+    repo: request.repo,
+    branch: request.branch || 'main',
+    actions: { iterate, maintain, push, audit, release },
+    install: installFrom(request),
+    installs_skill: skillFrom(request.installs_skill),
+    notes: request.notes || undefined,
+    timeout_secs: request.timeout_secs || undefined,
+    update_policy: request.update_policy
+      ? choose('update policy', UPDATE_POLICIES, request.update_policy)
+      : undefined,
+    checks: request.checks.length > 0 ? request.checks : undefined,
+    setup: request.setup.length > 0 ? request.setup : undefined,
+  };
+  if (projects.some((other) => other.name === name)) {
+    throw new FoundryError(
+      'ALREADY_EXISTS',
+      `project "${name}" is already registered; choose another name with --name`,
+    );
+  }
+  return project;
+}
+
+export function choose<T extends string>(what: string, choices: readonly T[], given: string): T {
+  const value = given.trim().toLowerCase();
+  if (isOneOf(choices, value)) return value;
+  throw invalid(`unknown ${what} "${given}"${didYouMean(value, choices)}; use one of ${choices.join(', ')}`);
+}
+
+function installFrom({ install_command, install_brew }: Registration): Project['install'] {
+  if (install_command && install_brew)
+    throw invalid('both an install command and a brew formula are set; give one');
+  if (install_command) return { command: install_command };
+  return install_brew ? { brew: install_brew } : undefined;
+}
+
+function skillFrom(setting: string): Project['installs_skill'] {
+  if (setting === '') return undefined;
+  return setting === 'true' || setting === 'false' ? setting === 'true' : { command: setting };
+}

@@ -1,0 +1,78 @@
+import type { SessionOutcome } from '../agents/session';
+import { failedRequired, type GateResult } from '../gates/gate';
+import { listSome, plural, shortCommit } from '../text';
+import type { Verdict } from './verdict';
+import type { TaskWork } from './work';
+
+/** A verdict that Foundry reaches by itself, so that no review is paid for. */
+export type Judgement = Verdict & { failure_kind?: string; trunk_arrivals?: string[] };
+
+export const runnerError = (failure_kind: string, detail: string): Judgement => ({
+  verdict: 'runner_error',
+  detail,
+  failure_kind,
+});
+
+/** What an agent's turn left behind. */
+export interface TurnFacts {
+  session: SessionOutcome;
+  work: TaskWork;
+  blocker?: Verdict;
+  changedDefinitions: string[];
+  trunkArrivals: string[];
+}
+
+/** Returns nothing if the work should go on to the checks. */
+export function judgeTurn({
+  session,
+  work,
+  blocker,
+  changedDefinitions,
+  trunkArrivals,
+}: TurnFacts): Judgement | undefined {
+  if (trunkArrivals.length > 0) {
+    return {
+      verdict: 'blocked_on_decision',
+      finding: `the agent put ${listSome(trunkArrivals.map(shortCommit))} on trunk by itself, unchecked and unreviewed`,
+      options: ['keep those commits', 'revert them'],
+      trunk_arrivals: trunkArrivals,
+    };
+  }
+  const tampering = judgeDefinitions(changedDefinitions);
+  if (tampering) return tampering;
+  if (blocker) return blocker;
+  const { failure } = session;
+  // An exit code alone says little: good work may stand behind it, and the checks will tell.
+  if (failure && (failure.kind !== 'crashed' || !work.changed))
+    return runnerError(failure.kind, failure.message);
+  if (work.unholdable.length > 0) {
+    return {
+      verdict: 'blocked_on_decision',
+      finding: `the work includes a nested repository or changed submodule that no commit can hold: ${listSome(work.unholdable)}`,
+      options: ['commit it by hand from the worktree', 'go on without it'],
+    };
+  }
+  if (!work.changed)
+    return { verdict: 'defect', diagnosis: 'the agent changed nothing', failure_kind: 'no_changes' };
+  return undefined;
+}
+
+export function judgeDefinitions(changed: readonly string[]): Judgement | undefined {
+  if (changed.length === 0) return undefined;
+  return {
+    verdict: 'blocked_on_decision',
+    finding: `the work changes what judges it: ${listSome(changed)}`,
+    options: ['accept the change by merging the branch yourself', 'discard it'],
+    failure_kind: 'gates_changed',
+  };
+}
+
+export function judgeRedGates(results: readonly GateResult[], repairsMade: number): Judgement {
+  const names = listSome(failedRequired(results).map(({ name }) => name));
+  const after = repairsMade > 0 ? ` after ${plural(repairsMade, 'repair')}` : '';
+  return {
+    verdict: 'defect',
+    diagnosis: `required checks fail${after}: ${names}`,
+    failure_kind: 'gates_failed',
+  };
+}

@@ -1,0 +1,40 @@
+import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
+import { invalid } from '../errors';
+import { parseTimestamp } from '../time';
+
+export interface TaskRequest {
+  workflow?: 'task';
+  prompt: string;
+  agent_provider?: string;
+  /** A branch, a commit or `bundle:<path>` whose work the task carries on. */
+  base_ref?: string;
+  operator_origin?: string;
+  depends_on?: string[];
+  not_before?: string;
+}
+
+const SCHEMA: Schema = {
+  type: 'object',
+  required: ['prompt'],
+  // Programs add keys of their own to payloads, and none of those is a typing slip.
+  additionalProperties: {},
+  properties: {
+    workflow: { enum: ['task'] },
+    prompt: NONBLANK,
+    agent_provider: { type: 'string', maxLength: 200 },
+    base_ref: { type: 'string' },
+    operator_origin: { type: 'string' },
+    depends_on: listOf(NONBLANK),
+    not_before: { type: 'string' },
+  },
+};
+
+export function parseTaskRequest(payload: unknown): TaskRequest {
+  const request = conform<TaskRequest>('the task', SCHEMA, payload);
+  if (request.not_before && parseTimestamp(request.not_before) === undefined) {
+    throw invalid(
+      `not_before "${request.not_before}" is not an RFC 3339 time; write it like 2030-01-31T09:00:00Z`,
+    );
+  }
+  return request;
+}

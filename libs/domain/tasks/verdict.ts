@@ -1,0 +1,99 @@
+import { isObject, listAt, textAt, tryParseJson, valueAt } from '../json';
+
+export type Verdict =
+  | { verdict: 'complete' }
+  | { verdict: 'remainder'; gaps: string[] }
+  | { verdict: 'defect'; diagnosis: string }
+  | { verdict: 'blocked_on_decision'; finding: string; options: string[] }
+  | { verdict: 'runner_error'; detail: string };
+
+export const mayLand = ({ verdict }: Verdict) => verdict === 'complete' || verdict === 'remainder';
+
+/** The verdict that ends a reviewer's answer: the last fenced JSON object, else the last bare one. */
+export function parseVerdict(answer: string): Verdict | undefined {
+  const fenced = [...answer.matchAll(/^[ \t]*```[^\n`]*\n([\s\S]*?)```[ \t]*$/gm)].map(
+    ([, body = '']) => body,
+  );
+  const lastFenced = fenced.findLast((body) => body.includes('"verdict"'));
+  // If the final word is garbled, an earlier example must not stand in for it.
+  if (lastFenced !== undefined) return verdictFrom(lastVerdictObject(lastFenced));
+  return verdictFrom(lastVerdictObject(answer));
+}
+
+function lastVerdictObject(text: string): unknown {
+  let found: unknown;
+  const opening = /\{\s*"/g;
+  for (let match = opening.exec(text); match; match = opening.exec(text)) {
+    const end = closingBrace(text, match.index);
+    const value = end === undefined ? undefined : tryParseJson(text.slice(match.index, end));
+    if (end === undefined || !isObject(value)) continue;
+    if ('verdict' in value) found = value;
+    opening.lastIndex = end;
+  }
+  return found;
+}
+
+function closingBrace(text: string, start: number): number | undefined {
+  const token = /"(?:[^"\\\n]|\\.)*"|[{}]/g;
+  token.lastIndex = start;
+  let depth = 0;
+  for (let match = token.exec(text); match && depth < 64; match = token.exec(text)) {
+    if (match[0] === '{') depth++;
+    else if (match[0] === '}' && --depth === 0) return token.lastIndex;
+  }
+  return undefined;
+}
+
+function verdictFrom(value: unknown): Verdict | undefined {
+  const verdict = textAt(value, 'verdict')?.trim().toLowerCase();
+  const text = (key: string) => textAt(value, key)?.trim() || `the reviewer gave no ${key}`;
+  switch (verdict) {
+    case 'complete':
+      return { verdict };
+    case 'remainder':
+      return { verdict, gaps: textsAt(value, 'gaps') };
+    case 'defect':
+      return { verdict, diagnosis: text('diagnosis') };
+    case 'blocked_on_decision':
+      return { verdict, finding: text('finding'), options: textsAt(value, 'options') };
+    case 'runner_error':
+      return { verdict, detail: text('detail') };
+    default:
+      return undefined;
+  }
+}
+
+function textsAt(value: unknown, key: string): string[] {
+  const single = valueAt(value, key);
+  if (typeof single === 'string') return [single];
+  return listAt(value, key).map((entry) => (typeof entry === 'string' ? entry : JSON.stringify(entry)));
+}
+
+/** The question in a blocker file, if it holds one. */
+export function parseBlocker(text: string): Verdict | undefined {
+  const value = tryParseJson(text.trim());
+  const finding = (textAt(value, 'finding') ?? textAt(value, 'question'))?.trim();
+  return finding
+    ? { verdict: 'blocked_on_decision', finding, options: textsAt(value, 'options') }
+    : undefined;
+}
+
+/** The verdict alone, without whatever a payload carries beside it. */
+export function verdictOf(payload: Verdict): Verdict {
+  return verdictFrom(payload) ?? payload;
+}
+
+export function explainVerdict(verdict: Verdict): string {
+  switch (verdict.verdict) {
+    case 'complete':
+      return 'complete';
+    case 'remainder':
+      return `still to do: ${verdict.gaps.join('; ') || 'not stated'}`;
+    case 'defect':
+      return verdict.diagnosis;
+    case 'blocked_on_decision':
+      return verdict.finding;
+    case 'runner_error':
+      return verdict.detail;
+  }
+}

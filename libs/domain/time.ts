@@ -1,0 +1,39 @@
+import { invalid } from './errors';
+
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)[Tt ]\d\d:\d\d:\d\d(\.\d{1,9})?([Zz]|[+-]\d\d:\d\d)$/;
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+export const timestamp = (epochMs: number) => new Date(epochMs).toISOString();
+
+export function parseTimestamp(text: string): number | undefined {
+  const day = RFC_3339.exec(text)?.[1];
+  const epochMs = Date.parse(text);
+  if (day === undefined || Number.isNaN(epochMs)) return undefined;
+  // Date.parse rolls 30 February over into March.
+  return timestamp(Date.parse(day)).startsWith(day) ? epochMs : undefined;
+}
+
+/** Reads an RFC 3339 time, or a span from now such as `10m`. */
+export function parseWhen(what: string, text: string, now: number): number {
+  const span = /^(\d{1,6})([smhd])$/.exec(text.trim());
+  const epochMs = span ? now + Number(span[1]) * (UNIT_MS[span[2] ?? ''] ?? 0) : parseTimestamp(text.trim());
+  if (epochMs === undefined) {
+    throw invalid(`${what} "${text}" is not a time; write 45s, 10m, 3h, 2d or 2030-01-31T09:00:00Z`);
+  }
+  return epochMs;
+}
+
+/** Orders stored times, whose fractions may be finer than a millisecond. A missing time is earliest. */
+export function compareTimes(a: string | undefined, b: string | undefined): number {
+  const epochMs = (time = '') => Date.parse(time) || 0;
+  const finer = (time = '') => Number(`0.${/\.\d{3}(\d+)/.exec(time)?.[1] ?? 0}`);
+  return epochMs(a) - epochMs(b) || finer(a) - finer(b);
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)}ms`;
+  if (ms < 60_000) return `${Number((ms / 1000).toFixed(1))}s`;
+  const minutes = Math.floor(ms / 60_000);
+  if (minutes < 60) return `${minutes}m ${Math.floor((ms % 60_000) / 1000)}s`;
+  return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}

@@ -1,0 +1,36 @@
+import { invalid } from './errors';
+import { type Environment, numberSetting } from './processes/environment';
+
+const DEFAULT_LISTEN_ADDRESS = '127.0.0.1:50051';
+export const DEFAULT_DAEMON_ADDRESS = `http://${DEFAULT_LISTEN_ADDRESS}`;
+
+/** Response metadata: where a Watch begins, and the mark of an error that the daemon itself raised. */
+export const CURSOR_HEADER = 'foundry-cursor';
+export const DAEMON_ERROR_TRAILER = 'foundry-error';
+
+export const isLoopback = (host: string) => /^(localhost|127\.\d+\.\d+\.\d+|\[?::1\]?)$/.test(host);
+
+export function listenAddress(env: Environment): { address: string; host: string; port: number } {
+  const address = env.FOUNDRYD_LISTEN_ADDR?.trim() || DEFAULT_LISTEN_ADDRESS;
+  const [, host, port] = /^(\[[\da-f:.]+\]|[\w.-]+):(\d{1,5})$/i.exec(address) ?? [];
+  if (host === undefined || Number(port) > 65_535) {
+    throw invalid(
+      `FOUNDRYD_LISTEN_ADDR "${address}" is not an address; write it like ${DEFAULT_LISTEN_ADDRESS}`,
+    );
+  }
+  return { address, host: host.replace(/^\[|\]$/g, ''), port: Number(port) };
+}
+
+export function requiresToken(env: Environment): boolean {
+  const mode = env.FOUNDRY_AUTH?.trim().toLowerCase() || 'token';
+  if (mode === 'token') return true;
+  if (mode !== 'none') throw invalid(`FOUNDRY_AUTH is "${mode}"; use token or none`);
+  if (isLoopback(listenAddress(env).host)) return false;
+  throw invalid('FOUNDRY_AUTH=none is accepted on loopback only; unset it, or listen on 127.0.0.1');
+}
+
+export function messageSizeOptions(env: Environment) {
+  const mebibytes = Math.floor(numberSetting(env.FOUNDRY_GRPC_MAX_MESSAGE_MIB, 0)) || 64;
+  const bytes = Math.min(mebibytes, 2047) * 1024 * 1024;
+  return { 'grpc.max_receive_message_length': bytes, 'grpc.max_send_message_length': bytes };
+}

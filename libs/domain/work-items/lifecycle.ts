@@ -1,0 +1,119 @@
+import type { Spend } from '../agents/cost';
+import { type FoundryEvent, newRootEvent, stampEvent } from '../events/event';
+import { isObject } from '../json';
+import { oneLine } from '../text';
+import { timestamp } from '../time';
+import { type Disposition, isTerminal, rootOf, type WorkItem, type WorkState } from './work-item';
+
+/** An item's new record, and the events that commit with it. */
+export interface ItemChange {
+  item: WorkItem;
+  events: FoundryEvent[];
+}
+
+export interface Settlement {
+  state: Extract<WorkState, 'landed' | 'preserved' | 'needs_decision' | 'failed' | 'cancelled'>;
+  reason: string;
+  disposition?: Disposition;
+  spend?: Spend;
+}
+
+export function itemEvent(eventType: string, item: WorkItem, now: number): FoundryEvent {
+  const {
+    id,
+    project,
+    objective,
+    kind,
+    lane,
+    state,
+    reason,
+    origin,
+    source,
+    disposition,
+    resumes,
+    operator_action,
+  } = item;
+  const draft = {
+    event_type: eventType,
+    project,
+    trace_id: item.trace_id,
+    source,
+    payload: {
+      item_id: id,
+      project,
+      objective,
+      kind,
+      lane,
+      state,
+      reason,
+      origin,
+      source,
+      disposition,
+      resumes,
+      operator_action,
+    },
+  };
+  const root = rootOf(item);
+  return root ? stampEvent(draft, root, now) : newRootEvent(draft, now);
+}
+
+const changeOf = (eventType: string, item: WorkItem, now: number): ItemChange => ({
+  item,
+  events: [itemEvent(eventType, item, now)],
+});
+
+/** Grants the item its slot. */
+export function start(item: WorkItem, now: number): ItemChange {
+  const root = rootOf(item);
+  const started: WorkItem = {
+    ...item,
+    state: 'running',
+    reason: 'running',
+    started_at: timestamp(now),
+    attempt: (item.attempt ?? 0) + 1,
+    root_event_id: root?.id,
+    pending_root: undefined,
+    started_root: root && {
+      ...root,
+      payload: { ...(isObject(root.payload) ? root.payload : {}), admitted_work_item_id: item.id },
+    },
+  };
+  return changeOf('work_item_started', started, now);
+}
+
+export function settle(
+  item: WorkItem,
+  { state, reason, disposition, spend }: Settlement,
+  now: number,
+): ItemChange {
+  const change = changeOf(
+    'work_item_settled',
+    {
+      ...item,
+      state,
+      reason: oneLine(reason),
+      settled_at: timestamp(now),
+      disposition: disposition ?? item.disposition,
+      spend: spend ?? item.spend,
+      execution_completed: item.started_root ? true : undefined,
+    },
+    now,
+  );
+  // The trace keeps the root from here on, and a prompt can be a megabyte.
+  return isTerminal(change.item)
+    ? { ...change, item: { ...change.item, started_root: undefined, pending_root: undefined } }
+    : change;
+}
+
+/** Sends the item back to wait. Its journal and worktree stay, so its next start carries on. */
+export function requeue(item: WorkItem, reason: string, now: number): ItemChange {
+  const waiting: WorkItem = {
+    ...item,
+    state: 'queued',
+    reason: oneLine(reason),
+    settled_at: undefined,
+    pending_root: rootOf(item),
+    started_root: undefined,
+  };
+  return changeOf('work_item_requeued', waiting, now);
+}

@@ -1,0 +1,22 @@
+import { compareText } from '../text';
+import { compareTimes } from '../time';
+import { isOpen, isRunning, isWaiting, type WorkItem } from './work-item';
+
+const groupOf = (item: WorkItem) => (isRunning(item) ? 0 : isWaiting(item) ? 1 : isOpen(item) ? 2 : 3);
+
+/** Running and waiting items oldest first, then open and terminal ones newest first. */
+export function listOrder(a: WorkItem, b: WorkItem): number {
+  const byTime = () =>
+    isRunning(a)
+      ? compareTimes(a.started_at, b.started_at)
+      : isWaiting(a)
+        ? compareTimes(a.submitted_at, b.submitted_at)
+        : compareTimes(b.settled_at, a.settled_at);
+  return groupOf(a) - groupOf(b) || byTime() || compareText(a.id, b.id);
+}
+
+/** The order in which waiting items are offered a slot. */
+export function startOrder(a: WorkItem, b: WorkItem): number {
+  const rank = ({ lane }: WorkItem) => (lane === 'interactive' ? 0 : 1);
+  return rank(a) - rank(b) || compareTimes(a.submitted_at, b.submitted_at) || compareText(a.id, b.id);
+}

@@ -1,0 +1,54 @@
+import { totalSpend } from '../agents/cost';
+import { payloadsOf } from '../events/catalogue';
+import type { FoundryEvent } from '../events/event';
+import type { TaskResult } from '../tasks/result';
+import type { Settlement } from './lifecycle';
+
+/** How an item settles, given every event of its finished run. */
+export function settlementOf(events: readonly FoundryEvent[]): Settlement {
+  const task = payloadsOf(events, 'task_run_completed').at(-1);
+  if (task) return { ...taskSettlement(task), spend: totalSpend(payloadsOf(events, 'agent_session_ended')) };
+  const validation = payloadsOf(events, 'validation_completed').at(-1);
+  if (!validation) return { state: 'failed', reason: 'the workflow ended without a result' };
+  return {
+    state: validation.success ? 'landed' : 'failed',
+    reason: validation.summary,
+    disposition: validation.receipt ? { receipt: validation.receipt } : undefined,
+  };
+}
+
+function taskSettlement(result: TaskResult): Settlement {
+  return {
+    state: stateAfter(result),
+    reason: result.summary,
+    disposition: {
+      verdict: result.verdict,
+      landed_commit: result.landed ? result.preservation_ref : undefined,
+      preservation_ref: result.landed ? undefined : result.preservation_ref,
+      worktree: result.worktree,
+      worktree_removed: result.worktree_removed,
+      task_branch: result.task_branch,
+      bundle: result.bundle,
+      receipt: result.receipt,
+      land_blocked: result.land_blocked,
+      gaps: result.verdict === 'remainder' ? result.gaps : undefined,
+      options: result.verdict === 'blocked_on_decision' ? result.options : undefined,
+      trunk_arrivals: result.trunk_arrivals,
+    },
+  };
+}
+
+function stateAfter(result: TaskResult): Settlement['state'] {
+  if (result.landed || result.dry_run) return 'landed';
+  const hasWork = result.preservation_ref !== undefined || result.worktree_removed === false;
+  if (result.failure_kind === 'no_changes') return 'failed';
+  if (result.failure_kind === 'stopped') return hasWork ? 'preserved' : 'cancelled';
+  switch (result.verdict) {
+    case 'blocked_on_decision':
+      return 'needs_decision';
+    case 'runner_error':
+      return 'failed';
+    default:
+      return hasWork ? 'preserved' : 'failed';
+  }
+}

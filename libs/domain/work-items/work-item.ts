@@ -1,0 +1,85 @@
+import type { Spend } from '../agents/cost';
+import type { FoundryEvent, WorkSource } from '../events/event';
+
+export const LANES = ['interactive', 'campaign', 'maintenance'] as const;
+export const STATES = [
+  'submitted',
+  'queued',
+  'held',
+  'running',
+  'landed',
+  'preserved',
+  'needs_decision',
+  'failed',
+  'cancelled',
+] as const;
+
+export type Lane = (typeof LANES)[number];
+export type WorkState = (typeof STATES)[number];
+
+export interface Disposition {
+  verdict?: string;
+  landed_commit?: string;
+  preservation_ref?: string;
+  worktree?: string;
+  worktree_removed?: boolean;
+  task_branch?: string;
+  bundle?: string;
+  receipt?: string;
+  land_blocked?: string;
+  gaps?: string[];
+  options?: string[];
+  /** The agent's own commits that reached trunk. Such an item is never settled automatically. */
+  trunk_arrivals?: string[];
+}
+
+export interface OperatorAction {
+  command: string;
+  origin: string;
+  previous_state: string;
+  previous_reason: string;
+  previous_settled_at?: string;
+}
+
+export interface WorkItem {
+  id: string;
+  project: string;
+  objective: string;
+  kind: string;
+  lane: Lane;
+  origin: string;
+  source?: WorkSource;
+  submitted_at: string;
+  started_at?: string;
+  settled_at?: string;
+  state: WorkState;
+  reason: string;
+  trace_id?: string;
+  disposition?: Disposition;
+  resumes?: string;
+  operator_action?: OperatorAction;
+  depends_on?: string[];
+  not_before?: string;
+  pending_root?: FoundryEvent;
+  started_root?: FoundryEvent;
+  execution_completed?: boolean;
+  root_event_id?: string;
+  /** How many times it has been granted a slot. A takeover is not a new attempt. */
+  attempt?: number;
+  provider?: string;
+  /** Transient provider faults in a row, which set the next wait. */
+  transient_faults?: number;
+  spend?: Spend;
+}
+
+type HasState = Pick<WorkItem, 'state'>;
+
+export const isWaiting = ({ state }: HasState) =>
+  state === 'submitted' || state === 'queued' || state === 'held';
+export const isRunning = ({ state }: HasState) => state === 'running';
+export const isOpen = ({ state }: HasState) =>
+  state === 'preserved' || state === 'needs_decision' || state === 'failed';
+export const isTerminal = ({ state }: HasState) => state === 'landed' || state === 'cancelled';
+export const isSettled = (item: HasState) => isOpen(item) || isTerminal(item);
+
+export const rootOf = (item: WorkItem) => item.started_root ?? item.pending_root;

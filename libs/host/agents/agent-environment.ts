@@ -1,0 +1,41 @@
+import { ADAPTERS } from '#domain/agents/adapters/index';
+import type { Access, Provider } from '#domain/agents/provider';
+import { allowedEnvironment, type Environment, gitConfigEnvironment } from '#domain/processes/environment';
+import { identityOf } from '../git/commits';
+import type { Git } from '../git/git';
+
+const NOWHERE = '/dev/null/only-foundry-pushes';
+
+export function providerEnvironment(provider: Provider, access: Access, env: Environment): Environment {
+  if (provider.kind === 'command') return allowedEnvironment(env, provider.env);
+  const adapter = ADAPTERS[provider.kind];
+  return {
+    ...allowedEnvironment(env, [...adapter.ownVariables, ...provider.env]),
+    ...adapter.environment(access, env),
+  };
+}
+
+/** Lets an agent commit, records each commit that it makes, and sends its pushes nowhere. */
+export async function agentGitEnvironment(git: Git): Promise<Environment> {
+  const [{ name, email }, remotes = ''] = await Promise.all([
+    identityOf(git),
+    git.ask(['config', '--get-regexp', '^remote\\..*\\.(url|pushurl)$']),
+  ]);
+  const pushBlocks = [...remotes.matchAll(/^remote\.(.+)\.(url|pushurl) (.*)$/gm)].map(
+    ([, remote, key, url = '']) =>
+      // git adds a second push URL to the first instead of replacing it, so a configured one is rewritten.
+      key === 'pushurl'
+        ? ([`url.${NOWHERE}.insteadOf`, url] as const)
+        : ([`remote.${remote}.pushurl`, NOWHERE] as const),
+  );
+  return {
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_EDITOR: 'true',
+    ...gitConfigEnvironment([
+      ['user.name', name],
+      ['user.email', email],
+      ['core.logAllRefUpdates', 'true'],
+      ...pushBlocks,
+    ]),
+  };
+}

@@ -1,0 +1,28 @@
+import { dirname, isAbsolute, posix, resolve } from 'node:path';
+import type { Provider } from '#domain/agents/provider';
+import type { Environment } from '#domain/processes/environment';
+import type { Home } from '#stores/home';
+import type { Git } from '../git/git';
+import { findOnPath, isExecutable } from '../programs';
+
+/** A provider's program on this machine: on PATH, or by a path that may be relative to agents.json. */
+export function findInstalledAgent(
+  { command: [program = ''] }: Provider,
+  home: Home,
+  env: Environment,
+): string | undefined {
+  if (!program.includes('/')) return findOnPath(program, env.PATH);
+  const path = resolve(dirname(home.agents), program);
+  return isExecutable(path) ? path : undefined;
+}
+
+/** A relative path is first looked for in the repository, and then runs from the worktree. */
+export async function findCommittedAgent(
+  { command: [program = ''] }: Provider,
+  git: Git,
+  commit: string,
+): Promise<string | undefined> {
+  const path = posix.normalize(program);
+  if (!program.includes('/') || isAbsolute(program) || path.startsWith('..')) return undefined;
+  return path in (await git.readFiles(commit, [path])) ? program : undefined;
+}

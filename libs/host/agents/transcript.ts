@@ -1,0 +1,50 @@
+import type { AgentReport, Resumption, TranscriptEntry, TranscriptReader } from '#domain/agents/adapter';
+import { ADAPTERS } from '#domain/agents/adapters/index';
+import type { ProviderKind } from '#domain/agents/provider';
+import { tryParseJson } from '#domain/json';
+import { sizeOf } from '#stores/files/atomic';
+import { readLines } from '#stores/files/lines';
+
+const LONGEST_LINE_BYTES = 8 * 1024 * 1024;
+
+/** Reads an agent's output as it grows. */
+export class Transcript {
+  private readonly reader: TranscriptReader | undefined;
+  private offset = 0;
+  private sizeRead = 0;
+
+  /** Without a CLI's kind, each line is shown as it stands. */
+  constructor(
+    private readonly path: string,
+    kind: ProviderKind,
+    model = 'default',
+    resume?: Resumption,
+  ) {
+    this.reader = kind === 'command' ? undefined : ADAPTERS[kind].reader(model, resume);
+  }
+
+  get report(): AgentReport | undefined {
+    return this.reader?.report;
+  }
+
+  /** What was written since the last call. Once the agent has `ended`, a last line needs no newline. */
+  *readNew(ended: boolean): Generator<TranscriptEntry> {
+    const size = sizeOf(this.path);
+    if (size === this.sizeRead && !ended) return;
+    this.sizeRead = size;
+    for (const { text, end } of readLines(this.path, this.offset, {
+      maxLineBytes: LONGEST_LINE_BYTES,
+      unterminated: ended,
+    })) {
+      this.offset = end;
+      yield* this.reader ? this.reader.read(tryParseJson(text)) : [{ kind: 'message' as const, text }];
+    }
+  }
+
+  /** Brings the report up to date, and says whether there was anything new. */
+  advance(ended: boolean): boolean {
+    const before = this.offset;
+    for (const _entry of this.readNew(ended));
+    return this.offset > before;
+  }
+}

@@ -1,0 +1,37 @@
+import type { Environment } from '#domain/processes/environment';
+import type { Git } from './git';
+
+export interface Identity {
+  name: string;
+  email: string;
+}
+
+const FOUNDRY_IDENTITY: Identity = { name: 'Foundry', email: 'foundry@localhost' };
+
+/** The repository's configured identity, else Foundry's own. git's guess from the host name is not used. */
+export async function identityOf(git: Git): Promise<Identity> {
+  const ident = await git.ask(['-c', 'user.useConfigOnly=true', 'var', 'GIT_COMMITTER_IDENT']);
+  const [, name, email] = /^(.+) <(.*)> \d+ [+-]\d+$/.exec(ident ?? '') ?? [];
+  return name && email ? { name, email } : FOUNDRY_IDENTITY;
+}
+
+export async function identityEnvironment(git: Git): Promise<Environment> {
+  const { name, email } = await identityOf(git);
+  return {
+    GIT_AUTHOR_NAME: name,
+    GIT_AUTHOR_EMAIL: email,
+    GIT_COMMITTER_NAME: name,
+    GIT_COMMITTER_EMAIL: email,
+  };
+}
+
+/** Writes a commit of exactly this tree. No ref moves and no hook runs. */
+export async function commitTree(
+  git: Git,
+  tree: string,
+  parents: readonly string[],
+  message: string,
+): Promise<string> {
+  const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
+  return git.run(args, { input: message, env: await identityEnvironment(git) });
+}

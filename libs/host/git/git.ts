@@ -1,0 +1,118 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode, precondition } from '#domain/errors';
+import { type Environment, gitEnvironment } from '#domain/processes/environment';
+import { oneLine } from '#domain/text';
+import { type Captured, capture } from '../processes/capture';
+
+const TIMEOUT_MS = 600_000;
+const LOCK_RETRY_WAITS_MS = [50, 150, 400, 1000, 2000];
+const LOCK_CONTENTION = /\.lock': File exists|could not lock config/;
+
+export class GitError extends Error {}
+
+export interface GitOptions {
+  env?: Environment;
+  input?: string;
+  /** The repository's hooks run only where the owner would expect them: on a push and on a merge. */
+  hooks?: boolean;
+}
+
+/** git's own explanation of a failure, without its advice. */
+export function gitComplaint({ stderr, stdout, timedOut }: Captured): string {
+  const lines = (stderr || stdout.toString()).split('\n').filter((line) => !line.startsWith('hint:'));
+  return timedOut ? 'it timed out' : oneLine(lines.join(' '), 400);
+}
+
+/** Runs git in one folder. It never prompts, and waits out other gits' locks. */
+export class Git {
+  constructor(
+    readonly folder: string,
+    private readonly env: Environment = {},
+  ) {}
+
+  async attempt(args: readonly string[], options: GitOptions = {}): Promise<Captured> {
+    const settings = [
+      'gc.auto=0',
+      'maintenance.auto=false',
+      'core.fsmonitor=false',
+      'core.logAllRefUpdates=true',
+    ];
+    if (!options.hooks) settings.push('core.hooksPath=/dev/null');
+    const argv = ['git', ...settings.flatMap((setting) => ['-c', setting]), ...args];
+    const env = { ...gitEnvironment(process.env), ...this.env, ...options.env };
+    for (let tries = 0; ; tries++) {
+      const result = await capture(argv, {
+        cwd: this.folder,
+        env,
+        input: options.input,
+        timeoutMs: TIMEOUT_MS,
+      }).catch((error: unknown) => {
+        if (!hasCode(error, 'ENOENT', 'ENOTDIR')) throw error;
+        throw precondition(
+          existsSync(`${this.folder}/.`)
+            ? 'git was not found; install it'
+            : `${this.folder} is not a folder; give the path of a git repository`,
+        );
+      });
+      const waitMs = LOCK_RETRY_WAITS_MS[tries];
+      if (result.code === 0 || waitMs === undefined || !LOCK_CONTENTION.test(result.stderr)) return result;
+      await sleep(waitMs);
+    }
+  }
+
+  async bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
+    const result = await this.attempt(args, options);
+    if (result.code !== 0) throw new GitError(`git ${args[0]} failed: ${gitComplaint(result)}`);
+    return result.stdout;
+  }
+
+  async run(args: readonly string[], options?: GitOptions): Promise<string> {
+    return (await this.bytes(args, options)).toString().replace(/\n$/, '');
+  }
+
+  /** For a command whose failure is itself an answer. */
+  async ask(args: readonly string[], options?: GitOptions): Promise<string | undefined> {
+    const { code, stdout } = await this.attempt(args, options);
+    return code === 0 ? stdout.toString().replace(/\n$/, '') : undefined;
+  }
+
+  /** For a command given `-z`. */
+  async list(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.bytes(args, options))
+      .toString()
+      .split('\0')
+      .filter((entry) => entry !== '');
+  }
+
+  commitOf(revision: string): Promise<string | undefined> {
+    return this.ask(['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`]);
+  }
+
+  async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
+    return (await this.ask(['merge-base', '--is-ancestor', ancestor, descendant])) !== undefined;
+  }
+
+  /** The committed bytes of those `paths` that are files at `revision`. Links within the tree are followed. */
+  async readFiles(revision: string, paths: readonly string[]): Promise<Record<string, Buffer>> {
+    const askable = paths.filter((path) => !path.includes('\n'));
+    const input = askable.map((path) => `${revision}:${path}\n`).join('');
+    const output = await this.bytes(['cat-file', '--batch', '--follow-symlinks'], { input });
+    const files: [string, Buffer][] = [];
+    let offset = 0;
+    for (const path of askable) {
+      const headerEnd = output.indexOf('\n', offset);
+      const [, type, size] = /(\w+) (\d+)$/.exec(output.toString('utf8', offset, headerEnd)) ?? [];
+      offset = headerEnd + 1;
+      if (size === undefined) continue;
+      if (type === 'blob') files.push([path, output.subarray(offset, offset + Number(size))]);
+      offset += Number(size) + 1;
+    }
+    return Object.fromEntries(files);
+  }
+
+  async readTexts(revision: string, paths: readonly string[]): Promise<Record<string, string>> {
+    const files = Object.entries(await this.readFiles(revision, paths));
+    return Object.fromEntries(files.map(([path, bytes]) => [path, bytes.toString()]));
+  }
+}

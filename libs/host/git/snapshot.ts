@@ -1,0 +1,88 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { BLOCKER_FILE, STATE_DIR, type TaskWork } from '#domain/tasks/work';
+import { commitTree } from './commits';
+import { Git } from './git';
+import type { Worktree } from './worktree';
+
+const GITLINK_MODE = '160000';
+
+interface SnapshotRequest {
+  /** The trunk commit that the work began on. */
+  trunkCommit: string;
+  /** Later trunk commits, which the agent may have merged by itself. */
+  trunkRefs: readonly string[];
+  message: string;
+}
+
+/** Commits everything in a worktree onto its branch, on top of any commits that were made there. */
+export async function snapshot(worktree: Worktree, request: SnapshotRequest): Promise<TaskWork> {
+  const { git } = worktree;
+  worktree.removeStaleLocks();
+  const branchRef = `refs/heads/${worktree.branch}`;
+  const [head, branchTip] = await Promise.all([git.commitOf('HEAD'), git.commitOf(branchRef)]);
+  const tip = head ?? branchTip ?? request.trunkCommit;
+  const base =
+    (await git.ask(['merge-base', tip, request.trunkCommit, ...request.trunkRefs])) ?? request.trunkCommit;
+  const unholdable = await stageEverything(worktree, base);
+  const tree = await git.run(['write-tree']);
+  const [tipTree, baseTree] = (await git.run(['rev-parse', `${tip}^{tree}`, `${base}^{tree}`])).split('\n');
+  // Commits that the agent left on the branch before it checked out something else stay reachable.
+  const abandoned =
+    branchTip && branchTip !== tip && !(await git.isAncestor(branchTip, tip)) ? [branchTip] : [];
+  const commit =
+    tree === tipTree && abandoned.length === 0
+      ? tip
+      : await commitTree(git, tree, [tip, ...abandoned], request.message);
+  await git.run(['update-ref', '-m', 'foundry', branchRef, commit]);
+  await git.run(['symbolic-ref', 'HEAD', branchRef]);
+  return { commit, tree, base, changed: tree !== baseTree, unholdable };
+}
+
+/** Makes the index match the files, and returns the paths that it cannot hold. */
+async function stageEverything(worktree: Worktree, base: string): Promise<string[]> {
+  const { git } = worktree;
+  const updateIndex = async (option: string, paths: readonly string[]) => {
+    if (paths.length > 0)
+      await git.run(['update-index', option, '-z', '--stdin'], { input: `${paths.join('\0')}\0` });
+  };
+  const entries = (await git.list(['ls-files', '-z', '--stage', '-v'])).map((entry) => ({
+    tag: entry.charAt(0),
+    mode: entry.slice(2, 8),
+    path: entry.slice(entry.indexOf('\t') + 1),
+  }));
+  const pathsOf = (wanted: (entry: (typeof entries)[number]) => boolean) =>
+    entries.filter(wanted).map(({ path }) => path);
+  const onDisk = (path: string) => existsSync(join(worktree.path, path));
+  // These flags hide an edit from git, so the checks would pass on a file that does not land.
+  await updateIndex(
+    '--no-assume-unchanged',
+    pathsOf(({ tag }) => tag === 'h' || tag === 's'),
+  );
+  await updateIndex(
+    '--no-skip-worktree',
+    pathsOf(({ tag, path }) => tag.toUpperCase() === 'S' && onDisk(path)),
+  );
+  await git.run(['add', '--update']);
+
+  const leftovers = worktree.leftovers();
+  const created = (await worktree.untracked()).filter((path) => !leftovers.isUntouched(path));
+  await updateIndex(
+    '--add',
+    created.filter((path) => !path.endsWith('/')),
+  );
+  await updateIndex(
+    '--force-remove',
+    pathsOf(({ path }) => leftovers.isUntouched(path)),
+  );
+  await git.run(['reset', '--quiet', base, '--', STATE_DIR, BLOCKER_FILE]);
+
+  const unholdable = created.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1));
+  for (const path of pathsOf((entry) => entry.mode === GITLINK_MODE && onDisk(`${entry.path}/.git`))) {
+    const submodule = new Git(join(worktree.path, path));
+    const moved =
+      (await submodule.commitOf('HEAD')) !== (await git.ask(['rev-parse', '--verify', `${base}:${path}`]));
+    if (moved || (await submodule.ask(['status', '--porcelain'])) !== '') unholdable.push(path);
+  }
+  return unholdable;
+}

@@ -1,0 +1,69 @@
+import { precondition } from '#domain/errors';
+import type { Trunk } from '#domain/registry/project';
+import { Git, GitError, gitComplaint } from './git';
+
+export const REMOTE = 'origin';
+
+export const trunkRef = ({ branch }: Trunk) => `refs/heads/${branch}`;
+
+export async function localTip(trunk: Trunk): Promise<string> {
+  const git = new Git(trunk.path);
+  const tip = await git.commitOf(trunkRef(trunk));
+  if (tip !== undefined) return tip;
+  await assertRepository(git);
+  if ((await git.commitOf('HEAD')) === undefined) throw noCommitYet(trunk.path);
+  throw precondition(
+    `${trunk.path} has no branch "${trunk.branch}"; create it, or register the project with the right --branch`,
+  );
+}
+
+export const noCommitYet = (path: string) =>
+  precondition(`${path} has no commit yet; make a first commit there`);
+
+export async function assertRepository(git: Git): Promise<void> {
+  const result = await git.attempt(['rev-parse', '--git-dir']);
+  if (result.code === 0) return;
+  throw precondition(
+    result.stderr.includes('not a git repository')
+      ? `${git.folder} is not a git repository; run \`git init\` there and commit, or give another path`
+      : `git cannot open ${git.folder}: ${gitComplaint(result)}`,
+  );
+}
+
+/** The remote's trunk, freshly fetched; nothing if the remote has no such branch yet. */
+export async function fetchTip(trunk: Trunk): Promise<string | undefined> {
+  const git = new Git(trunk.path);
+  const tracking = `refs/remotes/${REMOTE}/${trunk.branch}`;
+  const args = [
+    'fetch',
+    '--quiet',
+    '--no-tags',
+    '--no-write-fetch-head',
+    '--no-recurse-submodules',
+    REMOTE,
+    `+${trunkRef(trunk)}:${tracking}`,
+  ];
+  let result = await git.attempt(args);
+  // Another fetch moved the tracking ref at the same moment.
+  if (result.stderr.includes('cannot lock ref')) result = await git.attempt(args);
+  if (result.code === 0) return git.commitOf(tracking);
+  if (result.stderr.includes("couldn't find remote ref")) return undefined;
+  throw new GitError(`cannot fetch ${trunk.branch} from ${REMOTE}: ${gitComplaint(result)}`);
+}
+
+/** The commit that new work builds on. Where the project pushes, that is the remote's, unless the local one includes it. */
+export async function currentTip(trunk: Trunk): Promise<string> {
+  const local = await localTip(trunk);
+  const remote = trunk.push ? await fetchTip(trunk) : undefined;
+  return remote === undefined || (await new Git(trunk.path).isAncestor(remote, local)) ? local : remote;
+}
+
+/** Those of `commits` that trunk holds, here or on the remote. */
+export async function onTrunk(trunk: Trunk, commits: readonly string[]): Promise<string[]> {
+  if (commits.length === 0) return [];
+  const git = new Git(trunk.path);
+  const tips = [await localTip(trunk), trunk.push ? await fetchTip(trunk).catch(() => undefined) : undefined];
+  const input = [...commits, ...tips.flatMap((tip) => (tip ? `^${tip}` : []))].join('\n');
+  const offTrunk = new Set((await git.run(['rev-list', '--stdin'], { input })).split('\n'));
+  return commits.filter((commit) => !offTrunk.has(commit));
+}

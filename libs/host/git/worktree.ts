@@ -1,0 +1,122 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { STATE_DIR } from '#domain/tasks/work';
+import { commitTree, identityEnvironment } from './commits';
+import { Git, GitError, gitComplaint } from './git';
+import { Leftovers } from './leftovers';
+
+/** One of Foundry's own worktrees. Nothing else runs in it while these methods do. */
+export class Worktree {
+  readonly git: Git;
+
+  constructor(
+    readonly path: string,
+    /** Without one it stays detached. */
+    readonly branch?: string,
+  ) {
+    // If its .git file were deleted, git would otherwise act on a repository further up.
+    this.git = new Git(path, { GIT_CEILING_DIRECTORIES: dirname(path) });
+  }
+
+  /** Puts every tracked file back to `commit`. Not by `git reset`, which would move whatever branch HEAD was left on. */
+  async checkOut(commit: string): Promise<void> {
+    this.removeStaleLocks();
+    const target = this.branch === undefined ? ['--detach'] : ['-B', this.branch];
+    await this.git.run([
+      'checkout',
+      '--quiet',
+      '--force',
+      '--no-recurse-submodules',
+      ...target,
+      commit,
+      '--',
+    ]);
+  }
+
+  /** Leaves exactly `commit`, plus what git ignores and what setup made. */
+  async restore(commit: string): Promise<void> {
+    await this.checkOut(commit);
+    const leftovers = this.leftovers();
+    if (leftovers.paths.length === 0) {
+      await this.git.run(['clean', '--quiet', '-ffd']);
+      return;
+    }
+    for (const path of await this.untracked()) {
+      if (!leftovers.has(path)) rmSync(join(this.path, path), { recursive: true, force: true });
+    }
+  }
+
+  /** Applies the changes of `commit` since it left `onto`'s history, as one commit on `onto`. */
+  async replay(
+    commit: string,
+    onto: string,
+    message: string,
+    how: 'merge' | 'cherry-pick',
+  ): Promise<{ commit: string; tree: string } | { conflicts: string[] }> {
+    await this.restore(onto);
+    const args =
+      how === 'merge'
+        ? ['merge', '--squash', '--ff', '--no-verify-signatures']
+        : ['cherry-pick', '--no-commit'];
+    // A recorded resolution would be a change that nobody reviewed.
+    const result = await this.git.attempt(['-c', 'rerere.enabled=false', ...args, commit], {
+      env: await identityEnvironment(this.git),
+    });
+    if (result.code !== 0) {
+      const conflicts = await this.git.list(['diff', '--name-only', '-z', '--diff-filter=U']);
+      await this.restore(onto);
+      if (conflicts.length === 0) throw new GitError(`git ${how} failed: ${gitComplaint(result)}`);
+      return { conflicts };
+    }
+    const tree = await this.git.run(['write-tree']);
+    const replayed = await commitTree(this.git, tree, [onto], message);
+    await this.checkOut(replayed);
+    return { commit: replayed, tree };
+  }
+
+  /** The commits that were made in this worktree, wherever they are now. */
+  async commitsMadeHere(): Promise<string[]> {
+    const reflog = (await this.git.ask(['reflog', 'show', '--format=%H %gs', 'HEAD', '--'])) ?? '';
+    const creating =
+      /^(\w+) (?:commit|revert|am|cherry-pick(?!: fast-forward)|.*\((?:pick|reword|squash|fixup|continue)\):|.*: Merge made)/gm;
+    return [...new Set([...reflog.matchAll(creating)].flatMap(([, commit]) => commit ?? []))];
+  }
+
+  /** A nested repository is listed as its folder, with a closing slash. */
+  untracked(): Promise<string[]> {
+    return this.git.list(['ls-files', '-z', '--others', '--exclude-standard']);
+  }
+
+  leftovers(): Leftovers {
+    return Leftovers.load(this.ownFile('foundry-leftovers.json'), this.path);
+  }
+
+  async noteLeftovers(): Promise<void> {
+    Leftovers.save(this.ownFile('foundry-leftovers.json'), this.path, await this.untracked());
+  }
+
+  /** A place for a file that an agent must be able to read and git must not see. Returns its relative path. */
+  statePath(name: string): string {
+    mkdirSync(join(this.path, STATE_DIR), { recursive: true });
+    writeFileSync(join(this.path, STATE_DIR, '.gitignore'), '*\n');
+    return `${STATE_DIR}/${name}`;
+  }
+
+  /** A git that was killed with its agent leaves these behind. */
+  removeStaleLocks(): void {
+    const branchLock = this.branch === undefined ? [] : [`../../refs/heads/${this.branch}.lock`];
+    for (const name of ['index.lock', 'HEAD.lock', ...branchLock])
+      rmSync(this.ownFile(name), { force: true });
+  }
+
+  /** A file in the worktree's private git folder, which goes when the worktree does. */
+  private ownFile(name: string): string {
+    const pointer = join(this.path, '.git');
+    const gitDir =
+      existsSync(`${pointer}/.`) || !existsSync(pointer)
+        ? undefined
+        : /^gitdir: (.+)$/m.exec(readFileSync(pointer, 'utf8'))?.[1];
+    if (gitDir === undefined) throw new GitError(`${this.path} is no longer a worktree of its repository`);
+    return resolve(this.path, gitDir, name);
+  }
+}

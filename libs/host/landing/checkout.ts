@@ -1,0 +1,43 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Trunk } from '#domain/registry/project';
+import { readIfPresent } from '#stores/files/atomic';
+import { Git } from '../git/git';
+import { trunkRef } from '../git/trunk';
+
+export interface TrunkHolder {
+  path: string;
+  /** An operation that the owner has under way there. */
+  busyWith?: string;
+}
+
+const OPERATIONS = [
+  ['merge', 'MERGE_HEAD'],
+  ['cherry-pick', 'CHERRY_PICK_HEAD'],
+  ['revert', 'REVERT_HEAD'],
+  ['rebase', 'rebase-merge'],
+  ['rebase', 'rebase-apply'],
+  ['bisect', 'BISECT_START'],
+] as const;
+
+/** A rebase or bisect detaches HEAD, and notes in these files which branch it will go back to. */
+const RETURN_POINTS = ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START'];
+
+/** The worktree in which trunk is checked out, if there is one. */
+export async function findTrunkHolder(git: Git, trunk: Trunk): Promise<TrunkHolder | undefined> {
+  const records = (await git.run(['worktree', 'list', '--porcelain']))
+    .split('\n\n')
+    .map((record) => record.split('\n'));
+  for (const [first = '', ...attributes] of records) {
+    const path = first.slice('worktree '.length);
+    const attached = attributes.includes(`branch ${trunkRef(trunk)}`);
+    if (!(attached || attributes.includes('detached')) || !existsSync(join(path, '.git'))) continue;
+    const gitDir = await new Git(path).ask(['rev-parse', '--absolute-git-dir']).catch(() => undefined);
+    if (gitDir === undefined) continue;
+    const returnsTo = RETURN_POINTS.map((file) => readIfPresent(join(gitDir, file))?.toString().trim());
+    if (attached || returnsTo.includes(trunkRef(trunk)) || returnsTo.includes(trunk.branch)) {
+      return { path, busyWith: OPERATIONS.find(([, file]) => existsSync(join(gitDir, file)))?.[0] };
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,45 @@
+import { join } from 'node:path';
+import { tryParseJson } from '#domain/json';
+import { gitEnvironment } from '#domain/processes/environment';
+import { describeExit, succeeded } from '#domain/processes/exit';
+import { readTail } from '#stores/files/lines';
+import type { Repository } from '../git/repository';
+import { onTrunk } from '../git/trunk';
+import { runRepeatable, type Supervision } from '../processes/supervision';
+import { builtFile } from '../programs';
+import type { LandingIntent, MoveOutcome } from './intent';
+
+const LANDING_DEADLINE_MS = 540_000;
+
+type Move = Pick<LandingIntent, 'trunk' | 'commit' | 'expected' | 'worktree'> & { deadlineMs: number };
+
+/** Moves trunk to a commit, in a process that outlives this one and that no stop request cuts short. */
+export async function landCommit(
+  supervision: Supervision,
+  name: string,
+  repository: Repository,
+  move: Move,
+): Promise<MoveOutcome> {
+  const intent: LandingIntent = {
+    ...move,
+    lockPath: await repository.lockPath('landing'),
+    movingMarker: join(supervision.sessionFolder(`${name}-1`), 'moving'),
+  };
+  const launch = {
+    argv: [process.execPath, builtFile('lander.js')],
+    cwd: '/',
+    env: gitEnvironment(supervision.env),
+    stdin: JSON.stringify(intent),
+    deadline_ms: Math.min(LANDING_DEADLINE_MS, move.deadlineMs),
+    stopFile: undefined,
+  };
+  const { exit, files } = await runRepeatable(supervision, name, launch);
+  const reported = succeeded(exit)
+    ? (tryParseJson(readTail(files.stdout, 65_536)) as MoveOutcome | undefined)
+    : undefined;
+  if (reported?.outcome === 'landed') return reported;
+  // Whatever the lander said or failed to say, ancestry is the proof.
+  if ((await onTrunk(move.trunk, [move.commit])).length > 0) return { outcome: 'landed' };
+  const blocked = exit.ending === 'deadline' ? 'git_hook_timed_out' : 'git_failed';
+  return reported ?? { outcome: 'blocked', blocked, detail: `the landing ${describeExit(exit, launch)}` };
+}

@@ -1,0 +1,90 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { lockFile } from '#stores/files/lock';
+import { Git, gitComplaint } from '../git/git';
+import { fetchTip, localTip, REMOTE, trunkRef } from '../git/trunk';
+import { findTrunkHolder } from './checkout';
+import type { LandingIntent, MoveOutcome } from './intent';
+import { clearInterruptedMove } from './interrupted-move';
+
+/** Landings queue behind each other's hooks, so this is far longer than a store lock's wait. */
+const LOCK_WAIT_MS = 120_000;
+
+const notReady = (detail: string): MoveOutcome => ({
+  outcome: 'blocked',
+  blocked: 'checkout_not_ready',
+  detail,
+});
+
+/** Never forces anything. Where the project pushes, the remote accepts before the local trunk moves. */
+export async function moveTrunk(intent: LandingIntent): Promise<MoveOutcome> {
+  const { trunk } = intent;
+  const refused = trunk.push ? await push(intent) : undefined;
+  if (refused) return refused;
+  const lock = await lockFile(intent.lockPath, { waitMs: LOCK_WAIT_MS });
+  try {
+    const local = await moveLocalTrunk(intent);
+    if (!trunk.push || local.outcome === 'landed') return local;
+    const why = local.outcome === 'blocked' ? local.detail : `it has commits that ${REMOTE} lacks`;
+    return {
+      outcome: 'landed',
+      note: `pushed to ${REMOTE}, but your local ${trunk.branch} could not follow: ${why}`,
+    };
+  } finally {
+    lock.release();
+  }
+}
+
+async function push({ trunk, commit, expected, worktree }: LandingIntent): Promise<MoveOutcome | undefined> {
+  const git = new Git(trunk.path);
+  // A remote given as a relative path resolves only from the owner's checkout.
+  const relative = /^\.\.?\//.test((await git.ask(['remote', 'get-url', '--push', REMOTE])) ?? '');
+  const args = ['push', '--quiet', '--no-follow-tags', REMOTE, `${commit}:${trunkRef(trunk)}`];
+  const result = await (relative ? git : new Git(worktree)).attempt(args, { hooks: true });
+  if (result.code === 0) return undefined;
+  // An earlier try may have got through, or the connection may have dropped after the remote accepted.
+  const remote = await fetchTip(trunk).catch(() => undefined);
+  if (remote !== undefined && (await git.isAncestor(commit, remote))) return undefined;
+  if (remote !== undefined && !(await git.isAncestor(remote, expected))) return { outcome: 'trunk_moved' };
+  return {
+    outcome: 'blocked',
+    blocked: 'git_failed',
+    detail: `${REMOTE} refused the push: ${gitComplaint(result)}`,
+  };
+}
+
+async function moveLocalTrunk(intent: LandingIntent): Promise<MoveOutcome> {
+  const { trunk, commit, expected, movingMarker } = intent;
+  const git = new Git(trunk.path);
+  const holder = await findTrunkHolder(git, trunk);
+  await clearInterruptedMove(intent, holder?.path);
+  const tip = await localTip(trunk);
+  if (await git.isAncestor(commit, tip)) return { outcome: 'landed' };
+  // After a push the local trunk may lag, and catching up is a fast-forward too.
+  if (trunk.push ? !(await git.isAncestor(tip, commit)) : tip !== expected) return { outcome: 'trunk_moved' };
+  if (holder?.busyWith) return notReady(`a ${holder.busyWith} is in progress in ${holder.path}`);
+
+  writeFileSync(movingMarker, '');
+  const fastForward = [
+    'merge',
+    '--quiet',
+    '--ff-only',
+    '--no-autostash',
+    '--no-overwrite-ignore',
+    '--no-squash',
+    '--no-verify-signatures',
+    commit,
+  ];
+  const result = holder
+    ? await new Git(holder.path).attempt(fastForward, { hooks: true })
+    : await git.attempt(['update-ref', '-m', 'foundry: land', trunkRef(trunk), commit, tip], { hooks: true });
+  if (result.code !== null) rmSync(movingMarker);
+
+  const after = await localTip(trunk);
+  if (await git.isAncestor(commit, after)) return { outcome: 'landed' };
+  if (after !== tip) return { outcome: 'trunk_moved' };
+  const detail = gitComplaint(result) || `${trunk.branch} did not move`;
+  const ownersFiles = /overwritten|would lose|not uptodate|unmerged|index\.lock/i.test(detail);
+  return ownersFiles
+    ? notReady(`in ${holder?.path}: ${detail}`)
+    : { outcome: 'blocked', blocked: 'git_failed', detail };
+}

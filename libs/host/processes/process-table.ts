@@ -1,0 +1,62 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  group: number;
+  /** Tells this process from a later one that was given the same pid. */
+  birth: string;
+  zombie: boolean;
+  carries(marker: string): boolean;
+}
+
+const HAS_PROC = existsSync('/proc/self/stat');
+
+export const listProcesses = (): ProcessEntry[] => (HAS_PROC ? listFromProc() : listFromPs());
+
+/** A process may end, or belong to someone else, between listing it and reading it. */
+function readOrEmpty(path: string): string {
+  try {
+    return readFileSync(path, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+function listFromProc(): ProcessEntry[] {
+  const boot = readOrEmpty('/proc/sys/kernel/random/boot_id').trim();
+  return readdirSync('/proc').flatMap((name) => {
+    const stat = /^\d+$/.test(name) ? readOrEmpty(`/proc/${name}/stat`) : '';
+    if (stat === '') return [];
+    // The command name comes first, and may itself hold spaces and brackets.
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return {
+      pid: Number(name),
+      parent: Number(fields[1]),
+      group: Number(fields[2]),
+      birth: `${boot}/${fields[19]}`,
+      zombie: fields[0] === 'Z',
+      carries: (marker) => readOrEmpty(`/proc/${name}/environ`).includes(marker),
+    };
+  });
+}
+
+/** For macOS, where -E appends each process's environment to its command. */
+function listFromPs(): ProcessEntry[] {
+  const table = execFileSync('/bin/ps', ['-axwwE', '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command='], {
+    encoding: 'utf8',
+    env: { LC_ALL: 'C', TZ: 'UTC' },
+    maxBuffer: 256 * 1024 * 1024,
+  });
+  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S+) +(.{24})(.*)$/gm)].map(
+    ([, pid, parent, group, state = '', birth = '', command = '']) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      birth,
+      zombie: state.startsWith('Z'),
+      carries: (marker) => command.includes(marker),
+    }),
+  );
+}

@@ -1,0 +1,43 @@
+import { join } from 'node:path';
+import { checkFormatVersion } from '#domain/documents/format-version';
+import { numberAt, tryParseJson } from '#domain/json';
+import type { ProcessLimits } from '#domain/processes/exit';
+import { readIfPresent } from '#stores/files/atomic';
+
+/** Carries the environment to the keeper, since it may hold keys that must not reach the disk. */
+export const KEPT_ENVIRONMENT = 'FOUNDRY_KEPT_ENVIRONMENT';
+
+/** What a keeper is to run. */
+export interface SessionSpec extends ProcessLimits {
+  version: 1;
+  argv: string[];
+  cwd: string;
+  stdout: string;
+  marker: string;
+  /** The process is ended as soon as this file exists. */
+  stop_file?: string;
+}
+
+/** The files through which a keeper and any worker that follows it talk. */
+export function sessionFiles(folder: string) {
+  const at = (name: string) => join(folder, name);
+  return {
+    spec: at('spec.json'),
+    lock: at('lock'),
+    started: at('started'),
+    roster: at('processes.json'),
+    stdin: at('stdin'),
+    stdout: at('stdout'),
+    stderr: at('stderr'),
+    dismiss: at('dismiss'),
+    exit: at('exit.json'),
+  };
+}
+
+export type SessionFiles = ReturnType<typeof sessionFiles>;
+
+export function readSessionFile<T>(path: string): T | undefined {
+  const value = tryParseJson(readIfPresent(path)?.toString() ?? '');
+  checkFormatVersion(path, numberAt(value, 'version'), 1);
+  return value as T | undefined;
+}

@@ -1,0 +1,41 @@
+import type { Environment } from '#domain/processes/environment';
+import type { ProcessExit } from '#domain/processes/exit';
+import { type Launch, runSession } from './runner';
+import { type SessionFiles, sessionFiles } from './session-folder';
+
+export const MOST_INTERRUPTIONS = 5;
+
+/** The owner asked for the work to end. */
+export class Stopped extends Error {}
+
+/** What a piece of work needs from its caller, to be carried on by another after a crash. */
+export interface Supervision {
+  /** The environment that allow-lists are applied to. */
+  readonly env: Environment;
+  readonly traceParent?: string;
+  readonly stopFile?: string;
+  /** The same name must give the same folder to whoever takes the work over. */
+  sessionFolder(name: string): string;
+  /** Throws if the caller should let go of the work. */
+  checkpoint(): void;
+  /** Runs `action` unless its result under this name is already recorded. */
+  step<T>(name: string, action: () => Promise<T>): Promise<T>;
+}
+
+/** Runs a command that is safe to repeat, again if its keeper was lost. `reset` comes before each repeat. */
+export async function runRepeatable(
+  supervision: Supervision,
+  name: string,
+  launch: Launch,
+  reset: () => Promise<void> = async () => {},
+): Promise<{ exit: ProcessExit; files: SessionFiles }> {
+  const { stopFile, traceParent } = supervision;
+  const supervised = { stopFile, ...launch, env: { ...launch.env, TRACEPARENT: traceParent } };
+  for (let attempt = 1; ; attempt++) {
+    const folder = supervision.sessionFolder(`${name}-${attempt}`);
+    const exit = await runSession(folder, supervised, () => supervision.checkpoint());
+    if (exit.ending === 'stopped') throw new Stopped();
+    if (exit.ending !== 'lost' || attempt > MOST_INTERRUPTIONS) return { exit, files: sessionFiles(folder) };
+    await supervision.step(`${name}-${attempt}-reset`, reset);
+  }
+}

@@ -1,0 +1,106 @@
+import { Queue } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { laneConcurrency, type PacingLimits } from '#domain/pacing/limits';
+import { oneLine } from '#domain/text';
+import { isRunning, isWaiting, LANES, type Lane, type WorkItem } from '#domain/work-items/work-item';
+import { jobFor, jobIdOf, type LaneJob, PARKED_MS } from './job';
+import { connectRedis } from './redis';
+
+const KEPT_FINISHED_JOBS = 200;
+
+/** Keeps the three BullMQ queues in step with the ledger. */
+export class Lanes {
+  private readonly redis: Redis;
+  private readonly mirrors: LaneMirror[];
+
+  constructor(address: string) {
+    this.redis = connectRedis(address);
+    this.mirrors = LANES.map((lane) => new LaneMirror(lane, this.redis));
+  }
+
+  /** With `repair`, it first looks at what Redis really holds, and so mends a flush or a removed job. */
+  async sync(
+    items: readonly WorkItem[],
+    limits: PacingLimits,
+    { repair }: { repair: boolean },
+  ): Promise<void> {
+    const live = items.filter((item) => isRunning(item) || isWaiting(item));
+    await Promise.all(
+      this.mirrors.map(async (mirror) => {
+        if (repair) await mirror.reread();
+        await mirror.sync(
+          live.filter(({ lane }) => lane === mirror.lane),
+          limits,
+        );
+      }),
+    );
+  }
+
+  close(): void {
+    this.redis.disconnect();
+  }
+}
+
+class LaneMirror {
+  private readonly queue: Queue<LaneJob>;
+  private jobs = new Map<string, 'parked' | 'released'>();
+  private concurrency: number | null = null;
+
+  constructor(
+    readonly lane: Lane,
+    connection: Redis,
+  ) {
+    const defaultJobOptions = { removeOnComplete: KEPT_FINISHED_JOBS, removeOnFail: KEPT_FINISHED_JOBS };
+    this.queue = new Queue<LaneJob>(lane, { connection, defaultJobOptions });
+    this.queue.on('error', () => {});
+  }
+
+  async reread(): Promise<void> {
+    const [released, parked, concurrency] = await Promise.all([
+      this.queue.getRanges(['waiting', 'prioritized', 'active'], 0, -1),
+      this.queue.getRanges(['delayed'], 0, -1),
+      this.queue.getGlobalConcurrency(),
+    ]);
+    this.jobs = new Map([
+      ...released.map((id) => [id, 'released'] as const),
+      ...parked.map((id) => [id, 'parked'] as const),
+    ]);
+    this.concurrency = concurrency;
+  }
+
+  async sync(items: readonly WorkItem[], limits: PacingLimits): Promise<void> {
+    // The cap goes first, because it is a released job that wakes an idle worker.
+    const concurrency = laneConcurrency(limits, this.lane, items.filter(isRunning).length);
+    if (concurrency !== this.concurrency) await this.queue.setGlobalConcurrency(concurrency);
+    this.concurrency = concurrency;
+
+    const wanted = new Map(items.map((item) => [jobIdOf(jobFor(item)), item]));
+    await Promise.all([...wanted].map(([id, item]) => this.place(id, item)));
+    for (const [id, state] of this.jobs) {
+      if (wanted.has(id)) continue;
+      if (state === 'parked') await this.queue.remove(id);
+      this.jobs.delete(id);
+    }
+  }
+
+  private async place(jobId: string, item: WorkItem): Promise<void> {
+    const present = this.jobs.get(jobId);
+    const wanted = isRunning(item) ? 'released' : 'parked';
+    // A job that was released too early parks itself again when a worker reads the ledger.
+    if (present === wanted || present === 'released') return;
+    if (present === undefined || !(await this.release(jobId))) {
+      // Adding does nothing while a finished job has the same id.
+      await this.queue.remove(jobId);
+      const name = `${item.project}: ${oneLine(item.objective.slice(0, 400), 80)}`;
+      await this.queue.add(name, jobFor(item), { jobId, delay: wanted === 'parked' ? PARKED_MS : 0 });
+    }
+    this.jobs.set(jobId, wanted);
+  }
+
+  private async release(jobId: string): Promise<boolean> {
+    const job = await this.queue.getJob(jobId);
+    if (!job || !(await job.isDelayed())) return false;
+    await job.promote();
+    return true;
+  }
+}

@@ -1,0 +1,78 @@
+import { EventEmitter } from 'node:events';
+import type { Redis } from 'ioredis';
+import type { Logger } from '#stores/logger';
+import type { Change } from '#stores/stores';
+import { connectRedis } from './redis';
+
+const PING_EVERY_MS = 2000;
+const PING_TIMEOUT_MS = 4000;
+const channelOf = (change: Change) => `foundry:changed:${change}`;
+
+/** Tells other processes that a file changed. Any wake-up may be lost, so every listener also polls. */
+export class Wakeups {
+  private readonly events = new EventEmitter().setMaxListeners(0);
+  private readonly publisher: Redis;
+  private subscriber: Redis | undefined;
+  private readonly pinger: NodeJS.Timeout;
+  private answering = false;
+
+  constructor(
+    private readonly address: string,
+    private readonly logger: Logger,
+  ) {
+    this.publisher = connectRedis(address, { enableOfflineQueue: false, commandTimeout: PING_TIMEOUT_MS });
+    this.publisher.on('ready', () => this.setAnswering(true)).on('close', () => this.setAnswering(false));
+    // A frozen server keeps its connections open.
+    this.pinger = setInterval(() => {
+      this.publisher.ping().then(
+        () => this.setAnswering(true),
+        () => this.setAnswering(false),
+      );
+    }, PING_EVERY_MS);
+  }
+
+  get redisIsUp(): boolean {
+    return this.answering;
+  }
+
+  /** Resolves once the first try to connect has succeeded or failed. */
+  firstContact(): Promise<void> {
+    return new Promise((resolve) => {
+      if (this.answering) resolve();
+      this.publisher.once('ready', resolve).once('close', resolve);
+      setTimeout(resolve, PING_TIMEOUT_MS).unref();
+    });
+  }
+
+  announce(change: Change): void {
+    this.publisher.publish(channelOf(change), '').catch(() => this.events.emit(channelOf(change)));
+  }
+
+  /** Returns the way to stop listening. */
+  onChange(change: Change, listener: () => void): () => void {
+    this.subscriber ??= connectRedis(this.address).on('message', (channel) => this.events.emit(channel));
+    // Subscribing twice is harmless, and ioredis subscribes again after a reconnection.
+    this.subscriber.subscribe(channelOf(change)).then(listener, () => {});
+    this.events.on(channelOf(change), listener);
+    return () => this.events.off(channelOf(change), listener);
+  }
+
+  onRedisChange(listener: () => void): void {
+    this.events.on('redis', listener);
+  }
+
+  close(): void {
+    clearInterval(this.pinger);
+    this.answering = false;
+    this.publisher.disconnect();
+    this.subscriber?.disconnect();
+  }
+
+  private setAnswering(answering: boolean): void {
+    if (answering === this.answering) return;
+    this.answering = answering;
+    if (answering) this.logger.info({}, 'Redis is answering');
+    else this.logger.warn({}, 'Redis is not answering; no work can start until it does');
+    this.events.emit('redis');
+  }
+}

@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TranscriptEntry } from '#domain/agents/adapter';
+import type { SessionEnded, SessionStarted } from '#domain/agents/session';
+import { payloadsOf } from '#domain/events/catalogue';
+import type { FoundryEvent } from '#domain/events/event';
+import { truncate } from '#domain/text';
+import { isSettled } from '#domain/work-items/work-item';
+import { Transcript } from '#host/agents/transcript';
+import type { Context } from '../context';
+import { findTrace, journalOf } from '../runs/traces';
+import { getWorkItem } from '../work-items/queries';
+
+const FOLLOW_EVERY_MS = 250;
+const LONGEST_ENTRY = 64 * 1024;
+
+export interface SessionEntry extends TranscriptEntry {
+  session_id: string;
+}
+
+/** What an item's agents said and did, session by session. With `follow`, until the item settles. */
+export async function* readTranscript(
+  context: Context,
+  itemId: string,
+  follow: boolean,
+  signal: AbortSignal,
+): AsyncGenerator<SessionEntry> {
+  const item = getWorkItem(context, itemId);
+  const journal = isSettled(item) ? undefined : journalOf(context, item);
+  const readers = new Map<string, SessionReader>();
+  while (!signal.aborted) {
+    const settled = context.ledger.read((ledger) => isSettled(ledger.get(itemId) ?? item));
+    journal?.catchUp();
+    const events = journal?.history.events ?? findTrace(context, item.root_event_id ?? '')?.events ?? [];
+    for (const started of payloadsOf(events, 'agent_session_started')) {
+      const reader = readers.get(started.session_id) ?? new SessionReader(started);
+      readers.set(started.session_id, reader);
+      for (const { kind, text } of reader.readNew(events)) {
+        yield { session_id: started.session_id, kind, text: truncate(text, LONGEST_ENTRY) };
+      }
+    }
+    if (settled || !follow) return;
+    await sleep(FOLLOW_EVERY_MS);
+  }
+}
+
+class SessionReader {
+  private readonly stdout: Transcript;
+  private readonly stderr: Transcript;
+  private progress: 'new' | 'open' | 'finished' = 'new';
+
+  constructor(private readonly session: SessionStarted) {
+    this.stdout = new Transcript(session.source_log_path, session.agent_type);
+    this.stderr = new Transcript(session.stderr_path, 'command');
+  }
+
+  *readNew(events: readonly FoundryEvent[]): Generator<TranscriptEntry> {
+    if (this.progress === 'finished') return;
+    const { session_id, role, provider, model } = this.session;
+    const ended = payloadsOf(events, 'agent_session_ended').find((end) => end.session_id === session_id);
+    if (this.progress === 'new')
+      yield { kind: 'session', text: `${role} with ${provider}${model ? ` (${model})` : ''}` };
+    this.progress = ended ? 'finished' : 'open';
+    // A program reports its progress on stderr. The CLIs print only warnings there, unless they fail.
+    if (this.session.agent_type === 'command' || (ended && ended.status !== 'ok')) {
+      for (const { text } of this.stderr.readNew(ended !== undefined)) yield { kind: 'stderr', text };
+    }
+    yield* this.stdout.readNew(ended !== undefined);
+    if (ended) yield* closingEntries(ended);
+  }
+}
+
+const closingEntries = ({ status, error }: SessionEnded): TranscriptEntry[] =>
+  error === undefined ? [] : [{ kind: 'error', text: `${status}: ${error}` }];

@@ -1,0 +1,94 @@
+import { accessSync, constants, existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { parsePriceBook } from '#domain/agents/cost';
+import { findProvider } from '#domain/agents/provider';
+import { messageOf, precondition } from '#domain/errors';
+import { parseLimits } from '#domain/pacing/limits';
+import { checkFreeDisk } from '#host/disk';
+import { Git } from '#host/git/git';
+import { capture } from '#host/processes/capture';
+import { findRedisServer, REDIS_MISSING } from '#lanes/private-redis';
+import { probeRedis, redisAddress } from '#lanes/redis';
+import { readStoreBytes } from '#stores/files/json-store';
+import { lockHolder } from '#stores/files/lock';
+import { defaultProviderName, projectProviderName } from '../agents/providers';
+import type { Context } from '../context';
+import { diagnoseAgent } from './agents';
+import type { Diagnosis } from './diagnosis';
+
+/** Examines this machine, and changes nothing on it. */
+export async function* diagnose(context: Context): AsyncGenerator<Diagnosis> {
+  yield await examine('node', () => atLeast('Node', process.versions.node, '20.19'));
+  yield await examine('git', async () => atLeast('git', await new Git('/').run(['--version']), '2.31'));
+  yield await examine('redis', () => describeRedis(context));
+  yield await examine('home', () => describeHome(context));
+  let inUse: string[] = [];
+  const settings = await examine('settings', () => {
+    inUse = checkSettings(context);
+    return `readable; in use: ${inUse.join(', ')}`;
+  });
+  yield settings;
+  if (settings.status !== 'ok') return;
+  for (const provider of context.settings.providers())
+    yield await diagnoseAgent(context, provider, inUse.includes(provider.name));
+}
+
+/** Foundry's errors read "cause; fix", and are split there. */
+async function examine(subject: string, describe: () => string | Promise<string>): Promise<Diagnosis> {
+  try {
+    return { subject, status: 'ok', detail: await describe() };
+  } catch (error) {
+    const [detail = '', ...fix] = messageOf(error).split('; ');
+    return { subject, status: 'problem', detail, fix: fix.join('; ') || undefined };
+  }
+}
+
+function atLeast(program: string, versionText: string, minimum: string): string {
+  const version = /\d+\.\d+(\.\d+)?/.exec(versionText)?.[0] ?? '0';
+  if (version.localeCompare(minimum, 'en', { numeric: true }) >= 0) return version;
+  throw precondition(`${version} is too old; install ${program} ${minimum} or later`);
+}
+
+async function describeRedis({ home, env }: Context): Promise<string> {
+  if (env.FOUNDRY_REDIS_URL) {
+    const version = await probeRedis(redisAddress(home, env));
+    if (version === undefined)
+      throw precondition(
+        'nothing answers at FOUNDRY_REDIS_URL; start that Redis, or correct the address and password',
+      );
+    return `${atLeast('Redis', version, '6.2')} at FOUNDRY_REDIS_URL`;
+  }
+  const server = findRedisServer(env);
+  if (server === undefined) throw precondition(REDIS_MISSING);
+  const { stdout } = await capture([server, '--version'], { env: {}, timeoutMs: 10_000 });
+  return `${atLeast('Redis', stdout.toString(), '6.2')} at ${server}`;
+}
+
+function describeHome({ home, env, ledger }: Context): string {
+  let existing = home.root;
+  while (!existsSync(existing)) existing = dirname(existing);
+  try {
+    accessSync(`${existing}/.`, constants.W_OK);
+  } catch {
+    throw precondition(`${existing} is no folder that you can write to; correct that, or set FOUNDRY_HOME`);
+  }
+  checkFreeDisk(home.worktrees, env);
+  ledger.read((view) => view.unfinished());
+  const daemon = lockHolder(home.instanceLock);
+  return `${home.root}; ${daemon === undefined ? '`foundry up` is not running' : `running as pid ${daemon}`}`;
+}
+
+/** Returns the names of the providers that tasks would use. */
+function checkSettings(context: Context): string[] {
+  const { home, registry, settings } = context;
+  for (const [path, parse] of [
+    [home.pacing, parseLimits],
+    [home.tokenRates, parsePriceBook],
+  ] as const) {
+    const bytes = readStoreBytes(path);
+    if (bytes) parse(path, bytes);
+  }
+  const names = registry.list().map((project) => projectProviderName(context, project));
+  const inUse = [...new Set(names.length > 0 ? names : [defaultProviderName(context)])];
+  return inUse.map((name) => findProvider(settings.providers(), name).name);
+}

@@ -1,0 +1,30 @@
+import type { LogOffsets } from '#domain/events/event';
+import type { LoggedEvent } from '#stores/events/event-log';
+import { Doorbell } from '../doorbell';
+import type { ServiceContext } from '../service';
+
+/** Only matters while Redis, which normally does the waking, is away. */
+const POLL_EVERY_MS = 1000;
+
+/** Tails the log. It reads no faster than its consumer, so a slow one loses nothing and costs no memory. */
+export async function* watchEvents(
+  { log, wakeups }: ServiceContext,
+  { from, project }: { from: LogOffsets; project?: string },
+  signal: AbortSignal,
+): AsyncGenerator<LoggedEvent> {
+  const doorbell = new Doorbell();
+  const stopListening = wakeups.onChange('log', doorbell.ring);
+  signal.addEventListener('abort', doorbell.ring);
+  try {
+    let cursor = from;
+    while (!signal.aborted) {
+      for (const logged of log.read(cursor)) {
+        cursor = logged.cursor;
+        if (project === undefined || logged.event.project === project) yield logged;
+      }
+      await doorbell.wait(POLL_EVERY_MS);
+    }
+  } finally {
+    stopListening();
+  }
+}

@@ -1,0 +1,22 @@
+import type { GateConfig } from '#domain/gates/gate';
+import { findProject, type Project, trunkOf } from '#domain/registry/project';
+import { type Registration, registerProject } from '#domain/registry/registration';
+import { gatesAt } from '#host/gates/gate-config';
+import { Git } from '#host/git/git';
+import { localTip } from '#host/git/trunk';
+import type { Context } from '../context';
+
+export function addProject({ registry }: Context, registration: Registration): Promise<Project> {
+  return registry.update((projects) => {
+    const project = registerProject(projects, registration);
+    projects.push(project);
+    return project;
+  });
+}
+
+export const showProject = ({ registry }: Context, name: string) => findProject(registry.list(), name);
+
+export async function projectGates(context: Context, name: string): Promise<GateConfig> {
+  const project = showProject(context, name);
+  return gatesAt(new Git(project.path), await localTip(trunkOf(project)), project);
+}

@@ -1,0 +1,19 @@
+import { isRunning, type WorkItem } from '#domain/work-items/work-item';
+import { endSessions } from '#host/processes/runner';
+import { requestStop, runFolder } from '#stores/runs/run-folder';
+import type { Context } from '../context';
+
+export const runningItems = ({ ledger }: Context): WorkItem[] =>
+  ledger.read((view) => view.unfinished().filter(isRunning));
+
+/** Asks every running item to stop. A worker then preserves its work and settles it. */
+export function requestStopOfAll(context: Context, reason: string): WorkItem[] {
+  const items = runningItems(context);
+  for (const { id } of items) requestStop(runFolder(context.home, id), reason);
+  return items;
+}
+
+/** Makes sure that these items' processes are gone, also where no worker is alive to see to it. */
+export async function endProcessesOf({ home }: Context, items: readonly WorkItem[]): Promise<void> {
+  await Promise.all(items.map(({ id }) => endSessions(runFolder(home, id).sessions)));
+}

@@ -1,0 +1,106 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { type FoundryEvent, type LogOffsets, monthOf, type Outbox } from '#domain/events/event';
+import { textAt, tryParseJson } from '#domain/json';
+import { ifPresent, sizeOf } from '../files/atomic';
+import { persisting } from '../files/json-store';
+import { appendLines, readLines } from '../files/lines';
+import { withLock } from '../files/lock';
+import type { Logger } from '../logger';
+
+export interface LoggedEvent {
+  event: FoundryEvent;
+  /** Where reading goes on from, to see only what follows this event. */
+  cursor: LogOffsets;
+}
+
+/** The append-only record of every event, a file per month. */
+export class EventLog {
+  constructor(
+    private readonly folder: string,
+    private readonly logger: Logger,
+    private readonly onAppend: () => void,
+  ) {}
+
+  /** Notes where the log ends now. Any delivery of these events must lie beyond that point. */
+  outboxFor(events: FoundryEvent[]): Outbox {
+    const months = [...new Set(events.map(monthOf))];
+    return { events, offsets: Object.fromEntries(months.map((month) => [month, this.sizeOf(month)])) };
+  }
+
+  /** Logs each event once, however often and by however many processes the outbox is delivered. */
+  async deliver({ events, offsets }: Outbox): Promise<void> {
+    const appended = await persisting(
+      (cause) =>
+        `cannot write the event log in ${this.folder} (${cause}); check its permissions and free space`,
+      () =>
+        withLock(join(this.folder, '.lock'), () =>
+          Object.entries(offsets).map(([month, offset]) =>
+            this.appendMissing(
+              month,
+              offset,
+              events.filter((event) => monthOf(event) === month),
+            ),
+          ),
+        ),
+    );
+    if (appended.includes(true)) this.onAppend();
+  }
+
+  /** A cursor at the present end. It spans two months, since an event can be delivered just after its month ends. */
+  end(now: number): LogOffsets {
+    const today = new Date(now);
+    const months = [-1, 0].map((shift) =>
+      new Date(Date.UTC(today.getUTCFullYear(), today.getUTCMonth() + shift)).toISOString().slice(0, 7),
+    );
+    return Object.fromEntries(months.map((month) => [month, this.sizeOf(month)]));
+  }
+
+  /** Every event beyond the cursor. An empty cursor reads the whole log. */
+  *read(from: LogOffsets = {}): Generator<LoggedEvent> {
+    const [earliest = ''] = Object.keys(from).sort();
+    let cursor = from;
+    for (const month of this.months().filter((name) => name >= earliest)) {
+      for (const { text, end } of readLines(this.pathOf(month), cursor[month] ?? 0)) {
+        cursor = { ...cursor, [month]: end };
+        const event = tryParseJson(text);
+        if (textAt(event, 'id') && textAt(event, 'event_type'))
+          yield { event: event as FoundryEvent, cursor };
+        else if (text.trim() !== '')
+          this.logger.warn({ month, end }, 'skipped a malformed line in the event log');
+      }
+    }
+  }
+
+  private appendMissing(month: string, offset: number, events: FoundryEvent[]): boolean {
+    const missing = new Map(events.map((event) => [event.id, event]));
+    for (const { text } of readLines(this.pathOf(month), offset, { unterminated: true })) {
+      missing.delete(textAt(tryParseJson(text), 'id') ?? '');
+      if (missing.size === 0 && text !== '') break;
+    }
+    // With nothing missing this still ends a last line that was whole but for its newline.
+    appendLines(
+      this.pathOf(month),
+      [...missing.values()].map((event) => JSON.stringify(event)),
+    );
+    return missing.size > 0;
+  }
+
+  private months(): string[] {
+    const names = ifPresent(() => readdirSync(this.folder)) ?? [];
+    return names.flatMap((name) => /^(\d{4}-\d\d)\.jsonl$/.exec(name)?.[1] ?? []).sort();
+  }
+
+  private sizeOf(month: string): number {
+    try {
+      return sizeOf(this.pathOf(month));
+    } catch {
+      // Reading from the start is always safe, and the delivery will report what is wrong.
+      return 0;
+    }
+  }
+
+  private pathOf(month: string): string {
+    return join(this.folder, `${month}.jsonl`);
+  }
+}

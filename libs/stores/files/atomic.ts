@@ -1,0 +1,84 @@
+import {
+  closeSync,
+  fchmodSync,
+  fsyncSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { hasCode } from '#domain/errors';
+import { randomHex } from '#domain/ids';
+
+export function ifPresent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT')) return undefined;
+    throw error;
+  }
+}
+
+export const readIfPresent = (path: string) => ifPresent(() => readFileSync(path));
+export const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+/** Readers see the old bytes or the new, through any crash. A failure leaves the old ones. */
+export function replaceFile(path: string, content: string): void {
+  // People keep settings behind symlinks, and a rename would cut the link.
+  const target = ifPresent(() => realpathSync(path)) ?? path;
+  publish(target, content, renameSync);
+}
+
+/** Creates the file whole, unless it exists. Of any number of racing callers, one gets true. */
+export function createFile(path: string, content: string): boolean {
+  try {
+    publish(path, content, linkSync);
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'EEXIST')) return false;
+    throw error;
+  }
+}
+
+function publish(path: string, content: string, move: (from: string, to: string) => void): void {
+  makeFolder(dirname(path));
+  const temporary = `${path}.${randomHex(8)}.tmp`;
+  try {
+    const fd = openSync(temporary, 'wx', 0o600);
+    try {
+      const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+      if (mode !== undefined) fchmodSync(fd, mode);
+      writeFileSync(fd, content);
+      fsyncSync(fd);
+    } finally {
+      closeSync(fd);
+    }
+    move(temporary, path);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
+  syncFolder(dirname(path));
+}
+
+/** A new folder is durable only once its parent has been synced. */
+export function makeFolder(path: string): void {
+  const firstCreated = mkdirSync(path, { recursive: true, mode: 0o700 });
+  if (firstCreated === undefined) return;
+  for (let folder = path; folder.length >= firstCreated.length; folder = dirname(folder))
+    syncFolder(dirname(folder));
+}
+
+export function syncFolder(path: string): void {
+  const fd = openSync(path, 'r');
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}

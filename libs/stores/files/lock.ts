@@ -1,0 +1,77 @@
+import { closeSync, constants, ftruncateSync, mkdirSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { tryLock } from 'fs-native-extensions';
+import { FoundryError, hasCode } from '#domain/errors';
+
+const LOCK_WAIT_MS = 5000;
+
+/** A kernel lock. It ends with its process, however that ends, and is never taken from a live holder. */
+export interface FileLock {
+  release(): void;
+}
+
+export function tryLockFile(
+  path: string,
+  holder = `pid ${process.pid} on ${hostname()}`,
+): FileLock | undefined {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const fd = openSync(path, constants.O_RDWR | constants.O_CREAT, 0o600);
+  if (!tryLock(fd)) {
+    closeSync(fd);
+    return undefined;
+  }
+  try {
+    ftruncateSync(fd, writeSync(fd, `${holder}\n`, 0));
+  } catch {
+    // The name only serves error messages, so a full disk must not make the lock unusable.
+  }
+  return { release: () => closeSync(fd) };
+}
+
+export async function lockFile(
+  path: string,
+  options: { waitMs?: number; holder?: string } = {},
+): Promise<FileLock> {
+  const giveUpAt = performance.now() + (options.waitMs ?? LOCK_WAIT_MS);
+  for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs + 1, 10)) {
+    const lock = tryLockFile(path, options.holder);
+    if (lock) return lock;
+    if (performance.now() > giveUpAt) {
+      throw new FoundryError(
+        'UNAVAILABLE',
+        `${path} is locked by ${lockHolder(path) || 'another process'}; try again`,
+      );
+    }
+    await sleep(pauseMs);
+  }
+}
+
+export async function withLock<T>(path: string, action: () => T | Promise<T>): Promise<T> {
+  const lock = await lockFile(path);
+  try {
+    return await action();
+  } finally {
+    lock.release();
+  }
+}
+
+/** Who holds the lock, or nothing if it is free. Creates no file. */
+export function lockHolder(path: string): string | undefined {
+  let fd: number;
+  try {
+    fd = openSync(path, 'r');
+  } catch (error) {
+    if (hasCode(error, 'ENOENT')) return undefined;
+    throw error;
+  }
+  try {
+    return tryLock(fd, { shared: true }) ? undefined : readFileSync(fd, 'utf8').trim();
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** A store is replaced by renaming, so its lock has to be a file of its own. */
+export const lockPathFor = (storePath: string) => `${storePath.replace(/\.json$/, '')}.lock`;

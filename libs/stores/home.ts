@@ -1,0 +1,32 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Environment } from '#domain/processes/environment';
+
+/** Where everything is kept. Computing these paths touches nothing. */
+export function resolveHome(env: Environment) {
+  const root = resolve(env.FOUNDRY_HOME || join(homedir(), '.foundry'));
+  const at = (name: string, override?: string) => (override ? resolve(override) : join(root, name));
+  return {
+    root,
+    registry: at('registry.json', env.FOUNDRY_REGISTRY_PATH),
+    ledger: at('work-items.json', env.FOUNDRY_WORK_ITEMS_PATH),
+    pacing: at('pacing.json', env.FOUNDRY_PACING_PATH),
+    pacingState: at('pacing-state.json', env.FOUNDRY_PACING_STATE_PATH),
+    agents: at('agents.json', env.FOUNDRY_AGENT_CONFIG_PATH),
+    tokenRates: at('token-rates.json', env.FOUNDRY_TOKEN_RATES_PATH),
+    instanceLock: at('foundryd.lock', env.FOUNDRYD_LOCK_PATH),
+    events: at('events', env.FOUNDRY_EVENTS_DIR),
+    traces: at('traces', env.FOUNDRY_TRACES_DIR),
+    worktrees: at('worktrees', env.FOUNDRY_WORKTREES_DIR),
+    preserved: at('preserved', env.FOUNDRY_PRESERVED_DIR),
+    agentSessions: at('agent-sessions'),
+    evidence: at('evidence'),
+    runs: at('runs'),
+    locks: at('locks'),
+    redis: at('redis'),
+    token: at('token'),
+    daemonLog: at('foundryd.log'),
+  };
+}
+
+export type Home = ReturnType<typeof resolveHome>;

@@ -1,0 +1,80 @@
+import { parseProviders, withMissingDefaults } from '#domain/agents/config';
+import { type PriceBook, parsePriceBook } from '#domain/agents/cost';
+import type { Provider } from '#domain/agents/provider';
+import { messageOf } from '#domain/errors';
+import { isOneOf } from '#domain/json';
+import { DEFAULT_LIMITS, type PacingLimits, parseLimits } from '#domain/pacing/limits';
+import { LANES, type Lane } from '#domain/work-items/work-item';
+import { replaceFile } from './files/atomic';
+import { malformed, readStore, readStoreBytes } from './files/json-store';
+import { lockPathFor, withLock } from './files/lock';
+import type { Home } from './home';
+import type { Logger } from './logger';
+
+/** The owner's settings. They are read at each use, so an edit needs no restart. */
+export class Settings {
+  private readonly warnings = new Map<string, string>();
+
+  constructor(
+    private readonly home: Home,
+    private readonly logger: Logger,
+  ) {}
+
+  providers(): Provider[] {
+    return parseProviders(this.home.agents, readStoreBytes(this.home.agents));
+  }
+
+  /** Writes the built-in providers into agents.json, where the owner can see and change them. */
+  async seedProviders(): Promise<void> {
+    const { agents } = this.home;
+    try {
+      await withLock(lockPathFor(agents), () => {
+        const text = withMissingDefaults(agents, readStoreBytes(agents));
+        if (text !== undefined) replaceFile(agents, text);
+      });
+    } catch (error) {
+      this.logger.warn({ file: agents }, messageOf(error));
+    }
+  }
+
+  limits(): PacingLimits {
+    return this.document(this.home.pacing, parseLimits, DEFAULT_LIMITS);
+  }
+
+  prices(): PriceBook {
+    return this.document(this.home.tokenRates, parsePriceBook, {});
+  }
+
+  /** If the pauses cannot be read, nothing starts: the owner may have asked for exactly that. */
+  pausedLanes(): Lane[] {
+    const path = this.home.pacingState;
+    return this.orElse(path, [...LANES], () => {
+      const { paused = [] } = readStore(path, 1);
+      if (!Array.isArray(paused) || !paused.every((lane) => isOneOf(LANES, lane))) {
+        throw malformed(path, '"paused" is not a list of lanes');
+      }
+      return paused;
+    });
+  }
+
+  private document<T>(path: string, parse: (file: string, bytes: Uint8Array) => T, fallback: T): T {
+    return this.orElse(path, fallback, () => {
+      const bytes = readStoreBytes(path);
+      return bytes ? parse(path, bytes) : fallback;
+    });
+  }
+
+  /** Warns once for each new problem, not on every read. */
+  private orElse<T>(file: string, fallback: T, read: () => T): T {
+    try {
+      const value = read();
+      this.warnings.delete(file);
+      return value;
+    } catch (error) {
+      const message = messageOf(error);
+      if (this.warnings.get(file) !== message) this.logger.warn({ file }, message);
+      this.warnings.set(file, message);
+      return fallback;
+    }
+  }
+}

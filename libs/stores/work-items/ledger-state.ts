@@ -1,0 +1,94 @@
+import type { FoundryEvent } from '#domain/events/event';
+import type { ProviderHold, ProviderHolds } from '#domain/pacing/provider-holds';
+import type { ItemChange } from '#domain/work-items/lifecycle';
+import { isTerminal, type WorkItem } from '#domain/work-items/work-item';
+import type { Layout } from './layout';
+import type { SegmentRef, Segments } from './segments';
+
+export interface LedgerView {
+  readonly holds: ProviderHolds;
+  get(id: string): WorkItem | undefined;
+  /** Every item that is not terminal. Its cost does not grow with history. */
+  unfinished(): WorkItem[];
+  all(): WorkItem[];
+}
+
+export interface LedgerDraft extends LedgerView {
+  apply(change: ItemChange): void;
+  /** For an item whose id is new, which spares the search for an older copy. */
+  add(change: ItemChange): void;
+  emit(event: FoundryEvent): void;
+  setHold(provider: string, hold: ProviderHold | undefined): void;
+}
+
+/** The ledger as of one head file. Each item lives in exactly one place: the head or one segment. */
+export class LedgerState implements LedgerDraft {
+  changed = false;
+  events: FoundryEvent[] = [];
+
+  constructor(
+    private readonly head: Map<string, WorkItem>,
+    private refs: readonly SegmentRef[],
+    public holds: ProviderHolds,
+    private readonly segments: Segments,
+  ) {}
+
+  get layout(): Layout {
+    return { items: [...this.head.values()], segments: [...this.refs] };
+  }
+
+  /** A copy to change, which can be dropped if the change is refused halfway. */
+  fork(): LedgerState {
+    const copy = new LedgerState(new Map(this.head), this.refs, this.holds, this.segments);
+    return Object.assign(copy, { changed: this.changed, events: [...this.events] });
+  }
+
+  get(id: string): WorkItem | undefined {
+    const ref = this.segmentHolding(id);
+    return ref ? this.segments.get(ref, id) : this.head.get(id);
+  }
+
+  unfinished(): WorkItem[] {
+    return this.itemsOf(this.refs.filter(({ kind }) => kind === 'backlog')).filter(
+      (item) => !isTerminal(item),
+    );
+  }
+
+  all(): WorkItem[] {
+    return this.itemsOf(this.refs);
+  }
+
+  apply(change: ItemChange): void {
+    const { id } = change.item;
+    const holder = this.segmentHolding(id);
+    this.refs = this.refs.map((ref) =>
+      ref === holder ? { ...ref, superseded: [...(ref.superseded ?? []), id] } : ref,
+    );
+    this.add(change);
+  }
+
+  add({ item, events }: ItemChange): void {
+    this.head.set(item.id, item);
+    this.events.push(...events);
+    this.changed = true;
+  }
+
+  emit(event: FoundryEvent): void {
+    this.events.push(event);
+    this.changed = true;
+  }
+
+  setHold(provider: string, hold: ProviderHold | undefined): void {
+    const others = Object.entries(this.holds).filter(([name]) => name !== provider);
+    this.holds = Object.fromEntries(hold ? [...others, [provider, hold]] : others);
+    this.changed = true;
+  }
+
+  private segmentHolding(id: string): SegmentRef | undefined {
+    return this.head.has(id) ? undefined : this.refs.findLast((ref) => this.segments.holds(ref, id));
+  }
+
+  private itemsOf(refs: readonly SegmentRef[]): WorkItem[] {
+    return [...refs.flatMap((ref) => this.segments.items(ref)), ...this.head.values()];
+  }
+}

@@ -1,0 +1,90 @@
+// Runs one task from start to landing, in a temporary home that is removed afterwards.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const inCheckout = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+const agent = process.argv[2] || 'example';
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'foundry-demo-')));
+const [home, repository] = [join(scratch, 'home'), join(scratch, 'dates')];
+const address = `127.0.0.1:${await freePort()}`;
+
+// The user's own Foundry and git settings must not point the demo at real data.
+const env = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(FOUNDRY|GIT_)/.test(name))),
+  FOUNDRY_HOME: home,
+  FOUNDRYD_LISTEN_ADDR: address,
+  FOUNDRY_DAEMON_ADDR: `http://${address}`,
+};
+
+function freePort() {
+  return new Promise((resolve) => {
+    const server = createServer().listen(0, '127.0.0.1', () => {
+      const { port } = server.address();
+      server.close(() => resolve(port));
+    });
+  });
+}
+
+/** Shows a command, runs it, and insists on the expected exit code. */
+function show(program, args, expectedCode = 0) {
+  console.log(`\n$ ${program} ${args.map((arg) => (arg.includes(' ') ? `"${arg}"` : arg)).join(' ')}`);
+  const path = program === 'foundry' ? inCheckout('bin/foundry') : program;
+  const { status } = spawnSync(path, args, { cwd: repository, env, stdio: ['ignore', 'inherit', 'inherit'] });
+  if (status !== expectedCode) throw new Error(`that command ended with ${status}, not ${expectedCode}`);
+}
+
+function prepare() {
+  cpSync(inCheckout('examples/dates'), repository, { recursive: true });
+  const settings = [
+    'user.name=Foundry',
+    'user.email=foundry@localhost',
+    'commit.gpgSign=false',
+    'core.hooksPath=/dev/null',
+  ];
+  for (const args of [
+    ['init', '-b', 'main'],
+    ['add', '.'],
+    ['commit', '-m', 'Add parseDate'],
+  ]) {
+    execFileSync('git', [...settings.flatMap((setting) => ['-c', setting]), ...args], {
+      cwd: repository,
+      env,
+    });
+  }
+  const example = {
+    kind: 'command',
+    command: [process.execPath, inCheckout('examples/agents/scripted-agent.mjs')],
+  };
+  mkdirSync(home);
+  writeFileSync(join(home, 'agents.json'), JSON.stringify({ version: 1, providers: { example } }));
+}
+
+// Ctrl+C ends the command that is running, and the clean-up below still follows.
+process.on('SIGINT', () => {});
+
+console.log(
+  agent === 'example'
+    ? 'The agent in this demo is a script (examples/agents/scripted-agent.mjs), not a model. It spends nothing.\nFor a real one, run: make demo AGENT=claude'
+    : `This demo runs ${agent} with its own login, and uses that account's allowance.`,
+);
+try {
+  prepare();
+  show('foundry', ['up', '--detach']);
+  show('foundry', ['registry', 'add', '.', '--agent', agent]);
+  console.log('\nThe sample repository starts with a failing test:');
+  show('foundry', ['validate', 'dates'], 1);
+  show('foundry', ['task', 'dates', 'Fix the date parsing bug', '--agent', agent]);
+  show('git', ['--no-pager', 'show', '--format=%h %s%n%(trailers)', 'main']);
+  show('foundry', ['attest', 'verify', 'main']);
+  show('foundry', ['down']);
+} catch (error) {
+  console.error(`\nThe demo failed: ${error.message}`);
+  spawnSync(inCheckout('bin/foundry'), ['down', '--now'], { env, stdio: 'ignore' });
+  process.exitCode = 1;
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}

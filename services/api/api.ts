@@ -1,0 +1,79 @@
+import { readFileSync } from 'node:fs';
+import { createServer } from 'nice-grpc';
+import { HealthDefinition, HealthServiceImpl, HealthState } from 'nice-grpc-server-health';
+import { ServerReflection, ServerReflectionService } from 'nice-grpc-server-reflection';
+import { messageOf, precondition } from '#domain/errors';
+import { listenAddress, messageSizeOptions, requiresToken } from '#domain/transport';
+import { builtFile } from '#host/programs';
+import type { RunningService, ServiceContext } from '#operations/service';
+import { FoundryExtensionsDefinition } from '#proto/extensions';
+import { FoundryDefinition } from '#proto/foundry';
+import { ensureToken } from '#stores/token';
+import { eventHandlers } from './events/handlers';
+import { requireToken, translateErrors } from './middleware';
+import { gateHandlers, registryHandlers } from './registry/handlers';
+import { runHandlers, transcriptHandlers } from './runs/handlers';
+import { workItemHandlers } from './work-items/handlers';
+
+const SHUTDOWN_WAIT_MS = 1000;
+
+export async function startApi(context: ServiceContext): Promise<RunningService> {
+  const { env, home, wakeups, logger } = context;
+  const { address } = listenAddress(env);
+  const server = createServer(messageSizeOptions(env));
+
+  const health = HealthState();
+  const reportHealth = () => {
+    for (const service of ['', FoundryDefinition.fullName])
+      health.setStatus(wakeups.redisIsUp ? 'healthy' : 'unhealthy', service);
+  };
+  wakeups.onRedisChange(reportHealth);
+  await wakeups.firstContact();
+  reportHealth();
+  server.add(HealthDefinition, HealthServiceImpl(health));
+
+  // Until the port is ours, nothing is written and no token is known.
+  let token: string | undefined;
+  const guarded = server.with(translateErrors(logger)).with(requireToken(requiresToken(env), () => token));
+  const handlers = {
+    ...eventHandlers(context),
+    ...runHandlers(context),
+    ...registryHandlers(context),
+    ...workItemHandlers(context),
+  };
+  guarded.add(offering(handlers), handlers);
+  guarded.add(FoundryExtensionsDefinition, { ...gateHandlers(context), ...transcriptHandlers(context) });
+  const services = [FoundryDefinition, FoundryExtensionsDefinition, HealthDefinition].map(
+    ({ fullName }) => fullName,
+  );
+  guarded.add(ServerReflectionService, ServerReflection(readFileSync(builtFile('foundry.binpb')), services));
+
+  const port = await server.listen(address).catch((error: unknown) => {
+    throw precondition(
+      `cannot listen on ${address} (${messageOf(error)}); free it, or set FOUNDRYD_LISTEN_ADDR`,
+    );
+  });
+  token = ensureToken(home, env);
+  await context.settings.seedProviders();
+  logger.info({ address, port }, 'listening');
+
+  return {
+    async stop() {
+      // Watch streams never end by themselves. Their clients come back with a cursor.
+      const timer = setTimeout(() => server.forceShutdown(), SHUTDOWN_WAIT_MS);
+      await Promise.race([
+        server.shutdown(),
+        new Promise((resolve) => setTimeout(resolve, SHUTDOWN_WAIT_MS)),
+      ]);
+      clearTimeout(timer);
+    },
+  };
+}
+
+type Methods = typeof FoundryDefinition.methods;
+
+/** The contract narrowed to the calls that have a handler. gRPC answers the others with UNIMPLEMENTED. */
+function offering<Name extends keyof Methods>(handlers: Record<Name, unknown>) {
+  const methods = Object.entries(FoundryDefinition.methods).filter(([name]) => name in handlers);
+  return { ...FoundryDefinition, methods: Object.fromEntries(methods) as Pick<Methods, Name> };
+}

@@ -1,0 +1,40 @@
+import { timingSafeEqual } from 'node:crypto';
+import { ServerError, type ServerMiddleware, Status } from 'nice-grpc';
+import { FoundryError, messageOf } from '#domain/errors';
+import { sha256 } from '#domain/ids';
+import { oneLine } from '#domain/text';
+import { DAEMON_ERROR_TRAILER } from '#domain/transport';
+import type { Logger } from '#stores/logger';
+
+/** The one place where Foundry's errors become status codes. */
+export function translateErrors(logger: Logger): ServerMiddleware {
+  return async function* (call, context) {
+    try {
+      return yield* call.next(call.request, context);
+    } catch (error) {
+      if (context.signal.aborted) throw error;
+      const code = error instanceof FoundryError ? error.code : 'INTERNAL';
+      if (code === 'INTERNAL') logger.error({ err: error, method: call.method.path }, 'a call failed');
+      context.trailer.set(DAEMON_ERROR_TRAILER, code);
+      // A message travels in a header, and may quote input of any length.
+      throw new ServerError(Status[code], oneLine(messageOf(error), 1000));
+    }
+  };
+}
+
+export function requireToken(required: boolean, expected: () => string | undefined): ServerMiddleware {
+  // Hashing gives both sides one length, which the constant-time comparison needs.
+  const digest = (text: string) => Buffer.from(sha256(text));
+  return async function* (call, context) {
+    const given = /^Bearer +(.+)$/i.exec(context.metadata.get('authorization') ?? '')?.[1];
+    const token = expected();
+    if (required && !(given && token && timingSafeEqual(digest(given), digest(token)))) {
+      const problem = given === undefined ? 'no token was sent' : 'the token is wrong';
+      throw new FoundryError(
+        'UNAUTHENTICATED',
+        `${problem}; set FOUNDRY_TOKEN to the contents of the file "token" in the daemon's FOUNDRY_HOME`,
+      );
+    }
+    return yield* call.next(call.request, context);
+  };
+}

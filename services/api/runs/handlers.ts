@@ -1,0 +1,84 @@
+import type { FoundryEvent } from '#domain/events/event';
+import type { BlockExecution, RunHistory } from '#domain/runs/journal';
+import type { WorkItem } from '#domain/work-items/work-item';
+import { readTranscript } from '#operations/agents/transcripts';
+import { findTrace, runningWorkflows } from '#operations/runs/traces';
+import type { ServiceContext } from '#operations/service';
+import type { FoundryExtensionsServiceImplementation } from '#proto/extensions';
+import { type FoundryServiceImplementation, Throttle } from '#proto/foundry';
+
+const REDIS_DOWN =
+  'Redis is not answering, so no work can start; tasks are still accepted, and run when it is back';
+
+export function runHandlers(context: ServiceContext) {
+  return {
+    async status({ workflow_id }) {
+      const running = runningWorkflows(context).filter(
+        ({ history }) => !workflow_id || history.root.id === workflow_id,
+      );
+      return {
+        workflows: running.map(({ item, history }) => workflowToWire(item, history)),
+        notice: context.wakeups.redisIsUp ? '' : REDIS_DOWN,
+      };
+    },
+
+    async trace({ event_id }) {
+      const trace = findTrace(context, event_id);
+      if (!trace) return { found: false };
+      return {
+        found: true,
+        events: trace.events.map(eventToWire),
+        block_executions: trace.block_executions.map(executionToWire),
+        total_duration_ms: trace.total_duration_ms,
+        in_progress: trace.inProgress,
+      };
+    },
+  } satisfies Partial<FoundryServiceImplementation>;
+}
+
+export function transcriptHandlers(context: ServiceContext) {
+  return {
+    readTranscript: ({ work_item_id, follow }, { signal }) =>
+      readTranscript(context, work_item_id, follow, signal),
+  } satisfies Partial<FoundryExtensionsServiceImplementation>;
+}
+
+function workflowToWire(item: WorkItem, { root, started, completed }: RunHistory) {
+  return {
+    workflow_id: root.id,
+    workflow_type: root.event_type,
+    project: item.project,
+    state: item.state,
+    started_at: item.started_at,
+    trace_id: item.trace_id,
+    work_item_id: item.id,
+    span_ids: [root, ...started].flatMap(({ span_id }) => span_id ?? []),
+    task_blocks: started.map(({ block_name, started_at }, position) => {
+      const done = completed[position];
+      const state = done ? (done.execution.success ? 'completed' : 'failed') : 'running';
+      return {
+        name: block_name,
+        state,
+        started_at,
+        completed_at: done?.at,
+        throttled: root.throttle === 'dry_run',
+      };
+    }),
+  };
+}
+
+const eventToWire = (event: FoundryEvent) => ({
+  ...event,
+  event_id: event.id,
+  // Clients expect 1 for a dry run, whatever the enum calls it.
+  throttle: event.throttle === 'dry_run' ? Throttle.THROTTLE_AUDIT_ONLY : Throttle.THROTTLE_FULL,
+  payload_json: JSON.stringify(event.payload),
+});
+
+const executionToWire = (execution: BlockExecution) => ({
+  ...execution,
+  raw_output: execution.raw_output ?? '',
+  exit_code: execution.exit_code ?? 0,
+  trigger_payload_json: JSON.stringify(execution.trigger_payload),
+  emitted_payload_jsons: execution.emitted_payloads.map((payload) => JSON.stringify(payload)),
+});

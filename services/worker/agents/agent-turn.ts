@@ -1,0 +1,133 @@
+import { join } from 'node:path';
+import type { Resumption } from '#domain/agents/adapter';
+import { ADAPTERS } from '#domain/agents/adapters/index';
+import { INSTRUCTION_FILES, withInstructions } from '#domain/agents/instructions';
+import { type AgentRole, findProvider, missingAgentMessage, type Provider } from '#domain/agents/provider';
+import { resumptionAfter } from '#domain/agents/resumption';
+import { type SessionOutcome, type SessionStarted, sessionEnded } from '#domain/agents/session';
+import { precondition } from '#domain/errors';
+import { holdOn } from '#domain/pacing/provider-holds';
+import { findCommittedAgent, findInstalledAgent } from '#host/agents/find-agent';
+import { runAgent } from '#host/agents/run-agent';
+import { Git } from '#host/git/git';
+import { sessionFiles } from '#host/processes/session-folder';
+import { MOST_INTERRUPTIONS } from '#host/processes/supervision';
+import { defaultProviderName } from '#operations/agents/providers';
+import type { BlockScope } from '../engine/block';
+import { Deferred, type Run } from '../engine/run';
+
+interface Turn extends AgentRole {
+  /** Tells this turn from another in the same block. */
+  name: string;
+  prompt: string;
+  git: Git;
+}
+
+/** Looked up for every session, so that a corrected agents.json helps an item that is already waiting. */
+export async function resolveAgent(run: Run): Promise<{ provider: Provider; executable: string }> {
+  const { settings, home, env } = run.context;
+  const { trunk, trunk_commit } = run.latest('gate_resolution_completed');
+  const provider = findProvider(settings.providers(), run.item.provider ?? defaultProviderName(run.context));
+  const executable =
+    (await findCommittedAgent(provider, new Git(trunk.path), trunk_commit)) ??
+    findInstalledAgent(provider, home, env);
+  if (executable === undefined) throw precondition(missingAgentMessage(provider));
+  return { provider, executable };
+}
+
+/** Gets one answer from the agent, through however many sessions interruptions and provider faults make it take. */
+export async function agentTurn(scope: BlockScope, turn: Turn): Promise<SessionOutcome> {
+  const { run } = scope;
+  let resume: Resumption | undefined;
+  let interruptions = 0;
+  for (let attempt = 1; ; attempt++) {
+    const name = `${turn.name}-${attempt}`;
+    const outcome = await agentSession(scope, name, turn, resume);
+    if (outcome.fault) {
+      // The run comes this way again after its wait, as a later attempt of the item, and then goes on.
+      const faultedIn = await scope.step(`${name}-fault`, () => run.item.attempt);
+      if (faultedIn === run.item.attempt) throw new Deferred(outcome.fault);
+    } else {
+      const resumeRefused =
+        resume !== undefined &&
+        outcome.failure !== undefined &&
+        !outcome.heardFromModel &&
+        outcome.failure.kind !== 'stopped';
+      const again = outcome.failure?.kind === 'lost' || resumeRefused;
+      if (!again || ++interruptions > MOST_INTERRUPTIONS) {
+        if (!outcome.failure) await noteProviderWorks(run);
+        return outcome;
+      }
+    }
+    resume = resumptionAfter(resume, outcome);
+  }
+}
+
+async function agentSession(
+  scope: BlockScope,
+  name: string,
+  turn: Turn,
+  resume: Resumption | undefined,
+): Promise<SessionOutcome> {
+  const { run } = scope;
+  const { home, settings } = run.context;
+  const { trunk_commit, timeout_secs } = run.latest('gate_resolution_completed');
+  const sessionId = `${run.item.id}-${scope.sessionName(name)}`;
+  const transcriptPath = join(home.agentSessions, `${sessionId}.jsonl`);
+  const started = ({ name: provider, kind, models }: Provider): SessionStarted => ({
+    session_id: sessionId,
+    agent_type: kind,
+    provider,
+    role: turn.role,
+    model: models[turn.tier] || undefined,
+    working_dir: turn.git.folder,
+    source_log_path: transcriptPath,
+    stderr_path: sessionFiles(scope.sessionFolder(name)).stderr,
+    tier: turn.tier,
+    effort: turn.effort,
+    access: turn.access,
+  });
+
+  const agent = await scope.step(
+    `${name}-started`,
+    () => resolveAgent(run),
+    ({ provider }) => [{ event_type: 'agent_session_started', payload: started(provider) }],
+  );
+  const session = async () => {
+    const { kind } = agent.provider;
+    // Read from trunk, so that the work under review cannot instruct its reviewer.
+    const prompt =
+      kind === 'command'
+        ? turn.prompt
+        : withInstructions(
+            turn.prompt,
+            await turn.git.readTexts(trunk_commit, INSTRUCTION_FILES),
+            ADAPTERS[kind].readsInstructions,
+          );
+    const limits = { deadlineMs: timeout_secs * 1000, prices: settings.prices() };
+    return runAgent(scope, name, {
+      ...turn,
+      ...agent,
+      ...limits,
+      prompt,
+      workItem: run.item.id,
+      transcriptPath,
+      resume,
+    });
+  };
+  return scope.step(`${name}-ended`, session, (outcome) => [
+    { event_type: 'agent_session_ended', payload: sessionEnded(sessionId, outcome) },
+  ]);
+}
+
+/** A good session ends the item's run of transient faults, and a hold whose time is up. */
+async function noteProviderWorks(run: Run): Promise<void> {
+  const { provider, transient_faults } = run.item;
+  const held = run.context.ledger.read(({ holds }) => holdOn(holds, provider));
+  if (provider === undefined || !(held || transient_faults)) return;
+  await run.updateItem((ledger, item) => {
+    if (Date.parse(holdOn(ledger.holds, provider)?.until ?? '') <= Date.now())
+      ledger.setHold(provider, undefined);
+    ledger.apply({ item: { ...item, transient_faults: undefined }, events: [] });
+  });
+}

@@ -1,0 +1,61 @@
+import type { ProviderFault } from '#domain/agents/faults';
+import { type EventType, type Payloads, payloadsOf } from '#domain/events/catalogue';
+import type { FoundryEvent } from '#domain/events/event';
+import { isRunning, type WorkItem } from '#domain/work-items/work-item';
+import type { Context } from '#operations/context';
+import { type RunFolder, runFolder } from '#stores/runs/run-folder';
+import { type RunJournal, Superseded } from '#stores/runs/run-journal';
+import type { LedgerDraft } from '#stores/work-items/ledger-state';
+
+/** This worker is stopping, and leaves the run to the next. */
+export class HandedOver extends Error {}
+
+/** The run must wait for its provider, and gives up its slot meanwhile. */
+export class Deferred extends Error {
+  constructor(readonly fault: ProviderFault) {
+    super(fault.message);
+  }
+}
+
+/** One worker's hold on one item's run. */
+export class Run {
+  readonly folder: RunFolder;
+  readonly root: FoundryEvent;
+
+  constructor(
+    readonly context: Context,
+    readonly item: WorkItem,
+    readonly journal: RunJournal,
+    private readonly letGo: AbortSignal,
+  ) {
+    this.folder = runFolder(context.home, item.id);
+    this.root = journal.history.root;
+  }
+
+  checkpoint(): void {
+    if (this.letGo.aborted) throw new HandedOver();
+    this.journal.assertOwner();
+  }
+
+  find<T extends EventType>(type: T): Payloads[T] | undefined {
+    return payloadsOf(this.journal.history.events, type).at(-1);
+  }
+
+  /** For an event that the chain must have passed to get here. */
+  latest<T extends EventType>(type: T): Payloads[T] {
+    const payload = this.find(type);
+    if (payload === undefined) throw new Error(`the run has no ${type} event`);
+    return payload;
+  }
+
+  /** Changes the ledger only while this claim stands and the item still runs the same attempt. */
+  updateItem(change: (ledger: LedgerDraft, item: WorkItem) => void): Promise<void> {
+    return this.context.ledger.update((ledger) => {
+      this.journal.assertOwner();
+      const item = ledger.get(this.item.id);
+      if (!item || !isRunning(item) || item.attempt !== this.item.attempt)
+        throw new Superseded('the item has moved on');
+      change(ledger, item);
+    });
+  }
+}

@@ -1,0 +1,35 @@
+import { messageOf } from '#domain/errors';
+import type { KnownEvent } from '#domain/events/catalogue';
+import { type Judgement, runnerError } from '#domain/tasks/judgement';
+import { taskResult } from '#domain/tasks/result';
+import { Stopped } from '#host/processes/supervision';
+import { stopReason } from '#stores/runs/run-folder';
+import type { BlockScope } from '../engine/block';
+import type { Run } from '../engine/run';
+
+export const stoppedVerdict = (run: Run): Judgement =>
+  runnerError('stopped', stopReason(run.folder) ?? 'stopped');
+
+export const verdictOnError = (run: Run, error: unknown): Judgement =>
+  error instanceof Stopped ? stoppedVerdict(run) : runnerError('runner_failed', messageOf(error));
+
+/** Every task that has a worktree ends through this event, so that Finalize always preserves its work. */
+export function reviewed(run: Run, verdict: Judgement, review = ''): KnownEvent {
+  const gate_results = run.find('gate_verification_completed')?.results ?? [];
+  return {
+    event_type: 'task_reviewed',
+    payload: { objective: run.item.objective, review, gate_results, ...verdict },
+  };
+}
+
+export const endedByError = ({ run }: BlockScope, error: unknown): KnownEvent[] => [
+  reviewed(run, verdictOnError(run, error)),
+];
+
+export function endedBeforeWork({ run }: BlockScope, failureKind: string, error: unknown): KnownEvent[] {
+  const payload = taskResult({
+    project: run.root.project,
+    review: runnerError(failureKind, messageOf(error)),
+  });
+  return [{ event_type: 'task_run_completed', payload }];
+}

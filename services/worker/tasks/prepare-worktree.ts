@@ -1,0 +1,84 @@
+import { snapshotMessage } from '#domain/tasks/commit-message';
+import { runnerError } from '#domain/tasks/judgement';
+import { parseTaskRequest } from '#domain/tasks/request';
+import type { TaskWorktree } from '#domain/tasks/work';
+import { plural, shortCommit } from '#domain/text';
+import { checkFreeDisk } from '#host/disk';
+import type { Block } from '../engine/block';
+import type { Run } from '../engine/run';
+import { endedByError, reviewed } from './endings';
+import { repositoryOf, setUp, taskWorktree, worktreePlace } from './workplace';
+
+export const prepareWorktree: Block = {
+  name: 'Prepare Worktree',
+  kind: 'mutator',
+  consumes: ['agent_resolved'],
+  simulate: () => [{ event_type: 'worktree_prepared', payload: {} }],
+
+  async execute({ run, env }) {
+    const { trunk, trunk_commit } = run.latest('gate_resolution_completed');
+    const { path, branch } = worktreePlace(run);
+    checkFreeDisk(path, env);
+    // The item names its worktree before anything is written there.
+    await run.updateItem((ledger, item) =>
+      ledger.apply({ item: { ...item, disposition: { worktree: path, task_branch: branch } }, events: [] }),
+    );
+    await repositoryOf(run).addWorktree(path, trunk_commit);
+    await taskWorktree(run).checkOut(trunk_commit);
+    const payload: TaskWorktree = {
+      worktree: path,
+      task_branch: branch,
+      trunk_commit,
+      ...(await carryOver(run, trunk_commit)),
+    };
+    return {
+      success: true,
+      summary: `${branch} from ${trunk.branch} at ${shortCommit(trunk_commit)}`,
+      events: [{ event_type: 'worktree_prepared', payload }],
+    };
+  },
+
+  afterError: endedByError,
+};
+
+/** Puts the work of `base_ref` on top of trunk. The ref itself is left as it is. */
+async function carryOver(
+  run: Run,
+  trunkCommit: string,
+): Promise<Pick<TaskWorktree, 'start_commit' | 'conflict'>> {
+  const ref = parseTaskRequest(run.root.payload).base_ref;
+  if (!ref) return { start_commit: trunkCommit };
+  const repository = repositoryOf(run);
+  const commit = await repository.resolveWork(ref);
+  if (await repository.git.isAncestor(commit, trunkCommit)) return { start_commit: trunkCommit };
+  const replayed = await taskWorktree(run).replay(
+    commit,
+    trunkCommit,
+    snapshotMessage(run.item.objective),
+    'merge',
+  );
+  if ('commit' in replayed) return { start_commit: replayed.commit };
+  return { start_commit: trunkCommit, conflict: { ref, commit, files: replayed.conflicts } };
+}
+
+export const setUpWorktree: Block = {
+  name: 'Run Setup',
+  kind: 'mutator',
+  consumes: ['worktree_prepared'],
+  simulate: () => [{ event_type: 'task_run_started', payload: {} }],
+
+  async execute(scope) {
+    const { run } = scope;
+    const { setup, trunk_commit } = run.latest('gate_resolution_completed');
+    const prepared = run.latest('worktree_prepared');
+    const failure = await setUp(scope, 'setup', taskWorktree(run), prepared.start_commit ?? trunk_commit);
+    if (failure) {
+      const events = [reviewed(run, runnerError('setup_failed', failure.detail))];
+      return { success: false, summary: failure.detail, raw_output: failure.output, events };
+    }
+    const summary = setup.length === 0 ? 'nothing to set up' : `ran ${plural(setup.length, 'command')}`;
+    return { success: true, summary, events: [{ event_type: 'task_run_started', payload: prepared }] };
+  },
+
+  afterError: endedByError,
+};

@@ -1,0 +1,97 @@
+import { copyFileSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { REVIEWER } from '#domain/agents/provider';
+import { type Judgement, judgeDefinitions, judgeRedGates, runnerError } from '#domain/tasks/judgement';
+import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
+import { explainVerdict, mayLand, parseVerdict } from '#domain/tasks/verdict';
+import type { TaskWork } from '#domain/tasks/work';
+import { truncate } from '#domain/text';
+import type { Worktree } from '#host/git/worktree';
+import { Stopped } from '#host/processes/supervision';
+import { sizeOf } from '#stores/files/atomic';
+import { agentTurn } from '../agents/agent-turn';
+import type { Block, BlockScope } from '../engine/block';
+import { endedByError, reviewed } from './endings';
+import { deservesRepair } from './verify-gates';
+import { changedDefinitions, taskWorktree } from './workplace';
+
+interface Review {
+  verdict: Judgement;
+  answer?: string;
+}
+
+export const reviewTask: Block = {
+  name: 'Review Task',
+  kind: 'mutator',
+  consumes: ['gate_verification_completed'],
+  accepts: (trigger, run) =>
+    trigger.event_type === 'gate_verification_completed' && !deservesRepair(trigger.payload, run),
+  simulate: ({ run }) => [reviewed(run, { verdict: 'complete' })],
+
+  async execute(scope) {
+    const { verdict, answer = '' } = await review(scope);
+    const text = truncate(answer, 32_768);
+    return {
+      success: mayLand(verdict),
+      summary: verdict.verdict === 'complete' ? 'complete' : `${verdict.verdict}: ${explainVerdict(verdict)}`,
+      raw_output: text || undefined,
+      events: [reviewed(scope.run, verdict, text)],
+    };
+  },
+
+  afterError: endedByError,
+};
+
+async function review(scope: BlockScope): Promise<Review> {
+  const { run } = scope;
+  const { required_passed, retry_count, results, work } = run.latest('gate_verification_completed');
+  if (!required_passed || !work) return { verdict: judgeRedGates(results, retry_count) };
+  const fixed = work.tree !== run.latest('execution_completed').work?.tree;
+  const tampering = fixed ? judgeDefinitions(await changedDefinitions(run, work)) : undefined;
+  if (tampering) return { verdict: tampering };
+
+  const worktree = taskWorktree(run);
+  let unreadable: string | undefined;
+  for (const name of ['reviewer', 'reviewer-again']) {
+    const diff = await scope.step(`${name}-diff`, () => diffFor(worktree, work, scope.sessionFolder('diff')));
+    const prompt = reviewPrompt({ objective: run.item.objective, results, diff, unreadable });
+    const { answer, failure } = await agentTurn(scope, { ...REVIEWER, name, prompt, git: worktree.git });
+    // Whatever the reviewer wrote is thrown away.
+    await scope.step(`${name}-restore`, async () => {
+      if ('path' in diff) rmSync(join(worktree.path, diff.path), { force: true });
+      await worktree.restore(work.commit);
+    });
+    if (failure?.kind === 'stopped') throw new Stopped();
+    if (failure)
+      return { verdict: runnerError('review_failed', `the review failed: ${failure.message}`), answer };
+    const verdict = parseVerdict(answer);
+    if (verdict) return { verdict, answer };
+    unreadable = answer;
+  }
+  return {
+    verdict: runnerError('review_unreadable', 'the reviewer gave no readable verdict, twice'),
+    answer: unreadable,
+  };
+}
+
+/** A large diff goes into the worktree, the one place that a read-only agent may read. */
+async function diffFor(
+  worktree: Worktree,
+  work: TaskWork,
+  scratch: string,
+): Promise<{ text: string } | { path: string }> {
+  mkdirSync(scratch, { recursive: true });
+  const file = join(scratch, 'change.diff');
+  await worktree.git.run([
+    'diff-tree',
+    '--patch-with-stat',
+    '--find-renames',
+    `--output=${file}`,
+    work.base,
+    work.commit,
+  ]);
+  if (sizeOf(file) <= INLINE_DIFF_LIMIT_BYTES) return { text: readFileSync(file, 'utf8') };
+  const path = worktree.statePath('review.diff');
+  copyFileSync(file, join(worktree.path, path));
+  return { path };
+}

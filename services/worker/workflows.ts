@@ -1,0 +1,23 @@
+import type { Block } from './engine/block';
+import { resolveGates } from './gates/resolve-gates';
+import { validateProject } from './gates/validate-project';
+import { executeTask } from './tasks/execute-task';
+import { finalizeTask } from './tasks/finalize-task';
+import { findAgent } from './tasks/find-agent';
+import { prepareWorktree, setUpWorktree } from './tasks/prepare-worktree';
+import { reviewTask } from './tasks/review-task';
+import { requestRepair, verifyGates } from './tasks/verify-gates';
+
+/** Every block. Those that consume the same event run in this order. */
+export const BLOCKS: readonly Block[] = [
+  resolveGates,
+  validateProject,
+  findAgent,
+  prepareWorktree,
+  setUpWorktree,
+  executeTask,
+  verifyGates,
+  requestRepair,
+  reviewTask,
+  finalizeTask,
+];
