@@ -19,8 +19,7 @@ export function privateSocket(home: Home): string {
 export function redisAddress(home: Home, env: Environment): string {
   const url = env.FOUNDRY_REDIS_URL?.trim();
   if (!url) return privateSocket(home);
-  if (url.startsWith('unix://')) return url.slice('unix://'.length);
-  if (/^rediss?:\/\//.test(url) && URL.canParse(url)) return url;
+  if (/^(rediss?:\/\/|unix:\/\/\/)/.test(url) && URL.canParse(url)) return url;
   throw invalid(
     'FOUNDRY_REDIS_URL is not a Redis address; write it like redis://host:6379 or unix:///path/to/socket',
   );
@@ -28,11 +27,14 @@ export function redisAddress(home: Home, env: Environment): string {
 
 /** A connection that keeps trying. Its commands wait while Redis is away. */
 export function connectRedis(address: string, options: RedisOptions = {}): Redis {
-  const redis = new Redis(address, {
+  const settings = {
     maxRetriesPerRequest: null,
-    retryStrategy: (attempt) => Math.min(attempt * 50, 1000),
+    retryStrategy: (attempt: number) => Math.min(attempt * 50, 1000),
     ...options,
-  });
+  };
+  const redis = address.startsWith('/')
+    ? new Redis({ ...settings, path: address })
+    : new Redis(address.replace(/^unix:\/\//, ''), settings);
   // Every failed try is an error event. The wake-up connection reports the outage once instead.
   return redis.on('error', () => {});
 }

@@ -1,0 +1,121 @@
+import { beforeAll, beforeEach, expect, test } from '@jest/globals';
+import { Queue } from 'bullmq';
+import { connectRedis, redisAddress } from '#lanes/redis';
+import { resolveHome } from '#stores/home';
+import { TestFoundry } from '#test/foundry';
+import { FIX, resultFile, TestProject } from '#test/project';
+import { atEnd } from '#test/scratch';
+import { until } from '#test/wait';
+
+let foundry: TestFoundry;
+let lane: Queue;
+beforeAll(async () => {
+  foundry = await TestFoundry.start();
+  const connection = connectRedis(redisAddress(resolveHome(foundry.env), foundry.env));
+  lane = new Queue('interactive', { connection });
+  atEnd(() => lane.close().then(() => connection.disconnect()));
+});
+beforeEach(() => foundry.write('pacing.json', {}));
+
+const execute = `pause work; ${FIX}; echo "$FOUNDRY_WORK_ITEM" > "$FOUNDRY_WORK_ITEM"`;
+const statesOf = (ids: string[]) => Promise.all(ids.map(async (id) => (await foundry.settled(id)).state));
+const jobStateOf = (id: string) => lane.getJobState(`${id}-1`);
+
+test('items wait for their repository and for the host, say so, and start when the limit is raised', async () => {
+  const [a, b, c] = [
+    await TestProject.create(foundry, { execute }),
+    await TestProject.create(foundry, { execute }),
+    await TestProject.create(foundry, { execute }),
+  ];
+  const ids = [await a.submit(), await a.submit(), await b.submit(), await c.submit()];
+  await Promise.all([a.pausedAt('work'), b.pausedAt('work')]);
+
+  const { items } = await foundry.client.listWorkItems({ state: 'queued' });
+  expect(items.map(({ id, reason }) => [id, reason])).toEqual([
+    [ids[1], `repository busy: ${ids[0]}`],
+    [ids[3], 'host at capacity 2/2'],
+  ]);
+  await until('the waiting items are parked jobs', async () => (await lane.getDelayedCount()) === 2);
+  expect(await lane.getGlobalConcurrency()).toBe(2);
+
+  foundry.write('pacing.json', '{ "max_running": 3, } // one more');
+  await c.pausedAt('work');
+  expect(await lane.getGlobalConcurrency()).toBe(3);
+  for (const project of [a, b, c]) project.release('work');
+  expect(await statesOf(ids)).toEqual(['landed', 'landed', 'landed', 'landed']);
+});
+
+test('a job that is promoted or removed by hand does not overrule the ledger', async () => {
+  const project = await TestProject.create(foundry, { execute });
+  const [first, second] = [await project.submit(), await project.submit()];
+  await project.pausedAt('work');
+  await until('the job is parked', async () => (await jobStateOf(second)) === 'delayed');
+
+  await (await lane.getJob(`${second}-1`))?.promote();
+  await until('a worker parks it again', async () => (await jobStateOf(second)) === 'delayed');
+  await lane.remove(`${second}-1`);
+  await until('it is put back', async () => (await jobStateOf(second)) === 'delayed');
+  expect(project.launches).toEqual(['execute']);
+
+  project.release('work');
+  expect(await statesOf([first, second])).toEqual(['landed', 'landed']);
+});
+
+test('a lane cap and a pause each hold an item with their own reason', async () => {
+  const project = await TestProject.create(foundry);
+  foundry.write('pacing.json', { lanes: { interactive: { max_running: 0 } } });
+  const id = await project.submit();
+  expect((await foundry.item(id)).reason).toBe('lane at capacity 0/0');
+  foundry.write('pacing-state.json', 'not JSON');
+  foundry.write('pacing.json', {});
+  expect((await foundry.item(id)).reason).toBe('lane paused');
+  foundry.write('pacing-state.json', { version: 1, paused: [] });
+  expect(await statesOf([id])).toEqual(['landed']);
+});
+
+test('an item waits on its dependency, and needs a decision if that does not land', async () => {
+  const [failing, dependent] = [
+    await TestProject.create(foundry, { execute: 'pause work' }),
+    await TestProject.create(foundry),
+  ];
+  const first = await failing.submit();
+  const second = await dependent.submit({ depends_on: [first] });
+  expect((await foundry.item(second)).reason).toBe(`waits on ${first}`);
+  failing.release('work');
+  expect(await foundry.settled(second)).toMatchObject({
+    state: 'needs_decision',
+    reason: `waits on ${first}, which settled failed`,
+  });
+  expect(dependent.launches).toEqual([]);
+});
+
+test('a quota holds its provider until the stated reset; the work so far is kept, and then lands', async () => {
+  const project = await TestProject.create(foundry, {
+    execute: `if [ "$TURN" = 1 ]; then echo half > half.txt; pause work; cp "$NOTES/error" "$FOUNDRY_RESULT_FILE"; exit 1; fi; ${FIX}`,
+  });
+  const id = await project.submit();
+  await project.pausedAt('work');
+  const retry_at = new Date(Date.now() + 3000).toISOString();
+  foundry.write(`../${project.name}-notes/error`, { error: { kind: 'quota', message: 'used up', retry_at } });
+  project.release('work');
+
+  expect((await foundry.settled(id)).state).toBe('landed');
+  const started = foundry.events({ project: project.name, event_type: 'agent_session_started' });
+  expect(Date.parse(started[1]?.occurred_at ?? '')).toBeGreaterThanOrEqual(Date.parse(retry_at));
+  expect(project.launches).toEqual(['execute', 'execute', 'review']);
+  expect(project.repository.filesAt()).toContain('half.txt');
+  expect(JSON.parse(foundry.read('work-items.json')).provider_holds).toBeUndefined();
+});
+
+test.each([
+  ['transient', /^not before /],
+  ['auth', /^provider app\d+ held until /],
+])('a fault of kind %s puts the item back in the queue, and other work goes on', async (kind, reason) => {
+  const project = await TestProject.create(foundry, {
+    execute: resultFile({ error: { kind, message: 'no' } }),
+  });
+  const id = await project.submit();
+  await until('the item is requeued', () => project.payloads('work_item_requeued').length > 0);
+  expect(await foundry.item(id)).toMatchObject({ state: 'queued', reason: expect.stringMatching(reason) });
+  expect((await (await TestProject.create(foundry)).run()).state).toBe('landed');
+});

@@ -1,0 +1,152 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createChannel, createClient, Metadata } from 'nice-grpc';
+import type { FoundryEvent } from '#domain/events/event';
+import { tryParseJson } from '#domain/json';
+import { type FoundryClient, FoundryDefinition, type WorkItem } from '#proto/foundry';
+import { type Finished, freePort, inCheckout, launch, type RunOptions, toolsOnlyPath } from './processes';
+import { atEnd, scratchFolder, writeFiles } from './scratch';
+import { until } from './wait';
+
+interface Options {
+  env?: Record<string, string>;
+  /** Another `foundry` than this checkout's. */
+  program?: string;
+  /** For tests of the private Redis itself, whatever FOUNDRY_TEST_REDIS says. */
+  privateRedis?: boolean;
+}
+
+async function redisContainerUrl(): Promise<string> {
+  const { RedisContainer } = await import('@testcontainers/redis');
+  const container = await new RedisContainer('redis:7-alpine').start();
+  atEnd(() => container.stop());
+  return container.getConnectionUrl();
+}
+
+/** A real Foundry in a temporary home, with a cleared environment. It is stopped when the test file ends. */
+export class TestFoundry {
+  readonly home: string;
+  readonly channel: ReturnType<typeof createChannel>;
+  private readonly providers: Record<string, object> = {};
+
+  private constructor(
+    readonly folder: string,
+    readonly env: Record<string, string>,
+    private readonly program: string,
+  ) {
+    this.home = env.FOUNDRY_HOME ?? '';
+    this.channel = createChannel(env.FOUNDRY_DAEMON_ADDR ?? '', undefined, {
+      'grpc.enable_http_proxy': 0,
+      'grpc.max_receive_message_length': -1,
+    });
+  }
+
+  static async prepare({
+    env,
+    program = inCheckout('bin/foundry'),
+    privateRedis,
+  }: Options = {}): Promise<TestFoundry> {
+    const folder = scratchFolder();
+    const address = `127.0.0.1:${await freePort()}`;
+    const inContainer = process.env.FOUNDRY_TEST_REDIS === 'container' && !privateRedis;
+    mkdirSync(join(folder, 'user'));
+    const foundry = new TestFoundry(
+      folder,
+      {
+        PATH: toolsOnlyPath(join(folder, 'bin')),
+        HOME: join(folder, 'user'),
+        FOUNDRY_HOME: join(folder, 'home'),
+        FOUNDRYD_LISTEN_ADDR: address,
+        FOUNDRY_DAEMON_ADDR: `http://${address}`,
+        FOUNDRY_MIN_FREE_DISK_GB: '0',
+        ...(inContainer && { FOUNDRY_REDIS_URL: await redisContainerUrl() }),
+        ...env,
+      },
+      program,
+    );
+    atEnd(async () => {
+      foundry.channel.close();
+      await foundry.cli(['down', '--now']);
+    });
+    return foundry;
+  }
+
+  static async start(options?: Options): Promise<TestFoundry> {
+    const foundry = await TestFoundry.prepare(options);
+    await foundry.up();
+    return foundry;
+  }
+
+  async up(): Promise<void> {
+    const { code, stderr } = await this.cli(['up', '--detach']);
+    if (code !== 0) throw new Error(`foundry up failed: ${stderr}`);
+  }
+
+  launch(args: string[], options: RunOptions = {}) {
+    return launch(this.program, args, { cwd: this.folder, ...options, env: { ...this.env, ...options.env } });
+  }
+
+  cli(args: string[], options?: RunOptions): Promise<Finished> {
+    return this.launch(args, options).finished;
+  }
+
+  async json(args: string[]) {
+    return JSON.parse((await this.cli([...args, '--json'])).stdout);
+  }
+
+  get metadata(): Metadata {
+    return Metadata({ authorization: `Bearer ${this.read('token').trim()}` });
+  }
+
+  get client(): FoundryClient {
+    return createClient(FoundryDefinition, this.channel, { '*': { metadata: this.metadata } });
+  }
+
+  read(file: string): string {
+    return existsSync(join(this.home, file)) ? readFileSync(join(this.home, file), 'utf8') : '';
+  }
+
+  write(file: string, content: object | string): void {
+    writeFiles(this.home, { [file]: typeof content === 'string' ? content : JSON.stringify(content) });
+  }
+
+  defineProvider(name: string, provider: object): void {
+    this.providers[name] = provider;
+    this.write('agents.json', { version: 1, providers: this.providers });
+  }
+
+  async item(id: string): Promise<WorkItem> {
+    return (await this.client.getWorkItem({ id })).item as WorkItem;
+  }
+
+  settled(id: string): Promise<WorkItem> {
+    return until(`${id} settles`, async () => {
+      // The API may be between two lives.
+      const item = await this.item(id).catch(() => undefined);
+      return item?.settled_at ? item : undefined;
+    });
+  }
+
+  events(
+    filter: Partial<Pick<FoundryEvent, 'project' | 'event_type'>> = {},
+  ): (FoundryEvent & { payload: Record<string, unknown> })[] {
+    const files = existsSync(join(this.home, 'events')) ? readdirSync(join(this.home, 'events')).sort() : [];
+    return files
+      .filter((name) => name.endsWith('.jsonl'))
+      .flatMap((name) => this.read(`events/${name}`).split('\n'))
+      .flatMap((line) => (tryParseJson(line) as ReturnType<TestFoundry['events']>[number] | undefined) ?? [])
+      .filter((event) =>
+        Object.entries(filter).every(([key, value]) => event[key as keyof FoundryEvent] === value),
+      );
+  }
+
+  /** The newest process of this name that `foundry up` started, by its own log. */
+  pidOf(child: 'api' | 'worker' | 'scheduler' | 'redis'): number {
+    const lines = this.read('foundryd.log')
+      .split('\n')
+      .map((line) => tryParseJson(line) as { child?: string; child_pid?: number } | undefined);
+    const pid = lines.findLast((line) => line?.child === child && line.child_pid)?.child_pid;
+    if (pid === undefined) throw new Error(`no ${child} was started`);
+    return pid;
+  }
+}

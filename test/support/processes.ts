@@ -1,0 +1,74 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { findOnPath } from '#host/programs';
+
+export const inCheckout = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+const TOOLS =
+  'sh bash env git npm make cat cp mv rm ln ls mkdir chmod touch sleep echo printf test true false grep sed head tail tr wc yes basename dirname uname redis-server valkey-server';
+
+/** A PATH with ordinary tools alone, so that no test can find an agent CLI that this machine has. */
+export function toolsOnlyPath(folder: string): string {
+  mkdirSync(folder);
+  symlinkSync(process.execPath, join(folder, 'node'));
+  for (const tool of TOOLS.split(' ')) {
+    const path = findOnPath(tool, `${process.env.PATH}:${inCheckout('.tools/redis/bin')}`);
+    if (path) symlinkSync(path, join(folder, tool));
+  }
+  return folder;
+}
+
+export interface Finished {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+  /** The last line of stdout. */
+  lastLine: string;
+}
+
+export interface RunOptions {
+  env?: Record<string, string | undefined>;
+  cwd?: string;
+  input?: string;
+}
+
+/** Starts a program whose output can be read while it runs. */
+export function launch(program: string, args: string[], { input, ...options }: RunOptions) {
+  const child = spawn(program, args, options);
+  const output = { stdout: '', stderr: '' };
+  for (const stream of ['stdout', 'stderr'] as const) {
+    child[stream].setEncoding('utf8').on('data', (text) => {
+      output[stream] += text;
+    });
+  }
+  child.stdin.on('error', () => {}).end(input);
+  const finished = new Promise<Finished>((resolve, reject) => {
+    child.on('error', reject);
+    child.on('close', (code) =>
+      resolve({ code, ...output, lastLine: output.stdout.trimEnd().split('\n').at(-1) ?? '' }),
+    );
+  });
+  return { child, output, finished };
+}
+
+/** A zombie counts as dead. */
+export function isAlive(pid: number): boolean {
+  const state = spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim();
+  return state !== '' && !state.startsWith('Z');
+}
+
+/** A port below the range that the kernel hands out, so that nothing takes it before its user does. */
+export async function freePort(): Promise<number> {
+  for (;;) {
+    const port =
+      10_000 + 2000 * (Number(process.env.JEST_WORKER_ID ?? 0) % 10) + Math.floor(Math.random() * 2000);
+    const free = await new Promise((resolve) => {
+      const server = createServer().on('error', () => resolve(false));
+      server.listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
+    });
+    if (free) return port;
+  }
+}
