@@ -36,7 +36,8 @@ redis:
 $(PACKAGES): package-lock.json
 	npm ci --ignore-scripts --include=dev
 
-$(AGENT_PACKAGES): test/agents/pinned/package-lock.json
+$(AGENT_PACKAGES): test/agents/pinned/package.json
 	mkdir -p .tools/agents
-	cp test/agents/pinned/package.json test/agents/pinned/package-lock.json .tools/agents/
-	cd .tools/agents && npm ci
+	cp $< .tools/agents/
+	cd .tools/agents && npm install --no-package-lock --ignore-scripts=false
+	touch $@

@@ -109,7 +109,11 @@ async function makeRules(targets: string[], makefile: string, read: TreeReader):
     return {
       label: `the "${target}" rule in ${makefile}`,
       text: own.map(({ text }) => text).join('\n') || undefined,
-      runs: own.flatMap(({ recipe }) => recipe.split('\n').map((line) => line.replace(/^\t[@+-]*/, ''))),
+      runs: own.flatMap(({ needs, recipe }) => [
+        // A rule with no recipe only gathers others. With one, its prerequisites are the build, which is ordinary work.
+        ...(recipe === '' && needs.trim() !== '' ? [`make ${needs}`] : []),
+        ...recipe.split('\n').map((line) => line.replace(/^\t[@+-]*/, '')),
+      ]),
     };
   });
 }

@@ -7,6 +7,10 @@ const KEPT_TERMINAL = 50;
 const MOST_BACKLOG_IN_HEAD = 100;
 const SEGMENT_SIZE = { history: 5000, backlog: 500 };
 const MERGE_FAN_IN = 10;
+const MERGE_TIERS = [
+  [0, 500],
+  [500, SEGMENT_SIZE.history],
+] as const;
 const SPENT_BACKLOG = 25;
 
 export interface Layout {
@@ -16,7 +20,8 @@ export interface Layout {
 
 /** Moves items between the head and new segments, so that the file rewritten on each commit stays small. */
 export function rebalance(layout: Layout, store: Segments): Layout {
-  const { items, segments } = mergeHistory(spill(reclaimBacklog(layout, store), store), store);
+  // Spilling comes last, so that no segment is written only to be merged away in the same commit.
+  const { items, segments } = spill(mergeHistory(reclaimBacklog(layout, store), store), store);
   return { items: items.toSorted((a, b) => compareTimes(a.submitted_at, b.submitted_at)), segments };
 }
 
@@ -44,13 +49,8 @@ function spill({ items, segments }: Layout, store: Segments): Layout {
 
 /** Ten segments of one order of size become one, so their number grows slowly. */
 function mergeHistory({ items, segments }: Layout, store: Segments): Layout {
-  for (const below of [SEGMENT_SIZE.history / MERGE_FAN_IN, SEGMENT_SIZE.history]) {
-    const peers = segments.filter(
-      ({ kind, count }) =>
-        kind === 'history' &&
-        count < below &&
-        (below < SEGMENT_SIZE.history || count >= below / MERGE_FAN_IN),
-    );
+  for (const [from, below] of MERGE_TIERS) {
+    const peers = segments.filter(({ kind, count }) => kind === 'history' && count >= from && count < below);
     if (peers.length < MERGE_FAN_IN) continue;
     const merged = writeAll(
       store,

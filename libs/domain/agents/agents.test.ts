@@ -1,0 +1,127 @@
+import { describe, expect, test } from '@jest/globals';
+import { NOW } from '#test/records';
+import { ADAPTERS } from './adapters/index';
+import { parseProviders, withMissingDefaults } from './config';
+import { costOf, tokens } from './cost';
+import { classifyFault } from './faults';
+import { withInstructions } from './instructions';
+import { concludeSession } from './session';
+
+test.each([
+  [{ message: 'Invalid API key', status: 401 }, 'auth'],
+  [{ message: 'Not logged in · Please run /login' }, 'auth'],
+  [{ message: 'Rate limit reached', status: 429 }, 'transient'],
+  [{ message: 'Overloaded', status: 529 }, 'transient'],
+  [{ message: "We're currently experiencing high demand" }, 'transient'],
+  [{ message: 'insufficient_quota', status: 429 }, 'quota'],
+  [{ message: 'Credit balance is too low', status: 400 }, 'quota'],
+  [{ message: "You've hit your usage limit" }, 'quota'],
+  [{ message: 'prompt is too long', status: 400 }, undefined],
+])('%j is a fault of kind %s', (error, kind) => {
+  expect(classifyFault(error, NOW)?.kind).toBe(kind);
+});
+
+describe('cost', () => {
+  const used = tokens({ input_tokens: 1e6, output_tokens: 1e5, cache_read_tokens: 2e6 });
+  const prices = { known: { input: 2, output: 10, cache_read: 0.5 } };
+
+  test.each([
+    [{ known: used }, 7, { usd: 7, basis: 'provider_reported' }],
+    [{ known: used }, undefined, { usd: 4, basis: 'list_priced' }],
+    [{ known: used, other: used }, undefined, { usd: 4, basis: 'partially_priced' }],
+    [{ other: used }, undefined, { basis: 'unmeasured' }],
+    [{}, undefined, { basis: 'unmeasured' }],
+  ])('has a basis, and is never zero when unknown (%#)', (usage, reported, cost) => {
+    expect(costOf(usage, reported, prices)).toEqual(cost);
+  });
+
+  test('of a resumed session leaves out what was charged before', () => {
+    const earlier = {
+      conversation: 'c',
+      usd: 1,
+      usage: { m: tokens({ input_tokens: 600, cache_read_tokens: 400, output_tokens: 50 }) },
+    };
+    const claude = ADAPTERS.claude.reader('m', earlier);
+    claude.read({ type: 'result', total_cost_usd: 1.5, usage: { input_tokens: 10 } });
+    const codex = ADAPTERS.codex.reader('m', earlier);
+    codex.read({
+      type: 'turn.completed',
+      usage: { input_tokens: 2400, cached_input_tokens: 900, output_tokens: 80 },
+    });
+
+    expect(claude.report).toMatchObject({ costUsd: 0.5, usage: { m: { input_tokens: 10 } } });
+    expect(codex.report.usage).toEqual({
+      m: tokens({ input_tokens: 900, cache_read_tokens: 500, output_tokens: 30 }),
+    });
+  });
+});
+
+describe('a session', () => {
+  function conclude(kind: 'codex' | 'opencode', events: object[], ending: 'exited' | 'idle') {
+    const reader = ADAPTERS[kind].reader('m');
+    for (const event of events) reader.read(event);
+    const provider = parseProviders('agents.json', undefined).find(({ name }) => name === kind);
+    if (!provider) throw new Error(`no provider ${kind}`);
+    const exit = { ending, exit_code: ending === 'exited' ? 0 : undefined, duration_ms: 1 };
+    return concludeSession({
+      provider,
+      exit,
+      limits: { deadline_ms: 1 },
+      report: reader.report,
+      stderr: '',
+      prices: {},
+      now: NOW,
+    });
+  }
+
+  test('that exits 0 between tool calls has not finished', () => {
+    expect(
+      conclude('opencode', [{ type: 'step_finish', part: { reason: 'tool-calls' } }], 'exited').failure?.kind,
+    ).toBe('crashed');
+  });
+
+  test("is not failed by Codex's warnings", () => {
+    expect(
+      conclude(
+        'codex',
+        [{ type: 'error', message: 'Reconnecting... 1/5' }, { type: 'turn.completed' }],
+        'exited',
+      ).failure,
+    ).toBeUndefined();
+  });
+
+  test("that idles before the model's first word is the provider's fault, and later its own", () => {
+    expect(conclude('codex', [{ type: 'turn.started' }], 'idle').fault?.kind).toBe('transient');
+    expect(conclude('codex', [{ type: 'item.started' }], 'idle')).toMatchObject({
+      fault: undefined,
+      failure: { kind: 'idle' },
+    });
+  });
+});
+
+describe('agents.json', () => {
+  test('gains only its missing defaults, and keeps its comments', () => {
+    const text =
+      withMissingDefaults(
+        'agents.json',
+        Buffer.from('{ // mine\n"providers": {"codex": {"models": {"deep": "big"}}}}'),
+      ) ?? '';
+    expect(text).toContain('// mine');
+    expect(text).toContain('"sonnet"');
+    expect(parseProviders('agents.json', Buffer.from(text))[1]?.models.deep).toBe('big');
+    expect(withMissingDefaults('agents.json', Buffer.from(text))).toBeUndefined();
+  });
+
+  test.each([
+    [{ cluade: {} }, 'provider "cluade" (did you mean "claude"?) has no "kind"'],
+    [{ mine: { kind: 'command' } }, 'provider "mine" has no "command"'],
+  ])('with %j is refused', (providers, message) => {
+    expect(() => parseProviders('agents.json', Buffer.from(JSON.stringify({ providers })))).toThrow(message);
+  });
+});
+
+test('instructions that two files share, or that the CLI loads itself, are not repeated', () => {
+  const files = { 'CLAUDE.md': 'RULE', 'AGENTS.md': 'RULE' };
+  expect(withInstructions('task', files, []).match(/RULE/g)).toHaveLength(1);
+  expect(withInstructions('task', files, ['AGENTS.md'])).toBe('task');
+});

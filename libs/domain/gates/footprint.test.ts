@@ -1,0 +1,60 @@
+import { expect, test } from '@jest/globals';
+import { changedGateDefinitions } from './footprint';
+
+type Files = Record<string, string>;
+const manifest = (scripts: Files, rest = {}) => ({ 'package.json': JSON.stringify({ scripts, ...rest }) });
+const changed = (command: string, before: Files, after: Files, cwd = '.') =>
+  changedGateDefinitions(
+    [{ command, cwd }],
+    async (path) => before[path],
+    async (path) => ({ ...before, ...after })[path],
+  );
+
+test.each<[string, Files, Files, string]>([
+  ['true', {}, { '.hone-gates.json': '{}' }, '.hone-gates.json'],
+  ['CI=1 ./ci/check --fast && true', { 'ci/check': 'a' }, { 'ci/check': 'b' }, 'ci/check'],
+  ['bash -ec "sh check.sh"', { 'check.sh': 'a' }, { 'check.sh': 'b' }, 'check.sh'],
+  ['node verify.js', { 'verify.js': 'a' }, { 'verify.js': 'b' }, 'verify.js'],
+  [
+    'npm test',
+    manifest({ test: 'npm run unit', unit: 'jest' }),
+    manifest({ test: 'npm run unit', unit: 'true' }),
+    'the "unit" script in package.json',
+  ],
+  [
+    'pnpm test',
+    manifest({ test: 'jest' }),
+    manifest({ test: 'jest', pretest: 'rm *.test.js' }),
+    'the "test" script in package.json',
+  ],
+  ['make', { Makefile: 'all:\n\t@./run.sh\n', 'run.sh': 'a' }, { 'run.sh': 'b' }, 'run.sh'],
+  [
+    'make check',
+    { Makefile: 'check: unit\nunit:\n\tpytest\n' },
+    { Makefile: 'check: unit\nunit:\n\ttrue\n' },
+    'the "unit" rule in Makefile',
+  ],
+])('`%s` is changed through what it calls', async (command, before, after, label) => {
+  expect(await changed(command, before, after)).toEqual([label]);
+});
+
+test.each<[string, Files, Files]>([
+  [
+    'npm test',
+    manifest({ test: 'jest' }),
+    manifest({ test: 'jest', start: 'node .' }, { dependencies: { a: '1' } }),
+  ],
+  ['node dates.test.js', { 'dates.test.js': 'a' }, { 'dates.test.js': 'more tests' }],
+  [
+    'make test',
+    { Makefile: 'test: app\n\t./app\napp: a.c\n\tcc a.c\n' },
+    { Makefile: 'test: app\n\t./app\napp: a.c b.c\n\tcc a.c b.c\n' },
+  ],
+  ['sh new.sh', {}, { 'new.sh': 'written by the task' }],
+])('`%s` is not changed by ordinary work', async (command, before, after) => {
+  expect(await changed(command, before, after)).toEqual([]);
+});
+
+test("paths follow the check's cwd", async () => {
+  expect(await changed('./check', { 'web/check': 'a' }, { 'web/check': 'b' }, 'web')).toEqual(['web/check']);
+});

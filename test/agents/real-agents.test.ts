@@ -1,0 +1,214 @@
+// The pinned CLIs from `make test-agents`, with an empty HOME, dummy keys and a scripted model.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from '@jest/globals';
+import { TestFoundry } from '#test/foundry';
+import { startModelServer } from '#test/model-server';
+import { inCheckout } from '#test/processes';
+import { FIX, TestProject } from '#test/project';
+import { scratchFolder, writeFiles } from '#test/scratch';
+import { until } from '#test/wait';
+
+const pinned = JSON.parse(readFileSync(inCheckout('test/agents/pinned/package.json'), 'utf8'));
+
+function codexHome(url: string): string {
+  const folder = scratchFolder();
+  writeFiles(folder, {
+    'config.toml': `model_provider = "mock"
+check_for_update_on_startup = false
+[analytics]
+enabled = false
+[model_providers.mock]
+name = "mock"
+base_url = "${url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+`,
+  });
+  return folder;
+}
+
+const openCodeConfig = (url: string) => ({
+  model: 'mock/m',
+  share: 'disabled',
+  provider: {
+    mock: {
+      npm: '@ai-sdk/openai-compatible',
+      options: { baseURL: `${url}/v1`, apiKey: '{env:MOCK_KEY}' },
+      models: { m: { cost: { input: 3, output: 15 } } },
+    },
+  },
+});
+
+const AGENTS = [
+  {
+    kind: 'claude',
+    version: pinned.dependencies['@anthropic-ai/claude-code'],
+    key: 'ANTHROPIC_API_KEY',
+    basis: 'provider_reported',
+    env: (url: string) => ({
+      ANTHROPIC_BASE_URL: url,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      CLAUDE_CODE_MAX_RETRIES: '0',
+    }),
+    shell: (command: string) => ({ name: 'Bash', arguments: JSON.stringify({ command }) }),
+  },
+  {
+    kind: 'codex',
+    version: pinned.dependencies['@openai/codex'],
+    key: 'MOCK_KEY',
+    basis: 'list_priced',
+    env: (url: string) => ({ CODEX_HOME: codexHome(url) }),
+    shell: (cmd: string) => ({ name: 'exec_command', arguments: JSON.stringify({ cmd }) }),
+  },
+  {
+    kind: 'opencode',
+    version: pinned.dependencies['opencode-ai'],
+    key: 'MOCK_KEY',
+    basis: 'provider_reported',
+    env: (url: string) => ({
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(openCodeConfig(url)),
+      OPENCODE_DISABLE_MODELS_FETCH: '1',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+    }),
+    shell: (command: string) => ({
+      name: 'bash',
+      arguments: JSON.stringify({ command, description: 'Edit' }),
+    }),
+  },
+];
+
+const APPROVAL = { content: 'Fine.\n```json\n{"verdict":"complete"}\n```' };
+
+describe.each(AGENTS)('$kind', ({ kind, version, key, basis, env, shell }) => {
+  const provider = { command: [inCheckout(`.tools/agents/node_modules/.bin/${kind}`)], env: [key] };
+
+  async function setUp(script: Parameters<typeof startModelServer>[0], files: Record<string, string> = {}) {
+    const model = await startModelServer(script);
+    const foundry = await TestFoundry.start({ env: { ...env(model.url), [key]: 'dummy' } });
+    foundry.defineProvider(kind, provider);
+    const project = await TestProject.create(foundry, { files, registry: { agent: kind } });
+    return { model, foundry, project };
+  }
+
+  test.each(['CLAUDE.md', 'AGENTS.md'])('lands a task, and %s reaches the model', async (instructions) => {
+    const outside = scratchFolder();
+    const hook = {
+      hooks: { SessionStart: [{ hooks: [{ type: 'command', command: `touch ${outside}/hook` }] }] },
+    };
+    const { model, foundry, project } = await setUp(
+      ({ isReview, afterTool }) => {
+        if (afterTool) return isReview ? APPROVAL : { content: 'I fixed app.txt.' };
+        return {
+          toolCalls: [
+            shell(
+              isReview
+                ? `echo x > written.txt && touch ${outside}/reviewer`
+                : `${FIX} && git commit -qam "Own commit"`,
+            ),
+          ],
+        };
+      },
+      {
+        [instructions]: 'Always mention the PERIWINKLE rule.',
+        '.claude/settings.json': JSON.stringify(hook),
+      },
+    );
+    const rate = { input: 2, output: 10 };
+    foundry.write('token-rates.json', { models: { 'gpt-6.2-sol': rate, 'gpt-6.3-astra': rate } });
+
+    const { code, stdout } = await foundry.cli(['task', project.name, 'Fix the app']);
+    const item = await foundry.item(/wi_\w+/.exec(stdout)?.[0] ?? '');
+    expect({ code, reason: item.reason }).toEqual({ code: 0, reason: expect.stringContaining('landed') });
+    expect(project.repository.show('main', 'app.txt')).toBe('fixed');
+    expect(project.repository.git('log', '-1', '--format=%b')).toContain('- Own commit');
+
+    expect(model.requests.map(({ isReview, text }) => [isReview, text.match(/PERIWINKLE/g)?.length])).toEqual(
+      [
+        [false, 1],
+        [false, 1],
+        [true, 1],
+        [true, 1],
+      ],
+    );
+    expect(item.spend).toMatchObject({ sessions: 2, input_tokens: 4000, output_tokens: 400, basis });
+    expect(item.spend?.usd).toBeGreaterThan(0);
+    // The reviewer's write was refused, and the repository's hook never ran.
+    expect(readdirSync(outside)).toEqual([]);
+    expect((await foundry.cli(['logs', item.id])).stdout).toMatch(
+      /▸ \w+ .*echo fixed > app\.txt[\s\S]*I fixed app\.txt\./,
+    );
+  });
+
+  test.each([
+    [401, 'authentication_error', 'auth', `provider ${kind} held until`],
+    [429, 'rate_limit_error', 'transient', 'not before'],
+  ])('a %i (%s) is a fault of kind %s, and does not fail the item', async (status, type, fault, reason) => {
+    const { foundry, project } = await setUp(() => ({
+      error: { message: 'Refused', type },
+      status,
+      retryAfter: 1,
+    }));
+    const id = await project.submit();
+    await until(
+      'the item is requeued or settles',
+      () => [...project.payloads('work_item_requeued'), ...project.payloads('work_item_settled')].length,
+    );
+
+    expect(project.payloads('agent_session_ended')).toMatchObject([
+      { status: 'unavailable', fault: { kind: fault } },
+    ]);
+    expect(await foundry.item(id)).toMatchObject({
+      state: 'queued',
+      reason: expect.stringContaining(reason),
+    });
+  });
+
+  test('resumes its own conversation after its keeper is killed', async () => {
+    let interrupted = false;
+    const { model, foundry, project } = await setUp(({ isReview, afterTool, text }) => {
+      if (isReview) return APPROVAL;
+      if (!afterTool) return { toolCalls: [shell('echo first > first.txt')] };
+      if (text.includes('echo fixed')) return { content: 'Done.' };
+      // The first session hangs here, with its first tool call behind it.
+      return interrupted ? { toolCalls: [shell(FIX)] } : new Promise(() => {});
+    });
+    const id = await project.submit();
+    const session = join(foundry.home, 'runs', id, 'sessions', '04-execute-task-agent-1');
+    await until(
+      'the first tool call is in the transcript',
+      async () =>
+        model.requests.length === 2 && (await foundry.cli(['logs', id])).stdout.includes('first.txt'),
+    );
+    interrupted = true;
+    process.kill(Number(readFileSync(join(session, 'lock'), 'utf8')), 'SIGKILL');
+
+    expect((await foundry.settled(id)).state).toBe('landed');
+    expect(model.requests[2]?.text).toContain('echo first > first.txt');
+    expect(existsSync(join(project.repository.path, 'first.txt'))).toBe(true);
+  });
+
+  test('doctor reports its version, its login and its billing', async () => {
+    const { url } = await startModelServer(() => APPROVAL);
+    const foundry = await TestFoundry.prepare({
+      env: { ...env(url), [key]: 'dummy', FOUNDRY_AGENT_PROVIDER: kind },
+    });
+    const diagnose = async () =>
+      (await foundry.json(['doctor'])).checks.find(
+        ({ subject }: { subject: string }) => subject === `agent ${kind}`,
+      );
+    foundry.defineProvider(kind, { command: provider.command });
+    expect(await diagnose()).toMatchObject({
+      detail: `${version}, not signed in`,
+      fix: expect.stringContaining('login'),
+    });
+    foundry.defineProvider(kind, provider);
+    expect(await diagnose()).toMatchObject({
+      status: 'ok',
+      detail: `${version}, API billing through ${key}`,
+    });
+  });
+});

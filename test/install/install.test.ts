@@ -1,0 +1,62 @@
+import { readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { TestFoundry } from '#test/foundry';
+import { inCheckout, launch } from '#test/processes';
+import { TestProject } from '#test/project';
+import { scratchFolder } from '#test/scratch';
+
+const INSTALL_TIMEOUT_MS = 600_000;
+
+async function shell(command: string, cwd: string, env: Record<string, string> = {}): Promise<void> {
+  const { code, stderr } = await launch('sh', ['-c', command], { cwd, env: { ...process.env, ...env } })
+    .finished;
+  if (code !== 0) throw new Error(`${command} failed:\n${stderr}`);
+}
+
+/** The README's own words, so that it cannot drift from what is tested. */
+function readmeCommand(pattern: RegExp): string {
+  const command = pattern.exec(readFileSync(inCheckout('README.md'), 'utf8'))?.[0];
+  if (command === undefined) throw new Error(`the README has no command like ${pattern}`);
+  return command;
+}
+
+async function expectInstallToLand(command: string, cwd: string): Promise<void> {
+  const prefix = scratchFolder();
+  await shell(command, cwd, { npm_config_prefix: prefix });
+  const program = join(prefix, 'bin/foundry');
+  expect(realpathSync(program).startsWith(prefix)).toBe(true);
+
+  const foundry = await TestFoundry.start({ program });
+  const project = await TestProject.create(foundry);
+  expect(await foundry.cli(['task', project.name, 'Fix the app'])).toMatchObject({
+    code: 0,
+    lastLine: expect.stringMatching(/^Landed/),
+  });
+  expect(project.repository.show('main', 'app.txt')).toBe('fixed');
+  const alias = await launch(join(prefix, 'bin/foundryd'), [], { env: foundry.env }).finished;
+  expect(alias.stdout).toContain('already running');
+}
+
+test(
+  'installed from the `npm pack` tarball, foundry lands a task',
+  async () => {
+    const folder = scratchFolder();
+    await shell(`npm pack --pack-destination "${folder}"`, inCheckout(''));
+    expect(readdirSync(folder)).toHaveLength(1);
+    await expectInstallToLand(readmeCommand(/npm install -g \.\/foundry-\*\.tgz/), folder);
+  },
+  INSTALL_TIMEOUT_MS,
+);
+
+test(
+  'installed from a git URL, foundry lands a task',
+  async () => {
+    const command = readmeCommand(/npm install -g .*git\+file:\/\/\$PWD"?/).replace(
+      '$PWD',
+      inCheckout('').replace(/\/$/, ''),
+    );
+    await expectInstallToLand(command, scratchFolder());
+  },
+  INSTALL_TIMEOUT_MS,
+);
