@@ -4,7 +4,7 @@ import { hasCode, messageOf, precondition } from '#domain/errors';
 import { DEFAULT_DAEMON_ADDRESS, listenAddress } from '#domain/transport';
 import { builtFile } from '#host/programs';
 import { lockFile, lockHolder } from '#stores/files/lock';
-import { type Home, resolveHome } from '#stores/home';
+import { type Home, resolveHome, withAbsolutePaths } from '#stores/home';
 import type { GlobalOptions } from '../command';
 import { plainLine, print, printError, printJson } from '../output/terminal';
 import { createLogger } from './logger';
@@ -12,6 +12,9 @@ import { reportToParent, startReportOf } from './protocol';
 import { checkCanStart, supervise } from './supervisor';
 
 export async function up({ detach, json }: GlobalOptions & { detach: boolean | undefined }): Promise<void> {
+  // The daemon may outlive the folder that it was started in, and Node cannot start in one that is gone.
+  Object.assign(process.env, withAbsolutePaths(process.env));
+  process.chdir('/');
   const home = resolveHome(process.env);
   try {
     const status = await startUnlessRunning(home, detach === true);

@@ -5,7 +5,10 @@ import type { Daemon } from '../client/daemon';
 export async function projectNamed({ foundry }: Daemon, given: string): Promise<string> {
   const { projects } = await foundry.registryList({});
   const path = existsSync(given) ? realpathSync(given) : undefined;
+  const holders = projects.filter(
+    (project) => path === project.path || (/^\.|\//.test(given) && path?.startsWith(`${project.path}/`)),
+  );
   const found =
-    projects.find(({ name }) => name === given) ?? projects.find((project) => project.path === path);
+    projects.find(({ name }) => name === given) ?? holders.sort((a, b) => b.path.length - a.path.length)[0];
   return (found ?? (await foundry.registryShow({ name: given })).project)?.name ?? given;
 }

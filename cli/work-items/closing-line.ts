@@ -29,6 +29,14 @@ export function nextStep(item: WorkItem): string | undefined {
   const kept = item.worktree_removed === false ? `Its worktree is kept at ${item.worktree}. ` : '';
   if (item.preservation_ref) {
     const ref = shellWord(item.preservation_ref);
+    // Another agent's turn would not help with these, and would cost money.
+    if (
+      item.land_blocked === 'checkout_not_ready' ||
+      item.land_blocked === 'git_failed' ||
+      item.failure_kind === 'gates_changed'
+    ) {
+      return `${kept}The work is on ${ref}; to take it as it is, run \`git merge --squash ${ref}\` on trunk and commit.`;
+    }
     return `${choices}${kept}The work is on ${ref}; carry it on with \`foundry task ${project} --base ${ref} "<what to do>"\`.`;
   }
   if (item.state === 'needs_decision')

@@ -29,4 +29,12 @@ export function resolveHome(env: Environment) {
   };
 }
 
+/** The same settings for a process that runs in another folder. */
+export function withAbsolutePaths(env: Environment): Environment {
+  const isPath = (name: string) => /^FOUNDRYD?_(HOME|\w+_PATH|\w+_DIR)$/.test(name);
+  return Object.fromEntries(
+    Object.entries(env).map(([name, value]) => [name, value && isPath(name) ? resolve(value) : value]),
+  );
+}
+
 export type Home = ReturnType<typeof resolveHome>;

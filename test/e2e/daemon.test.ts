@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmdirSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
@@ -110,6 +110,16 @@ test('the services run one by one against FOUNDRY_REDIS_URL, and log JSON', asyn
     ]).toEqual([0, 'stopped']);
   }
   expect(existsSync(join(foundry.home, 'redis'))).toBe(false);
+});
+
+test('a worker is replaced after the folder that `up` was run in has gone', async () => {
+  const foundry = await TestFoundry.prepare();
+  const cwd = join(foundry.folder, 'gone');
+  mkdirSync(cwd);
+  await foundry.cli(['up', '--detach'], { cwd, env: { FOUNDRY_HOME: '../home' } });
+  rmdirSync(cwd);
+  process.kill(foundry.pidOf('worker'), 'SIGKILL');
+  expect((await (await TestProject.create(foundry)).run()).state).toBe('landed');
 });
 
 test('a home with a long path and spaces works', async () => {

@@ -62,6 +62,18 @@ describe('an agent that is ended at its deadline', () => {
   });
 });
 
+test('a daemon that an agent leaves behind, with a new title and no parent, ends with the session', async () => {
+  const project = await TestProject.create(foundry, {
+    execute: `${FIX}; $(command -v redis-server || command -v valkey-server) --daemonize yes --port 0 --unixsocket "$NOTES/s" --pidfile "$NOTES/pid" --dir "$NOTES"
+      until [ -s "$NOTES/pid" ]; do :; done; cp "$NOTES/pid" "$NOTES/daemon"`,
+  });
+  expect((await project.run()).state).toBe('landed');
+  expect([project.note('daemon'), isAlive(Number(project.note('daemon')))]).toEqual([
+    expect.stringMatching(/^\d+/),
+    false,
+  ]);
+});
+
 describe('an agent that answers and never exits', () => {
   test('is dismissed after its final event; its work is checked, its cost kept and its slot freed', async () => {
     const project = await TestProject.create(foundry, {
@@ -81,9 +93,8 @@ describe('an agent that answers and never exits', () => {
     expect(project.agentPids.filter(isAlive)).toEqual([]);
   });
 
-  test('counts as finished at its idle limit if it is a command that wrote its answer and result', async () => {
+  test('is dismissed too if it is a command that wrote its answer and its result', async () => {
     const project = await TestProject.create(foundry, {
-      provider: { idle_secs: 3 },
       execute: `${FIX}; ${resultFile({ usage: { cost_usd: 2 } })}; echo Done.; ${HANG}`,
     });
     expect(await project.run()).toMatchObject({
@@ -221,7 +232,7 @@ test.each([
         checks: [
           {
             name: 'loud',
-            command: `${CHECK.command} || { ${noise}; echo "expected $((6*7))"; echo "on $((3*3))" >&2; exit 3; }`,
+            command: `${CHECK.command} || { ${noise}; echo "expected $((6*7))"; echo "on $((3*3))" >&2; echo bye > /dev/stderr; exit 3; }`,
           },
         ],
       },

@@ -72,6 +72,14 @@ describe('a blocked landing keeps the verdict and the reviewed commit', () => {
     expect(project.repository.read('.env')).toBe('mine\n');
   });
 
+  test("git cannot lock trunk's ref, and nothing of the work stays in the checkout", async () => {
+    const project = await TestProject.create(foundry, { execute: `${execute}; echo new > new.txt` });
+    await expectBlocked(project, 'git_failed', () =>
+      writeFiles(project.repository.path, { '.git/refs/heads/main.lock': '' }),
+    );
+    expect(project.repository.git('status', '--porcelain')).toBe('');
+  });
+
   test('the owner is in the middle of a rebase of trunk', async () => {
     const project = await TestProject.create(foundry, { execute });
     await expectBlocked(project, 'checkout_not_ready', () =>

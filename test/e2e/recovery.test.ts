@@ -118,6 +118,17 @@ test('when a keeper is killed, its agent is ended before another carries on in t
   expect(project.repository.show('main', 'begun.txt')).toBe('begun\nbegun');
 });
 
+test('a shutdown that signals a check and its keeper together costs no repair', async () => {
+  const project = await TestProject.create(foundry, {
+    config: { checks: [{ name: 'test', command: 'echo $$ > $NOTES/check; exec $NOTES/pause work' }] },
+  });
+  const id = await pausedTask(project);
+  const keeper = keeperOf(id, 'check-0-1');
+  for (const pid of [keeper, Number(project.note('check'))]) process.kill(pid, 'SIGTERM');
+  await until('the keeper has gone', () => !isAlive(keeper));
+  await expectLandedOnce(project, id);
+});
+
 test('a follower enforces the deadline when the keeper is frozen', async () => {
   const project = await TestProject.create(foundry, { execute, registry: { timeout_secs: 3 } });
   const id = await pausedTask(project);

@@ -236,6 +236,20 @@ describe('checks', () => {
     );
   });
 
+  test('do not pass on an ignored file of the agent, which would not land, but may use those of setup', async () => {
+    const project = await TestProject.create(foundry, {
+      files: { '.gitignore': 'deps/\nlib/\n' },
+      config: {
+        setup: ['mkdir deps; touch deps/x'],
+        checks: [{ name: 'test', command: 'test -e deps/x && test -e lib/new' }],
+      },
+      execute: `${FIX}; mkdir lib; touch lib/new; [ "$TURN" = 1 ] || git add -f lib/new`,
+    });
+    expect((await project.run()).state).toBe('landed');
+    expect(project.note('prompt-execute-2')).toContain('they would not land: lib/');
+    expect(project.repository.filesAt()).toContain('lib/new');
+  });
+
   test('an edit that was hidden from git lands with the rest', async () => {
     const project = await TestProject.create(foundry, {
       execute: `git update-index --skip-worktree app.txt; ${FIX}; echo new > new.txt`,
@@ -293,6 +307,15 @@ describe('setup', () => {
       1,
     ]);
   });
+});
+
+test('commits and stashes that the agent left behind are reachable from the preserved ref', async () => {
+  const project = await TestProject.create(foundry, {
+    execute: `git checkout -q --detach; ${FIX}; git commit -qam Detached; git checkout -q -; echo x > other.txt; git stash -qm Stashed`,
+  });
+  const { preservation_ref = '' } = await project.run();
+  const subjects = project.repository.git('log', '--format=%s', preservation_ref);
+  expect([subjects.includes('Detached'), subjects.includes('Stashed')]).toEqual([true, true]);
 });
 
 describe('work that no commit can hold keeps its worktree', () => {

@@ -13,6 +13,7 @@ export interface GateVerification {
   required_passed: boolean;
   retry_count: number;
   results: GateResult[];
+  removed_ignored?: string[];
   receipt?: Receipt;
   work?: TaskWork;
 }

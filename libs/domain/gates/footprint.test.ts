@@ -14,6 +14,7 @@ test.each<[string, Files, Files, string]>([
   ['true', {}, { '.hone-gates.json': '{}' }, '.hone-gates.json'],
   ['CI=1 ./ci/check --fast && true', { 'ci/check': 'a' }, { 'ci/check': 'b' }, 'ci/check'],
   ['bash -ec "sh check.sh"', { 'check.sh': 'a' }, { 'check.sh': 'b' }, 'check.sh'],
+  ['cd web && ./check.sh', { 'web/check.sh': 'a' }, { 'web/check.sh': 'b' }, 'web/check.sh'],
   ['node verify.js', { 'verify.js': 'a' }, { 'verify.js': 'b' }, 'verify.js'],
   [
     'npm test',
@@ -50,6 +51,7 @@ test.each<[string, Files, Files]>([
     { Makefile: 'test: app\n\t./app\napp: a.c\n\tcc a.c\n' },
     { Makefile: 'test: app\n\t./app\napp: a.c b.c\n\tcc a.c b.c\n' },
   ],
+  ['node cli.js --selftest', { 'cli.js': 'a' }, { 'cli.js': 'fixed' }],
   ['sh new.sh', {}, { 'new.sh': 'written by the task' }],
 ])('`%s` is not changed by ordinary work', async (command, before, after) => {
   expect(await changed(command, before, after)).toEqual([]);

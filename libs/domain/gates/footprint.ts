@@ -18,7 +18,9 @@ type Footprint = Map<string, string | undefined>;
 const SHELLS = /^(sh|bash|zsh|dash|source|\.)$/;
 const INTERPRETERS = /^(node|tsx|deno|python[\d.]*|ruby|perl)$/;
 const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|bun)$/;
-const TEST_FILE = /(^|[/._-])(tests?|specs?)([/._-]|$)/;
+/** An interpreter is as often given a test or the product itself, and changing those is ordinary work. */
+const JUDGING_SCRIPT = /(^|[/._-])(checks?|verify|validate|lint|gates?|ci|agent|review)([/._-]|$)/;
+const TEST_FILE = /\.(test|spec)\.|(^|\/)test_|_test\./;
 
 /**
  * Names the definitions of the checks that differ between two trees. A check is defined by more than
@@ -40,8 +42,10 @@ async function footprintOf(invocations: readonly Invocation[], read: TreeReader)
   const footprint: Footprint = new Map();
   for (const file of GATE_FILES) footprint.set(file, await read(file));
   const pending = [...invocations];
-  for (const { command, cwd } of pending) {
+  for (const { command, cwd: start } of pending) {
+    let cwd = start;
     for (const words of simpleCommands(commandText(command))) {
+      if (words[0] === 'cd') cwd = posix.join(cwd, words[1] ?? '');
       for (const part of await partsRunBy(words, cwd, read)) {
         if (footprint.has(part.label)) continue;
         footprint.set(part.label, part.text);
@@ -74,9 +78,9 @@ async function partsRunBy([program = '', ...args]: string[], cwd: string, read: 
       ? args.map((arg) => ({ label: `sh -c ${arg}`, text: undefined, runs: [arg] }))
       : file(first);
   }
-  // Adding to tests is ordinary work, and the reviewer judges it.
+
   if (first !== undefined && INTERPRETERS.test(name)) {
-    return TEST_FILE.test(first) || args.includes('--test') ? [] : file(first);
+    return JUDGING_SCRIPT.test(first) && !TEST_FILE.test(first) ? file(first) : [];
   }
   return program.includes('/') ? file(program) : [];
 }

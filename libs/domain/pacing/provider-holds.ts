@@ -33,7 +33,8 @@ export function deferForFault(
   const statedWaitMs = fault.retry_at ? Date.parse(fault.retry_at) - now : 0;
   const faults = item.transient_faults ?? 0;
   const waitMs = TRANSIENT_WAITS_MS[faults];
-  const reason = `${item.provider} reported ${fault.kind}: ${fault.message}`;
+  const fix = fault.kind === 'auth' ? '; `foundry doctor` shows how to sign in' : '';
+  const reason = `${item.provider} is unavailable (${fault.kind}): ${fault.message}${fix}`;
   if (fault.kind === 'transient' && waitMs !== undefined && statedWaitMs <= LONGEST_TRANSIENT_WAIT_MS) {
     const not_before = timestamp(now + Math.max(waitMs, statedWaitMs));
     return requeue({ ...item, not_before, transient_faults: faults + 1 }, reason, now);

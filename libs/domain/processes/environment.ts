@@ -36,11 +36,22 @@ export function allowedEnvironment(environment: Environment, names: readonly str
   );
 }
 
-/** git needs the owner's logins, but must not be steered by a repository that Foundry was started from. */
+const GIT_LOGINS = /^(GIT_|SSH_|GCM_|GH_|GITHUB_TOKEN$|GITLAB_TOKEN$|KRB5|GNUPGHOME$|DBUS_|DISPLAY$)/;
+const GIT_STEERING =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|EXTERNAL_DIFF)$/;
+
+/**
+ * git needs the owner's git logins, but its hooks get no other key, and it must not be steered by a
+ * repository that Foundry was started from.
+ */
 export function gitEnvironment(environment: Environment): Environment {
-  const steering =
-    /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|EXTERNAL_DIFF)$/;
-  return { ...keep(environment, (name) => !steering.test(name)), GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+  const logins = Object.keys(environment).filter((name) => GIT_LOGINS.test(name) && !GIT_STEERING.test(name));
+  return {
+    ...allowedEnvironment(environment, logins),
+    GIT_TERMINAL_PROMPT: '0',
+    LANGUAGE: 'en',
+    LC_MESSAGES: 'C',
+  };
 }
 
 /** Git settings for one process tree, which leave every config file as it is. */

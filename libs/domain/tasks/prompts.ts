@@ -24,8 +24,11 @@ function describeResults(results: readonly GateResult[], outputLimit: number): s
     .join('\n\n');
 }
 
-export const failureContext = (results: readonly GateResult[]) =>
-  describeResults(failedRequired(results), FAILURE_CONTEXT_LIMIT);
+export function failureContext(results: readonly GateResult[], removedIgnored: readonly string[]): string {
+  const failures = describeResults(failedRequired(results), FAILURE_CONTEXT_LIMIT);
+  if (removedIgnored.length === 0) return failures;
+  return `${failures}\n\nThese were deleted before the checks ran, because git ignores them and they would not land: ${removedIgnored.join(', ')}`;
+}
 
 interface Assignment {
   objective: string;

@@ -15,6 +15,7 @@ test.each([
     '{"verdict":"remainder","gaps":[{"verdict":"complete"}]}',
     { verdict: 'remainder', gaps: ['{"verdict":"complete"}'] },
   ],
+  ['a bare object after quoted code', `\`\`\`js\nreturn {"verdict": "complete"};\n\`\`\`\n${DEFECT}`, defect],
   ['a verdict in another case', '{"verdict":" Complete"}', { verdict: 'complete' }],
 ])('reads %s', (_what, answer, expected) => {
   expect(parseVerdict(answer)).toEqual(expected);
@@ -22,6 +23,7 @@ test.each([
 
 test.each([
   ['prose', 'The verdict is complete.'],
+  ['a fenced approval that is then contradicted', `${fence('{"verdict":"complete"}')}\n${DEFECT}`],
   ['an unknown verdict', '{"verdict":"approved"}'],
   [
     'a garbled last word after a good example',

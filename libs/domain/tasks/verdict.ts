@@ -1,3 +1,4 @@
+import { parse as parseLeniently } from 'jsonc-parser';
 import { isObject, listAt, textAt, tryParseJson, valueAt } from '../json';
 
 export type Verdict =
@@ -11,13 +12,15 @@ export const mayLand = ({ verdict }: Verdict) => verdict === 'complete' || verdi
 
 /** The verdict that ends a reviewer's answer: the last fenced JSON object, else the last bare one. */
 export function parseVerdict(answer: string): Verdict | undefined {
-  const fenced = [...answer.matchAll(/^[ \t]*```[^\n`]*\n([\s\S]*?)```[ \t]*$/gm)].map(
-    ([, body = '']) => body,
+  const last = verdictFrom(lastVerdictObject(answer));
+  const fences = [...answer.matchAll(/^[ \t]*```[^\n`]*\n([\s\S]*?)```[ \t]*$/gm)].map(([, body = '']) =>
+    body.trim(),
   );
-  const lastFenced = fenced.findLast((body) => body.includes('"verdict"'));
-  // If the final word is garbled, an earlier example must not stand in for it.
-  if (lastFenced !== undefined) return verdictFrom(lastVerdictObject(lastFenced));
-  return verdictFrom(lastVerdictObject(answer));
+  const fence = fences.findLast((body) => body.startsWith('{') && body.includes('"verdict"'));
+  if (fence === undefined) return last;
+  // If the final word is garbled or contradicted, a quoted approval must not stand in for it.
+  const fenced = verdictFrom(tryParseJson(fence));
+  return fenced && mayLand(fenced) && last && !mayLand(last) ? undefined : fenced;
 }
 
 function lastVerdictObject(text: string): unknown {
@@ -71,7 +74,7 @@ function textsAt(value: unknown, key: string): string[] {
 
 /** The question in a blocker file, if it holds one. */
 export function parseBlocker(text: string): Verdict | undefined {
-  const value = tryParseJson(text.trim());
+  const value: unknown = parseLeniently(text.trim(), [], { allowTrailingComma: true });
   const finding = (textAt(value, 'finding') ?? textAt(value, 'question'))?.trim();
   return finding
     ? { verdict: 'blocked_on_decision', finding, options: textsAt(value, 'options') }

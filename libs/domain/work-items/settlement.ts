@@ -31,6 +31,7 @@ function taskSettlement(result: TaskResult): Settlement {
       bundle: result.bundle,
       receipt: result.receipt,
       land_blocked: result.land_blocked,
+      failure_kind: result.failure_kind,
       gaps: result.verdict === 'remainder' ? result.gaps : undefined,
       options: result.verdict === 'blocked_on_decision' ? result.options : undefined,
       trunk_arrivals: result.trunk_arrivals,

@@ -27,6 +27,7 @@ export interface Disposition {
   bundle?: string;
   receipt?: string;
   land_blocked?: string;
+  failure_kind?: string;
   gaps?: string[];
   options?: string[];
   /** The agent's own commits that reached trunk. Such an item is never settled automatically. */

@@ -6,6 +6,7 @@ import { ADAPTERS } from '#domain/agents/adapters/index';
 import type { PriceBook } from '#domain/agents/cost';
 import type { AgentRole, Provider } from '#domain/agents/provider';
 import { concludeSession, type SessionOutcome } from '#domain/agents/session';
+import { sizeOf } from '#stores/files/atomic';
 import { readTail } from '#stores/files/lines';
 import type { Git } from '../git/git';
 import { type Launch, runSession } from '../processes/runner';
@@ -14,6 +15,7 @@ import type { Supervision } from '../processes/supervision';
 import { agentGitEnvironment, providerEnvironment } from './agent-environment';
 import { Transcript } from './transcript';
 
+const COMMAND_LINGER_MS = 10_000;
 const LONGEST_ANSWER_BYTES = 128 * 1024;
 
 export interface AgentRequest extends AgentRole {
@@ -42,27 +44,31 @@ export async function runAgent(
   const model = provider.models[request.tier] || provider.name;
   const transcript =
     provider.kind === 'command' ? undefined : new Transcript(transcriptPath, provider.kind, model, resume);
-  const lingerMs = provider.kind === 'command' ? 0 : ADAPTERS[provider.kind].lingerMs;
+  const lingerMs = provider.kind === 'command' ? COMMAND_LINGER_MS : ADAPTERS[provider.kind].lingerMs;
   const launch = await launchOf(supervision, request, resultPath);
 
-  let lastOutputAt = performance.now();
-  const exit = await runSession(folder, launch, () => {
-    supervision.checkpoint();
-    if (transcript?.advance(false)) lastOutputAt = performance.now();
-    // It has answered and only fails to leave, which should not hold a slot until the idle limit.
-    if (transcript?.report?.finished && performance.now() - lastOutputAt > lingerMs)
-      writeFileSync(files.dismiss, '');
-  });
-
-  transcript?.advance(true);
-  const report =
+  const reportSoFar = (exited: boolean) =>
     transcript?.report ??
     commandReport({
       model,
       stdout: readTail(transcriptPath, LONGEST_ANSWER_BYTES),
       resultFile: readTail(resultPath, LONGEST_ANSWER_BYTES),
-      exited: exit.ending === 'exited',
+      exited,
     });
+
+  let output = { bytes: 0, at: performance.now() };
+  const exit = await runSession(folder, launch, () => {
+    supervision.checkpoint();
+    transcript?.advance(false);
+    const bytes = sizeOf(transcriptPath) + (transcript ? 0 : sizeOf(files.stderr) + sizeOf(resultPath));
+    if (bytes !== output.bytes) output = { bytes, at: performance.now() };
+    // It has answered and only fails to leave, which should not hold a slot until the idle limit.
+    if (performance.now() - output.at > lingerMs && reportSoFar(false).finished)
+      writeFileSync(files.dismiss, '');
+  });
+
+  transcript?.advance(true);
+  const report = reportSoFar(exit.ending === 'exited');
   return concludeSession({
     provider,
     exit,

@@ -41,10 +41,8 @@ export class Transcript {
     }
   }
 
-  /** Brings the report up to date, and says whether there was anything new. */
-  advance(ended: boolean): boolean {
-    const before = this.offset;
+  /** Brings the report up to date. */
+  advance(ended: boolean): void {
     for (const _entry of this.readNew(ended));
-    return this.offset > before;
   }
 }

@@ -33,6 +33,8 @@ export interface GateRun<Work> {
   /** The work as checked, which a fix may have changed. */
   work: Work;
   receipt: Receipt;
+  /** Ignored paths that were deleted before the checks ran. */
+  removed: string[];
 }
 
 interface CheckRun {
@@ -53,6 +55,7 @@ export async function runGates<Work extends Checkable>(
     supervision.step(`${name}-${step}`, () => runCheck(supervision, `${name}-${step}`, gate, worktree, work));
 
   await restore('begin');
+  const removed = await supervision.step(`${name}-ignored`, () => worktree.removeIgnored());
   const runs: CheckRun[] = [];
   for (const [index, gate] of gates.entries()) {
     let run = await check(`${index}`, gate);
@@ -82,7 +85,7 @@ export async function runGates<Work extends Checkable>(
   const receipt = await supervision.step(`${name}-receipt`, () =>
     writeReceipt(request, work.tree, onFinalTree),
   );
-  return { results: runs.map(({ result }) => result), work, receipt };
+  return { results: runs.map(({ result }) => result), work, receipt, removed };
 }
 
 function launchOf({ env }: Supervision, gate: Gate, command: Command, worktree: Worktree) {

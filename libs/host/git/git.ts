@@ -14,6 +14,7 @@ export class GitError extends Error {}
 export interface GitOptions {
   env?: Environment;
   input?: string;
+  timeoutMs?: number;
   /** The repository's hooks run only where the owner would expect them: on a push and on a merge. */
   hooks?: boolean;
 }
@@ -46,7 +47,7 @@ export class Git {
         cwd: this.folder,
         env,
         input: options.input,
-        timeoutMs: TIMEOUT_MS,
+        timeoutMs: options.timeoutMs ?? TIMEOUT_MS,
       }).catch((error: unknown) => {
         if (!hasCode(error, 'ENOENT', 'ENOTDIR')) throw error;
         throw precondition(

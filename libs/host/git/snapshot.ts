@@ -27,16 +27,20 @@ export async function snapshot(worktree: Worktree, request: SnapshotRequest): Pr
   const unholdable = await stageEverything(worktree, base);
   const tree = await git.run(['write-tree']);
   const [tipTree, baseTree] = (await git.run(['rev-parse', `${tip}^{tree}`, `${base}^{tree}`])).split('\n');
-  // Commits that the agent left on the branch before it checked out something else stay reachable.
-  const abandoned =
-    branchTip && branchTip !== tip && !(await git.isAncestor(branchTip, tip)) ? [branchTip] : [];
-  const commit =
-    tree === tipTree && abandoned.length === 0
-      ? tip
-      : await commitTree(git, tree, [tip, ...abandoned], request.message);
+  const commit = tree === tipTree ? tip : await commitTree(git, tree, [tip], request.message);
   await git.run(['update-ref', '-m', 'foundry', branchRef, commit]);
   await git.run(['symbolic-ref', 'HEAD', branchRef]);
   return { commit, tree, base, changed: tree !== baseTree, unholdable };
+}
+
+/** A commit of the same tree that also reaches whatever the agent committed or stashed and then left behind. */
+export async function withStrayCommits(
+  worktree: Worktree,
+  { commit, tree }: TaskWork,
+  message: string,
+): Promise<string> {
+  const strays = await worktree.strayCommits(commit);
+  return strays.length === 0 ? commit : commitTree(worktree.git, tree, [commit, ...strays], message);
 }
 
 /** Makes the index match the files, and returns the paths that it cannot hold. */
@@ -67,10 +71,10 @@ async function stageEverything(worktree: Worktree, base: string): Promise<string
 
   const leftovers = worktree.leftovers();
   const created = (await worktree.untracked()).filter((path) => !leftovers.isUntouched(path));
-  await updateIndex(
-    '--add',
-    created.filter((path) => !path.endsWith('/')),
-  );
+  const files = created.filter((path) => !path.endsWith('/'));
+  // Where nothing has to be left out git finds the files itself, which also serves names that are not UTF-8.
+  if (files.length === created.length && !leftovers.anyUntracked) await git.run(['add', '--all']);
+  else await updateIndex('--add', files);
   await updateIndex(
     '--force-remove',
     pathsOf(({ path }) => leftovers.isUntouched(path)),

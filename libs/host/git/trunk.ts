@@ -3,6 +3,7 @@ import type { Trunk } from '#domain/registry/project';
 import { Git, GitError, gitComplaint } from './git';
 
 export const REMOTE = 'origin';
+const FETCH_TIMEOUT_MS = 120_000;
 
 export const trunkRef = ({ branch }: Trunk) => `refs/heads/${branch}`;
 
@@ -43,9 +44,10 @@ export async function fetchTip(trunk: Trunk): Promise<string | undefined> {
     REMOTE,
     `+${trunkRef(trunk)}:${tracking}`,
   ];
-  let result = await git.attempt(args);
+  const fetch = () => git.attempt(args, { timeoutMs: FETCH_TIMEOUT_MS });
+  let result = await fetch();
   // Another fetch moved the tracking ref at the same moment.
-  if (result.stderr.includes('cannot lock ref')) result = await git.attempt(args);
+  if (result.stderr.includes('cannot lock ref')) result = await fetch();
   if (result.code === 0) return git.commitOf(tracking);
   if (result.stderr.includes("couldn't find remote ref")) return undefined;
   throw new GitError(`cannot fetch ${trunk.branch} from ${REMOTE}: ${gitComplaint(result)}`);

@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { STATE_DIR } from '#domain/tasks/work';
 import { commitTree, identityEnvironment } from './commits';
@@ -37,13 +38,34 @@ export class Worktree {
   async restore(commit: string): Promise<void> {
     await this.checkOut(commit);
     const leftovers = this.leftovers();
-    if (leftovers.paths.length === 0) {
+    if (!leftovers.anyUntracked) {
       await this.git.run(['clean', '--quiet', '-ffd']);
       return;
     }
     for (const path of await this.untracked()) {
       if (!leftovers.has(path)) rmSync(join(this.path, path), { recursive: true, force: true });
     }
+  }
+
+  /** Deletes ignored files that setup did not make, since a check could pass on them and they would not land. */
+  async removeIgnored(): Promise<string[]> {
+    const leftovers = this.leftovers();
+    const strays = (await this.ignored()).filter((path) => !leftovers.has(path));
+    for (const path of strays) await rm(join(this.path, path), { recursive: true, force: true });
+    return strays;
+  }
+
+  /** Commits and stashes that were made here and that `commit` does not include. */
+  async strayCommits(commit: string): Promise<string[]> {
+    const stashes = (await this.git.ask(['reflog', 'show', '--format=%H %gs', 'refs/stash', '--'])) ?? '';
+    const ownStashes = stashes.split('\n').filter((line) => line.includes(`n ${this.branch}: `));
+    const made = [
+      ...(await this.commitsMadeHere()),
+      ...ownStashes.map((line) => line.slice(0, line.indexOf(' '))),
+    ];
+    if (made.length === 0) return [];
+    const beyond = (await this.git.run(['rev-list', ...made, `^${commit}`, '--'])).split('\n');
+    return made.filter((each) => beyond.includes(each));
   }
 
   /** Applies the changes of `commit` since it left `onto`'s history, as one commit on `onto`. */
@@ -87,12 +109,29 @@ export class Worktree {
     return this.git.list(['ls-files', '-z', '--others', '--exclude-standard']);
   }
 
+  private async ignored(): Promise<string[]> {
+    const status = await this.git.list([
+      'status',
+      '--porcelain',
+      '-z',
+      '--ignored=matching',
+      '--untracked-files=all',
+      '--no-renames',
+    ]);
+    return status.filter((entry) => entry.startsWith('!! ')).map((entry) => entry.slice(3));
+  }
+
   leftovers(): Leftovers {
     return Leftovers.load(this.ownFile('foundry-leftovers.json'), this.path);
   }
 
   async noteLeftovers(): Promise<void> {
-    Leftovers.save(this.ownFile('foundry-leftovers.json'), this.path, await this.untracked());
+    Leftovers.save(
+      this.ownFile('foundry-leftovers.json'),
+      this.path,
+      await this.untracked(),
+      await this.ignored(),
+    );
   }
 
   /** A place for a file that an agent must be able to read and git must not see. Returns its relative path. */

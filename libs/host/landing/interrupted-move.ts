@@ -28,6 +28,11 @@ export async function clearInterruptedMove(
   rmSync(intent.movingMarker);
 }
 
+/** A merge that fails on the ref has already written its files, which the owner's next commit would take in. */
+export async function withdrawFiles(checkout: string, commit: string, tip: string): Promise<void> {
+  await new Git(checkout).ask(['read-tree', '-m', '-u', commit, tip]);
+}
+
 async function removeIfOurs(lock: string, beganAt: number): Promise<void> {
   const changedAt = () => statSync(lock, { throwIfNoEntry: false })?.mtimeMs;
   const seen = changedAt();

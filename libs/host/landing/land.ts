@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryParseJson } from '#domain/json';
 import { gitEnvironment } from '#domain/processes/environment';
@@ -7,7 +8,9 @@ import type { Repository } from '../git/repository';
 import { onTrunk } from '../git/trunk';
 import { runRepeatable, type Supervision } from '../processes/supervision';
 import { builtFile } from '../programs';
+import { findTrunkHolder } from './checkout';
 import type { LandingIntent, MoveOutcome } from './intent';
+import { withdrawFiles } from './interrupted-move';
 
 const LANDING_DEADLINE_MS = 540_000;
 
@@ -40,6 +43,10 @@ export async function landCommit(
   if (reported?.outcome === 'landed') return reported;
   // Whatever the lander said or failed to say, ancestry is the proof.
   if ((await onTrunk(move.trunk, [move.commit])).length > 0) return { outcome: 'landed' };
+  const holder = existsSync(intent.movingMarker)
+    ? await findTrunkHolder(repository.git, move.trunk)
+    : undefined;
+  if (holder) await withdrawFiles(holder.path, move.commit, move.expected);
   const blocked = exit.ending === 'deadline' ? 'git_hook_timed_out' : 'git_failed';
   return reported ?? { outcome: 'blocked', blocked, detail: `the landing ${describeExit(exit, launch)}` };
 }

@@ -1,10 +1,11 @@
 import { rmSync, writeFileSync } from 'node:fs';
+import { plural } from '#domain/text';
 import { lockFile } from '#stores/files/lock';
 import { Git, gitComplaint } from '../git/git';
 import { fetchTip, localTip, REMOTE, trunkRef } from '../git/trunk';
 import { findTrunkHolder } from './checkout';
 import type { LandingIntent, MoveOutcome } from './intent';
-import { clearInterruptedMove } from './interrupted-move';
+import { clearInterruptedMove, withdrawFiles } from './interrupted-move';
 
 /** Landings queue behind each other's hooks, so this is far longer than a store lock's wait. */
 const LOCK_WAIT_MS = 120_000;
@@ -18,12 +19,14 @@ const notReady = (detail: string): MoveOutcome => ({
 /** Never forces anything. Where the project pushes, the remote accepts before the local trunk moves. */
 export async function moveTrunk(intent: LandingIntent): Promise<MoveOutcome> {
   const { trunk } = intent;
+  const pushedNote = trunk.push ? await describePush(intent) : undefined;
   const refused = trunk.push ? await push(intent) : undefined;
   if (refused) return refused;
   const lock = await lockFile(intent.lockPath, { waitMs: LOCK_WAIT_MS });
   try {
     const local = await moveLocalTrunk(intent);
-    if (!trunk.push || local.outcome === 'landed') return local;
+    if (!trunk.push) return local;
+    if (local.outcome === 'landed') return { outcome: 'landed', note: pushedNote };
     const why = local.outcome === 'blocked' ? local.detail : `it has commits that ${REMOTE} lacks`;
     return {
       outcome: 'landed',
@@ -32,6 +35,13 @@ export async function moveTrunk(intent: LandingIntent): Promise<MoveOutcome> {
   } finally {
     lock.release();
   }
+}
+
+/** The owner should hear of it when commits of their own go out with the work. */
+async function describePush({ trunk, expected }: LandingIntent): Promise<string> {
+  const range = `refs/remotes/${REMOTE}/${trunk.branch}..${expected}`;
+  const unpushed = Number((await new Git(trunk.path).ask(['rev-list', '--count', range, '--'])) ?? 0);
+  return `pushed to ${REMOTE}${unpushed > 0 ? ` with ${plural(unpushed, 'earlier local commit')}` : ''}`;
 }
 
 async function push({ trunk, commit, expected, worktree }: LandingIntent): Promise<MoveOutcome | undefined> {
@@ -84,6 +94,7 @@ async function moveLocalTrunk(intent: LandingIntent): Promise<MoveOutcome> {
   if (after !== tip) return { outcome: 'trunk_moved' };
   const detail = gitComplaint(result) || `${trunk.branch} did not move`;
   const ownersFiles = /overwritten|would lose|not uptodate|unmerged|index\.lock/i.test(detail);
+  if (holder && !ownersFiles) await withdrawFiles(holder.path, commit, tip);
   return ownersFiles
     ? notReady(`in ${holder?.path}: ${detail}`)
     : { outcome: 'blocked', blocked: 'git_failed', detail };

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import type { Environment } from '#domain/processes/environment';
 
 const MOST_OUTPUT_BYTES = 128 * 1024 * 1024;
@@ -18,6 +18,12 @@ export interface Captured {
   stderr: string;
 }
 
+const running = new Set<ChildProcess>();
+// Their timeouts end with this process, so they must too.
+process.on('exit', () => {
+  for (const { pid } of running) if (pid !== undefined) signalProcess(-pid, 'SIGTERM');
+});
+
 /** Runs a brief query such as a git command. Anything that does a user's work goes through a keeper instead. */
 export function capture(
   [program = '', ...args]: readonly string[],
@@ -26,6 +32,7 @@ export function capture(
   return new Promise((resolve, reject) => {
     // In a session of its own it has no terminal to prompt on, and misses the Ctrl+C meant for Foundry.
     const child = spawn(program, args, { cwd: options.cwd, env: options.env, detached: true });
+    running.add(child);
     const stdout: Buffer[] = [];
     let stdoutBytes = 0;
     let stderr = '';
@@ -52,10 +59,12 @@ export function capture(
     child.stdin.end(options.input);
     child.on('error', (error) => {
       clearTimeout(timer);
+      running.delete(child);
       reject(error);
     });
     child.on('close', (code) => {
       clearTimeout(timer);
+      running.delete(child);
       resolve({ code, timedOut, stdout: Buffer.concat(stdout), stderr });
     });
   });

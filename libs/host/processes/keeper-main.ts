@@ -9,10 +9,13 @@ import { createFile } from '#stores/files/atomic';
 import { lockFile } from '#stores/files/lock';
 import { AwakeClock } from './awake-clock';
 import { Family } from './family';
+import { openOutputs } from './output-pipes';
+import { markDescendants } from './process-table';
 import { KEPT_ENVIRONMENT, readSessionFile, type SessionSpec, sessionFiles } from './session-folder';
 
 const WATCH_EVERY_MS = 100;
 const SURVEY_EVERY_MS = 500;
+const SIGNAL_WAIT_MS = 50;
 
 type Outcome = Omit<ProcessExit, 'duration_ms'>;
 
@@ -28,15 +31,13 @@ for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
 const stopRequested = (spec: SessionSpec) => spec.stop_file !== undefined && existsSync(spec.stop_file);
 
 async function keep(spec: SessionSpec): Promise<Outcome> {
-  const stdio = [
-    openSync(files.stdin, 'r'),
-    openSync(spec.stdout, 'a', 0o600),
-    openSync(files.stderr, 'a', 0o600),
-  ];
   if (stopRequested(spec)) return { ending: 'stopped' };
+  const outputs = openOutputs([spec.stdout, files.stderr]);
+  const stdio = [openSync(files.stdin, 'r'), ...outputs.fds];
+  markDescendants(spec.marker);
   const [program = '', ...args] = spec.argv;
   const env = { ...(JSON.parse(process.env[KEPT_ENVIRONMENT] ?? '{}') as Environment), [spec.marker]: '1' };
-  // It writes straight to the files, so its output needs no memory and survives this keeper.
+
   const child = spawn(program, args, { cwd: spec.cwd, env, stdio, detached: true });
   const exited = new Promise<Outcome>((resolve) => {
     child.on('error', (error) => resolve({ ending: 'unlaunchable', error: error.message }));
@@ -47,9 +48,14 @@ async function keep(spec: SessionSpec): Promise<Outcome> {
   const family = new Family(spec.marker);
   if (child.pid !== undefined) family.adopt(child.pid);
   try {
-    return await Promise.race([exited, watch(spec, family)]);
+    const outcome = await Promise.race([exited, watch(spec, family)]);
+    if (outcome.ending !== 'exited' || outcome.exit_code === 0) return outcome;
+    // A shutdown signals every process, and the child's death may be heard of first.
+    await sleep(SIGNAL_WAIT_MS);
+    return askedToStop ? { ending: 'lost' } : outcome;
   } finally {
     await family.end();
+    await outputs.drained();
   }
 }
 

@@ -1,5 +1,6 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { sha256 } from '#domain/ids';
 
 export interface ProcessEntry {
   pid: number;
@@ -14,6 +15,16 @@ export interface ProcessEntry {
 const HAS_PROC = existsSync('/proc/self/stat');
 
 export const listProcesses = (): ProcessEntry[] => (HAS_PROC ? listFromProc() : listFromPs());
+
+const limitMark = (marker: string) => 2 ** 48 + Number.parseInt(sha256(marker).slice(0, 12), 16);
+
+/**
+ * Marks this process, and all that it starts from now on, in a way that survives a cleared environment or
+ * a daemon's new title: by its limit on file locks, which Linux passes on and does not enforce.
+ */
+export function markDescendants(marker: string): void {
+  if (HAS_PROC) spawnSync('prlimit', ['--pid', String(process.pid), `--locks=${limitMark(marker)}:`]);
+}
 
 /** A process may end, or belong to someone else, between listing it and reading it. */
 function readOrEmpty(path: string): string {
@@ -37,7 +48,9 @@ function listFromProc(): ProcessEntry[] {
       group: Number(fields[2]),
       birth: `${boot}/${fields[19]}`,
       zombie: fields[0] === 'Z',
-      carries: (marker) => readOrEmpty(`/proc/${name}/environ`).includes(marker),
+      carries: (marker) =>
+        readOrEmpty(`/proc/${name}/environ`).includes(marker) ||
+        new RegExp(`^Max file locks +${limitMark(marker)} `, 'm').test(readOrEmpty(`/proc/${name}/limits`)),
     };
   });
 }

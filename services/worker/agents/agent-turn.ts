@@ -5,7 +5,7 @@ import { INSTRUCTION_FILES, withInstructions } from '#domain/agents/instructions
 import { type AgentRole, findProvider, missingAgentMessage, type Provider } from '#domain/agents/provider';
 import { resumptionAfter } from '#domain/agents/resumption';
 import { type SessionOutcome, type SessionStarted, sessionEnded } from '#domain/agents/session';
-import { precondition } from '#domain/errors';
+import { hasCode, messageOf, precondition } from '#domain/errors';
 import { holdOn } from '#domain/pacing/provider-holds';
 import { findCommittedAgent, findInstalledAgent } from '#host/agents/find-agent';
 import { runAgent } from '#host/agents/run-agent';
@@ -33,6 +33,13 @@ export async function resolveAgent(run: Run): Promise<{ provider: Provider; exec
     findInstalledAgent(provider, home, env);
   if (executable === undefined) throw precondition(missingAgentMessage(provider));
   return { provider, executable };
+}
+
+/** The agent was found when the task began, so it is being upgraded or its settings edited. Paid work can wait for that. */
+function waitForRepair(error: unknown): never {
+  throw hasCode(error, 'INVALID_ARGUMENT', 'FAILED_PRECONDITION')
+    ? new Deferred({ kind: 'transient', message: messageOf(error) })
+    : error;
 }
 
 /** Gets one answer from the agent, through however many sessions interruptions and provider faults make it take. */
@@ -90,7 +97,7 @@ async function agentSession(
 
   const agent = await scope.step(
     `${name}-started`,
-    () => resolveAgent(run),
+    () => resolveAgent(run).catch(waitForRepair),
     ({ provider }) => [{ event_type: 'agent_session_started', payload: started(provider) }],
   );
   const session = async () => {

@@ -3,18 +3,20 @@ import { join } from 'node:path';
 import { messageOf } from '#domain/errors';
 import type { KnownEvent } from '#domain/events/catalogue';
 import { slug } from '#domain/ids';
+import { snapshotMessage } from '#domain/tasks/commit-message';
 import type { Judgement } from '#domain/tasks/judgement';
 import { dryRunResult, type Landing, type Remains, type TaskResult, taskResult } from '#domain/tasks/result';
 import { mayLand } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { GitError } from '#host/git/git';
+import { withStrayCommits } from '#host/git/snapshot';
 import { endSessions } from '#host/processes/runner';
 import type { Block, BlockScope } from '../engine/block';
 import { interruptsRun } from '../engine/engine';
 import type { Run } from '../engine/run';
 import { verdictOnError } from './endings';
 import { landTask } from './land-task';
-import { repositoryOf, snapshotWork, worktreePlace } from './workplace';
+import { repositoryOf, snapshotWork, taskWorktree, worktreePlace } from './workplace';
 
 const completed = (payload: TaskResult): KnownEvent[] => [{ event_type: 'task_run_completed', payload }];
 
@@ -75,8 +77,9 @@ async function preserve(run: Run): Promise<Remains> {
   try {
     const work = lastSnapshot(run) ?? (await snapshotWork(run));
     if (work.unholdable.length > 0) remains.worktree_removed = false;
-    if (work.commit === work.base) return remains;
-    await repository.setBranch(branch, work.commit);
+    const commit = await withStrayCommits(taskWorktree(run), work, snapshotMessage(run.item.objective));
+    if (commit === work.base) return remains;
+    await repository.setBranch(branch, commit);
     remains.task_branch = branch;
     const bundle = join(run.context.home.preserved, slug(run.root.project), `${run.item.id}.bundle`);
     await repository.writeBundle(bundle, branch, work.base);

@@ -22,7 +22,7 @@ export const verifyGates: Block = {
     const { run } = scope;
     const { receipts } = run.context;
     const execution = run.latest('execution_completed');
-    const { results, work, receipt } = await runGates(scope, {
+    const { results, work, receipt, removed } = await runGates(scope, {
       name: 'check',
       project: run.root.project,
       worktree: taskWorktree(run),
@@ -46,6 +46,7 @@ export const verifyGates: Block = {
         results,
         receipt,
         work,
+        removed_ignored: removed.slice(0, 20),
       }),
     };
   },
@@ -65,14 +66,17 @@ export const requestRepair: Block = {
     trigger.event_type === 'gate_verification_completed' && deservesRepair(trigger.payload, run),
 
   async execute({ run }) {
-    const { retry_count, results } = run.latest('gate_verification_completed');
+    const { retry_count, results, removed_ignored = [] } = run.latest('gate_verification_completed');
     return {
       success: true,
       summary: `repair ${retry_count + 1} of ${run.latest('gate_resolution_completed').repairs}`,
       events: [
         {
           event_type: 'retry_requested',
-          payload: { retry_count: retry_count + 1, failure_context: failureContext(results) },
+          payload: {
+            retry_count: retry_count + 1,
+            failure_context: failureContext(results, removed_ignored),
+          },
         },
       ],
     };
