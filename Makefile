@@ -2,7 +2,7 @@ JEST := node --experimental-vm-modules --disable-warning=ExperimentalWarning nod
 PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 
-.PHONY: build redis demo test test-agents test-install lint format
+.PHONY: build redis demo test test-agents test-install test-grpcurl docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -12,7 +12,7 @@ demo: build redis
 
 # ARGS goes to Jest, as in: make test ARGS="-t landing"
 test: build redis
-	$(JEST) $(ARGS) --selectProjects unit e2e
+	$(JEST) $(ARGS) --selectProjects unit contract e2e
 
 # The real agent CLIs, against a scripted model server on loopback.
 test-agents: build redis $(AGENT_PACKAGES)
@@ -21,6 +21,13 @@ test-agents: build redis $(AGENT_PACKAGES)
 # Installs the package from a tarball and from the last commit, and lands a task with each.
 test-install: build redis
 	$(JEST) $(ARGS) --selectProjects install
+
+test-grpcurl: build redis
+	@scripts/ensure-program.sh grpcurl
+	$(JEST) $(ARGS) --selectProjects grpcurl
+
+docs: build redis
+	UPDATE_DOCS=1 $(JEST) test/e2e/docs.test.ts
 
 lint: build
 	node_modules/.bin/biome ci --error-on-warnings
@@ -31,7 +38,7 @@ format: $(PACKAGES)
 	node_modules/.bin/biome check --write
 
 redis:
-	@scripts/ensure-redis.sh
+	@scripts/ensure-program.sh redis
 
 $(PACKAGES): package-lock.json
 	npm ci --ignore-scripts --include=dev

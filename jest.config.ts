@@ -12,6 +12,8 @@ const project = (displayName: string, testMatch: string[]) => ({
 const config: Config = {
   projects: [
     project('unit', ['{cli,services,libs}/**/*.test.ts']),
+    project('contract', ['test/contract/*.test.ts']),
+    project('grpcurl', ['test/grpcurl/*.test.ts']),
     project('e2e', ['test/e2e/**/*.test.ts']),
     project('agents', ['test/agents/*.test.ts']),
     project('install', ['test/install/*.test.ts']),

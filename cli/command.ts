@@ -1,9 +1,14 @@
+import { hostname } from 'node:os';
 import type { CommandModule } from 'yargs';
 
 export interface GlobalOptions {
   addr: string | undefined;
   json: boolean | undefined;
+  offline: boolean | undefined;
 }
+
+/** The global options, with the words that named the command. */
+export type Invocation = GlobalOptions & { _: (string | number)[] };
 
 /** A mistake in the command line itself, which exits 2. */
 export class UsageError extends Error {}
@@ -26,6 +31,10 @@ export const textOption = (describe: string) =>
 
 export const listOption = (describe: string) =>
   ({ type: 'string', array: true, requiresArg: true, describe }) as const;
+
+export const KEY_OPTION = textOption('Submissions with the same key count as one');
+export const ORIGIN_OPTION = textOption('A note of who or what asked');
+export const originOf = (text: string | undefined) => `host ${hostname()}${text ? `: ${text}` : ''}`;
 
 export const THROTTLE_OPTION = {
   choices: ['full', 'dry_run'],

@@ -3,17 +3,22 @@ import yargs from 'yargs';
 import { hideBin } from 'yargs/helpers';
 import { hasCode, messageOf } from '#domain/errors';
 import { logsCommand } from './agents/logs';
+import { refuseOffline } from './client/connect';
 import { UsageError } from './command';
 import { downCommand, serveCommand, upCommand } from './daemon/commands';
 import { doctorCommand } from './doctor/doctor';
 import { emitCommand, watchCommand } from './events/commands';
 import { gatesCommand, validateCommand } from './gates/commands';
 import { printError } from './output/terminal';
+import { pacingCommand } from './pacing/commands';
 import { attestCommand } from './receipts/attest';
 import { registryCommand } from './registry/commands';
 import { statusCommand, traceCommand } from './runs/commands';
+import { historyCommand } from './runs/history';
+import { spendCommand } from './spend/spend';
 import { taskCommand } from './tasks/task';
 import { queueCommand } from './work-items/queue';
+import { reconcileCommand } from './work-items/reconcile';
 
 const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as {
   version: string;
@@ -39,21 +44,31 @@ const cli = yargs(hideBin(process.argv))
     describe: "The daemon's URL (else FOUNDRY_DAEMON_ADDR)",
   })
   .option('json', { type: 'boolean', describe: 'Print JSON and nothing else' })
+  .option('offline', {
+    type: 'boolean',
+    describe: "Use the home's files instead of the daemon, where that is possible",
+  })
+  .middleware(refuseOffline)
   .command(upCommand)
   .command(downCommand)
   .command(registryCommand)
   .command(taskCommand)
   .command(queueCommand)
   .command(logsCommand)
+  .command(pacingCommand)
+  .command(spendCommand)
   .command(gatesCommand)
   .command(validateCommand)
   .command(attestCommand)
   .command(statusCommand)
+  .command(historyCommand)
   .command(traceCommand)
   .command(watchCommand)
   .command(emitCommand)
+  .command(reconcileCommand)
   .command(doctorCommand)
   .command(serveCommand)
+  .completion('completion', 'Print a completion script for bash or zsh')
   .strict()
   .recommendCommands()
   .version(version)

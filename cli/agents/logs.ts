@@ -5,6 +5,7 @@ import { withDaemon } from '../client/connect';
 import { defineCommand } from '../command';
 import { colors, indent, plain, plainLine, print } from '../output/terminal';
 import { closingLine } from '../work-items/closing-line';
+import { ID_POSITIONAL, itemIdFor } from '../work-items/lookup';
 
 const SHOWN_OUTPUT_LINES = 8;
 
@@ -13,20 +14,23 @@ export const logsCommand = defineCommand({
   describe: "Show what an item's agents said and did",
   builder: (yargs) =>
     yargs
-      .positional('item', { type: 'string', demandOption: true, describe: "A work item's id" })
+      .positional('item', ID_POSITIONAL)
       .option('follow', { alias: 'f', type: 'boolean', describe: 'Keep going until the item settles' })
-      .option('full', { type: 'boolean', describe: "Do not shorten the tools' output" }),
+      .option('full', { type: 'boolean', describe: "Do not shorten the tools' output" })
+      .example('foundry logs 3f9c -f', ''),
   handler: (args) =>
-    withDaemon(args, async ({ extensions, foundry }) => {
+    withDaemon(args, async (daemon) => {
+      const { extensions, foundry } = daemon;
+      const id = await itemIdFor(daemon, args.item);
       let entries = 0;
-      for await (const entry of extensions.readTranscript({ work_item_id: args.item, follow: args.follow })) {
+      for await (const entry of extensions.readTranscript({ work_item_id: id, follow: args.follow })) {
         const gap = entry.kind === 'session' && entries > 0 ? '\n' : '';
         entries++;
         print(args.json ? JSON.stringify(entry) : gap + renderEntry(entry, args.full === true));
         if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
       }
       if (args.json) return;
-      const { item } = await foundry.getWorkItem({ id: args.item });
+      const { item } = await foundry.getWorkItem({ id });
       if (entries === 0)
         print(`No agent has run for ${plainLine(`${item?.id} (${item?.state}: ${item?.reason})`)}.`);
       else if (item?.settled_at && args.follow) print(`\n${closingLine(item)}`);

@@ -3,10 +3,7 @@ import type { Metadata } from 'nice-grpc';
 import { CURSOR_HEADER } from '#domain/transport';
 import type { WatchResponse } from '#proto/foundry';
 import type { Daemon } from './daemon';
-import { DaemonUnreachable } from './unreachable';
-
-const RECONNECT_EVERY_MS = 300;
-const GIVE_UP_AFTER_MS = 30_000;
+import { DaemonUnreachable, GIVE_UP_AFTER_MS, RECONNECT_EVERY_MS } from './unreachable';
 
 /** Finds where the log ends now. A Watch from there misses nothing that happens afterwards. */
 export async function currentCursor({ foundry }: Daemon): Promise<string> {

@@ -6,7 +6,7 @@ import { colors, mark, plainLine, print, printJson } from '../output/terminal';
 export const doctorCommand = defineCommand({
   command: 'doctor',
   describe: 'Check Node, git, Redis, the home and each agent',
-  builder: (yargs) => yargs,
+  builder: (yargs) => yargs.example('foundry doctor', ''),
   async handler(args) {
     const [{ diagnose }, { openLocalContext }] = await Promise.all([
       import('#operations/doctor/doctor'),

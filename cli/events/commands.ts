@@ -3,7 +3,7 @@ import { textAt, tryParseJson } from '#domain/json';
 import type { WatchResponse } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import { currentCursor, eventsFrom } from '../client/event-stream';
-import { defineCommand, THROTTLE_OPTION, textOption } from '../command';
+import { defineCommand, KEY_OPTION, THROTTLE_OPTION, textOption } from '../command';
 import { colors, plainLine, print, printError, printJson } from '../output/terminal';
 import { follow, submit } from '../runs/follow';
 import { renderTrace } from '../runs/render-trace';
@@ -17,6 +17,7 @@ export const emitCommand = defineCommand({
       .option('project', { ...textOption('The project that it concerns'), demandOption: true })
       .option('throttle', THROTTLE_OPTION)
       .option('payload', textOption('Its payload, as JSON'))
+      .option('idempotency-key', KEY_OPTION)
       .option('wait', { type: 'boolean', describe: 'Follow what it sets off, then print the trace' })
       .example('foundry emit validation_requested --project myapp --wait', ''),
   handler: (args) => {
@@ -27,6 +28,7 @@ export const emitCommand = defineCommand({
         eventType: args.event_type,
         project: args.project,
         throttle: args.throttle,
+        idempotencyKey: args.idempotencyKey,
         payloadJson,
       });
       const { event_id, work_item_id } = submission;
@@ -42,10 +44,16 @@ export const emitCommand = defineCommand({
 export const watchCommand = defineCommand({
   command: 'watch',
   describe: 'Print events as they happen',
-  builder: (yargs) => yargs.option('project', textOption("Only this project's events")),
+  builder: (yargs) =>
+    yargs
+      .option('project', textOption("Only this project's events"))
+      .option('cursor', textOption('Go on after the event that had this cursor in --json output'))
+      .example('foundry watch --project myapp --json', ''),
   handler: (args) =>
     withDaemon(args, async (daemon) => {
-      const cursor = await currentCursor(daemon);
+      // Asked even when a cursor is given, so that a daemon which is down is reported at once.
+      const end = await currentCursor(daemon);
+      const cursor = args.cursor ?? end;
       printError('Watching for events; Ctrl+C ends it.');
       for await (const event of eventsFrom(daemon, cursor, args.project)) {
         const { payload_json, ...rest } = event;

@@ -12,7 +12,7 @@ import { defineCommand, textOption, UsageError } from '../command';
 import { table } from '../output/table';
 import { colors, indent, mark, plain, plainLine, print, printJson } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
-import { follow, originOf, submit } from '../runs/follow';
+import { runWorkflow } from '../runs/follow';
 
 const SHOWN_FAILURE_LINES = 30;
 
@@ -22,7 +22,8 @@ export const gatesCommand = defineCommand({
   builder: (yargs) =>
     yargs
       .positional('project', { type: 'string', describe: 'A registered name; its trunk is read' })
-      .option('dir', textOption('Read the files in this folder instead, without the daemon')),
+      .option('dir', textOption('Read the files in this folder instead, without the daemon'))
+      .example('foundry gates --dir .', ''),
   async handler(args) {
     const { project, dir } = args;
     if ((project === undefined) === (dir === undefined))
@@ -68,7 +69,8 @@ export const validateCommand = defineCommand({
   builder: (yargs) =>
     yargs
       .positional('projects', { type: 'string', array: true, default: [] as string[] })
-      .option('all', { type: 'boolean', describe: 'Every project that is not skipped' }),
+      .option('all', { type: 'boolean', describe: 'Every project that is not skipped' })
+      .example('foundry validate --all', ''),
   handler(args) {
     if (args.projects.length === 0 && !args.all)
       throw invalid('nothing to validate; name a project, or pass --all');
@@ -90,18 +92,10 @@ export const validateCommand = defineCommand({
 });
 
 async function validate(daemon: Daemon, project: string, silent: boolean) {
-  const payloadJson = JSON.stringify({ operator_origin: originOf(undefined) });
-  const submission = await submit(daemon, {
-    eventType: 'validation_requested',
-    project,
-    throttle: 'full',
-    payloadJson,
-  });
   if (!silent) print(colors.bold(`Validating ${plainLine(project)}`));
-  const item = await follow(daemon, submission, { silent });
-  const { events } = await daemon.foundry.trace({ event_id: submission.event_id });
-  const last = events.findLast(({ event_type }) => event_type === 'validation_completed');
-  const { results = [] } = last ? (JSON.parse(last.payload_json) as Payloads['validation_completed']) : {};
+  const root = { eventType: 'validation_requested', project, endsWith: 'validation_completed' };
+  const { item, ending } = await runWorkflow<Payloads['validation_completed']>(daemon, root, silent);
+  const { results = [] } = ending;
   for (const { name, command, passed, required, duration_ms, output } of silent ? [] : results) {
     print(
       `  ${mark(passed)} ${plainLine(`${name}: ${command} (${formatDuration(duration_ms)}${required ? '' : ', optional'})`)}`,

@@ -15,14 +15,18 @@ export function ago(time: string | undefined, now = Date.now()): string {
   return unit ? `${Math.floor(seconds / unit[1])}${unit[0]} ago` : 'just now';
 }
 
-export function describeSpend({ sessions, input_tokens, output_tokens, usd, basis }: Spend): string {
-  const amount = usd === undefined ? undefined : `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+export function describeCost({ usd, basis }: Spend): string | undefined {
   const qualifier = { list_priced: 'about ', partially_priced: 'at least ' }[basis] ?? '';
+  return usd === undefined ? undefined : `${qualifier}$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+}
+
+export function describeSpend(spend: Spend): string {
+  const { sessions, input_tokens, output_tokens } = spend;
   const used = input_tokens + output_tokens;
   return [
     plural(sessions, 'agent session'),
     used > 0 && `${used.toLocaleString('en')} tokens`,
-    amount === undefined ? 'cost unknown' : qualifier + amount,
+    describeCost(spend) ?? 'cost unknown',
   ]
     .filter(Boolean)
     .join(', ');

@@ -1,34 +1,28 @@
-import Table from 'cli-table3';
+import stringWidth from 'string-width';
 import { colors, plainLine } from './terminal';
 
-const BORDER_PARTS = [
-  'top',
-  'top-mid',
-  'top-left',
-  'top-right',
-  'bottom',
-  'bottom-mid',
-  'bottom-left',
-  'bottom-right',
-  'left',
-  'left-mid',
-  'mid',
-  'mid-mid',
-  'right',
-  'right-mid',
-  'middle',
-];
-const NO_BORDERS = Object.fromEntries(BORDER_PARTS.map((part) => [part, '']));
-
-/** Aligned columns. Every cell is made safe to print. */
-export function table(rows: readonly (readonly string[])[], head: readonly string[] = []): string {
-  const layout = new Table({
-    chars: NO_BORDERS,
-    style: { head: [], border: [], 'padding-left': 0, 'padding-right': 2 },
-  });
-  if (head.length > 0) layout.push(head.map((title) => colors.dim(title)));
-  for (const row of rows) layout.push(row.map((cell) => plainLine(cell)));
-  return layout.toString().replace(/ +$/gm, '');
+/** Aligned columns, to the left but for those numbered in `toRight`. Every cell is made safe to print. */
+export function table(
+  rows: readonly (readonly string[])[],
+  head: readonly string[] = [],
+  toRight: readonly number[] = [],
+): string {
+  const cells = [...(head.length > 0 ? [head] : []), ...rows].map((row) =>
+    row.map((cell) => plainLine(cell)).map((text) => ({ text, width: stringWidth(text) })),
+  );
+  const widths: number[] = [];
+  for (const row of cells)
+    for (const [column, { width }] of row.entries()) widths[column] = Math.max(width, widths[column] ?? 0);
+  const lines = cells.map((row) =>
+    row
+      .map(({ text, width }, column) => {
+        const padding = ' '.repeat((widths[column] ?? 0) - width);
+        return toRight.includes(column) ? padding + text : text + padding;
+      })
+      .join('  ')
+      .trimEnd(),
+  );
+  return lines.map((line, index) => (index === 0 && head.length > 0 ? colors.dim(line) : line)).join('\n');
 }
 
 /** A record as labelled lines, without those that are unset. */

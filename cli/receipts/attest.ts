@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { shortCommit } from '#domain/text';
 import { withDaemon } from '../client/connect';
-import { defineCommand, type GlobalOptions, textOption } from '../command';
+import { defineCommand, type Invocation, textOption } from '../command';
 import { mark, plainLine, print, printJson } from '../output/terminal';
 
 const verifyCommand = defineCommand({
@@ -11,7 +11,8 @@ const verifyCommand = defineCommand({
   builder: (yargs) =>
     yargs
       .positional('commit', { type: 'string', default: 'HEAD' })
-      .option('project', textOption('A path, or a registered name (default: the current folder)')),
+      .option('project', textOption('A path, or a registered name (default: the current folder)'))
+      .example('foundry attest verify main', ''),
   async handler(args) {
     const { verifyCommit } = await import('#host/receipts/verify-commit');
     const verification = await verifyCommit(await pathOf(args, args.project ?? '.'), args.commit);
@@ -39,7 +40,7 @@ export const attestCommand = defineCommand({
 });
 
 /** A bare word is a registered name, unless it is also a repository here. Only a name needs the daemon. */
-async function pathOf(options: GlobalOptions, project: string): Promise<string> {
+async function pathOf(options: Invocation, project: string): Promise<string> {
   if (/^\.{1,2}$|\//.test(project) || statSync(`${project}/.git`, { throwIfNoEntry: false }))
     return resolve(project);
   return withDaemon(

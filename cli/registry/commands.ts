@@ -1,19 +1,24 @@
+import { resolve } from 'node:path';
+import { precondition } from '#domain/errors';
 import { ACTIONS, DEFAULT_TIMEOUT_SECS } from '#domain/registry/project';
 import type { Project } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
-import { defineCommand } from '../command';
+import { defineCommand, textOption } from '../command';
 import { fields, table } from '../output/table';
-import { print, printJson } from '../output/terminal';
+import { plainLine, print, printJson } from '../output/terminal';
 import { addCommand } from './add';
+import { PROJECT_OPTIONS, projectFields } from './options';
 
 const actionsOf = (project: Project) => ACTIONS.filter((action) => project[action]).join(', ');
 const skillOf = (project: Project) =>
   project.installs_skill_command ? 'cmd' : project.installs_skill_default ? 'auto' : 'off';
 
+const NAME = { type: 'string', demandOption: true, describe: "The project's exact name" } as const;
+
 const listCommand = defineCommand({
   command: 'list',
   describe: 'List the projects',
-  builder: (yargs) => yargs,
+  builder: (yargs) => yargs.example('foundry registry list --json', ''),
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
       const { projects } = await foundry.registryList({});
@@ -35,7 +40,7 @@ const listCommand = defineCommand({
 const showCommand = defineCommand({
   command: 'show <name>',
   describe: 'Show one project',
-  builder: (yargs) => yargs.positional('name', { type: 'string', demandOption: true }),
+  builder: (yargs) => yargs.positional('name', NAME).example('foundry registry show myapp', ''),
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
       const { project } = await foundry.registryShow({ name: args.name });
@@ -44,15 +49,87 @@ const showCommand = defineCommand({
     }),
 });
 
+const editCommand = defineCommand({
+  command: 'edit <name>',
+  describe: 'Change a project; "" clears a text, and a switch takes true or false',
+  builder: (yargs) =>
+    yargs
+      .positional('name', NAME)
+      .option('path', textOption('The checkout'))
+      .options(PROJECT_OPTIONS)
+      .option('skip', textOption('Leave it out of scheduled work, for this reason'))
+      .option('clear-install', {
+        type: 'boolean',
+        describe: 'Remove the install command or formula',
+        conflicts: ['install-command', 'install-brew'],
+      })
+      .example('foundry registry edit myapp --push true --check "test: make test"', ''),
+  handler: (args) =>
+    withDaemon(args, async ({ foundry }) => {
+      const given = projectFields(args);
+      const { project } = await foundry.registryEdit({
+        ...given,
+        ...Object.fromEntries(ACTIONS.map((action) => [`clear_${action}`, args[action] === false])),
+        name: args.name,
+        path: args.path && resolve(args.path),
+        skip: args.skip,
+        clear_skip: args.skip === '',
+        clear_notes: args.notes === '',
+        clear_install: args.clearInstall,
+        clear_timeout: given.timeout_secs === 0,
+        clear_checks: given.checks?.length === 0,
+        clear_setup: given.setup?.length === 0,
+      });
+      if (args.json) printJson(project);
+      else if (project) print(describeProject(project));
+    }),
+});
+
+const removeCommand = defineCommand({
+  command: 'remove <name>',
+  describe: 'Forget a project; its checkout and its items stay',
+  builder: (yargs) => yargs.positional('name', NAME).example('foundry registry remove myapp', ''),
+  handler: (args) =>
+    withDaemon(args, async ({ foundry }) => {
+      await foundry.registryRemove({ name: args.name });
+      if (args.json) printJson({ removed: args.name });
+      else print(plainLine(`Removed ${args.name} from the registry. Its checkout was left alone.`));
+    }),
+});
+
+const initCommand = defineCommand({
+  command: 'init',
+  describe: 'Create an empty registry, unless there is one',
+  builder: (yargs) => yargs.example('foundry registry init --offline', ''),
+  async handler(args) {
+    if (!args.offline)
+      throw precondition(
+        '`registry init` works only on the local files; run `foundry registry init --offline`',
+      );
+    const { registry, home } = (await import('#operations/context')).openLocalContext(process.env);
+    const created = await registry.create();
+    if (args.json) printJson({ created, path: home.registry });
+    else
+      print(
+        plainLine(
+          created ? `Created ${home.registry}.` : `${home.registry} exists already; nothing was changed.`,
+        ),
+      );
+  },
+});
+
 export const registryCommand = defineCommand({
   command: 'registry',
-  describe: 'Add, list and show projects',
+  describe: 'Add, show and change projects',
   builder: (yargs) =>
     yargs
       .command(addCommand)
       .command(listCommand)
       .command(showCommand)
-      .demandCommand(1, 'say add, list or show'),
+      .command(editCommand)
+      .command(removeCommand)
+      .command(initCommand)
+      .demandCommand(1, 'say add, list, show, edit, remove or init'),
   handler: () => {},
 });
 

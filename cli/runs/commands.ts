@@ -11,11 +11,12 @@ export const statusCommand = defineCommand({
   builder: (yargs) =>
     yargs
       .positional('workflow_id', { type: 'string', describe: "A root event's id" })
-      .option('span', textOption('Only the trace that has this span')),
+      .option('span', textOption('Only the trace that has this span'))
+      .example('foundry status', ''),
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
       const { workflows: all, notice } = await foundry.status({ workflow_id: args.workflow_id });
-      const spanTrace = all.find(({ span_ids }) => span_ids.includes(args.span ?? ''))?.trace_id;
+      const spanTrace = args.span && (await foundry.span({ span_id: args.span })).trace_id;
       const workflows = all.filter(({ trace_id }) => args.span === undefined || trace_id === spanTrace);
       if (args.json) return printJson({ workflows, notice: notice || undefined });
       const rows = workflows.map((workflow) => [
@@ -47,11 +48,12 @@ export const traceCommand = defineCommand({
         describe: "A root event's id, or a work item's",
       })
       .option('verbose', { type: 'boolean', describe: 'Add payloads, output and artifacts' })
-      .option('flat', { type: 'boolean', describe: 'Show which event caused which, instead of spans' }),
+      .option('flat', { type: 'boolean', describe: 'Show which event caused which, instead of spans' })
+      .example('foundry trace wi_3f9c --verbose', ''),
   handler: (args) =>
-    withDaemon(args, async ({ foundry }) => {
+    withDaemon(args, async ({ foundry, extensions }) => {
       const id = args.event_id;
-      const item = id.startsWith('wi_') ? (await foundry.getWorkItem({ id })).item : undefined;
+      const item = id.startsWith('wi_') ? (await extensions.findWorkItem({ id_prefix: id })).item : undefined;
       const trace = await foundry.trace({ event_id: item?.root_event_id ?? id });
       if (args.json) printJson(trace);
       else

@@ -1,18 +1,18 @@
 import { hostname } from 'node:os';
 import { parseTraceParent } from '#domain/events/trace-parent';
-import { newSpanId, newTraceId } from '#domain/ids';
+import { newTraceId, randomHex } from '#domain/ids';
 import { textAt, tryParseJson, valueAt } from '#domain/json';
 import type { EmitResponse, WorkItem } from '#proto/foundry';
 import type { Daemon } from '../client/daemon';
 import { currentCursor, eventsFrom } from '../client/event-stream';
-import { wireThrottle } from '../command';
+import { throughRestart } from '../client/unreachable';
+import { originOf, wireThrottle } from '../command';
 import { Progress } from '../output/progress';
 import { colors, mark, plainLine } from '../output/terminal';
 
 const ASK_WHY_EVERY_MS = 1000;
 
 export interface Submission extends EmitResponse {
-  spanId: string;
   cursor: string;
 }
 
@@ -21,34 +21,49 @@ interface Root {
   project: string;
   throttle: string;
   payloadJson: string;
+  idempotencyKey?: string;
 }
-
-export const originOf = (text: string | undefined) => `host ${hostname()}${text ? `: ${text}` : ''}`;
 
 /** Emits a root event, having first noted where the log ends, so that none of its events can be missed. */
 export async function submit(daemon: Daemon, root: Root): Promise<Submission> {
   const cursor = await currentCursor(daemon);
   const parent = parseTraceParent(process.env.TRACEPARENT);
-  const spanId = newSpanId();
-  const response = await daemon.foundry.emit({
+  const request = {
+    idempotency_key: root.idempotencyKey ?? randomHex(32),
     event_type: root.eventType,
     project: root.project,
     throttle: wireThrottle(root.throttle),
     payload_json: root.payloadJson,
     trace_id: parent?.traceId ?? newTraceId(),
     parent_span_id: parent?.spanId,
-    span_id: spanId,
     source: { kind: 'operator', ref: hostname() },
-  });
-  return { ...response, spanId, cursor };
+  };
+  // The daemon answered a moment ago, so it is being restarted. The key makes asking again safe.
+  return { ...(await throughRestart(() => daemon.foundry.emit(request))), cursor };
+}
+
+/** Runs a workflow that takes no input, and returns its item and the payload of its last event. */
+export async function runWorkflow<Ending>(
+  daemon: Daemon,
+  root: { eventType: string; project: string; endsWith: string },
+  silent: boolean,
+) {
+  const payloadJson = JSON.stringify({ operator_origin: originOf(undefined) });
+  const submission = await submit(daemon, { ...root, throttle: 'full', payloadJson });
+  const item = await follow(daemon, submission, { silent });
+  const { events } = await daemon.foundry.trace({ event_id: submission.event_id });
+  const last = events.findLast(({ event_type }) => event_type === root.endsWith);
+  return { item, ending: JSON.parse(last?.payload_json ?? '{}') as Partial<Ending> };
 }
 
 /** Shows a workflow's progress until its item settles, and returns the item. */
 export async function follow(
   daemon: Daemon,
-  { work_item_id: id, spanId, cursor }: Submission,
+  { work_item_id: id, span_id: spanId, cursor, duplicate }: Submission,
   { silent }: { silent: boolean },
 ): Promise<WorkItem> {
+  const earlier = duplicate ? (await daemon.foundry.getWorkItem({ id })).item : undefined;
+  if (earlier?.settled_at) return earlier;
   const progress = new Progress(silent);
   const finished = new AbortController();
   let waiting = true;
@@ -59,7 +74,7 @@ export async function follow(
       daemon.foundry.status({ workflow_id: id }),
     ]);
     const reason = notice || item?.reason || shownReason;
-    if (waiting && item?.state === 'queued' && reason !== shownReason)
+    if (waiting && item?.state !== 'running' && !item?.settled_at && reason !== shownReason)
       progress.line(colors.dim(`  waiting: ${plainLine(reason)}`));
     shownReason = reason;
   };

@@ -2,15 +2,23 @@ import { createReadStream } from 'node:fs';
 import { decodeText } from '#domain/documents/decode';
 import { invalid, messageOf } from '#domain/errors';
 import { checkSize, MAX_INPUT_BYTES } from '#domain/limits';
-import { parseWhen, timestamp } from '#domain/time';
 import { withDaemon } from '../client/connect';
-import { defineCommand, listOption, THROTTLE_OPTION, textOption, UsageError } from '../command';
+import {
+  defineCommand,
+  KEY_OPTION,
+  ORIGIN_OPTION,
+  originOf,
+  THROTTLE_OPTION,
+  textOption,
+  UsageError,
+} from '../command';
 import { describeSpend, withoutUnset } from '../output/format';
 import { colors, plainLine, print, printJson } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
-import { follow, originOf, submit } from '../runs/follow';
+import { follow, submit } from '../runs/follow';
 import { renderTrace } from '../runs/render-trace';
 import { closingLine } from '../work-items/closing-line';
+import { ORDERING_OPTIONS, orderingOf } from '../work-items/ordering-options';
 
 export const taskCommand = defineCommand({
   command: 'task <project> [description]',
@@ -31,9 +39,9 @@ export const taskCommand = defineCommand({
         describe: 'Follow it to its end; --no-wait only queues it',
       })
       .option('base', textOption('Carry on from earlier work: a branch, a commit or bundle:<path>'))
-      .option('after', listOption('Start only once this item has landed (repeatable)'))
-      .option('not-before', textOption('Start no earlier than a time, or a span such as 3h'))
-      .option('origin', textOption('A note of who or what asked'))
+      .options(ORDERING_OPTIONS)
+      .option('origin', ORIGIN_OPTION)
+      .option('idempotency-key', KEY_OPTION)
       .option('throttle', THROTTLE_OPTION)
       .example('foundry task myapp "Fix the date parsing bug"', '')
       .example('foundry task myapp --file plan.md --agent codex --no-wait', ''),
@@ -47,8 +55,6 @@ export const taskCommand = defineCommand({
       operator_origin: originOf(args.origin),
       agent_provider: args.agent,
       base_ref: args.base,
-      depends_on: args.after,
-      not_before: args.notBefore && timestamp(parseWhen('--not-before', args.notBefore, Date.now())),
     };
     await withDaemon(args, async (daemon) => {
       const project = await projectNamed(daemon, args.project);
@@ -56,11 +62,12 @@ export const taskCommand = defineCommand({
         eventType: 'execution_requested',
         project,
         throttle: args.throttle,
-        payloadJson: JSON.stringify({ project, ...payload }),
+        payloadJson: JSON.stringify({ project, ...payload, ...(await orderingOf(daemon, args)) }),
+        idempotencyKey: args.idempotencyKey,
       };
       const submission = await submit(daemon, root);
       const { work_item_id: id, event_id } = submission;
-      const queued = `Queued ${id} for ${plainLine(project)}.`;
+      const queued = `${submission.duplicate ? 'That key has already queued' : 'Queued'} ${id} for ${plainLine(project)}.`;
       if (!args.wait) {
         return args.json
           ? printJson({ id, event_id })

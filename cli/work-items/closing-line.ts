@@ -22,11 +22,13 @@ export function closingLine(item: WorkItem): string {
 
 export function nextStep(item: WorkItem): string | undefined {
   const project = shellWord(item.project);
+  if (item.state === 'landed' && !item.receipt) return undefined;
   if (item.landed_commit) {
     return `Check its evidence with \`foundry attest verify ${shortCommit(item.landed_commit)} --project ${project}\`.`;
   }
   const choices = item.options.length > 0 ? `Choices: ${item.options.join(' / ')}. ` : '';
   const kept = item.worktree_removed === false ? `Its worktree is kept at ${item.worktree}. ` : '';
+  if (item.state === 'cancelled') return kept.trim() || undefined;
   if (item.preservation_ref) {
     const ref = shellWord(item.preservation_ref);
     // Another agent's turn would not help with these, and would cost money.
@@ -37,10 +39,13 @@ export function nextStep(item: WorkItem): string | undefined {
     ) {
       return `${kept}The work is on ${ref}; to take it as it is, run \`git merge --squash ${ref}\` on trunk and commit.`;
     }
-    return `${choices}${kept}The work is on ${ref}; carry it on with \`foundry task ${project} --base ${ref} "<what to do>"\`.`;
+    return `${choices}${kept}The work is on ${ref}; carry it on with \`foundry queue resume ${item.id} --note "<what to do>"\`.`;
   }
-  if (item.state === 'needs_decision')
-    return `${choices}${kept}Queue the task again with your answer in its description.`;
+  if (item.state === 'needs_decision') {
+    return item.verdict
+      ? `${choices}${kept}Answer with \`foundry queue resume ${item.id} --note "<your answer>"\`.`
+      : `Run it all the same with \`foundry queue release ${item.id}\`, or close it.`;
+  }
   return item.spend && item.state !== 'landed'
     ? `${kept}See what the agent did with \`foundry logs ${item.id}\`.`
     : undefined;

@@ -1,89 +1,116 @@
+import { invalid } from '#domain/errors';
 import { oneLine } from '#domain/text';
 import { isOpen, isRunning, isTerminal, isWaiting, type WorkState } from '#domain/work-items/work-item';
-import type { WorkItem } from '#proto/foundry';
+import type { ListWorkItemsRequest, WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
-import { defineCommand, type GlobalOptions, textOption, UsageError } from '../command';
-import { ago, describeSpend, withoutUnset } from '../output/format';
-import { fields, table } from '../output/table';
-import { colors, indent, plain, plainLine, print, printJson } from '../output/terminal';
-import { nextStep } from './closing-line';
+import type { Daemon } from '../client/daemon';
+import { defineCommand, textOption, UsageError } from '../command';
+import { ago, withoutUnset } from '../output/format';
+import { table } from '../output/table';
+import { colors, indent, print, printJson } from '../output/terminal';
+import {
+  cancelCommand,
+  closeCommand,
+  holdCommand,
+  releaseCommand,
+  resumeCommand,
+  stopCommand,
+} from './actions';
+import { diffCommand } from './diff';
+import { showCommand } from './show';
 
 const NEWEST_FINISHED = 20;
+const PAGE_SIZE = 200;
 
+const inGroup = (test: (item: { state: WorkState }) => boolean) => (item: WorkItem) =>
+  test({ state: item.state as WorkState });
+
+const OPEN = { title: 'Open', holds: inGroup(isOpen), most: undefined };
+const FINISHED = { title: 'Finished', holds: inGroup(isTerminal), most: NEWEST_FINISHED };
 const GROUPS = [
-  { title: 'Running', holds: isRunning },
-  { title: 'Queued', holds: isWaiting },
-  { title: 'Open', holds: isOpen },
-  { title: 'Finished', holds: isTerminal, most: NEWEST_FINISHED },
+  { title: 'Running', holds: inGroup(isRunning), most: undefined },
+  { title: 'Queued', holds: inGroup(isWaiting), most: undefined },
+  OPEN,
+  FINISHED,
 ];
-
-const SOURCE_OPTION = textOption('Only work from <kind>:<ref>, such as operator:desk');
 
 const listCommand = (command: string, describe: string, groups: typeof GROUPS) =>
   defineCommand({
     command,
     describe,
-    builder: (yargs) => yargs.option('source', SOURCE_OPTION),
-    handler: (args) => showQueue(args, groups),
+    builder: (yargs) =>
+      yargs
+        .option('source', textOption('Only work from <kind>:<ref>, such as operator:desk'))
+        .option('project', textOption("Only this project's work"))
+        .example(`foundry queue ${command === '$0' ? '' : `${command} `}--project myapp`, ''),
+    handler(args) {
+      const [, source_kind, source_ref] = /^([^:]+):(.+)$/.exec(args.source ?? '') ?? [];
+      if (args.source !== undefined && !source_ref)
+        throw new UsageError('--source takes <kind>:<ref>, such as campaign:csv-export');
+      return withDaemon(args, async (daemon) => {
+        const items = await fetchItems(daemon, { source_kind, source_ref, project: args.project });
+        const shown = groups
+          .map(({ title, holds, most }) => ({ title, items: items.filter(holds).slice(0, most) }))
+          .filter((group) => group.items.length > 0);
+        if (args.json)
+          return printJson({
+            items: shown.flatMap((group) => group.items).map(withoutUnset),
+            escalated_campaigns: [],
+          });
+        if (shown.length === 0)
+          return print('Nothing here. Queue a task with `foundry task <project> "<description>"`.');
+        print(renderGroups(shown));
+      });
+    },
   });
-
-const showCommand = defineCommand({
-  command: 'show <id>',
-  describe: 'Show one item',
-  builder: (yargs) => yargs.positional('id', { type: 'string', demandOption: true }),
-  handler: (args) =>
-    withDaemon(args, async ({ foundry }) => {
-      const { item } = await foundry.getWorkItem({ id: args.id });
-      if (item && args.json) printJson(withoutUnset(item));
-      else if (item) print(describeItem(item));
-    }),
-});
 
 export const queueCommand = defineCommand({
   command: 'queue',
-  describe: 'Show what runs, what waits and what needs you',
+  describe: 'Show and steer what runs, what waits and what needs you',
   builder: (yargs) =>
     yargs
       .command(listCommand('$0', 'List the items', GROUPS))
-      .command(
-        listCommand(
-          'open',
-          'List the items that wait for you',
-          GROUPS.filter(({ holds }) => holds === isOpen),
-        ),
-      )
-      .command(showCommand),
+      .command(listCommand('open', 'List the items that wait for you', [OPEN]))
+      .command(showCommand)
+      .command(diffCommand)
+      .command(resumeCommand)
+      .command(closeCommand)
+      .command(stopCommand)
+      .command(cancelCommand)
+      .command(holdCommand)
+      .command(releaseCommand)
+      .middleware(({ _: [, subcommand], source }) => {
+        if (source !== undefined && subcommand !== undefined && subcommand !== 'open') {
+          throw invalid(
+            `--source filters only \`queue\` and \`queue open\`; leave it out of \`queue ${subcommand}\``,
+          );
+        }
+      }, true),
   handler: () => {},
 });
 
-function showQueue(
-  args: GlobalOptions & { source: string | undefined },
-  groups: typeof GROUPS,
-): Promise<void> {
-  const [, source_kind, source_ref] = /^([^:]+):(.+)$/.exec(args.source ?? '') ?? [];
-  if (args.source !== undefined && !source_ref)
-    throw new UsageError('--source takes <kind>:<ref>, such as campaign:csv-export');
-  return withDaemon(args, async ({ foundry }) => {
-    const { items } = await foundry.listWorkItems({ source_kind, source_ref });
-    const shown = groups
-      .map(({ title, holds, most }) => ({
-        title,
-        items: items.filter(({ state }) => holds({ state: state as WorkState })).slice(0, most),
-      }))
-      .filter((group) => group.items.length > 0);
-    if (args.json)
-      return printJson({
-        items: shown.flatMap((group) => group.items).map(withoutUnset),
-        escalated_campaigns: [],
-      });
-    if (shown.length === 0)
-      return print('Nothing here. Queue a task with `foundry task <project> "<description>"`.');
-    print(
-      shown
-        .map((group) => `${colors.bold(group.title)}\n${indent(table(group.items.map(rowOf)), 2)}`)
-        .join('\n\n'),
-    );
-  });
+/** Finished items come last, so paging can end once enough of them are in. */
+async function fetchItems({ foundry }: Daemon, filter: Partial<ListWorkItemsRequest>): Promise<WorkItem[]> {
+  const items = new Map<string, WorkItem>();
+  let page_token = '';
+  do {
+    const page = await foundry.listWorkItems({ ...filter, page_size: PAGE_SIZE, page_token });
+    // One that moved on between two pages comes twice.
+    for (const item of page.items) items.delete(item.id);
+    for (const item of page.items) items.set(item.id, item);
+    page_token = page.next_page_token;
+  } while (page_token !== '' && [...items.values()].filter(FINISHED.holds).length < NEWEST_FINISHED);
+  return [...items.values()];
+}
+
+/** One table, cut into groups, so that the columns line up through all of them. */
+function renderGroups(groups: { title: string; items: WorkItem[] }[]): string {
+  const lines = table(groups.flatMap(({ items }) => items.map(rowOf))).split('\n');
+  return groups
+    .map(
+      ({ title, items }) => `${colors.bold(title)}\n${indent(lines.splice(0, items.length).join('\n'), 2)}`,
+    )
+    .join('\n\n');
 }
 
 function rowOf(item: WorkItem): string[] {
@@ -98,39 +125,4 @@ function rowOf(item: WorkItem): string[] {
     oneLine(item.objective, 32),
     oneLine(item.reason, 100),
   ];
-}
-
-function describeItem(item: WorkItem): string {
-  const when = (time: string | undefined) => time && `${time} (${ago(time)})`;
-  const record = fields({
-    Item: item.id,
-    Project: item.project,
-    State: item.state,
-    Reason: item.reason,
-    Kind: item.kind,
-    Lane: item.lane,
-    Origin: item.origin,
-    Source: item.source && `${item.source.kind}:${item.source.ref}`,
-    Submitted: when(item.submitted_at),
-    Started: when(item.started_at),
-    Settled: when(item.settled_at),
-    After: item.depends_on.join(', '),
-    'Not before': item.not_before,
-    Agent: item.provider,
-    Verdict: item.verdict,
-    Gaps: item.gaps.join('; '),
-    Commit: item.landed_commit,
-    Receipt: item.receipt,
-    'Landing blocked': item.land_blocked,
-    'Preserved on': item.preservation_ref,
-    Bundle: item.bundle,
-    Worktree: item.worktree && `${item.worktree}${item.worktree_removed ? ' (removed)' : ''}`,
-    Spent: item.spend && describeSpend(item.spend),
-    'Root event': item.root_event_id,
-    Trace: item.trace_id,
-  });
-  const next = item.settled_at && nextStep(item);
-  return [record, `Objective:\n${indent(plain(item.objective.trim()), 2)}`, next && plainLine(next)]
-    .filter(Boolean)
-    .join('\n\n');
 }

@@ -4,6 +4,7 @@ export const randomHex = (length: number) => randomBytes(length / 2).toString('h
 export const sha256 = (data: string | Uint8Array) => createHash('sha256').update(data).digest('hex');
 
 export const newEventId = () => `evt_${randomHex(24)}`;
+export const eventIdFor = (cause: string) => `evt_${sha256(cause).slice(0, 24)}`;
 export const newTraceId = () => randomHex(32);
 export const newSpanId = () => randomHex(16);
 

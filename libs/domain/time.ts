@@ -13,10 +13,20 @@ export function parseTimestamp(text: string): number | undefined {
   return timestamp(Date.parse(day)).startsWith(day) ? epochMs : undefined;
 }
 
+export const startOfUtcDay = (epochMs: number) => epochMs - (epochMs % 86_400_000);
+
+/** Reads a date, an RFC 3339 time, or a span back from now such as `7d`. */
+export function parseSince(what: string, text: string, now: number): number {
+  const day = text.trim() === 'today' ? startOfUtcDay(now) : parseTimestamp(`${text.trim()}T00:00:00Z`);
+  return Math.max(0, day ?? parseWhen(what, text, now, -1));
+}
+
 /** Reads an RFC 3339 time, or a span from now such as `10m`. */
-export function parseWhen(what: string, text: string, now: number): number {
+export function parseWhen(what: string, text: string, now: number, direction: 1 | -1 = 1): number {
   const span = /^(\d{1,6})([smhd])$/.exec(text.trim());
-  const epochMs = span ? now + Number(span[1]) * (UNIT_MS[span[2] ?? ''] ?? 0) : parseTimestamp(text.trim());
+  const epochMs = span
+    ? now + direction * Number(span[1]) * (UNIT_MS[span[2] ?? ''] ?? 0)
+    : parseTimestamp(text.trim());
   if (epochMs === undefined) {
     throw invalid(`${what} "${text}" is not a time; write 45s, 10m, 3h, 2d or 2030-01-31T09:00:00Z`);
   }

@@ -19,6 +19,7 @@ const WORKER_OPTIONS = {
   stalledInterval: 1000,
   maxStalledCount: Number.MAX_SAFE_INTEGER,
   runRetryDelay: 1000,
+  maximumRateLimitDelay: 250,
 };
 
 /** Takes jobs from every lane until it is closed. */

@@ -1,7 +1,8 @@
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
-import { laneConcurrency, type PacingLimits } from '#domain/pacing/limits';
+import { HOUR_MS, laneConcurrency, type PacingLimits } from '#domain/pacing/limits';
 import { oneLine } from '#domain/text';
+import { hasNoJournal } from '#domain/work-items/admission';
 import { isRunning, isWaiting, LANES, type Lane, type WorkItem } from '#domain/work-items/work-item';
 import { jobFor, jobIdOf, type LaneJob, PARKED_MS } from './job';
 import { connectRedis } from './redis';
@@ -24,7 +25,7 @@ export class Lanes {
     limits: PacingLimits,
     { repair }: { repair: boolean },
   ): Promise<void> {
-    const live = items.filter((item) => isRunning(item) || isWaiting(item));
+    const live = items.filter((item) => (isRunning(item) && !hasNoJournal(item)) || isWaiting(item));
     await Promise.all(
       this.mirrors.map(async (mirror) => {
         if (repair) await mirror.reread();
@@ -45,6 +46,7 @@ class LaneMirror {
   private readonly queue: Queue<LaneJob>;
   private jobs = new Map<string, 'parked' | 'released'>();
   private concurrency: number | null = null;
+  private startsPerHour: number | undefined;
 
   constructor(
     readonly lane: Lane,
@@ -56,11 +58,13 @@ class LaneMirror {
   }
 
   async reread(): Promise<void> {
-    const [released, parked, concurrency] = await Promise.all([
+    const [released, parked, concurrency, rate] = await Promise.all([
       this.queue.getRanges(['waiting', 'prioritized', 'active'], 0, -1),
       this.queue.getRanges(['delayed'], 0, -1),
       this.queue.getGlobalConcurrency(),
+      this.queue.getGlobalRateLimit(),
     ]);
+    this.startsPerHour = rate?.max;
     this.jobs = new Map([
       ...released.map((id) => [id, 'released'] as const),
       ...parked.map((id) => [id, 'parked'] as const),
@@ -74,12 +78,27 @@ class LaneMirror {
     if (concurrency !== this.concurrency) await this.queue.setGlobalConcurrency(concurrency);
     this.concurrency = concurrency;
 
+    await this.syncRate(limits.lanes[this.lane]?.starts_per_hour, items.some(isRunning));
+
     const wanted = new Map(items.map((item) => [jobIdOf(jobFor(item)), item]));
     await Promise.all([...wanted].map(([id, item]) => this.place(id, item)));
     for (const [id, state] of this.jobs) {
       if (wanted.has(id)) continue;
       if (state === 'parked') await this.queue.remove(id);
       this.jobs.delete(id);
+    }
+  }
+
+  private async syncRate(startsPerHour: number | undefined, anyRunning: boolean): Promise<void> {
+    if (startsPerHour !== this.startsPerHour) {
+      await (startsPerHour === undefined
+        ? this.queue.removeGlobalRateLimit()
+        : this.queue.setGlobalRateLimit(startsPerHour, HOUR_MS));
+      this.startsPerHour = startsPerHour;
+    }
+    // BullMQ counts a takeover as a start. An item that has its slot was counted in the ledger, and must not wait again.
+    if (startsPerHour !== undefined && anyRunning && (await this.queue.getRateLimitTtl(startsPerHour)) > 0) {
+      await this.queue.removeRateLimitKey();
     }
   }
 

@@ -2,14 +2,20 @@ import { parseProviders, withMissingDefaults } from '#domain/agents/config';
 import { type PriceBook, parsePriceBook } from '#domain/agents/cost';
 import type { Provider } from '#domain/agents/provider';
 import { messageOf } from '#domain/errors';
-import { isOneOf } from '#domain/json';
-import { DEFAULT_LIMITS, type PacingLimits, parseLimits } from '#domain/pacing/limits';
+import {
+  DEFAULT_LIMITS,
+  type LimitChange,
+  type PacingLimits,
+  parseLimits,
+  withLimits,
+} from '#domain/pacing/limits';
 import { LANES, type Lane } from '#domain/work-items/work-item';
 import { replaceFile } from './files/atomic';
-import { malformed, readStore, readStoreBytes } from './files/json-store';
+import { cannotSave, persisting, readStore, readStoreBytes } from './files/json-store';
 import { lockPathFor, withLock } from './files/lock';
 import type { Home } from './home';
 import type { Logger } from './logger';
+import { pausedLanesIn } from './pacing/pauses';
 
 /** The owner's settings. They are read at each use, so an edit needs no restart. */
 export class Settings {
@@ -18,6 +24,7 @@ export class Settings {
   constructor(
     private readonly home: Home,
     private readonly logger: Logger,
+    private readonly onChange: () => void,
   ) {}
 
   providers(): Provider[] {
@@ -41,6 +48,16 @@ export class Settings {
     return this.document(this.home.pacing, parseLimits, DEFAULT_LIMITS);
   }
 
+  async changeLimits(changes: readonly LimitChange[]): Promise<void> {
+    const { pacing } = this.home;
+    await persisting(cannotSave(pacing), () =>
+      withLock(lockPathFor(pacing), () =>
+        replaceFile(pacing, withLimits(pacing, readStoreBytes(pacing), changes)),
+      ),
+    );
+    this.onChange();
+  }
+
   prices(): PriceBook {
     return this.document(this.home.tokenRates, parsePriceBook, {});
   }
@@ -48,13 +65,7 @@ export class Settings {
   /** If the pauses cannot be read, nothing starts: the owner may have asked for exactly that. */
   pausedLanes(): Lane[] {
     const path = this.home.pacingState;
-    return this.orElse(path, [...LANES], () => {
-      const { paused = [] } = readStore(path, 1);
-      if (!Array.isArray(paused) || !paused.every((lane) => isOneOf(LANES, lane))) {
-        throw malformed(path, '"paused" is not a list of lanes');
-      }
-      return paused;
-    });
+    return this.orElse(path, [...LANES], () => pausedLanesIn(path, readStore(path, 1)));
   }
 
   private document<T>(path: string, parse: (file: string, bytes: Uint8Array) => T, fallback: T): T {

@@ -1,10 +1,13 @@
+import { Emissions } from './events/emissions';
 import { EventLog } from './events/event-log';
+import { EventedStore } from './files/evented-store';
 import type { Home } from './home';
 import type { Logger } from './logger';
 import { ReceiptStore } from './receipts/receipt-store';
 import { RegistryStore } from './registry/registry-store';
 import { TraceStore } from './runs/trace-store';
 import { Settings } from './settings';
+import { SpendLog } from './spend/spend-log';
 import { Ledger } from './work-items/ledger';
 
 export type Change = 'ledger' | 'log';
@@ -12,14 +15,18 @@ export type Change = 'ledger' | 'log';
 /** Opening touches no file. `onChange` lets other processes be woken after a write. */
 export function openStores(home: Home, logger: Logger, onChange: (change: Change) => void = () => {}) {
   const log = new EventLog(home.events, logger, () => onChange('log'));
+  const wakePacing = () => onChange('ledger');
   return {
     home,
     log,
-    ledger: new Ledger(home.ledger, log, logger, () => onChange('ledger')),
-    registry: new RegistryStore(home.registry),
-    traces: new TraceStore(home.traces),
+    emissions: new Emissions(home.emissions),
+    ledger: new Ledger(home.ledger, log, logger, wakePacing),
+    pauses: new EventedStore(home.pacingState, log, logger, wakePacing),
+    registry: new RegistryStore(home.registry, logger),
+    traces: new TraceStore(home.traces, home.spanIndex, logger),
     receipts: new ReceiptStore(home.evidence),
-    settings: new Settings(home, logger),
+    spend: new SpendLog(home.spend),
+    settings: new Settings(home, logger, wakePacing),
   };
 }
 

@@ -10,10 +10,9 @@ import { FoundryExtensionsDefinition } from '#proto/extensions';
 import { FoundryDefinition } from '#proto/foundry';
 import { ensureToken } from '#stores/token';
 import { eventHandlers } from './events/handlers';
+import { fileHandlers } from './file-handlers';
 import { requireToken, translateErrors } from './middleware';
-import { gateHandlers, registryHandlers } from './registry/handlers';
-import { runHandlers, transcriptHandlers } from './runs/handlers';
-import { workItemHandlers } from './work-items/handlers';
+import { statusHandler } from './runs/handlers';
 
 const SHUTDOWN_WAIT_MS = 1000;
 
@@ -35,14 +34,9 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
   // Until the port is ours, nothing is written and no token is known.
   let token: string | undefined;
   const guarded = server.with(translateErrors(logger)).with(requireToken(requiresToken(env), () => token));
-  const handlers = {
-    ...eventHandlers(context),
-    ...runHandlers(context),
-    ...registryHandlers(context),
-    ...workItemHandlers(context),
-  };
+  const handlers = { ...fileHandlers(context), ...eventHandlers(context), ...statusHandler(context) };
   guarded.add(offering(handlers), handlers);
-  guarded.add(FoundryExtensionsDefinition, { ...gateHandlers(context), ...transcriptHandlers(context) });
+  guarded.add(FoundryExtensionsDefinition, handlers);
   const services = [FoundryDefinition, FoundryExtensionsDefinition, HealthDefinition].map(
     ({ fullName }) => fullName,
   );
@@ -55,6 +49,12 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
   });
   token = ensureToken(home, env);
   await context.settings.seedProviders();
+  try {
+    // This first reading is what the registry falls back on if its file is spoilt later.
+    context.registry.list();
+  } catch (error) {
+    logger.warn({}, messageOf(error));
+  }
   logger.info({ address, port }, 'listening');
 
   return {
@@ -73,7 +73,10 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
 type Methods = typeof FoundryDefinition.methods;
 
 /** The contract narrowed to the calls that have a handler. gRPC answers the others with UNIMPLEMENTED. */
-function offering<Name extends keyof Methods>(handlers: Record<Name, unknown>) {
+function offering<Name extends string>(handlers: Record<Name, unknown>) {
   const methods = Object.entries(FoundryDefinition.methods).filter(([name]) => name in handlers);
-  return { ...FoundryDefinition, methods: Object.fromEntries(methods) as Pick<Methods, Name> };
+  return {
+    ...FoundryDefinition,
+    methods: Object.fromEntries(methods) as Pick<Methods, Name & keyof Methods>,
+  };
 }

@@ -21,7 +21,8 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     if (repair) {
       repairAt = performance.now() + REPAIR_EVERY_MS;
       await ledger.deliverOutbox();
-      await failOrphans(context);
+      // An unreadable pause file is reported where it is read, and must not keep running work from its jobs.
+      await context.pauses.deliverOutbox().catch(() => {});
     }
     // A slot granted now would show as running while nothing could run.
     if (!wakeups.redisIsUp || stopping) return undefined;
@@ -55,6 +56,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     }
   }
 
+  await failOrphans(context).catch((err: unknown) => logger.error({ err }, 'could not look over the ledger'));
   wakeups.onChange('ledger', doorbell.ring);
   wakeups.onRedisChange(() => {
     repairAt = 0;

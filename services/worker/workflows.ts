@@ -7,6 +7,7 @@ import { findAgent } from './tasks/find-agent';
 import { prepareWorktree, setUpWorktree } from './tasks/prepare-worktree';
 import { reviewTask } from './tasks/review-task';
 import { requestRepair, verifyGates } from './tasks/verify-gates';
+import { reconcileWork } from './work-items/reconcile-work';
 
 /** Every block. Those that consume the same event run in this order. */
 export const BLOCKS: readonly Block[] = [
@@ -20,4 +21,5 @@ export const BLOCKS: readonly Block[] = [
   requestRepair,
   reviewTask,
   finalizeTask,
+  reconcileWork,
 ];

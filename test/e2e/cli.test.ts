@@ -88,6 +88,14 @@ describe('task', () => {
     expect((await foundry.cli(command.split(' '))).lastLine).toMatch(/^Verified/);
   });
 
+  test('reads a long description from stdin, and prints the item alone as JSON', async () => {
+    const project = await TestProject.create(foundry);
+    const { stdout } = await foundry.cli(['task', project.name, '--file', '-', '--json'], {
+      input: '- Fix the app',
+    });
+    expect(JSON.parse(stdout)).toMatchObject({ state: 'landed', objective: '- Fix the app' });
+  });
+
   test('exits 1 when nothing landed, and its advice carries the work on', async () => {
     const project = await TestProject.create(foundry, {
       review: verdict({ verdict: 'defect', diagnosis: 'needs a note' }),
@@ -98,10 +106,9 @@ describe('task', () => {
     expect(code).toBe(1);
 
     project.script({ execute: 'echo note > note.txt' });
-    const again = await foundry.cli([...command.split(' '), '--file', '-', '--json'], {
-      input: '- Add a note',
-    });
-    expect(JSON.parse(again.stdout)).toMatchObject({ state: 'landed', objective: '- Add a note' });
+    const { id } = await foundry.json([...command.split(' '), 'Add a note']);
+    expect((await foundry.settled(id)).state).toBe('landed');
+
     expect(project.repository.show('main', 'app.txt')).toBe('fixed');
   });
 });

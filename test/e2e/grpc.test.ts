@@ -1,8 +1,9 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { createClient, Metadata, Status } from 'nice-grpc';
+import { createClient, Metadata } from 'nice-grpc';
 import { ServerReflectionService } from 'nice-grpc-server-reflection';
 import { ServerReflectionRequest } from 'nice-grpc-server-reflection/lib/proto/grpc/reflection/v1/reflection_pb.js';
 import { FoundryDefinition, type WatchRequest, type WatchResponse } from '#proto/foundry';
+import { codeOf } from '#test/contract';
 import { TestFoundry } from '#test/foundry';
 import { FIX, TestProject } from '#test/project';
 
@@ -10,12 +11,6 @@ let foundry: TestFoundry;
 beforeAll(async () => {
   foundry = await TestFoundry.start();
 });
-
-const codeOf = (call: Promise<unknown>) =>
-  call.then(
-    () => 'OK',
-    (error) => Status[error.code],
-  );
 
 /** Watches until `count` events have come, calling `whenOpen` once the stream is positioned. */
 async function watch(
@@ -112,44 +107,6 @@ test('Status and Trace show a run in progress, and Trace shows it afterwards', a
   expect(blocks.every(({ parent_span_id }) => parent_span_id === root?.span_id)).toBe(true);
   expect((await foundry.client.status({})).workflows).toEqual([]);
   expect((await foundry.client.trace({ event_id: '../../token' })).found).toBe(false);
-});
-
-test('the registry keeps what it is given, and refuses by code', async () => {
-  const { client } = foundry;
-  const kiln = {
-    name: 'kiln',
-    path: '/srv/kiln',
-    stack: 'rust',
-    agent: 'codex',
-    repo: 'acme/kiln',
-    branch: 'trunk',
-    push: true,
-    install_brew: 'kiln',
-    timeout_secs: 90,
-    update_policy: 'patch',
-  };
-  await client.registryAdd({ ...kiln, installs_skill: 'false' });
-  expect((await client.registryShow({ name: 'kiln' })).project).toMatchObject({
-    ...kiln,
-    installs_skill_explicitly_disabled: true,
-  });
-
-  const before = foundry.read('registry.json');
-  const other = { ...kiln, name: 'other' };
-  const calls = [
-    client.registryAdd(kiln),
-    client.registryAdd({ ...other, stack: 'cobol' }),
-    client.registryAdd({ ...other, update_policy: 'sometimes' }),
-    client.registryAdd({ ...other, install_command: 'make install' }),
-    client.registryAdd({ ...other, name: 'x'.repeat(201) }),
-    client.registryShow({ name: 'kil' }),
-  ];
-  expect(await Promise.all(calls.map(codeOf))).toEqual([
-    'ALREADY_EXISTS',
-    ...Array(4).fill('INVALID_ARGUMENT'),
-    'NOT_FOUND',
-  ]);
-  expect(foundry.read('registry.json')).toBe(before);
 });
 
 test('bad requests are refused, and nothing is recorded', async () => {

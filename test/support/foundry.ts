@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { createChannel, createClient, Metadata } from 'nice-grpc';
 import type { FoundryEvent } from '#domain/events/event';
 import { tryParseJson } from '#domain/json';
+import { type FoundryExtensionsClient, FoundryExtensionsDefinition } from '#proto/extensions';
 import { type FoundryClient, FoundryDefinition, type WorkItem } from '#proto/foundry';
 import { type Finished, freePort, inCheckout, launch, type RunOptions, toolsOnlyPath } from './processes';
 import { atEnd, scratchFolder, writeFiles } from './scratch';
@@ -100,6 +101,10 @@ export class TestFoundry {
 
   get client(): FoundryClient {
     return createClient(FoundryDefinition, this.channel, { '*': { metadata: this.metadata } });
+  }
+
+  get extensions(): FoundryExtensionsClient {
+    return createClient(FoundryExtensionsDefinition, this.channel, { '*': { metadata: this.metadata } });
   }
 
   read(file: string): string {

@@ -11,6 +11,8 @@ export const anEvent = (fields: Partial<FoundryEvent> = {}): FoundryEvent => ({
   ...fields,
 });
 
+const ROOT = anEvent({ event_type: 'execution_requested', payload: { prompt: 'Fix it' } });
+
 export const anItem = (id: string, fields: Partial<WorkItem> = {}): WorkItem => ({
   id,
   project: 'kiln',
@@ -21,6 +23,7 @@ export const anItem = (id: string, fields: Partial<WorkItem> = {}): WorkItem => 
   submitted_at: '2030-01-15T10:00:00Z',
   state: 'queued',
   reason: 'ready',
+  pending_root: ROOT,
   ...fields,
 });
 

@@ -6,6 +6,7 @@ import type { TaskRequest } from '../tasks/request';
 import type { TaskResult } from '../tasks/result';
 import type { Verdict } from '../tasks/verdict';
 import type { TaskWork, TaskWorktree } from '../tasks/work';
+import type { ReconcileReport } from '../work-items/reconciliation';
 import type { FoundryEvent } from './event';
 
 export interface GateVerification {
@@ -26,6 +27,13 @@ export type TaskReview = Verdict & {
   failure_kind?: string;
   trunk_arrivals?: string[];
 };
+
+/** What the last event of a workflow other than a task says, and its item settles by. */
+export interface WorkflowEnding {
+  success: boolean;
+  summary: string;
+  stopped?: true;
+}
 
 /** The payloads of the events that workflows produce and consume. */
 export interface Payloads {
@@ -51,7 +59,9 @@ export interface Payloads {
   retry_requested: { retry_count: number; failure_context: string };
   task_reviewed: TaskReview;
   task_run_completed: TaskResult;
-  validation_completed: { success: boolean; summary: string; results: GateResult[]; receipt?: string };
+  validation_completed: WorkflowEnding & { results: GateResult[]; receipt?: string };
+  work_reconcile_started: object;
+  work_reconcile_completed: WorkflowEnding & ReconcileReport & { report_path?: string };
   agent_session_started: SessionStarted;
   agent_session_ended: SessionEnded;
 }

@@ -1,4 +1,5 @@
 import { invalid, messageOf } from '../errors';
+import { eventIdFor } from '../ids';
 import { isOneOf } from '../json';
 import { checkName, checkNesting, checkSize } from '../limits';
 import { type FoundryEvent, newRootEvent, SOURCE_KINDS, type Throttle, type WorkSource } from './event';
@@ -9,6 +10,7 @@ export interface Emission {
   project: string;
   throttle: Throttle;
   payloadJson: string;
+  idempotencyKey?: string;
   traceId?: string;
   spanId?: string;
   parentSpanId?: string;
@@ -24,7 +26,7 @@ export function rootEventFrom(emission: Emission, now: number): FoundryEvent {
   for (const id of [emission.traceId, emission.spanId, emission.parentSpanId]) {
     if (id !== undefined) checkName('a trace or span id', id);
   }
-  return newRootEvent(
+  const root = newRootEvent(
     {
       event_type: emission.eventType,
       project: emission.project,
@@ -37,6 +39,10 @@ export function rootEventFrom(emission: Emission, now: number): FoundryEvent {
     },
     now,
   );
+  if (emission.idempotencyKey === undefined) return root;
+  checkName('the idempotency key', emission.idempotencyKey);
+  // One key gives one event id, and everything downstream is idempotent by that.
+  return { ...root, id: eventIdFor(`key ${emission.idempotencyKey}`) };
 }
 
 export function parsePayload(json: string): unknown {

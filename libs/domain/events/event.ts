@@ -35,7 +35,7 @@ export type EventDraft = Pick<FoundryEvent, 'event_type' | 'payload'> &
 export const SYSTEM_PROJECT = 'system';
 
 /** Events that begin a workflow, and so open a span of their own. */
-const OPENERS = new Set(['execution_requested', 'validation_requested']);
+const OPENERS = new Set(['execution_requested', 'validation_requested', 'work_reconcile_started']);
 
 export function newRootEvent(draft: EventDraft & { project: string }, now: number): FoundryEvent {
   return {

@@ -15,6 +15,8 @@ const plan = (items: WorkItem[], rest: Partial<PacingInput> = {}) =>
     limits: DEFAULT_LIMITS,
     paused: [],
     holds: {},
+    recentStarts: {},
+    spentToday: undefined,
     now: NOW,
     ...rest,
   });
@@ -50,7 +52,10 @@ test('an item is stranded by a dependency that did not land, and revived if it d
     { reason: 'waits on a, which settled preserved' },
   ]);
   expect(
-    plan([anItem('a', { state: 'landed' }), { ...waiting, state: 'needs_decision' }]).revive,
+    plan([
+      anItem('a', { state: 'landed' }),
+      { ...waiting, state: 'needs_decision', reason: 'waits on a, which settled preserved' },
+    ]).revive,
   ).toMatchObject([{ id: 'b' }]);
 });
 
@@ -66,32 +71,71 @@ test('a held provider starts nothing until its time, and then one item tries it'
   });
 });
 
-test('no cap is exceeded, and nothing that could start is left waiting', () => {
-  const records = fc.array(
-    fc.record({ project: fc.constantFrom('a', 'b', 'c', 'system'), lane: fc.constantFrom(...LANES) }),
-    { maxLength: 12 },
-  );
+test('no cap is ever exceeded, and an eligible item is never passed over', () => {
+  const item = fc.record({
+    project: fc.constantFrom('a', 'b', 'c', 'system'),
+    lane: fc.constantFrom(...LANES),
+    state: fc.constantFrom('queued', 'queued', 'queued', 'queued', 'held', 'running'),
+    provider: fc.constantFrom('free', 'free', 'held'),
+    submitted_at: fc.nat(5).map((second) => timestamp(second * 1000)),
+    not_before: fc.constantFrom(undefined, timestamp(NOW), timestamp(NOW + 1)),
+  });
+  const setting = fc.record({
+    max_running: fc.nat(6),
+    max_per_repository: fc.integer({ min: 1, max: 3 }),
+    laneCap: fc.nat(3),
+    hourly: fc.integer({ min: 1, max: 3 }),
+    startAges: fc.subarray([3_600_001, 3_599_999, 1]),
+    paused: fc.subarray([...LANES], { maxLength: 1 }),
+    spent: fc.constantFrom(0, 9, 9, 9, 10),
+  });
   fc.assert(
     fc.property(
-      records,
-      fc.nat(5),
-      fc.integer({ min: 1, max: 3 }),
-      fc.nat(3),
-      (fields, max_running, max_per_repository, campaignCap) => {
-        const items = fields.map((each, index) => anItem(`wi_${index}`, each));
+      fc.array(item, { maxLength: 14 }),
+      setting,
+      (fields, { laneCap, hourly, startAges, paused, spent, ...caps }) => {
+        const items = fields.map((each, index) => anItem(`wi_${index + 10}`, each));
         const { start } = plan(items, {
-          limits: { max_running, max_per_repository, lanes: { campaign: { max_running: campaignCap } } },
+          limits: {
+            ...caps,
+            daily_usd: 10,
+            lanes: { campaign: { max_running: laneCap }, interactive: { starts_per_hour: hourly } },
+          },
+          paused,
+          holds: { held: holdUntil(NOW + 1) },
+          recentStarts: { interactive: startAges.map((age) => NOW - age) },
+          spentToday: {
+            sessions: 1,
+            input_tokens: 0,
+            output_tokens: 0,
+            usd: spent,
+            basis: 'provider_reported',
+          },
         });
-        const fits = (running: WorkItem[]) =>
-          running.length <= max_running &&
-          running.filter(({ lane }) => lane === 'campaign').length <= campaignCap &&
-          ['a', 'b', 'c'].every(
-            (name) => running.filter(({ project }) => project === name).length <= max_per_repository,
-          );
-        return fits(start) && items.every((item) => start.includes(item) || !fits([...start, item]));
+        const rank = (each: WorkItem) =>
+          `${each.lane === 'interactive' ? 0 : 1} ${each.submitted_at} ${each.id}`;
+        for (const candidate of items) {
+          const ahead = start.filter((other) => rank(other) < rank(candidate));
+          const running = [...items.filter(({ state }) => state === 'running'), ...ahead];
+          const sharing = (others: WorkItem[], key: 'lane' | 'project') =>
+            others.filter((other) => other[key] === candidate[key]).length;
+          const fits =
+            running.length < caps.max_running &&
+            (candidate.project === 'system' || sharing(running, 'project') < caps.max_per_repository) &&
+            (candidate.lane !== 'campaign' || sharing(running, 'lane') < laneCap) &&
+            (candidate.lane !== 'interactive' ||
+              sharing(ahead, 'lane') + startAges.filter((age) => age < 3_600_000).length < hourly);
+          const eligible =
+            candidate.state === 'queued' &&
+            candidate.provider === 'free' &&
+            candidate.not_before !== timestamp(NOW + 1) &&
+            !paused.includes(candidate.lane) &&
+            spent < 10;
+          expect(start.includes(candidate)).toBe(fits && eligible);
+        }
       },
     ),
-    { seed: 1, numRuns: 500 },
+    { seed: 1, numRuns: 2000 },
   );
 });
 

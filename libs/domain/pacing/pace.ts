@@ -1,8 +1,21 @@
+import type { Spend } from '../agents/cost';
 import { SYSTEM_PROJECT } from '../events/event';
+import { timestamp } from '../time';
 import { startOrder } from '../work-items/order';
-import { isRunning, isSettled, type Lane, type WorkItem, type WorkState } from '../work-items/work-item';
-import type { PacingLimits } from './limits';
+import {
+  isRunning,
+  isSettled,
+  isStranded,
+  type Lane,
+  rootOf,
+  type WorkItem,
+  type WorkState,
+} from '../work-items/work-item';
+import { HOUR_MS, type PacingLimits } from './limits';
 import { holdOn, type ProviderHolds } from './provider-holds';
+
+/** When items started in the last hour, oldest first, for each lane that has an hourly limit. */
+export type RecentStarts = Partial<Record<Lane, readonly number[]>>;
 
 export interface PacingInput {
   /** Every item that is not terminal. */
@@ -12,6 +25,8 @@ export interface PacingInput {
   limits: PacingLimits;
   paused: readonly Lane[];
   holds: ProviderHolds;
+  recentStarts: RecentStarts;
+  spentToday: Spend | undefined;
   now: number;
 }
 
@@ -23,32 +38,40 @@ export interface PacingPlan {
   revive: WorkItem[];
   /** Why each queued item waits, or `ready`. */
   reasons: Map<string, string>;
+  /** As they will be once this plan's items have started. */
+  recentStarts: RecentStarts;
   /** The next moment at which time alone changes the plan. */
   wakeAt?: number;
 }
 
-export const isStranded = (item: WorkItem) =>
-  item.state === 'needs_decision' && item.pending_root !== undefined;
-
 export function pace(input: PacingInput): PacingPlan {
-  const plan: PacingPlan = { start: [], strand: [], revive: [], reasons: new Map() };
-  const running = input.items.filter(isRunning);
-  plan.revive = input.items.filter((item) => isStranded(item) && deadDependency(item, input) === undefined);
-  const candidates = input.items
+  const { items, limits, now } = input;
+  const recentStarts: RecentStarts = Object.fromEntries(
+    Object.entries(input.recentStarts).map(([lane, times]) => [
+      lane,
+      times.filter((time) => time > now - HOUR_MS),
+    ]),
+  );
+  const revive = items.filter((item) => isStranded(item) && deadDependency(item, input) === undefined);
+  const plan: PacingPlan = { start: [], strand: [], revive, reasons: new Map(), recentStarts };
+  const running = items.filter(isRunning);
+  for (const item of items
     .filter(({ state }) => state === 'queued' || state === 'submitted')
-    .sort(startOrder);
-  for (const item of candidates) {
+    .sort(startOrder)) {
     const dead = deadDependency(item, input);
-    const reason = dead ?? obstacle(item, running, input);
+    const reason =
+      dead ?? lackOfRoom(item, running, recentStarts, input) ?? reasonToWait(item, running, input);
     plan.reasons.set(item.id, reason ?? 'ready');
     if (dead !== undefined) plan.strand.push({ item, reason: dead });
     if (reason === undefined) {
       plan.start.push(item);
       running.push(item);
+      if (limits.lanes[item.lane]?.starts_per_hour)
+        recentStarts[item.lane] = [...(recentStarts[item.lane] ?? []), now];
     }
     for (const time of [item.not_before, holdOn(input.holds, item.provider)?.until]) {
       const at = Date.parse(time ?? '');
-      if (at > input.now) plan.wakeAt = Math.min(at, plan.wakeAt ?? at);
+      if (at > now) plan.wakeAt = Math.min(at, plan.wakeAt ?? at);
     }
   }
   return plan;
@@ -63,9 +86,12 @@ function deadDependency(item: WorkItem, { stateOf }: PacingInput): string | unde
   return undefined;
 }
 
-/** The first rule that keeps the item from starting. */
-function obstacle(item: WorkItem, running: readonly WorkItem[], input: PacingInput): string | undefined {
-  const { limits, now, repositoryOf } = input;
+function lackOfRoom(
+  item: WorkItem,
+  running: readonly WorkItem[],
+  recentStarts: RecentStarts,
+  { limits, repositoryOf }: PacingInput,
+): string | undefined {
   if (item.project !== SYSTEM_PROJECT) {
     const repository = repositoryOf(item.project);
     const sharing = running.filter(
@@ -74,16 +100,35 @@ function obstacle(item: WorkItem, running: readonly WorkItem[], input: PacingInp
     if (sharing.length >= limits.max_per_repository) return `repository busy: ${sharing[0]?.id}`;
   }
   if (running.length >= limits.max_running) return `host at capacity ${running.length}/${limits.max_running}`;
-  const laneCap = limits.lanes[item.lane]?.max_running;
+  const { max_running: laneCap, starts_per_hour: hourly } = limits.lanes[item.lane] ?? {};
   const inLane = running.filter(({ lane }) => lane === item.lane).length;
   if (laneCap !== undefined && inLane >= laneCap) return `lane at capacity ${inLane}/${laneCap}`;
+  const oldestCounted = hourly === undefined ? undefined : recentStarts[item.lane]?.at(-hourly);
+  return oldestCounted === undefined
+    ? undefined
+    : `lane at ${hourly} starts per hour until ${timestamp(oldestCounted + HOUR_MS)}`;
+}
+
+function reasonToWait(item: WorkItem, running: readonly WorkItem[], input: PacingInput): string | undefined {
+  const { now } = input;
   if (item.not_before && Date.parse(item.not_before) > now) return `not before ${item.not_before}`;
   const awaited = item.depends_on?.find((id) => input.stateOf(id) !== 'landed');
   if (awaited !== undefined) return `waits on ${awaited}`;
   if (input.paused.includes(item.lane)) return 'lane paused';
   const hold = holdOn(input.holds, item.provider);
-  if (!hold) return undefined;
-  if (Date.parse(hold.until) > now) return `provider ${item.provider} held until ${hold.until}`;
-  const probe = running.find(({ provider }) => provider === item.provider);
-  return probe && `provider ${item.provider} held while ${probe.id} tries it`;
+  if (hold && Date.parse(hold.until) > now) return `provider ${item.provider} held until ${hold.until}`;
+  const probe = hold && running.find(({ provider }) => provider === item.provider);
+  if (probe) return `provider ${item.provider} held while ${probe.id} tries it`;
+  // Work that runs no agent spends nothing, so a spent budget lets it through.
+  if ((item.kind !== 'workflow' || item.provider !== undefined) && budgetSpent(input))
+    return 'daily budget spent';
+  return rootOf(item) ? undefined : 'its request was not kept; cancel it and submit it again';
+}
+
+function budgetSpent({ limits: { daily_usd, daily_tokens }, spentToday }: PacingInput): boolean {
+  const { usd = 0, input_tokens = 0, output_tokens = 0 } = spentToday ?? {};
+  return (
+    (daily_usd !== undefined && usd >= daily_usd) ||
+    (daily_tokens !== undefined && input_tokens + output_tokens >= daily_tokens)
+  );
 }

@@ -1,4 +1,5 @@
 import type { ProviderFault } from '../agents/faults';
+import { newRootEvent, SYSTEM_PROJECT } from '../events/event';
 import { timestamp } from '../time';
 import { type ItemChange, requeue } from '../work-items/lifecycle';
 import type { WorkItem } from '../work-items/work-item';
@@ -43,11 +44,21 @@ export function deferForFault(
   const stillHeld = earlier !== undefined && Date.parse(earlier.until) > now;
   const strikes = (earlier?.strikes ?? 0) + (stillHeld ? 0 : 1);
   const backoffMs = Math.min(LONGEST_HOLD_MS, FIRST_HOLD_MS * 2 ** (strikes - 1));
-  const until =
-    statedWaitMs > 0 ? now + statedWaitMs : stillHeld ? Date.parse(earlier.until) : now + backoffMs;
+  // A later report never shortens a hold that stands.
+  const standing = stillHeld ? Date.parse(earlier.until) : 0;
+  const until = statedWaitMs > 0 ? Math.max(now + statedWaitMs, standing) : standing || now + backoffMs;
   const kind = fault.kind === 'auth' ? 'auth' : 'quota';
-  return {
-    ...requeue(item, reason, now),
-    hold: { kind, message: fault.message, since: timestamp(now), until: timestamp(until), strikes },
+  const hold: ProviderHold = {
+    kind,
+    message: fault.message,
+    since: stillHeld ? earlier.since : timestamp(now),
+    until: timestamp(until),
+    strikes,
   };
+  const { item: waiting, events } = requeue(item, reason, now);
+  const announcement = newRootEvent(
+    { event_type: 'provider_held', project: SYSTEM_PROJECT, payload: { provider: item.provider, ...hold } },
+    now,
+  );
+  return { item: waiting, events: until === standing ? events : [...events, announcement], hold };
 }

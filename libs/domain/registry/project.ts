@@ -60,9 +60,9 @@ export const trunkOf = ({ path, branch, actions }: Project): Trunk => ({
 });
 
 /** Two projects with one key are the same repository, and pacing treats them as one. */
-export function repositoryKey(name: string, projects: readonly Project[]): string {
-  const project = projects.find((candidate) => candidate.name === name);
-  return project?.repo || project?.path || name;
+export function repositoryKeys(projects: readonly Project[]): (name: string) => string {
+  const keys = new Map(projects.map(({ name, repo, path }) => [name, repo || path]));
+  return (name) => keys.get(name) || name;
 }
 
 export function findProject(projects: readonly Project[], name: string): Project {

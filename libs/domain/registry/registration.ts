@@ -61,14 +61,14 @@ export function choose<T extends string>(what: string, choices: readonly T[], gi
   throw invalid(`unknown ${what} "${given}"${didYouMean(value, choices)}; use one of ${choices.join(', ')}`);
 }
 
-function installFrom({ install_command, install_brew }: Registration): Project['install'] {
+export function installFrom({ install_command, install_brew }: Registration): Project['install'] {
   if (install_command && install_brew)
     throw invalid('both an install command and a brew formula are set; give one');
   if (install_command) return { command: install_command };
   return install_brew ? { brew: install_brew } : undefined;
 }
 
-function skillFrom(setting: string): Project['installs_skill'] {
+export function skillFrom(setting: string): Project['installs_skill'] {
   if (setting === '') return undefined;
   return setting === 'true' || setting === 'false' ? setting === 'true' : { command: setting };
 }

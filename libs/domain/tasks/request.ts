@@ -11,6 +11,9 @@ export interface TaskRequest {
   operator_origin?: string;
   depends_on?: string[];
   not_before?: string;
+  /** These two are set when an item is resumed. */
+  earlier_outcome?: string;
+  owner_notes?: string[];
 }
 
 const SCHEMA: Schema = {
@@ -26,15 +29,19 @@ const SCHEMA: Schema = {
     operator_origin: { type: 'string' },
     depends_on: listOf(NONBLANK),
     not_before: { type: 'string' },
+    earlier_outcome: { type: 'string' },
+    owner_notes: listOf({ type: 'string' }),
   },
 };
 
 export function parseTaskRequest(payload: unknown): TaskRequest {
   const request = conform<TaskRequest>('the task', SCHEMA, payload);
-  if (request.not_before && parseTimestamp(request.not_before) === undefined) {
-    throw invalid(
-      `not_before "${request.not_before}" is not an RFC 3339 time; write it like 2030-01-31T09:00:00Z`,
-    );
-  }
+  checkNotBefore(request.not_before);
   return request;
+}
+
+export function checkNotBefore(time: string | undefined): void {
+  if (time && parseTimestamp(time) === undefined) {
+    throw invalid(`not_before "${time}" is not an RFC 3339 time; write it like 2030-01-31T09:00:00Z`);
+  }
 }

@@ -3,7 +3,7 @@ import { workItemIdFor } from '../ids';
 import { textAt } from '../json';
 import { parseTaskRequest } from '../tasks/request';
 import { type ItemChange, itemEvent } from './lifecycle';
-import { isRunning, isWaiting, type Lane, rootOf, type WorkItem } from './work-item';
+import { isRunning, type Lane, type WorkItem } from './work-item';
 
 type Purpose = Pick<WorkItem, 'kind' | 'objective' | 'depends_on' | 'not_before' | 'provider'>;
 
@@ -20,14 +20,16 @@ const ROOTS: Record<string, (root: FoundryEvent) => Purpose> = {
     };
   },
   validation_requested: ({ project }) => ({ kind: 'workflow', objective: `Validate ${project}` }),
+  work_reconcile_started: () => ({ kind: 'workflow', objective: 'Reconcile the ledger with git' }),
 };
 
 export const isWorkflowRoot = ({ event_type }: FoundryEvent) => Object.hasOwn(ROOTS, event_type);
 
-/** True for an item from a ledger that kept no run journal, or no root to start from. */
-export function cannotBeRun(item: WorkItem): boolean {
-  return isRunning(item) ? item.attempt === undefined : isWaiting(item) && rootOf(item) === undefined;
-}
+/** Whether a root may name the project `system`, to work on every project. */
+export const isFleetWide = ({ event_type }: FoundryEvent) => event_type === 'work_reconcile_started';
+
+/** True for an item that is running in a ledger which kept no run journals. */
+export const hasNoJournal = (item: WorkItem) => isRunning(item) && item.attempt === undefined;
 
 function laneOf({ source }: FoundryEvent): Lane {
   if (source?.kind === 'campaign') return 'campaign';

@@ -18,40 +18,28 @@ export interface Settlement {
   spend?: Spend;
 }
 
+const ANNOUNCED = [
+  'project',
+  'objective',
+  'kind',
+  'lane',
+  'state',
+  'reason',
+  'origin',
+  'source',
+  'disposition',
+  'resumes',
+  'operator_action',
+] as const;
+
 export function itemEvent(eventType: string, item: WorkItem, now: number): FoundryEvent {
-  const {
-    id,
-    project,
-    objective,
-    kind,
-    lane,
-    state,
-    reason,
-    origin,
-    source,
-    disposition,
-    resumes,
-    operator_action,
-  } = item;
+  const payload = { item_id: item.id, ...Object.fromEntries(ANNOUNCED.map((key) => [key, item[key]])) };
   const draft = {
     event_type: eventType,
-    project,
+    project: item.project,
     trace_id: item.trace_id,
-    source,
-    payload: {
-      item_id: id,
-      project,
-      objective,
-      kind,
-      lane,
-      state,
-      reason,
-      origin,
-      source,
-      disposition,
-      resumes,
-      operator_action,
-    },
+    source: item.source,
+    payload,
   };
   const root = rootOf(item);
   return root ? stampEvent(draft, root, now) : newRootEvent(draft, now);
@@ -85,9 +73,10 @@ export function settle(
   item: WorkItem,
   { state, reason, disposition, spend }: Settlement,
   now: number,
+  eventType = 'work_item_settled',
 ): ItemChange {
   const change = changeOf(
-    'work_item_settled',
+    eventType,
     {
       ...item,
       state,
@@ -95,14 +84,14 @@ export function settle(
       settled_at: timestamp(now),
       disposition: disposition ?? item.disposition,
       spend: spend ?? item.spend,
-      execution_completed: item.started_root ? true : undefined,
+      landing_ticket: undefined,
+      execution_completed: item.started_root ? true : item.execution_completed,
     },
     now,
   );
   // The trace keeps the root from here on, and a prompt can be a megabyte.
-  return isTerminal(change.item)
-    ? { ...change, item: { ...change.item, started_root: undefined, pending_root: undefined } }
-    : change;
+  const traced = isTerminal(change.item) && item.attempt !== undefined;
+  return traced ? { ...change, item: { ...change.item, started_root: undefined } } : change;
 }
 
 /** Sends the item back to wait. Its journal and worktree stay, so its next start carries on. */

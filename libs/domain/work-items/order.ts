@@ -2,10 +2,21 @@ import { compareText } from '../text';
 import { compareTimes } from '../time';
 import { isOpen, isRunning, isWaiting, type WorkItem } from './work-item';
 
-const groupOf = (item: WorkItem) => (isRunning(item) ? 0 : isWaiting(item) ? 1 : isOpen(item) ? 2 : 3);
+/** All of an item that decides its place in a list. */
+type Place = Pick<WorkItem, 'id' | 'state' | 'submitted_at' | 'started_at' | 'settled_at'>;
+
+export const placeOf = ({ id, state, submitted_at, started_at, settled_at }: WorkItem): Place => ({
+  id,
+  state,
+  submitted_at,
+  started_at,
+  settled_at,
+});
+
+const groupOf = (item: Place) => (isRunning(item) ? 0 : isWaiting(item) ? 1 : isOpen(item) ? 2 : 3);
 
 /** Running and waiting items oldest first, then open and terminal ones newest first. */
-export function listOrder(a: WorkItem, b: WorkItem): number {
+export function listOrder(a: Place, b: Place): number {
   const byTime = () =>
     isRunning(a)
       ? compareTimes(a.started_at, b.started_at)

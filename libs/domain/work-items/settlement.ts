@@ -1,19 +1,23 @@
 import { totalSpend } from '../agents/cost';
-import { payloadsOf } from '../events/catalogue';
+import { payloadsOf, type WorkflowEnding } from '../events/catalogue';
 import type { FoundryEvent } from '../events/event';
 import type { TaskResult } from '../tasks/result';
 import type { Settlement } from './lifecycle';
+
+const ENDINGS = ['validation_completed', 'work_reconcile_completed'] as const;
 
 /** How an item settles, given every event of its finished run. */
 export function settlementOf(events: readonly FoundryEvent[]): Settlement {
   const task = payloadsOf(events, 'task_run_completed').at(-1);
   if (task) return { ...taskSettlement(task), spend: totalSpend(payloadsOf(events, 'agent_session_ended')) };
-  const validation = payloadsOf(events, 'validation_completed').at(-1);
-  if (!validation) return { state: 'failed', reason: 'the workflow ended without a result' };
+  const ending: (WorkflowEnding & { receipt?: string }) | undefined = ENDINGS.flatMap((type) =>
+    payloadsOf(events, type),
+  ).at(-1);
+  if (!ending) return { state: 'failed', reason: 'the workflow ended without a result' };
   return {
-    state: validation.success ? 'landed' : 'failed',
-    reason: validation.summary,
-    disposition: validation.receipt ? { receipt: validation.receipt } : undefined,
+    state: ending.stopped ? 'cancelled' : ending.success ? 'landed' : 'failed',
+    reason: ending.summary,
+    disposition: ending.receipt ? { receipt: ending.receipt } : undefined,
   };
 }
 

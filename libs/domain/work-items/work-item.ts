@@ -70,6 +70,8 @@ export interface WorkItem {
   provider?: string;
   /** Transient provider faults in a row, which set the next wait. */
   transient_faults?: number;
+  /** Its place in its repository's queue of landings. */
+  landing_ticket?: number;
   spend?: Spend;
 }
 
@@ -82,5 +84,11 @@ export const isOpen = ({ state }: HasState) =>
   state === 'preserved' || state === 'needs_decision' || state === 'failed';
 export const isTerminal = ({ state }: HasState) => state === 'landed' || state === 'cancelled';
 export const isSettled = (item: HasState) => isOpen(item) || isTerminal(item);
+
+/** It needs a decision only because a dependency did not land, and no agent has judged it. */
+export const isStranded = ({ state, reason, depends_on = [], disposition }: WorkItem) =>
+  state === 'needs_decision' &&
+  disposition?.verdict === undefined &&
+  depends_on.some((id) => reason.startsWith(`waits on ${id}, which`));
 
 export const rootOf = (item: WorkItem) => item.started_root ?? item.pending_root;

@@ -6,7 +6,7 @@ import { commitTree, identityEnvironment } from './commits';
 import { Git, GitError, gitComplaint } from './git';
 import { Leftovers } from './leftovers';
 
-/** One of Foundry's own worktrees. Nothing else runs in it while these methods do. */
+/** One of Foundry's own worktrees. These methods expect that nothing else runs in it. */
 export class Worktree {
   readonly git: Git;
 
@@ -94,6 +94,15 @@ export class Worktree {
     const replayed = await commitTree(this.git, tree, [onto], message);
     await this.checkOut(replayed);
     return { commit: replayed, tree };
+  }
+
+  /** The tree as it stands, read through a scratch index. This alone is safe while an agent works here. */
+  async peek(scratchIndex: string): Promise<{ head: string; tree: string }> {
+    const env = { GIT_INDEX_FILE: scratchIndex };
+    const head = await this.git.run(['rev-parse', 'HEAD']);
+    await this.git.run(['read-tree', head], { env });
+    await this.git.ask(['add', '--all', '--ignore-errors'], { env });
+    return { head, tree: await this.git.run(['write-tree'], { env }) };
   }
 
   /** The commits that were made in this worktree, wherever they are now. */

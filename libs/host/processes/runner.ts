@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { randomHex } from '#domain/ids';
 import { type Environment, MARKER_PREFIX } from '#domain/processes/environment';
 import type { Ending, ProcessExit, ProcessLimits } from '#domain/processes/exit';
-import { createFile, ifPresent, makeFolder } from '#stores/files/atomic';
+import { createFile, makeFolder, namesIn } from '#stores/files/atomic';
 import { lockHolder, tryLockFile } from '#stores/files/lock';
 import { builtFile } from '../programs';
 import { AwakeClock } from './awake-clock';
@@ -64,7 +64,7 @@ export async function runSession(folder: string, launch: Launch, onTick: () => v
 
 /** Ends whatever still runs in any session under `sessionsFolder`. */
 export async function endSessions(sessionsFolder: string): Promise<void> {
-  for (const name of ifPresent(() => readdirSync(sessionsFolder)) ?? []) {
+  for (const name of namesIn(sessionsFolder)) {
     const files = sessionFiles(join(sessionsFolder, name));
     const spec = existsSync(files.exit) ? undefined : readSessionFile<SessionSpec>(files.spec);
     // A landing has no stop file, and is never cut short.

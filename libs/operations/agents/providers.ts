@@ -5,6 +5,6 @@ import type { Context } from '../context';
 export const defaultProviderName = ({ env }: Pick<Context, 'env'>) =>
   env.FOUNDRY_AGENT_PROVIDER?.trim() || 'claude';
 
-export function projectProviderName(context: Context, project: Project): string {
-  return providerNameFor(project.agent, context.settings.providers(), defaultProviderName(context));
+export function projectProviderName(context: Context, project: Project | undefined): string {
+  return providerNameFor(project?.agent ?? '', context.settings.providers(), defaultProviderName(context));
 }

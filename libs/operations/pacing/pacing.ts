@@ -1,20 +1,30 @@
 import { type PacingPlan, pace } from '#domain/pacing/pace';
-import { repositoryKey } from '#domain/registry/project';
-import { cannotBeRun } from '#domain/work-items/admission';
+import { repositoryKeys } from '#domain/registry/project';
+import { hasNoJournal } from '#domain/work-items/admission';
 import { requeue, settle, start } from '#domain/work-items/lifecycle';
+import type { WorkItem } from '#domain/work-items/work-item';
 import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
+import { spentToday } from '../spend/spend';
 
-export function planPacing({ registry, settings }: Context, ledger: LedgerView, now: number): PacingPlan {
-  const projects = registry.list();
-  const repositories = new Map(projects.map(({ name }) => [name, repositoryKey(name, projects)]));
+export function planPacing(
+  context: Context,
+  ledger: LedgerView,
+  now: number,
+  items: readonly WorkItem[] = ledger.unfinished(),
+): PacingPlan {
+  const { registry, settings } = context;
+  const limits = settings.limits();
   return pace({
-    items: ledger.unfinished(),
+    items,
     stateOf: (id) => ledger.get(id)?.state,
-    repositoryOf: (project) => repositories.get(project) ?? project,
-    limits: settings.limits(),
+    repositoryOf: repositoryKeys(registry.list()),
+    limits,
     paused: settings.pausedLanes(),
     holds: ledger.holds,
+    recentStarts: ledger.recentStarts,
+    spentToday:
+      (limits.daily_usd ?? limits.daily_tokens) === undefined ? undefined : spentToday(context, now),
     now,
   });
 }
@@ -31,15 +41,16 @@ export async function grantSlots(context: Context): Promise<number | undefined> 
     for (const { item, reason } of plan.strand)
       ledger.apply(settle(item, { state: 'needs_decision', reason }, now));
     for (const item of plan.start) ledger.apply(start(item, now));
+    ledger.recentStarts = plan.recentStarts;
     return plan.wakeAt;
   });
 }
 
-/** Fails items that an older ledger left running or waiting, and that no worker could carry on. */
+/** Fails items that an older ledger left running, which no worker could carry on. */
 export async function failOrphans({ ledger }: Context): Promise<void> {
-  if (!ledger.read((view) => view.unfinished().some(cannotBeRun))) return;
+  if (!ledger.read((view) => view.unfinished().some(hasNoJournal))) return;
   await ledger.update((draft) => {
-    for (const item of draft.unfinished().filter(cannotBeRun)) {
+    for (const item of draft.unfinished().filter(hasNoJournal)) {
       draft.apply(settle(item, { state: 'failed', reason: 'daemon restarted' }, Date.now()));
     }
   });

@@ -1,4 +1,5 @@
 import type { GateConfig } from '#domain/gates/gate';
+import { editProject, type ProjectEdit } from '#domain/registry/edit';
 import { findProject, type Project, trunkOf } from '#domain/registry/project';
 import { type Registration, registerProject } from '#domain/registry/registration';
 import { gatesAt } from '#host/gates/gate-config';
@@ -12,6 +13,19 @@ export function addProject({ registry }: Context, registration: Registration): P
     projects.push(project);
     return project;
   });
+}
+
+export function changeProject({ registry }: Context, edit: ProjectEdit): Promise<Project> {
+  return registry.update((projects) => {
+    const project = findProject(projects, edit.name);
+    return Object.assign(project, editProject(project, edit));
+  });
+}
+
+export function removeProject({ registry }: Context, name: string): Promise<void> {
+  return registry.update(
+    (projects) => void projects.splice(projects.indexOf(findProject(projects, name)), 1),
+  );
 }
 
 export const showProject = ({ registry }: Context, name: string) => findProject(registry.list(), name);

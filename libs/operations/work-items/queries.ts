@@ -1,21 +1,32 @@
-import { notFound } from '#domain/errors';
+import { invalid, notFound } from '#domain/errors';
 import { parseSource } from '#domain/events/emission';
+import type { FoundryEvent } from '#domain/events/event';
+import { textAt } from '#domain/json';
+import { BY_POSITION, type PageRequest, pageOf } from '#domain/paging';
 import { choose } from '#domain/registry/registration';
-import { listOrder } from '#domain/work-items/order';
+import { listSome } from '#domain/text';
+import { compareTimes } from '#domain/time';
+import { listOrder, placeOf } from '#domain/work-items/order';
 import { isTerminal, isWaiting, STATES, type WorkItem } from '#domain/work-items/work-item';
 import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
 import { planPacing } from '../pacing/pacing';
 
+const SHORTEST_PREFIX = 'wi_1234'.length;
+const LIFECYCLE_EVENT = /^work_item_(submitted|started|settled|cancelled|held|released)$/;
+
 /** An empty string filters nothing. */
-export interface ItemFilter {
+export interface ItemFilter extends PageRequest {
   project: string;
   state: string;
   source_kind: string;
   source_ref: string;
 }
 
-export function listWorkItems(context: Context, filter: ItemFilter): WorkItem[] {
+export function listWorkItems(
+  context: Context,
+  filter: ItemFilter,
+): { items: WorkItem[]; next_page_token: string } {
   const state = filter.state ? choose('state', STATES, filter.state) : undefined;
   const source =
     filter.source_kind || filter.source_ref
@@ -27,16 +38,50 @@ export function listWorkItems(context: Context, filter: ItemFilter): WorkItem[] 
     (!source || (item.source?.kind === source.kind && item.source.ref === source.ref));
   return context.ledger.read((ledger) => {
     const candidates = state && !isTerminal({ state }) ? ledger.unfinished() : ledger.all();
-    return withWaitingReasons(context, ledger, candidates.filter(matches).sort(listOrder));
+    const { entries, next_page_token } = pageOf(candidates.filter(matches).sort(listOrder), filter, {
+      keyOf: placeOf,
+      compare: listOrder,
+    });
+    return { items: withWaitingReasons(context, ledger, entries), next_page_token };
   });
+}
+
+export function itemIn(ledger: LedgerView, id: string): WorkItem {
+  const item = ledger.get(id);
+  if (!item) throw notFound(`there is no work item "${id}"; \`foundry queue\` lists them`);
+  return item;
 }
 
 export function getWorkItem(context: Context, id: string): WorkItem {
   return context.ledger.read((ledger) => {
-    const item = ledger.get(id);
-    if (!item) throw notFound(`there is no work item "${id}"; \`foundry queue\` lists them`);
+    const item = itemIn(ledger, id);
     return withWaitingReasons(context, ledger, [item])[0] ?? item;
   });
+}
+
+export function findWorkItem(context: Context, given: string): WorkItem {
+  const prefix = given.startsWith('wi_') ? given : `wi_${given}`;
+  const matches = context.ledger.read((ledger) => {
+    if (ledger.get(given) || prefix.length < SHORTEST_PREFIX) return [given];
+    return ledger.ids().filter((id) => id.startsWith(prefix));
+  });
+  if (matches.length > 1) throw invalid(`"${given}" fits ${listSome(matches.sort())}; give more of the id`);
+  return getWorkItem(context, matches[0] ?? given);
+}
+
+export function listWorkItemEvents(
+  { ledger, log }: Context,
+  id: string,
+  page: PageRequest,
+): { events: FoundryEvent[]; next_page_token: string } {
+  ledger.read((view) => itemIn(view, id));
+  const events = [...log.mentioning(id)]
+    .filter(
+      ({ event_type, payload }) => LIFECYCLE_EVENT.test(event_type) && textAt(payload, 'item_id') === id,
+    )
+    .sort((a, b) => compareTimes(a.occurred_at, b.occurred_at));
+  const { entries, next_page_token } = pageOf(events, page, BY_POSITION);
+  return { events: entries, next_page_token };
 }
 
 /** Why an item waits changes with every other item, so it is worked out here and not stored. */

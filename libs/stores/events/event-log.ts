@@ -1,8 +1,7 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type FoundryEvent, type LogOffsets, monthOf, type Outbox } from '#domain/events/event';
 import { textAt, tryParseJson } from '#domain/json';
-import { ifPresent, sizeOf } from '../files/atomic';
+import { namesIn, sizeOf } from '../files/atomic';
 import { persisting } from '../files/json-store';
 import { appendLines, readLines } from '../files/lines';
 import { withLock } from '../files/lock';
@@ -23,9 +22,12 @@ export class EventLog {
   ) {}
 
   /** Notes where the log ends now. Any delivery of these events must lie beyond that point. */
-  outboxFor(events: FoundryEvent[]): Outbox {
-    const months = [...new Set(events.map(monthOf))];
-    return { events, offsets: Object.fromEntries(months.map((month) => [month, this.sizeOf(month)])) };
+  outboxFor(events: FoundryEvent[], undelivered?: Outbox): Outbox {
+    const ends = [...new Set(events.map(monthOf))].map((month) => [month, this.sizeOf(month)]);
+    return {
+      events: [...(undelivered?.events ?? []), ...events],
+      offsets: { ...Object.fromEntries(ends), ...undelivered?.offsets },
+    };
   }
 
   /** Logs each event once, however often and by however many processes the outbox is delivered. */
@@ -63,13 +65,27 @@ export class EventLog {
     for (const month of this.months().filter((name) => name >= earliest)) {
       for (const { text, end } of readLines(this.pathOf(month), cursor[month] ?? 0)) {
         cursor = { ...cursor, [month]: end };
-        const event = tryParseJson(text);
-        if (textAt(event, 'id') && textAt(event, 'event_type'))
-          yield { event: event as FoundryEvent, cursor };
-        else if (text.trim() !== '')
-          this.logger.warn({ month, end }, 'skipped a malformed line in the event log');
+        const event = this.parse(text, month, end);
+        if (event) yield { event, cursor };
       }
     }
+  }
+
+  /** The events of any age whose line holds `id`. Other lines are not parsed, unless they look broken. */
+  *mentioning(id: string): Generator<FoundryEvent> {
+    for (const month of this.months()) {
+      for (const { text, end } of readLines(this.pathOf(month), 0, { unterminated: true })) {
+        const event = text.includes(id) || !text.endsWith('}') ? this.parse(text, month, end) : undefined;
+        if (event) yield event;
+      }
+    }
+  }
+
+  private parse(line: string, month: string, end: number): FoundryEvent | undefined {
+    const event = tryParseJson(line);
+    if (textAt(event, 'id') && textAt(event, 'event_type')) return event as FoundryEvent;
+    if (line.trim() !== '') this.logger.warn({ month, end }, 'skipped a malformed line in the event log');
+    return undefined;
   }
 
   private appendMissing(month: string, offset: number, events: FoundryEvent[]): boolean {
@@ -87,8 +103,7 @@ export class EventLog {
   }
 
   private months(): string[] {
-    const names = ifPresent(() => readdirSync(this.folder)) ?? [];
-    return names.flatMap((name) => /^(\d{4}-\d\d)\.jsonl$/.exec(name)?.[1] ?? []).sort();
+    return namesIn(this.folder).flatMap((name) => /^(\d{4}-\d\d)\.jsonl$/.exec(name)?.[1] ?? []);
   }
 
   private sizeOf(month: string): number {

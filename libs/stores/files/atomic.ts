@@ -5,6 +5,7 @@ import {
   linkSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -26,6 +27,7 @@ export function ifPresent<T>(read: () => T): T | undefined {
 }
 
 export const readIfPresent = (path: string) => ifPresent(() => readFileSync(path));
+export const namesIn = (folder: string) => (ifPresent(() => readdirSync(folder)) ?? []).sort();
 export const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /** Readers see the old bytes or the new, through any crash. A failure leaves the old ones. */

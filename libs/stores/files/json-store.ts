@@ -55,6 +55,9 @@ export function recordsOf<T>(
 export const formatStore = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
 export const writeStore = (path: string, value: object) => replaceFile(path, formatStore(value));
 
+export const cannotSave = (path: string) => (cause: string) =>
+  `cannot save ${path} (${cause}); check its permissions and free space`;
+
 /** Gives a failure of the file system a stable message. Foundry's own refusals pass through. */
 export async function persisting<T>(
   message: string | ((cause: string) => string),

@@ -1,26 +1,62 @@
+import { existsSync } from 'node:fs';
+import { FoundryError, hasCode, messageOf } from '#domain/errors';
 import type { Project } from '#domain/registry/project';
-import { persisting, readStore, recordsOf, writeStore } from '../files/json-store';
+import { createFile } from '../files/atomic';
+import { formatStore, persisting, readStore, recordsOf, writeStore } from '../files/json-store';
 import { lockPathFor, withLock } from '../files/lock';
+import type { Logger } from '../logger';
 
 const FORMAT_VERSION = 2;
+const SAVE_FAILED = 'failed to persist registry state';
 
 export class RegistryStore {
-  constructor(private readonly path: string) {}
+  private lastRead: Project[] | undefined;
+  private lastProblem: string | undefined;
 
+  constructor(
+    private readonly path: string,
+    private readonly logger: Logger,
+  ) {}
+
+  /** While the file cannot be read, as in the middle of an edit, the last good reading stands. */
   list(): Project[] {
-    return this.load().projects;
+    try {
+      this.lastRead = this.load().projects;
+      this.lastProblem = undefined;
+    } catch (error) {
+      if (!this.lastRead) throw error;
+      if (this.lastProblem !== messageOf(error)) this.logger.warn({ file: this.path }, messageOf(error));
+      this.lastProblem = messageOf(error);
+    }
+    return this.lastRead;
+  }
+
+  /** False if there is a registry already, in whatever state. */
+  create(): Promise<boolean> {
+    return persisting(
+      SAVE_FAILED,
+      () =>
+        !existsSync(this.path) &&
+        createFile(this.path, formatStore({ version: FORMAT_VERSION, projects: [] })),
+    );
   }
 
   /** `change` edits the list in place; if it throws, nothing is saved. */
-  update<T>(change: (projects: Project[]) => T): Promise<T> {
-    return persisting('failed to persist registry state', () =>
-      withLock(lockPathFor(this.path), () => {
+  async update<T>(change: (projects: Project[]) => T): Promise<T> {
+    try {
+      return await withLock(lockPathFor(this.path), () => {
         const { file, projects } = this.load();
         const result = change(projects);
         writeStore(this.path, { ...file, version: FORMAT_VERSION, projects });
+        this.lastRead = projects;
         return result;
-      }),
-    );
+      });
+    } catch (cause) {
+      // Clients match on this message, so the cause goes to the log instead.
+      throw cause instanceof FoundryError && !hasCode(cause, 'INTERNAL')
+        ? cause
+        : new FoundryError('INTERNAL', SAVE_FAILED, { cause });
+    }
   }
 
   private load() {

@@ -1,52 +1,80 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { messageOf } from '#domain/errors';
 import { slug } from '#domain/ids';
+import { spanIdsOf } from '#domain/runs/history';
 import type { Trace } from '#domain/runs/trace';
 import { timestamp } from '#domain/time';
-import { ifPresent } from '../files/atomic';
-import { persisting, readStore, recordsOf, writeStore } from '../files/json-store';
+import { namesIn } from '../files/atomic';
+import { cannotSave, persisting, readStore, recordsOf, writeStore } from '../files/json-store';
+import { appendLines, readLines } from '../files/lines';
+import type { Logger } from '../logger';
 
 const FORMAT_VERSION = 1;
 
-/** Finished traces, in a folder per UTC day. */
+/** Ids are opaque and come from clients, so one that is no plain file name is made into one. */
+const fileNameOf = (rootEventId: string) =>
+  `${/^[\w.:-]{1,200}$/.test(rootEventId) ? rootEventId : slug(rootEventId)}.json`;
+
+/** Finished traces, in a folder per UTC day, with an index from spans to their traces. */
 export class TraceStore {
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly indexFolder: string,
+    private readonly logger: Logger,
+  ) {}
 
   save(rootEventId: string, trace: Trace, now: number): Promise<void> {
-    const path = this.pathOf(timestamp(now).slice(0, 10), rootEventId);
-    return persisting(
-      (cause) => `cannot save ${path} (${cause}); check its permissions and free space`,
-      () => writeStore(path, { version: FORMAT_VERSION, ...trace }),
-    );
+    const day = timestamp(now).slice(0, 10);
+    const file = fileNameOf(rootEventId);
+    return persisting(cannotSave(join(this.folder, day, file)), () => {
+      appendLines(join(this.indexFolder, day), [[file, ...spanIdsOf(trace)].join('\t')]);
+      writeStore(join(this.folder, day, file), { version: FORMAT_VERSION, ...trace });
+    });
   }
 
   find(rootEventId: string): Trace | undefined {
     const path = this.days()
-      .map((day) => this.pathOf(day, rootEventId))
+      .map((day) => join(this.folder, day, fileNameOf(rootEventId)))
       .find((candidate) => existsSync(candidate));
-    if (path === undefined) return undefined;
+    return path === undefined ? undefined : this.load(path);
+  }
+
+  withSpan(spanId: string): Trace[] {
+    const paths = new Set<string>();
+    for (const day of namesIn(this.indexFolder)) {
+      for (const { text } of readLines(join(this.indexFolder, day))) {
+        const [file = '', ...spans] = text.includes(spanId) ? text.split('\t') : [];
+        if (spans.includes(spanId)) paths.add(join(this.folder, day, file));
+      }
+    }
+    return [...paths].filter((path) => existsSync(path)).map((path) => this.load(path));
+  }
+
+  /** One damaged trace does not hide the rest of its day. */
+  *ofDay(day: string): Generator<{ rootEventId: string; trace: Trace }> {
+    for (const name of namesIn(join(this.folder, day)).filter((each) => each.endsWith('.json'))) {
+      try {
+        yield { rootEventId: name.slice(0, -'.json'.length), trace: this.load(join(this.folder, day, name)) };
+      } catch (error) {
+        this.logger.warn({ day }, messageOf(error));
+      }
+    }
+  }
+
+  /** Newest first. */
+  days(): string[] {
+    return namesIn(this.folder)
+      .filter((name) => /^\d{4}-\d\d-\d\d$/.test(name))
+      .reverse();
+  }
+
+  private load(path: string): Trace {
     const file = readStore(path, FORMAT_VERSION);
     return {
       events: recordsOf(path, file, 'events', ['id', 'event_type']),
       block_executions: recordsOf(path, file, 'block_executions', ['block_name']),
       total_duration_ms: Number(file.total_duration_ms ?? 0),
     };
-  }
-
-  /** Newest first. */
-  private days(): string[] {
-    return (ifPresent(() => readdirSync(this.folder)) ?? [])
-      .filter((name) => /^\d{4}-\d\d-\d\d$/.test(name))
-      .sort()
-      .reverse();
-  }
-
-  private pathOf(day: string, rootEventId: string): string {
-    // Ids are opaque and come from clients, so one that is no plain file name is made into one.
-    return join(
-      this.folder,
-      day,
-      `${/^[\w.:-]{1,200}$/.test(rootEventId) ? rootEventId : slug(rootEventId)}.json`,
-    );
   }
 }

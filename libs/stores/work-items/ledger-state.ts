@@ -1,4 +1,5 @@
 import type { FoundryEvent } from '#domain/events/event';
+import type { RecentStarts } from '#domain/pacing/pace';
 import type { ProviderHold, ProviderHolds } from '#domain/pacing/provider-holds';
 import type { ItemChange } from '#domain/work-items/lifecycle';
 import { isTerminal, type WorkItem } from '#domain/work-items/work-item';
@@ -7,6 +8,8 @@ import type { SegmentRef, Segments } from './segments';
 
 export interface LedgerView {
   readonly holds: ProviderHolds;
+  readonly recentStarts: RecentStarts;
+  ids(): string[];
   get(id: string): WorkItem | undefined;
   /** Every item that is not terminal. Its cost does not grow with history. */
   unfinished(): WorkItem[];
@@ -14,6 +17,8 @@ export interface LedgerView {
 }
 
 export interface LedgerDraft extends LedgerView {
+  /** Saved along with the starts that changed it. */
+  recentStarts: RecentStarts;
   apply(change: ItemChange): void;
   /** For an item whose id is new, which spares the search for an older copy. */
   add(change: ItemChange): void;
@@ -30,6 +35,7 @@ export class LedgerState implements LedgerDraft {
     private readonly head: Map<string, WorkItem>,
     private refs: readonly SegmentRef[],
     public holds: ProviderHolds,
+    public recentStarts: RecentStarts,
     private readonly segments: Segments,
   ) {}
 
@@ -39,7 +45,7 @@ export class LedgerState implements LedgerDraft {
 
   /** A copy to change, which can be dropped if the change is refused halfway. */
   fork(): LedgerState {
-    const copy = new LedgerState(new Map(this.head), this.refs, this.holds, this.segments);
+    const copy = new LedgerState(new Map(this.head), this.refs, this.holds, this.recentStarts, this.segments);
     return Object.assign(copy, { changed: this.changed, events: [...this.events] });
   }
 
@@ -52,6 +58,10 @@ export class LedgerState implements LedgerDraft {
     return this.itemsOf(this.refs.filter(({ kind }) => kind === 'backlog')).filter(
       (item) => !isTerminal(item),
     );
+  }
+
+  ids(): string[] {
+    return [...new Set([...this.refs.flatMap((ref) => this.segments.ids(ref)), ...this.head.keys()])];
   }
 
   all(): WorkItem[] {

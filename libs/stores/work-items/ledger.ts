@@ -1,11 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Outbox } from '#domain/events/event';
 import { isObject, type JsonObject } from '#domain/json';
+import type { RecentStarts } from '#domain/pacing/pace';
 import type { ProviderHolds } from '#domain/pacing/provider-holds';
 import type { WorkItem } from '#domain/work-items/work-item';
 import type { EventLog } from '../events/event-log';
 import { replaceFile } from '../files/atomic';
 import {
+  cannotSave,
   formatStore,
   malformed,
   parseStore,
@@ -89,9 +91,8 @@ export class Ledger {
       await nextTurn();
       const batch = this.pending.splice(0);
       try {
-        const answers = await persisting(
-          (cause) => `cannot save ${this.path} (${cause}); check its permissions and free space`,
-          () => withLock(lockPathFor(this.path), () => this.commit(batch)),
+        const answers = await persisting(cannotSave(this.path), () =>
+          withLock(lockPathFor(this.path), () => this.commit(batch)),
         );
         for (const answer of answers) answer();
       } catch (error) {
@@ -126,17 +127,15 @@ export class Ledger {
   private save(previous: Head, state: LedgerState): Head {
     const before = state.layout;
     const { items, segments } = rebalance(before, this.segments);
-    const fresh = this.log.outboxFor(state.events);
-    const outbox: Outbox = {
-      events: [...(previous.undelivered?.events ?? []), ...fresh.events],
-      offsets: { ...fresh.offsets, ...previous.undelivered?.offsets },
-    };
+    const outbox = this.log.outboxFor(state.events, previous.undelivered);
+    const recentStarts = Object.entries(state.recentStarts).filter(([, times]) => times.length > 0);
     const file = {
       version: FORMAT_VERSION,
       ...previous.file,
       items,
       segments: segments.length > 0 ? segments : undefined,
       provider_holds: Object.keys(state.holds).length > 0 ? state.holds : undefined,
+      recent_starts: recentStarts.length > 0 ? Object.fromEntries(recentStarts) : undefined,
       outbox: outbox.events.length > 0 ? outbox : undefined,
     };
     const text = formatStore(file);
@@ -170,7 +169,8 @@ export class Ledger {
     const refs = recordsOf<SegmentRef>(this.path, file, 'segments', ['file', 'kind']);
     const holds = (isObject(file.provider_holds) ? file.provider_holds : {}) as ProviderHolds;
     this.segments.retain(refs);
-    const state = new LedgerState(byId, refs, holds, this.segments);
+    const recentStarts: RecentStarts = isObject(file.recent_starts) ? file.recent_starts : {};
+    const state = new LedgerState(byId, refs, holds, recentStarts, this.segments);
     this.cached = { bytes, file, state, undelivered: file.outbox as Outbox | undefined };
     return this.cached;
   }

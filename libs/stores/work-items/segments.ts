@@ -42,6 +42,10 @@ export class Segments {
     return ref;
   }
 
+  ids(ref: SegmentRef): string[] {
+    return [...this.indexOf(ref).keys()];
+  }
+
   holds(ref: SegmentRef, id: string): boolean {
     return this.indexOf(ref).has(id) && !ref.superseded?.includes(id);
   }

@@ -5,12 +5,14 @@ import { CURSOR_HEADER } from '#domain/transport';
 import { emit } from '#operations/events/emit';
 import { watchEvents } from '#operations/events/watch';
 import type { ServiceContext } from '#operations/service';
-import { type FoundryServiceImplementation, Throttle as WireThrottle } from '#proto/foundry';
+import { Throttle as WireThrottle } from '#proto/foundry';
+import type { Handlers } from '../handlers-type';
 
 export function eventHandlers(context: ServiceContext) {
   return {
     async emit(request) {
-      const { event, item } = await emit(context, {
+      const { event, item, duplicate } = await emit(context, {
+        idempotencyKey: request.idempotency_key || undefined,
         eventType: request.event_type,
         project: request.project,
         throttle: throttleFrom(request.throttle),
@@ -20,7 +22,13 @@ export function eventHandlers(context: ServiceContext) {
         parentSpanId: request.parent_span_id || undefined,
         source: request.source?.kind || request.source?.ref ? request.source : undefined,
       });
-      return { event_id: event.id, workflow_id: event.id, work_item_id: item?.id };
+      return {
+        event_id: event.id,
+        workflow_id: event.id,
+        work_item_id: item?.id,
+        span_id: event.span_id,
+        duplicate,
+      };
     },
 
     async *watch(request, call) {
@@ -40,7 +48,7 @@ export function eventHandlers(context: ServiceContext) {
         };
       }
     },
-  } satisfies Partial<FoundryServiceImplementation>;
+  } satisfies Handlers;
 }
 
 function throttleFrom(wire: WireThrottle): Throttle {

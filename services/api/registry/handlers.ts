@@ -1,27 +1,34 @@
 import { commandText, type GateDefinition } from '#domain/gates/gate';
+import { BY_POSITION, pageOf } from '#domain/paging';
 import { type Project, skipReason } from '#domain/registry/project';
 import { projectProviderName } from '#operations/agents/providers';
 import type { Context } from '#operations/context';
-import { addProject, projectGates, showProject } from '#operations/registry/projects';
-import type { FoundryExtensionsServiceImplementation } from '#proto/extensions';
-import type { FoundryServiceImplementation, Gate, Project as WireProject } from '#proto/foundry';
+import {
+  addProject,
+  changeProject,
+  projectGates,
+  removeProject,
+  showProject,
+} from '#operations/registry/projects';
+import type { Gate, Project as WireProject } from '#proto/foundry';
+import type { Handlers } from '../handlers-type';
 
 export function registryHandlers(context: Context) {
   const toWire = (project: Project) => projectToWire(project, providerOf(context, project));
   return {
     registryAdd: async (request) => ({ project: toWire(await addProject(context, request)) }),
-    registryList: async () => ({ projects: context.registry.list().map(toWire) }),
+    async registryList(page) {
+      const { entries, next_page_token } = pageOf(context.registry.list(), page, BY_POSITION);
+      return { projects: entries.map(toWire), next_page_token };
+    },
     registryShow: async ({ name }) => ({ project: toWire(showProject(context, name)) }),
-  } satisfies Partial<FoundryServiceImplementation>;
-}
-
-export function gateHandlers(context: Context) {
-  return {
+    registryEdit: async (request) => ({ project: toWire(await changeProject(context, request)) }),
+    registryRemove: ({ name }) => removeProject(context, name).then(() => ({})),
     async listGates({ project }) {
       const { gates, setup, source } = await projectGates(context, project);
       return { gates: gates.map(gateToWire), setup: setup.map(commandText), source };
     },
-  } satisfies Partial<FoundryExtensionsServiceImplementation>;
+  } satisfies Handlers;
 }
 
 /** The registry stays readable while agents.json is not. */

@@ -1,47 +1,54 @@
 import type { FoundryEvent } from '#domain/events/event';
 import type { BlockExecution, RunHistory } from '#domain/runs/journal';
+import type { Trace } from '#domain/runs/trace';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { readTranscript } from '#operations/agents/transcripts';
+import type { Context } from '#operations/context';
+import { findSpan, history } from '#operations/runs/history';
 import { findTrace, runningWorkflows } from '#operations/runs/traces';
 import type { ServiceContext } from '#operations/service';
-import type { FoundryExtensionsServiceImplementation } from '#proto/extensions';
-import { type FoundryServiceImplementation, Throttle } from '#proto/foundry';
+import { Throttle } from '#proto/foundry';
+import type { Handlers } from '../handlers-type';
+
+export function runHandlers(context: Context) {
+  return {
+    async trace({ event_id }) {
+      const trace = findTrace(context, event_id);
+      return trace ? { ...traceToWire(trace), in_progress: trace.inProgress } : { found: false };
+    },
+    async span({ span_id }) {
+      const span = findSpan(context, span_id);
+      return span ? { ...traceToWire(span), trace_id: span.trace_id } : { found: false };
+    },
+    history: async (request) => ({ days: history(context, request) }),
+    readTranscript: ({ work_item_id, follow }, { signal }) =>
+      readTranscript(context, work_item_id, follow, signal),
+  } satisfies Handlers;
+}
 
 const REDIS_DOWN =
   'Redis is not answering, so no work can start; tasks are still accepted, and run when it is back';
 
-export function runHandlers(context: ServiceContext) {
+export function statusHandler(context: ServiceContext) {
   return {
     async status({ workflow_id }) {
       const running = runningWorkflows(context).filter(
-        ({ history }) => !workflow_id || history.root.id === workflow_id,
+        (run) => !workflow_id || run.history.root.id === workflow_id,
       );
       return {
-        workflows: running.map(({ item, history }) => workflowToWire(item, history)),
+        workflows: running.map((run) => workflowToWire(run.item, run.history)),
         notice: context.wakeups.redisIsUp ? '' : REDIS_DOWN,
       };
     },
-
-    async trace({ event_id }) {
-      const trace = findTrace(context, event_id);
-      if (!trace) return { found: false };
-      return {
-        found: true,
-        events: trace.events.map(eventToWire),
-        block_executions: trace.block_executions.map(executionToWire),
-        total_duration_ms: trace.total_duration_ms,
-        in_progress: trace.inProgress,
-      };
-    },
-  } satisfies Partial<FoundryServiceImplementation>;
+  } satisfies Handlers;
 }
 
-export function transcriptHandlers(context: ServiceContext) {
-  return {
-    readTranscript: ({ work_item_id, follow }, { signal }) =>
-      readTranscript(context, work_item_id, follow, signal),
-  } satisfies Partial<FoundryExtensionsServiceImplementation>;
-}
+const traceToWire = ({ events, block_executions, total_duration_ms }: Trace) => ({
+  found: true,
+  events: events.map(eventToWire),
+  block_executions: block_executions.map(executionToWire),
+  total_duration_ms,
+});
 
 function workflowToWire(item: WorkItem, { root, started, completed }: RunHistory) {
   return {
@@ -52,7 +59,7 @@ function workflowToWire(item: WorkItem, { root, started, completed }: RunHistory
     started_at: item.started_at,
     trace_id: item.trace_id,
     work_item_id: item.id,
-    span_ids: [root, ...started].flatMap(({ span_id }) => span_id ?? []),
+
     task_blocks: started.map(({ block_name, started_at }, position) => {
       const done = completed[position];
       const state = done ? (done.execution.success ? 'completed' : 'failed') : 'running';

@@ -7,6 +7,7 @@ import { resumptionAfter } from '#domain/agents/resumption';
 import { type SessionOutcome, type SessionStarted, sessionEnded } from '#domain/agents/session';
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import { holdOn } from '#domain/pacing/provider-holds';
+import { timestamp } from '#domain/time';
 import { findCommittedAgent, findInstalledAgent } from '#host/agents/find-agent';
 import { runAgent } from '#host/agents/run-agent';
 import { Git } from '#host/git/git';
@@ -35,11 +36,18 @@ export async function resolveAgent(run: Run): Promise<{ provider: Provider; exec
   return { provider, executable };
 }
 
-/** The agent was found when the task began, so it is being upgraded or its settings edited. Paid work can wait for that. */
-function waitForRepair(error: unknown): never {
-  throw hasCode(error, 'INVALID_ARGUMENT', 'FAILED_PRECONDITION')
-    ? new Deferred({ kind: 'transient', message: messageOf(error) })
-    : error;
+async function agentForSession(run: Run): ReturnType<typeof resolveAgent> {
+  // A hold that began after this item started binds its next session too.
+  const hold = run.context.ledger.read(({ holds }) => holdOn(holds, run.item.provider));
+  if (hold && Date.parse(hold.until) > Date.now())
+    throw new Deferred({ kind: hold.kind, message: hold.message, retry_at: hold.until });
+  try {
+    return await resolveAgent(run);
+  } catch (error) {
+    if (!hasCode(error, 'INVALID_ARGUMENT', 'FAILED_PRECONDITION')) throw error;
+    // It was found when the task began, so it is being upgraded or its settings edited. Paid work can wait for that.
+    throw new Deferred({ kind: 'transient', message: messageOf(error) });
+  }
 }
 
 /** Gets one answer from the agent, through however many sessions interruptions and provider faults make it take. */
@@ -77,7 +85,7 @@ async function agentSession(
   resume: Resumption | undefined,
 ): Promise<SessionOutcome> {
   const { run } = scope;
-  const { home, settings } = run.context;
+  const { home, settings, spend } = run.context;
   const { trunk_commit, timeout_secs } = run.latest('gate_resolution_completed');
   const sessionId = `${run.item.id}-${scope.sessionName(name)}`;
   const transcriptPath = join(home.agentSessions, `${sessionId}.jsonl`);
@@ -97,7 +105,7 @@ async function agentSession(
 
   const agent = await scope.step(
     `${name}-started`,
-    () => resolveAgent(run).catch(waitForRepair),
+    () => agentForSession(run),
     ({ provider }) => [{ event_type: 'agent_session_started', payload: started(provider) }],
   );
   const session = async () => {
@@ -112,7 +120,7 @@ async function agentSession(
             ADAPTERS[kind].readsInstructions,
           );
     const limits = { deadlineMs: timeout_secs * 1000, prices: settings.prices() };
-    return runAgent(scope, name, {
+    const outcome = await runAgent(scope, name, {
       ...turn,
       ...agent,
       ...limits,
@@ -121,6 +129,19 @@ async function agentSession(
       transcriptPath,
       resume,
     });
+    const { id: item, project } = run.item;
+    const { usage, cost } = outcome;
+    await spend.record({
+      version: 1,
+      session: sessionId,
+      item,
+      project,
+      provider: agent.provider.name,
+      at: timestamp(Date.now()),
+      usage,
+      cost,
+    });
+    return outcome;
   };
   return scope.step(`${name}-ended`, session, (outcome) => [
     { event_type: 'agent_session_ended', payload: sessionEnded(sessionId, outcome) },

@@ -7,6 +7,7 @@ import { isOneOf } from '#domain/json';
 import type { BlockExecution, BlockStart } from '#domain/runs/journal';
 import { oneLine } from '#domain/text';
 import { timestamp } from '#domain/time';
+import { Stopped } from '#host/processes/supervision';
 import { Superseded } from '#stores/runs/run-journal';
 import { type Block, type BlockResult, BlockScope } from './block';
 import { Deferred, HandedOver, type Run } from './run';
@@ -110,7 +111,9 @@ async function resultOf(
 async function tryBlock(block: Block, scope: BlockScope): Promise<BlockResult> {
   try {
     return await block.execute(scope);
-  } catch (error) {
+  } catch (thrown) {
+    // A run that its owner has stopped does not go back to the queue.
+    const error = thrown instanceof Deferred && scope.run.stopReason !== undefined ? new Stopped() : thrown;
     if (interruptsRun(error)) throw error;
     scope.checkpoint();
     return {

@@ -2,8 +2,9 @@ import type { ProviderFault } from '#domain/agents/faults';
 import { type EventType, type Payloads, payloadsOf } from '#domain/events/catalogue';
 import type { FoundryEvent } from '#domain/events/event';
 import { isRunning, type WorkItem } from '#domain/work-items/work-item';
+import { Stopped } from '#host/processes/supervision';
 import type { Context } from '#operations/context';
-import { type RunFolder, runFolder } from '#stores/runs/run-folder';
+import { type RunFolder, runFolder, stopReason } from '#stores/runs/run-folder';
 import { type RunJournal, Superseded } from '#stores/runs/run-journal';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
 
@@ -35,6 +36,14 @@ export class Run {
   checkpoint(): void {
     if (this.letGo.aborted) throw new HandedOver();
     this.journal.assertOwner();
+  }
+
+  get stopReason(): string | undefined {
+    return stopReason(this.folder);
+  }
+
+  throwIfStopped(): void {
+    if (this.stopReason !== undefined) throw new Stopped();
   }
 
   find<T extends EventType>(type: T): Payloads[T] | undefined {

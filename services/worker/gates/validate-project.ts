@@ -5,6 +5,7 @@ import { shortCommit } from '#domain/text';
 import { checkFreeDisk } from '#host/disk';
 import { runGates } from '#host/gates/run-gates';
 import { Worktree } from '#host/git/worktree';
+import { Stopped } from '#host/processes/supervision';
 import type { Block, BlockScope } from '../engine/block';
 import { repositoryOf, setUp, worktreePlace } from '../tasks/workplace';
 
@@ -31,7 +32,13 @@ export const validateProject: Block = {
     await repositoryOf(run)
       .removeWorktree(worktreePlace(run).path)
       .catch(() => {});
-    return completed({ success: false, summary: messageOf(error) || 'stopped', results: [] });
+    const stopped = error instanceof Stopped || undefined;
+    return completed({
+      success: false,
+      stopped,
+      summary: (stopped && run.stopReason) || messageOf(error),
+      results: [],
+    });
   },
 };
 

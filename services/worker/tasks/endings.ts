@@ -3,12 +3,11 @@ import type { KnownEvent } from '#domain/events/catalogue';
 import { type Judgement, runnerError } from '#domain/tasks/judgement';
 import { taskResult } from '#domain/tasks/result';
 import { Stopped } from '#host/processes/supervision';
-import { stopReason } from '#stores/runs/run-folder';
+
 import type { BlockScope } from '../engine/block';
 import type { Run } from '../engine/run';
 
-export const stoppedVerdict = (run: Run): Judgement =>
-  runnerError('stopped', stopReason(run.folder) ?? 'stopped');
+export const stoppedVerdict = (run: Run): Judgement => runnerError('stopped', run.stopReason ?? 'stopped');
 
 export const verdictOnError = (run: Run, error: unknown): Judgement =>
   error instanceof Stopped ? stoppedVerdict(run) : runnerError('runner_failed', messageOf(error));

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { EXECUTOR } from '#domain/agents/provider';
 import type { KnownEvent } from '#domain/events/catalogue';
 import { judgeTurn, type TurnFacts } from '#domain/tasks/judgement';
-import { executionPrompt } from '#domain/tasks/prompts';
+import { briefOf, executionPrompt } from '#domain/tasks/prompts';
+import { parseTaskRequest } from '#domain/tasks/request';
 import { explainVerdict, parseBlocker, type Verdict } from '#domain/tasks/verdict';
 import { BLOCKER_FILE } from '#domain/tasks/work';
 import { oneLine, truncate } from '#domain/text';
@@ -27,7 +28,7 @@ export const executeTask: Block = {
     const { run, trigger } = scope;
     const repair = trigger.event_type === 'retry_requested' ? trigger.payload : undefined;
     const prompt = executionPrompt({
-      objective: run.item.objective,
+      objective: briefOf(parseTaskRequest(run.root.payload)),
       gates: run.latest('gate_resolution_completed').gates,
       conflict: run.latest('task_run_started').conflict,
       failures: repair?.failure_context,

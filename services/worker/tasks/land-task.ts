@@ -11,10 +11,9 @@ import { commitTree } from '#host/git/commits';
 import { currentTip } from '#host/git/trunk';
 import { Worktree } from '#host/git/worktree';
 import { landCommit } from '#host/landing/land';
-import { Stopped } from '#host/processes/supervision';
-import { stopReason } from '#stores/runs/run-folder';
 import type { BlockScope } from '../engine/block';
 import type { Run } from '../engine/run';
+import { awaitTurnToLand } from './landing-turn';
 import { repositoryOf, setUp, worktreePlace } from './workplace';
 
 const MOST_REBASES = 2;
@@ -41,9 +40,10 @@ export async function landTask(
   const { trunk, timeout_secs } = run.latest('gate_resolution_completed');
   let candidate: Candidate = { parent: work.base, receipt };
   let rebases = 0;
+  await scope.step('turn', () => awaitTurnToLand(run));
   for (let round = 0; round <= MOST_REBASES + 1; round++) {
     const tip = await scope.step(`trunk-${round}`, () => {
-      if (stopReason(run.folder) !== undefined) throw new Stopped();
+      run.throwIfStopped();
       return currentTip(trunk);
     });
     if (tip !== candidate.parent) {

@@ -2,7 +2,8 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { REVIEWER } from '#domain/agents/provider';
 import { type Judgement, judgeDefinitions, judgeRedGates, runnerError } from '#domain/tasks/judgement';
-import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
+import { briefOf, INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
+import { parseTaskRequest } from '#domain/tasks/request';
 import { explainVerdict, mayLand, parseVerdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { truncate } from '#domain/text';
@@ -54,7 +55,12 @@ async function review(scope: BlockScope): Promise<Review> {
   let unreadable: string | undefined;
   for (const name of ['reviewer', 'reviewer-again']) {
     const diff = await scope.step(`${name}-diff`, () => diffFor(worktree, work, scope.sessionFolder('diff')));
-    const prompt = reviewPrompt({ objective: run.item.objective, results, diff, unreadable });
+    const prompt = reviewPrompt({
+      objective: briefOf(parseTaskRequest(run.root.payload)),
+      results,
+      diff,
+      unreadable,
+    });
     const { answer, failure } = await agentTurn(scope, { ...REVIEWER, name, prompt, git: worktree.git });
     // Whatever the reviewer wrote is thrown away.
     await scope.step(`${name}-restore`, async () => {

@@ -14,6 +14,7 @@ import { Superseded } from '#stores/runs/run-journal';
 import { runChain } from '../engine/engine';
 import { Deferred, HandedOver, Run } from '../engine/run';
 import { BLOCKS } from '../workflows';
+import { afterLanding } from './after-landing';
 
 /** Carries an item's run on from wherever its journal ends, and settles it. */
 export async function runItem(context: Context, job: LaneJob, letGo: AbortSignal): Promise<JobOutcome> {
@@ -45,6 +46,8 @@ async function settleRun(run: Run): Promise<void> {
   // The trace goes first, so that whoever sees the item settle finds it.
   await run.context.traces.save(run.root.id, traceOf(history, finishedAt), finishedAt);
   const settlement = settlementOf(history.events);
+  const commit = settlement.disposition?.landed_commit;
+  if (commit !== undefined) await afterLanding(run, commit);
   await run.updateItem((ledger, item) => ledger.apply(settle(item, settlement, Date.now())));
   run.context.logger.info({ item: run.item.id, state: settlement.state }, 'settled a run');
 }
@@ -52,6 +55,8 @@ async function settleRun(run: Run): Promise<void> {
 function deferRun(run: Run, { fault }: Deferred): Promise<void> {
   const spend = totalSpend(payloadsOf(run.journal.history.events, 'agent_session_ended'));
   return run.updateItem((ledger, item: WorkItem) => {
+    // A stop that came just now ends the run when the job is tried again.
+    run.throwIfStopped();
     const { hold, ...change } = deferForFault(
       { ...item, spend },
       fault,

@@ -1,0 +1,51 @@
+import type { LaneLimits, PacingItem, PacingStatus } from '#proto/foundry';
+import { ago, describeSpend } from '../output/format';
+import { fields, table } from '../output/table';
+import { colors, indent } from '../output/terminal';
+
+export function renderPacing(pacing: PacingStatus): string {
+  const budget = [
+    pacing.daily_usd !== undefined && `$${pacing.daily_usd}`,
+    pacing.daily_tokens !== undefined && `${pacing.daily_tokens.toLocaleString('en')} tokens`,
+  ];
+  const summary = fields({
+    Running: `${pacing.running}/${pacing.max_running}, at most ${pacing.max_per_repository} per repository`,
+    'Paused lanes': pacing.paused_lanes.join(', ') || 'none',
+    'Lane limits': pacing.lanes.flatMap(describeLane).join('; '),
+    'Daily budget': budget.filter(Boolean).join(', '),
+    'Spent today': pacing.spent_today && describeSpend(pacing.spent_today),
+  });
+  const holds = pacing.provider_holds.map(({ provider, kind, until, message }) => [
+    provider,
+    kind,
+    `until ${until}`,
+    message,
+  ]);
+  const section = (title: string, rows: string[][]) =>
+    rows.length > 0 && `${colors.bold(title)}\n${indent(table(rows), 2)}`;
+  return [
+    summary,
+    section('Held providers', holds),
+    section('Running', pacing.running_items.map(rowOf)),
+    section('Waiting', pacing.waiting_items.map(rowOf)),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function describeLane({ lane, max_running, starts_per_hour }: LaneLimits): string[] {
+  const limits = [
+    max_running !== undefined && `${max_running} at once`,
+    starts_per_hour !== undefined && `${starts_per_hour} starts an hour`,
+  ].filter(Boolean);
+  return limits.length > 0 ? [`${lane}: ${limits.join(', ')}`] : [];
+}
+
+export const rowOf = ({ id, project, kind, lane, since, reason }: PacingItem) => [
+  id,
+  project,
+  kind,
+  lane,
+  ago(since),
+  reason,
+];

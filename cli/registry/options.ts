@@ -1,0 +1,67 @@
+import type { InferredOptionTypes } from 'yargs';
+import { STACKS, UPDATE_POLICIES } from '#domain/registry/project';
+import type { Gate } from '#proto/foundry';
+import { listOption, textOption, UsageError } from '../command';
+
+const action = (describe: string) => ({ type: 'boolean', describe }) as const;
+
+/** The flags that `add` and `edit` share. */
+export const PROJECT_OPTIONS = {
+  branch: textOption('The trunk that tasks land on'),
+  agent: textOption('claude, codex, opencode, or a provider from agents.json'),
+  check: listOption('A required check, as <command> or "<name>: <command>" (repeatable)'),
+  setup: listOption('A command that readies a fresh worktree (repeatable)'),
+  push: action('Fetch trunk from origin, and push what lands'),
+  'timeout-secs': {
+    type: 'number',
+    requiresArg: true,
+    describe: "An agent session's deadline (0 or unset: 3600)",
+    coerce: (seconds: number): number => {
+      if (Number.isSafeInteger(seconds) && seconds >= 0) return seconds;
+      throw new UsageError('--timeout-secs takes a whole number of seconds');
+    },
+  },
+  stack: textOption(STACKS.join(', ')),
+  repo: textOption('owner/name'),
+  notes: textOption('Free text'),
+  iterate: action('Let maintenance propose improvements'),
+  maintain: action('Let maintenance update dependencies'),
+  audit: action('Let maintenance scan dependencies'),
+  release: action('Let maintenance release security fixes'),
+  'update-policy': textOption(UPDATE_POLICIES.join(', ')),
+  'install-command': textOption('How to install the project after maintenance'),
+  'install-brew': textOption('Its Homebrew formula, instead'),
+  'installs-skill': textOption('true, false or a command'),
+} as const;
+
+type Flags = InferredOptionTypes<typeof PROJECT_OPTIONS>;
+
+/** The request's fields for those flags that were given. */
+export function projectFields(flags: Flags) {
+  const { branch, agent, stack, repo, notes, iterate, maintain, push, audit, release } = flags;
+  return {
+    branch,
+    agent,
+    stack,
+    repo,
+    notes,
+    iterate,
+    maintain,
+    push,
+    audit,
+    release,
+    install_command: flags['install-command'],
+    install_brew: flags['install-brew'],
+    installs_skill: flags['installs-skill'],
+    timeout_secs: flags['timeout-secs'],
+    update_policy: flags['update-policy'],
+    checks: flags.check?.filter(Boolean).map(parseCheck),
+    setup: flags.setup?.filter(Boolean),
+  };
+}
+
+function parseCheck(text: string, index: number): Gate {
+  const [, name = index === 0 ? 'check' : `check-${index + 1}`, command = text] =
+    /^([\w-]+): +(.+)$/s.exec(text) ?? [];
+  return { name, command, required: true };
+}

@@ -1,0 +1,72 @@
+import type { WorkItem } from '#proto/foundry';
+import { withDaemon } from '../client/connect';
+import { defineCommand } from '../command';
+import { ago, describeSpend, withoutUnset } from '../output/format';
+import { fields, table } from '../output/table';
+import { indent, plain, plainLine, print, printJson } from '../output/terminal';
+import { nextStep } from './closing-line';
+import { ID_POSITIONAL, itemIdFor } from './lookup';
+
+export const showCommand = defineCommand({
+  command: 'show <id>',
+  describe: 'Show one item and its events',
+  builder: (yargs) => yargs.positional('id', ID_POSITIONAL).example('foundry queue show 3f9c', ''),
+  handler: (args) =>
+    withDaemon(args, async (daemon) => {
+      const id = await itemIdFor(daemon, args.id);
+      const { item } = await daemon.foundry.getWorkItem({ id });
+      const { events } = await daemon.foundry.listWorkItemEvents({ id });
+      if (!item) return;
+      if (args.json) return printJson({ ...withoutUnset(item), events: events.map(withoutUnset) });
+      const rows = events.map(({ occurred_at, event_type, state, reason }) => [
+        occurred_at,
+        event_type,
+        state,
+        reason,
+      ]);
+      const next = item.settled_at && nextStep(item);
+      const parts = [
+        describeRecord(item),
+        `Objective:\n${indent(plain(item.objective.trim()), 2)}`,
+        `Events:\n${indent(rows.length > 0 ? table(rows) : 'none', 2)}`,
+        next && plainLine(next),
+      ];
+      print(parts.filter(Boolean).join('\n\n'));
+    }),
+});
+
+function describeRecord(item: WorkItem): string {
+  const when = (time: string | undefined) => time && `${time} (${ago(time)})`;
+  const action = item.operator_action;
+  return fields({
+    Item: item.id,
+    Project: item.project,
+    State: item.state,
+    Reason: item.reason,
+    Kind: item.kind,
+    Lane: item.lane,
+    Origin: item.origin,
+    Source: item.source && `${item.source.kind}:${item.source.ref}`,
+    Resumes: item.resumes,
+    'Last action':
+      action &&
+      `${action.command} by ${action.origin}; it was ${action.previous_state}: ${action.previous_reason}`,
+    Submitted: when(item.submitted_at),
+    Started: when(item.started_at),
+    Settled: when(item.settled_at),
+    After: item.depends_on.join(', '),
+    'Not before': item.not_before,
+    Agent: item.provider,
+    Verdict: item.verdict,
+    Gaps: item.gaps.join('; '),
+    Commit: item.landed_commit,
+    Receipt: item.receipt,
+    'Landing blocked': item.land_blocked,
+    'Preserved on': item.preservation_ref,
+    Bundle: item.bundle,
+    Worktree: item.worktree && `${item.worktree}${item.worktree_removed ? ' (removed)' : ''}`,
+    Spent: item.spend && describeSpend(item.spend),
+    'Root event': item.root_event_id,
+    Trace: item.trace_id,
+  });
+}

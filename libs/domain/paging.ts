@@ -1,0 +1,46 @@
+import { invalid } from './errors';
+import { isObject, tryParseJson } from './json';
+
+export interface PageRequest {
+  /** 0 takes everything. */
+  page_size: number;
+  page_token: string;
+}
+
+interface Ordering<T, Key> {
+  keyOf(entry: T, index: number): Key;
+  compare(a: Key, b: Key): number;
+}
+
+/** A token names the last entry given out, so entries that come or go between pages shift nothing. */
+export function pageOf<T, Key extends object>(
+  sorted: readonly T[],
+  request: PageRequest,
+  { keyOf, compare }: Ordering<NoInfer<T>, Key>,
+) {
+  const after =
+    request.page_token === ''
+      ? undefined
+      : tryParseJson(Buffer.from(request.page_token, 'base64url').toString());
+  if (request.page_token !== '' && !isObject(after)) {
+    throw invalid('the page token is not one that this call gave out; pass one unchanged, or none');
+  }
+  const first =
+    after === undefined
+      ? 0
+      : sorted.findIndex((entry, index) => compare(keyOf(entry, index), after as Key) > 0);
+  const start = first === -1 ? sorted.length : first;
+  const end = request.page_size > 0 ? start + request.page_size : sorted.length;
+  const last = end < sorted.length ? sorted[end - 1] : undefined;
+  return {
+    entries: sorted.slice(start, end),
+    next_page_token:
+      last === undefined ? '' : Buffer.from(JSON.stringify(keyOf(last, end - 1))).toString('base64url'),
+  };
+}
+
+/** For a list that grows only at its end. */
+export const BY_POSITION: Ordering<unknown, { index: number }> = {
+  keyOf: (_entry, index) => ({ index }),
+  compare: (a, b) => a.index - b.index,
+};

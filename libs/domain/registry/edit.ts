@@ -1,0 +1,42 @@
+import { invalid } from '../errors';
+import { checkGateDefinitions } from '../gates/definitions';
+import { ACTIONS, type Action, type Project, STACKS, UPDATE_POLICIES } from './project';
+import { choose, installFrom, type Registration, skillFrom } from './registration';
+
+type Clearable = Action | 'skip' | 'install' | 'notes' | 'timeout' | 'checks' | 'setup';
+
+/** What is empty, 0 or false is left alone. A `clear_` flag wins over a value. */
+export interface ProjectEdit extends Registration, Record<`clear_${Clearable}`, boolean> {
+  skip: string;
+}
+
+export function editProject(project: Project, edit: ProjectEdit): Project {
+  const install = installFrom(edit);
+  if (install && edit.clear_install)
+    throw invalid('the install is both set and cleared; do one or the other');
+  checkGateDefinitions(`project ${project.name}`, edit.checks);
+  const actions = ACTIONS.filter((action) => edit[action] || edit[`clear_${action}`]).map((action) => [
+    action,
+    !edit[`clear_${action}`],
+  ]);
+  const unlessCleared = <T>(key: Clearable, value: T) => (edit[`clear_${key}`] ? undefined : value);
+  return {
+    ...project,
+    path: edit.path || project.path,
+    stack: edit.stack ? choose('stack', STACKS, edit.stack) : project.stack,
+    agent: edit.agent || project.agent,
+    repo: edit.repo || project.repo,
+    branch: edit.branch || project.branch,
+    skip: unlessCleared('skip', edit.skip || project.skip),
+    actions: actions.length > 0 ? { ...project.actions, ...Object.fromEntries(actions) } : project.actions,
+    install: unlessCleared('install', install ?? project.install),
+    installs_skill: skillFrom(edit.installs_skill) ?? project.installs_skill,
+    notes: unlessCleared('notes', edit.notes || project.notes),
+    timeout_secs: unlessCleared('timeout', edit.timeout_secs || project.timeout_secs),
+    update_policy: edit.update_policy
+      ? choose('update policy', UPDATE_POLICIES, edit.update_policy)
+      : project.update_policy,
+    checks: unlessCleared('checks', edit.checks.length > 0 ? edit.checks : project.checks),
+    setup: unlessCleared('setup', edit.setup.length > 0 ? edit.setup : project.setup),
+  };
+}

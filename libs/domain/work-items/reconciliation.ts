@@ -1,0 +1,44 @@
+import { plural } from '../text';
+import { type ItemChange, settle } from './lifecycle';
+import { needsOwner } from './lineage';
+import { isOpen, type WorkItem } from './work-item';
+
+/** Evidence from git that trunk holds all the work on a ref. */
+export interface Proof {
+  by: 'ancestry' | 'patches' | 'merge';
+  trunkCommit: string;
+  /** The earlier of the ref's and trunk's newest commit times. */
+  committedAt: number;
+}
+
+export interface ReconcileFinding {
+  kind: 'orphan_worktree' | 'orphan_branch' | 'broken_ref' | 'dirty_checkout' | 'unreadable_project';
+  project: string;
+  detail: string;
+}
+
+export interface ReconcileReport {
+  settled: { item_id: string; project: string; commit: string }[];
+  findings: ReconcileFinding[];
+}
+
+export const mayBeSuperseded = (item: WorkItem) =>
+  isOpen(item) && item.disposition?.preservation_ref !== undefined && !needsOwner(item);
+
+/** A failed item's ref may be only the trunk that it started from, which proves nothing. */
+export function provesLanded(item: WorkItem, proof: Proof): boolean {
+  if (item.state === 'preserved') return true;
+  // Commit times are whole seconds.
+  return proof.committedAt >= Math.floor(Date.parse(item.started_at ?? '') / 1000) * 1000;
+}
+
+export function supersede(item: WorkItem, commit: string, reason: string, now: number): ItemChange {
+  return settle(
+    item,
+    { state: 'landed', reason, disposition: { ...item.disposition, landed_commit: commit } },
+    now,
+  );
+}
+
+export const summarizeReport = ({ settled, findings }: ReconcileReport) =>
+  `settled ${plural(settled.length, 'item')}; ${plural(findings.length, 'finding')}`;

@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { precondition } from '#domain/errors';
+import { checkSize } from '#domain/limits';
+import { checkNotBefore } from '#domain/tasks/request';
+import type { ItemChange } from '#domain/work-items/lifecycle';
+import { type Resumption, resume } from '#domain/work-items/lineage';
+import { authorize, cancel, hold, release, requireText } from '#domain/work-items/owner-actions';
+import { isRunning, type WorkItem } from '#domain/work-items/work-item';
+import { requestStop, runFolder } from '#stores/runs/run-folder';
+import type { LedgerDraft } from '#stores/work-items/ledger-state';
+import { projectProviderName } from '../agents/providers';
+import type { Context } from '../context';
+import { addToLedger } from '../events/emit';
+import { planPacing } from '../pacing/pacing';
+import { findPreservedWork } from './preserved-work';
+import { getWorkItem, itemIn } from './queries';
+
+const SETTLE_WAIT_MS = 30_000;
+
+export interface OwnerRequest {
+  id: string;
+  operator_origin: string;
+}
+
+function checkRequest({ id, operator_origin }: OwnerRequest): void {
+  requireText('the id', id);
+  requireText('operator_origin', operator_origin);
+}
+
+function act(
+  context: Context,
+  request: OwnerRequest,
+  decide: (item: WorkItem, ledger: LedgerDraft, now: number) => ItemChange,
+): Promise<WorkItem> {
+  checkRequest(request);
+  return context.ledger.update((ledger) => {
+    const change = decide(itemIn(ledger, request.id), ledger, Date.now());
+    ledger.apply(change);
+    return change.item;
+  });
+}
+
+export function closeWorkItem(
+  context: Context,
+  request: OwnerRequest & { reason: string },
+): Promise<WorkItem> {
+  requireText('the reason', request.reason);
+  return act(context, request, (item, _ledger, now) =>
+    cancel('close', item, request.reason, request.operator_origin, now),
+  );
+}
+
+export function cancelWorkItem(context: Context, request: OwnerRequest): Promise<WorkItem> {
+  return act(context, request, (item, _ledger, now) =>
+    cancel('cancel', item, 'cancelled by operator', request.operator_origin, now),
+  );
+}
+
+export function holdWorkItem(context: Context, request: OwnerRequest): Promise<WorkItem> {
+  return act(context, request, (item, _ledger, now) => hold(item, request.operator_origin, now));
+}
+
+export function releaseWorkItem(context: Context, request: OwnerRequest): Promise<WorkItem> {
+  return act(context, request, (item, ledger, now) => {
+    const reasonFor = (queued: WorkItem) => {
+      const items = ledger.unfinished().map((other) => (other.id === queued.id ? queued : other));
+      return planPacing(context, ledger, now, items).reasons.get(queued.id) ?? 'ready';
+    };
+    return release(item, request.operator_origin, { stateOf: (id) => ledger.get(id)?.state, reasonFor }, now);
+  });
+}
+
+export async function resumeWorkItem(
+  context: Context,
+  request: OwnerRequest & Pick<Resumption, 'note' | 'depends_on' | 'not_before'>,
+): Promise<WorkItem> {
+  checkRequest(request);
+  checkSize('the note', Buffer.byteLength(request.note));
+  checkNotBefore(request.not_before);
+  const parent = context.ledger.read((ledger) => itemIn(ledger, request.id));
+  authorize('resume', parent, request.operator_origin);
+  const project = context.registry.list().find(({ name }) => name === parent.project);
+  if (!project)
+    throw precondition(
+      `project "${parent.project}" is no longer registered; add it again with \`foundry registry add <path>\``,
+    );
+  // git is asked before the lock is taken, and the item is judged again under it.
+  const work = await findPreservedWork(context, project, parent);
+  const resumption = { ...request, origin: request.operator_origin, ref: work?.ref };
+  const { id } = await context.ledger.update((ledger) =>
+    addToLedger(
+      ledger,
+      resume(
+        itemIn(ledger, request.id),
+        ledger.unfinished(),
+        resumption,
+        () => projectProviderName(context, project),
+        Date.now(),
+      ),
+    ),
+  );
+  return getWorkItem(context, id);
+}
+
+/** Returns the item once a worker has settled it, or as it stands if none does in time. */
+export async function stopWorkItem(context: Context, request: OwnerRequest): Promise<WorkItem> {
+  let item = await act(context, request, (running) => {
+    const operator_action = authorize('stop', running, request.operator_origin);
+    // Under the ledger's lock, so that the item cannot go back to the queue with the request unseen.
+    requestStop(runFolder(context.home, running.id), 'stopped by operator');
+    return { item: { ...running, operator_action }, events: [] };
+  });
+  for (
+    const giveUpAt = performance.now() + SETTLE_WAIT_MS;
+    isRunning(item) && performance.now() < giveUpAt;
+  ) {
+    await sleep(100);
+    item = getWorkItem(context, request.id);
+  }
+  return item;
+}

@@ -1,0 +1,111 @@
+import { join } from 'node:path';
+import { messageOf } from '#domain/errors';
+import { slug } from '#domain/ids';
+import { canonicalJson } from '#domain/json';
+import { type Project, trunkOf } from '#domain/registry/project';
+import { worktreeNames } from '#domain/tasks/work';
+import { plural } from '#domain/text';
+import {
+  mayBeSuperseded,
+  provesLanded,
+  type ReconcileFinding,
+  type ReconcileReport,
+  supersede,
+} from '#domain/work-items/reconciliation';
+import { isOpen, isSettled, type WorkItem } from '#domain/work-items/work-item';
+import { Git } from '#host/git/git';
+import { proveOnTrunk } from '#host/git/supersession';
+import { localTip } from '#host/git/trunk';
+import { namesIn } from '#stores/files/atomic';
+import type { Context } from '../context';
+import { findPreservedWork } from './preserved-work';
+
+/** Settles the project's open items whose work is provably on trunk. */
+export async function settleSuperseded(
+  context: Context,
+  project: Project,
+): Promise<ReconcileReport['settled']> {
+  const candidates = context.ledger
+    .read((ledger) => ledger.unfinished())
+    .filter((item) => item.project === project.name && mayBeSuperseded(item));
+  const settled: ReconcileReport['settled'] = [];
+  for (const item of candidates) {
+    const work = await findPreservedWork(context, project, item);
+    const proof =
+      work && (await proveOnTrunk(new Git(project.path), work.commit, await localTip(trunkOf(project))));
+    if (!proof || !provesLanded(item, proof)) continue;
+    const commit = proof.trunkCommit;
+    const applied = await context.ledger.update((ledger) => {
+      // Whatever the owner did while git was being asked stands.
+      const unchanged = canonicalJson(ledger.get(item.id)) === canonicalJson(item);
+      if (unchanged) ledger.apply(supersede(item, commit, `superseded by ${commit}`, Date.now()));
+      return unchanged;
+    });
+    if (applied) settled.push({ item_id: item.id, project: project.name, commit });
+  }
+  return settled;
+}
+
+/** Compares the ledger with git. It runs no agent and deletes nothing. */
+export async function reconcile(context: Context, projects: readonly Project[]): Promise<ReconcileReport> {
+  const report: ReconcileReport = { settled: [], findings: [] };
+  for (const project of projects) {
+    try {
+      report.settled.push(...(await settleSuperseded(context, project)));
+      report.findings.push(...(await inspect(context, project)));
+    } catch (error) {
+      report.findings.push({ kind: 'unreadable_project', project: project.name, detail: messageOf(error) });
+    }
+  }
+  return report;
+}
+
+async function inspect(context: Context, project: Project): Promise<ReconcileFinding[]> {
+  await localTip(trunkOf(project));
+  const git = new Git(project.path);
+  const folder = join(context.home.worktrees, slug(project.name));
+  const list = async () => [
+    ...namesIn(folder).map((name) => ({ kind: 'orphan_worktree' as const, detail: join(folder, name) })),
+    ...(await git.run(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads/foundry-task/']))
+      .split('\n')
+      .filter(Boolean)
+      .map((detail) => ({ kind: 'orphan_branch' as const, detail })),
+  ];
+  // Only what is there both before and after the ledger is read can be an orphan; the rest is work coming or going.
+  const before = new Set((await list()).map(({ detail }) => detail));
+  const items = context.ledger.read((ledger) => ledger.all());
+  const named = new Set(items.flatMap((item) => placesOf(context, item)));
+  const findings: Omit<ReconcileFinding, 'project'>[] = (await list()).filter(
+    ({ detail }) => before.has(detail) && !named.has(detail),
+  );
+
+  for (const item of items.filter((each) => each.project === project.name && isOpen(each))) {
+    const ref = item.disposition?.preservation_ref;
+    const work = ref === undefined ? undefined : await findPreservedWork(context, project, item);
+    if (ref === undefined || work?.ref === ref) continue;
+    findings.push({
+      kind: 'broken_ref',
+      detail: `${ref} of ${item.id} is gone${work ? `; its work is still in ${work.ref}` : ''}`,
+    });
+  }
+  const changes = await git.ask(['--no-optional-locks', 'status', '--porcelain']);
+  if (changes)
+    findings.push({
+      kind: 'dirty_checkout',
+      detail: `${project.path} has ${plural(changes.split('\n').length, 'uncommitted change')}`,
+    });
+  return findings.map((finding) => ({ ...finding, project: project.name }));
+}
+
+function placesOf({ home }: Context, item: WorkItem): (string | undefined)[] {
+  const { worktree, worktree_removed, task_branch, preservation_ref } = item.disposition ?? {};
+  const own =
+    !isSettled(item) && item.root_event_id ? worktreeNames(item.project, item.root_event_id) : undefined;
+  return [
+    worktree_removed ? undefined : worktree,
+    task_branch,
+    preservation_ref,
+    own?.branch,
+    own && join(home.worktrees, own.folder),
+  ];
+}

@@ -1,0 +1,35 @@
+#!/bin/sh
+# Installs redis or grpcurl if it is missing. Ways that need no root, and start no system service, come first.
+set -u
+cd "$(dirname "$0")/.." || exit 1
+name=$1
+case $name in
+  redis) program=redis-server substitute=valkey-server ;;
+  *) program=$name substitute=$name ;;
+esac
+
+has() { command -v "$1" >/dev/null 2>&1; }
+found() { has "$program" || has "$substitute" || [ -x ".tools/$name/bin/$program" ]; }
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
+install_with() {
+  case $1 in
+    brew) brew install "$name" ;;
+    micromamba | mamba | conda)
+      "$1" create --yes --quiet --prefix "$PWD/.tools/$name" --override-channels --channel conda-forge "$program" ;;
+    apt-get)
+      as_root apt-get update -qq
+      as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$program" ;;
+    dnf) as_root dnf install -y "$name" || as_root dnf install -y "/usr/bin/$substitute" ;;
+  esac
+}
+
+found && exit 0
+for manager in brew micromamba mamba conda apt-get dnf; do
+  has "$manager" || continue
+  echo "$program is missing; installing it with $manager"
+  install_with "$manager"
+  found && exit 0
+done
+echo "could not install $program; install it by hand, and run this again" >&2
+exit 1

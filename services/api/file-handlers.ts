@@ -1,0 +1,13 @@
+import type { Context } from '#operations/context';
+import { pacingHandlers } from './pacing/handlers';
+import { registryHandlers } from './registry/handlers';
+import { runHandlers } from './runs/handlers';
+import { workItemHandlers } from './work-items/handlers';
+
+/** The calls that need only the home's files. `--offline` runs these very handlers inside the CLI. */
+export const fileHandlers = (context: Context) => ({
+  ...registryHandlers(context),
+  ...workItemHandlers(context),
+  ...pacingHandlers(context),
+  ...runHandlers(context),
+});

@@ -1,0 +1,37 @@
+import { LANES } from '#domain/work-items/work-item';
+import type { Context } from '#operations/context';
+import {
+  type PacingStatus,
+  pacingStatus,
+  pausePacing,
+  resumePacing,
+  setPacing,
+} from '#operations/pacing/controls';
+import { reportSpend } from '#operations/spend/spend';
+import type { Handlers } from '../handlers-type';
+
+export function pacingHandlers(context: Context) {
+  return {
+    getPacing: async () => toWire(pacingStatus(context)),
+    pausePacing: async ({ lanes, operator_origin }) =>
+      toWire(await pausePacing(context, lanes, operator_origin)),
+    resumePacing: async ({ lanes, providers, operator_origin }) =>
+      toWire(await resumePacing(context, lanes, providers, operator_origin)),
+    setPacing: async ({ changes, operator_origin }) =>
+      toWire(await setPacing(context, changes, operator_origin)),
+    getSpend: async ({ since, by }) => reportSpend(context, since, by),
+  } satisfies Handlers;
+}
+
+const toWire = ({ limits, paused, running, waiting, holds, spentToday }: PacingStatus) => ({
+  pacing: {
+    ...limits,
+    lanes: LANES.map((lane) => ({ ...limits.lanes[lane], lane })),
+    running: running.length,
+    paused_lanes: paused,
+    running_items: running,
+    waiting_items: waiting,
+    provider_holds: Object.entries(holds).map(([provider, hold]) => ({ ...hold, provider })),
+    spent_today: spentToday,
+  },
+});

@@ -1,0 +1,46 @@
+import { messageOf } from '#domain/errors';
+import { trunkOf } from '#domain/registry/project';
+import { openLineage } from '#domain/work-items/lineage';
+import { supersede } from '#domain/work-items/reconciliation';
+import type { WorkItem } from '#domain/work-items/work-item';
+import { proveOnTrunk } from '#host/git/supersession';
+import { localTip } from '#host/git/trunk';
+import { showProject } from '#operations/registry/projects';
+import { settleSuperseded } from '#operations/work-items/reconcile';
+import type { Run } from '../engine/run';
+import { repositoryOf } from '../tasks/workplace';
+
+/** Settles what a landing makes good. It comes before the item's own settlement, so a crash only repeats it. */
+export async function afterLanding(run: Run, commit: string): Promise<void> {
+  const { context, item } = run;
+  let lineage: WorkItem[] = [];
+  if (item.resumes !== undefined) {
+    await run.updateItem((ledger) => {
+      lineage = openLineage(item, ledger.unfinished(), (id) => ledger.get(id));
+      for (const earlier of lineage)
+        ledger.apply(supersede(earlier, commit, `landed through ${item.id} as ${commit}`, Date.now()));
+    });
+  }
+  try {
+    for (const earlier of lineage) await deleteLandedBranch(run, earlier);
+    await settleSuperseded(context, showProject(context, item.project));
+  } catch (error) {
+    // The reconciler does the same later, and the landing stands either way.
+    context.logger.warn({ item: item.id }, `could not reconcile after the landing: ${messageOf(error)}`);
+  }
+}
+
+async function deleteLandedBranch(run: Run, { disposition }: WorkItem): Promise<void> {
+  const branch = disposition?.task_branch;
+  if (!branch?.startsWith('foundry-task/')) return;
+  const others = run.context.ledger
+    .read((ledger) => ledger.unfinished())
+    .filter(({ id }) => id !== run.item.id);
+  if (others.some((other) => JSON.stringify(other).includes(branch))) return;
+  const { git } = repositoryOf(run);
+  const tip = await git.commitOf(`refs/heads/${branch}`);
+  const trunkCommit = await localTip(trunkOf(showProject(run.context, run.item.project)));
+  // `git branch` leaves one that the owner has checked out.
+  if (tip && (await proveOnTrunk(git, tip, trunkCommit)))
+    await git.ask(['branch', '--delete', '--force', branch]);
+}
