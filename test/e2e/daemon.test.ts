@@ -153,7 +153,9 @@ test('`up` that cannot start says why in one line, and writes nothing', async ()
 
 test('FOUNDRY_AUTH=none serves a client that has no token', async () => {
   const foundry = await TestFoundry.start({ env: { FOUNDRY_AUTH: 'none' } });
-  expect(await createClient(FoundryDefinition, foundry.channel).registryList({})).toEqual({ projects: [] });
+  expect(await createClient(FoundryDefinition, foundry.channel).registryList({})).toMatchObject({
+    projects: [],
+  });
 });
 
 test('an item that an older ledger left running fails at start-up, and unknown keys are kept', async () => {

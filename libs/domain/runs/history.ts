@@ -41,8 +41,10 @@ export function traceSucceeded({ events, block_executions }: Trace): boolean {
     : block_executions.every(({ success }) => success);
 }
 
-export const spanIdsOf = ({ events, block_executions }: Trace) => [
-  ...new Set([...events, ...block_executions].flatMap(({ span_id }) => span_id ?? [])),
+export const spanIdsOf = ({ events, block_executions, open_span_id }: Trace) => [
+  ...new Set(
+    [...events, ...block_executions, { span_id: open_span_id }].flatMap(({ span_id }) => span_id ?? []),
+  ),
 ];
 
 /** A span's own events, with the block that it is or the blocks that ran in it. */
