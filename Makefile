@@ -2,7 +2,7 @@ JEST := node --experimental-vm-modules --disable-warning=ExperimentalWarning nod
 PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 
-.PHONY: build redis demo test test-agents test-install test-grpcurl docs lint format
+.PHONY: build redis demo test test-agents test-install test-grpcurl chaos docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -25,6 +25,10 @@ test-install: build redis
 test-grpcurl: build redis
 	@scripts/ensure-program.sh grpcurl
 	$(JEST) $(ARGS) --selectProjects grpcurl
+
+# Too long for CI.
+chaos: build redis
+	$(JEST) $(ARGS) --selectProjects chaos
 
 docs: build redis
 	UPDATE_DOCS=1 $(JEST) test/e2e/docs.test.ts

@@ -14,6 +14,7 @@ const config: Config = {
     project('unit', ['{cli,services,libs}/**/*.test.ts']),
     project('contract', ['test/contract/*.test.ts']),
     project('grpcurl', ['test/grpcurl/*.test.ts']),
+    project('chaos', ['test/chaos/*.test.ts']),
     project('e2e', ['test/e2e/**/*.test.ts']),
     project('agents', ['test/agents/*.test.ts']),
     project('install', ['test/install/*.test.ts']),

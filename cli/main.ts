@@ -3,18 +3,21 @@ import yargs from 'yargs';
 import { hideBin } from 'yargs/helpers';
 import { hasCode, messageOf } from '#domain/errors';
 import { logsCommand } from './agents/logs';
+import { campaignCommand } from './campaigns/commands';
 import { refuseOffline } from './client/connect';
 import { UsageError } from './command';
 import { downCommand, serveCommand, upCommand } from './daemon/commands';
 import { doctorCommand } from './doctor/doctor';
 import { emitCommand, watchCommand } from './events/commands';
 import { gatesCommand, validateCommand } from './gates/commands';
+import { maintainCommand } from './maintenance/maintain';
 import { printError } from './output/terminal';
 import { pacingCommand } from './pacing/commands';
 import { attestCommand } from './receipts/attest';
 import { registryCommand } from './registry/commands';
 import { statusCommand, traceCommand } from './runs/commands';
 import { historyCommand } from './runs/history';
+import { sentinelCommand } from './sentinels/commands';
 import { spendCommand } from './spend/spend';
 import { taskCommand } from './tasks/task';
 import { queueCommand } from './work-items/queue';
@@ -26,6 +29,11 @@ const { version } = JSON.parse(readFileSync(new URL('../package.json', import.me
 
 // `foundry watch | head` is ordinary use, not a failure.
 process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : 1));
+
+const explainUsage = (message: string) =>
+  message.startsWith('Did you mean')
+    ? `Unknown command. ${message}`
+    : `${message.replace(/\.$/, '')}; see --help`;
 
 const cli = yargs(hideBin(process.argv))
   .scriptName('foundry')
@@ -55,6 +63,9 @@ const cli = yargs(hideBin(process.argv))
   .command(taskCommand)
   .command(queueCommand)
   .command(logsCommand)
+  .command(campaignCommand)
+  .command(sentinelCommand)
+  .command(maintainCommand)
   .command(pacingCommand)
   .command(spendCommand)
   .command(gatesCommand)
@@ -83,10 +94,6 @@ try {
   if (words.length === 0) cli.showHelp('log');
 } catch (error) {
   const usage = error instanceof UsageError;
-  printError(
-    usage
-      ? `${error.message.replace(/\.$/, '')}${error.message.endsWith('?') ? '' : '; see --help'}`
-      : messageOf(error),
-  );
+  printError(usage ? explainUsage(error.message) : messageOf(error));
   process.exitCode = usage ? 2 : 1;
 }

@@ -1,4 +1,4 @@
-// Runs one task from start to landing, in a temporary home that is removed afterwards.
+// Runs a task and a campaign to their ends, in a temporary home that is removed afterwards.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -80,6 +80,11 @@ try {
   show('foundry', ['task', 'dates', 'Fix the date parsing bug', '--agent', agent]);
   show('git', ['--no-pager', 'show', '--format=%h %s%n%(trailers)', 'main']);
   show('foundry', ['attest', 'verify', 'main']);
+  console.log('\nA campaign is given a mission instead, and works out its own tasks:');
+  show('foundry', ['campaign', 'add', inCheckout('examples/format-dates.campaign.json')]);
+  show('foundry', ['campaign', 'advance', 'format-dates']);
+  show('foundry', ['campaign', 'follow', 'format-dates']);
+  show('foundry', ['campaign', 'show', 'format-dates']);
   show('foundry', ['down']);
 } catch (error) {
   console.error(`\nThe demo failed: ${error.message}`);

@@ -7,6 +7,10 @@ import { DaemonUnreachable } from './unreachable';
 /** The commands that can work on the home's files directly. `--offline` is never assumed. */
 export const OFFLINE_COMMANDS = [
   ...['init', 'add', 'list', 'show', 'edit', 'remove'].map((name) => `registry ${name}`),
+  ...['add', 'list', 'show', 'pause', 'resume', 'decide', 'complete', 'cancel'].map(
+    (name) => `campaign ${name}`,
+  ),
+  ...['list', 'show', 'enable', 'disable'].map((name) => `sentinel ${name}`),
   ...['queue', 'queue open', 'queue show', 'pacing show', 'history'],
 ];
 

@@ -32,7 +32,8 @@ export const emitCommand = defineCommand({
         payloadJson,
       });
       const { event_id, work_item_id } = submission;
-      if (!args.json) print(`Event emitted: ${event_id}`);
+      if (!args.json)
+        print(`${submission.duplicate ? 'That key has already emitted' : 'Event emitted'}: ${event_id}`);
       if (args.wait && work_item_id) await follow(daemon, submission, { silent: args.json === true });
       const trace = args.wait ? await daemon.foundry.trace({ event_id }) : undefined;
       if (args.json) printJson({ event_id, work_item_id: work_item_id || undefined, trace });

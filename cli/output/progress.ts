@@ -1,5 +1,5 @@
 import { formatDuration } from '#domain/time';
-import { colors, isTerminal, plainLine, print } from './terminal';
+import { colors, onTerminal, plainLine, print } from './terminal';
 
 const CLEAR_LINE = '\r\u001b[2K';
 const REDRAW_EVERY_MS = 1000;
@@ -16,7 +16,7 @@ export class Progress {
 
   line(text: string): void {
     if (this.silent) return;
-    print(isTerminal ? CLEAR_LINE + text : text);
+    print(onTerminal ? CLEAR_LINE + text : text);
     this.draw();
   }
 
@@ -32,7 +32,7 @@ export class Progress {
   end(): void {
     clearInterval(this.timer);
     this.activity = undefined;
-    if (isTerminal && !this.silent) process.stdout.write(CLEAR_LINE);
+    if (onTerminal && !this.silent) process.stdout.write(CLEAR_LINE);
   }
 
   private draw(): void {
@@ -40,7 +40,7 @@ export class Progress {
     const { name, detail, since, noticeAt } = this.activity;
     const elapsed = Math.floor((performance.now() - since) / 1000) * 1000;
     const text = `… ${name}${elapsed > 0 ? ` (${formatDuration(elapsed)})` : ''} ${detail}`;
-    if (isTerminal) {
+    if (onTerminal) {
       // Wrapping is turned off for this line, since a wrapped one could not be cleared.
       process.stdout.write(
         `${CLEAR_LINE}\u001b[?7l${colors.dim(plainLine(text, (process.stdout.columns || 80) - 1))}\u001b[?7h`,

@@ -2,8 +2,8 @@ import { stripVTControlCharacters } from 'node:util';
 import picocolors from 'picocolors';
 import { oneLine } from '#domain/text';
 
-export const isTerminal = process.stdout.isTTY === true && process.env.TERM !== 'dumb';
-export const colors = picocolors.createColors(isTerminal && !process.env.NO_COLOR);
+export const onTerminal = process.stdout.isTTY === true && process.env.TERM !== 'dumb';
+export const colors = picocolors.createColors(onTerminal && !process.env.NO_COLOR);
 
 /** Text from users and agents must not move the cursor, retitle the window or reorder a line. */
 export function plain(text: string): string {

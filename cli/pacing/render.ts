@@ -5,11 +5,12 @@ import { colors, indent } from '../output/terminal';
 
 export function renderPacing(pacing: PacingStatus): string {
   const budget = [
-    pacing.daily_usd !== undefined && `$${pacing.daily_usd}`,
+    pacing.daily_usd !== undefined && `$${pacing.daily_usd.toFixed(2)}`,
     pacing.daily_tokens !== undefined && `${pacing.daily_tokens.toLocaleString('en')} tokens`,
   ];
   const summary = fields({
     Running: `${pacing.running}/${pacing.max_running}, at most ${pacing.max_per_repository} per repository`,
+    Problem: pacing.problems.join('; '),
     'Paused lanes': pacing.paused_lanes.join(', ') || 'none',
     'Lane limits': pacing.lanes.flatMap(describeLane).join('; '),
     'Daily budget': budget.filter(Boolean).join(', '),

@@ -45,11 +45,11 @@ export async function submit(daemon: Daemon, root: Root): Promise<Submission> {
 /** Runs a workflow that takes no input, and returns its item and the payload of its last event. */
 export async function runWorkflow<Ending>(
   daemon: Daemon,
-  root: { eventType: string; project: string; endsWith: string },
+  root: { eventType: string; project: string; endsWith: string; throttle?: string },
   silent: boolean,
 ) {
   const payloadJson = JSON.stringify({ operator_origin: originOf(undefined) });
-  const submission = await submit(daemon, { ...root, throttle: 'full', payloadJson });
+  const submission = await submit(daemon, { throttle: 'full', ...root, payloadJson });
   const item = await follow(daemon, submission, { silent });
   const { events } = await daemon.foundry.trace({ event_id: submission.event_id });
   const last = events.findLast(({ event_type }) => event_type === root.endsWith);
@@ -59,13 +59,19 @@ export async function runWorkflow<Ending>(
 /** Shows a workflow's progress until its item settles, and returns the item. */
 export async function follow(
   daemon: Daemon,
-  { work_item_id: id, span_id: spanId, cursor, duplicate }: Submission,
+  {
+    work_item_id: id,
+    span_id: spanId,
+    cursor,
+    duplicate,
+  }: Pick<Submission, 'work_item_id' | 'span_id' | 'cursor'> & { duplicate?: boolean },
   { silent }: { silent: boolean },
 ): Promise<WorkItem> {
   const earlier = duplicate ? (await daemon.foundry.getWorkItem({ id })).item : undefined;
   if (earlier?.settled_at) return earlier;
   const progress = new Progress(silent);
   const finished = new AbortController();
+  const blockSpans = new Set<string>();
   let waiting = true;
   let shownReason = 'ready';
   const showWhyItWaits = async () => {
@@ -85,12 +91,22 @@ export async function follow(
     for await (const event of eventsFrom(daemon, cursor)) {
       const payload = tryParseJson(event.payload_json);
       // A trace may be shared through TRACEPARENT, so the run is known by its span and its item.
-      if (event.parent_span_id === spanId) showBlock(event.event_type, payload, progress);
+      if (event.parent_span_id === spanId) {
+        blockSpans.add(event.span_id);
+        showBlock(event.event_type, payload, progress);
+      }
+      // An item that one of its blocks started has that block's span as its parent.
+      if (event.event_type === 'work_item_settled' && blockSpans.has(event.parent_span_id)) {
+        const [objective = '', reason = ''] = ['objective', 'reason'].map((key) => textAt(payload, key));
+        progress.line(
+          `  ${mark(textAt(payload, 'state') === 'landed')} ${plainLine(objective.split('\n')[0] ?? '', 60)}: ${plainLine(reason, 200)}`,
+        );
+      }
       if (!event.event_type.startsWith('work_item_') || textAt(payload, 'item_id') !== id) continue;
       if (event.event_type === 'work_item_settled' || event.event_type === 'work_item_cancelled') break;
       waiting = textAt(payload, 'state') !== 'running';
       progress.begin(waiting ? 'Queued' : 'Starting');
-      if (event.event_type === 'work_item_requeued')
+      if (event.event_type === 'work_item_requeued' && !textAt(payload, 'reason')?.startsWith('waits on'))
         progress.line(`${colors.yellow('!')} ${plainLine(textAt(payload, 'reason') ?? '')}`);
     }
   } finally {
@@ -99,7 +115,7 @@ export async function follow(
     finished.abort();
     progress.end();
   }
-  const { item } = await daemon.foundry.getWorkItem({ id });
+  const { item } = await throughRestart(() => daemon.foundry.getWorkItem({ id }));
   if (!item) throw new Error(`the daemon no longer knows ${id}`);
   return item;
 }

@@ -1,7 +1,3 @@
-import { createReadStream } from 'node:fs';
-import { decodeText } from '#domain/documents/decode';
-import { invalid, messageOf } from '#domain/errors';
-import { checkSize, MAX_INPUT_BYTES } from '#domain/limits';
 import { withDaemon } from '../client/connect';
 import {
   defineCommand,
@@ -12,6 +8,7 @@ import {
   textOption,
   UsageError,
 } from '../command';
+import { readInput } from '../input';
 import { describeSpend, withoutUnset } from '../output/format';
 import { colors, plainLine, print, printJson } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
@@ -88,24 +85,8 @@ export const taskCommand = defineCommand({
 async function descriptionOf(words: (string | undefined)[], file: string | undefined): Promise<string> {
   const given = words.filter((word) => word !== undefined).join(' ');
   if (file !== undefined && given !== '') throw new UsageError('give a description or --file, not both');
-  const description = file === undefined ? given : await readDescription(file);
+  const description = file === undefined ? given : await readInput(file);
   if (description.trim() === '')
     throw new UsageError('the task has no description; say what the agent is to do');
   return description;
-}
-
-async function readDescription(file: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  try {
-    for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
-      chunks.push(chunk);
-      bytes += chunk.length;
-      if (bytes > MAX_INPUT_BYTES) break;
-    }
-  } catch (error) {
-    throw invalid(`cannot read ${file} (${messageOf(error)}); check the path`);
-  }
-  checkSize('the description', bytes);
-  return decodeText(file, Buffer.concat(chunks));
 }

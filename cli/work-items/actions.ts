@@ -14,7 +14,11 @@ type Action = (
 ) => Promise<{ item: WorkItem | undefined }>;
 type ActionArgs = Invocation & { id: string; origin: string | undefined };
 
-const describeState = ({ id, state, reason }: WorkItem) => plainLine(`${id} is ${state}: ${reason}`);
+function describeState({ id, state, reason, worktree, worktree_removed }: WorkItem): string {
+  const kept =
+    state === 'cancelled' && worktree && !worktree_removed ? `. Its work so far stays in ${worktree}` : '';
+  return plainLine(`${id} is ${state}: ${reason}${kept}`);
+}
 
 function perform(args: ActionArgs, action: Action, describe = describeState): Promise<void> {
   return withDaemon(args, async (daemon) => {
@@ -41,7 +45,7 @@ const simpleAction = (name: string, describe: string, action: Action, report?: (
 
 export const cancelCommand = simpleAction(
   'cancel',
-  'Cancel an item that has not started',
+  'Cancel an item that is waiting',
   ({ foundry }, request) => foundry.cancelWorkItem(request),
 );
 export const holdCommand = simpleAction('hold', 'Keep a queued item from starting', ({ foundry }, request) =>

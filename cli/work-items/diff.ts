@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { withDaemon } from '../client/connect';
 import { defineCommand } from '../command';
-import { colors, isTerminal, plain, printJson } from '../output/terminal';
+import { colors, onTerminal, plain, printJson } from '../output/terminal';
 import { ID_POSITIONAL, itemIdFor } from './lookup';
 
 export const diffCommand = defineCommand({
@@ -19,7 +19,7 @@ export const diffCommand = defineCommand({
       let text = '';
       for await (const { data } of daemon.extensions.readDiff({ work_item_id: id, stat: args.stat })) {
         // In a pipe the bytes are left as they are, so that git can apply them.
-        if (!isTerminal && !args.json) {
+        if (!onTerminal && !args.json) {
           await write(data);
           continue;
         }

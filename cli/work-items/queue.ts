@@ -1,13 +1,13 @@
 import { invalid } from '#domain/errors';
-import { oneLine } from '#domain/text';
+import { nearest, oneLine, truncate } from '#domain/text';
 import { isOpen, isRunning, isTerminal, isWaiting, type WorkState } from '#domain/work-items/work-item';
-import type { ListWorkItemsRequest, WorkItem } from '#proto/foundry';
+import type { Campaign, ListWorkItemsRequest, WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
 import { defineCommand, textOption, UsageError } from '../command';
 import { ago, withoutUnset } from '../output/format';
 import { table } from '../output/table';
-import { colors, indent, print, printJson } from '../output/terminal';
+import { colors, indent, onTerminal, print, printError, printJson } from '../output/terminal';
 import {
   cancelCommand,
   closeCommand,
@@ -21,6 +21,8 @@ import { showCommand } from './show';
 
 const NEWEST_FINISHED = 20;
 const PAGE_SIZE = 200;
+const NARROW_COLUMNS = 140;
+const SUBCOMMANDS = ['open', 'show', 'diff', 'resume', 'close', 'stop', 'cancel', 'hold', 'release'];
 
 const inGroup = (test: (item: { state: WorkState }) => boolean) => (item: WorkItem) =>
   test({ state: item.state as WorkState });
@@ -52,14 +54,24 @@ const listCommand = (command: string, describe: string, groups: typeof GROUPS) =
         const shown = groups
           .map(({ title, holds, most }) => ({ title, items: items.filter(holds).slice(0, most) }))
           .filter((group) => group.items.length > 0);
+        // Trouble with the campaigns is said, and does not hide the items.
+        const { campaigns = [] } =
+          (await daemon.foundry
+            .listCampaigns({ project: args.project })
+            .catch((error: Error) => printError(error.message))) ?? {};
+        const escalated = campaigns.filter(
+          ({ status, name }) =>
+            status === 'escalated' && (!source_kind || (source_kind === 'campaign' && source_ref === name)),
+        );
         if (args.json)
           return printJson({
             items: shown.flatMap((group) => group.items).map(withoutUnset),
-            escalated_campaigns: [],
+            escalated_campaigns: escalated.map(withoutUnset),
           });
-        if (shown.length === 0)
-          return print('Nothing here. Queue a task with `foundry task <project> "<description>"`.');
-        print(renderGroups(shown));
+        print(
+          renderGroups(shown, escalated) ||
+            'Nothing here. Queue a task with `foundry task <project> "<description>"`.',
+        );
       });
     },
   });
@@ -80,6 +92,12 @@ export const queueCommand = defineCommand({
       .command(holdCommand)
       .command(releaseCommand)
       .middleware(({ _: [, subcommand], source }) => {
+        // yargs suggests nothing where a default command could take the word.
+        const meant = SUBCOMMANDS.includes(String(subcommand ?? 'open'))
+          ? undefined
+          : nearest(String(subcommand), SUBCOMMANDS);
+        if (meant && !process.argv.includes('--get-yargs-completions'))
+          throw new UsageError(`Did you mean ${meant}?`);
         if (source !== undefined && subcommand !== undefined && subcommand !== 'open') {
           throw invalid(
             `--source filters only \`queue\` and \`queue open\`; leave it out of \`queue ${subcommand}\``,
@@ -104,25 +122,29 @@ async function fetchItems({ foundry }: Daemon, filter: Partial<ListWorkItemsRequ
 }
 
 /** One table, cut into groups, so that the columns line up through all of them. */
-function renderGroups(groups: { title: string; items: WorkItem[] }[]): string {
+function renderGroups(groups: { title: string; items: WorkItem[] }[], escalated: Campaign[]): string {
   const lines = table(groups.flatMap(({ items }) => items.map(rowOf))).split('\n');
-  return groups
-    .map(
-      ({ title, items }) => `${colors.bold(title)}\n${indent(lines.splice(0, items.length).join('\n'), 2)}`,
-    )
+  const sections = groups.map(({ title, items }) => ({ title, rows: lines.splice(0, items.length) }));
+  const campaigns = table(
+    escalated.map(({ name, project, open_escalation }) => [name, project, open_escalation?.reason ?? '']),
+  );
+  const finishedAt = sections.findIndex(({ title }) => title === FINISHED.title);
+  if (campaigns)
+    sections.splice(finishedAt === -1 ? sections.length : finishedAt, 0, {
+      title: 'Escalated campaigns',
+      rows: campaigns.split('\n'),
+    });
+  // On a terminal a row that wrapped would break the columns; `queue show` has the rest.
+  const fit = (row: string) => (onTerminal ? truncate(row, (process.stdout.columns || 200) - 2) : row);
+  return sections
+    .map(({ title, rows }) => `${colors.bold(title)}\n${indent(rows.map(fit).join('\n'), 2)}`)
     .join('\n\n');
 }
 
 function rowOf(item: WorkItem): string[] {
   const time = ago(item.settled_at ?? (item.state === 'running' ? item.started_at : item.submitted_at));
-  return [
-    item.id,
-    item.project,
-    item.kind,
-    item.lane,
-    item.state,
-    time,
-    oneLine(item.objective, 32),
-    oneLine(item.reason, 100),
-  ];
+  const reason = oneLine(item.reason.replace(/\b([0-9a-f]{10})[0-9a-f]{30}\b/g, '$1'), 100);
+  const narrow = onTerminal && (process.stdout.columns || 200) < NARROW_COLUMNS;
+  if (narrow) return [item.id.slice(0, 11), item.project, item.state, time, reason];
+  return [item.id, item.project, item.kind, item.lane, item.state, time, oneLine(item.objective, 32), reason];
 }

@@ -1,24 +1,54 @@
 #!/usr/bin/env node
-// An example `command` agent. It is a script, not a model: it knows one fix, for examples/dates.
+// An example `command` agent. It is a script, not a model: it knows three changes, for examples/dates.
 // It shows the whole protocol: the prompt on stdin, the role in FOUNDRY_ROLE, the answer on stdout.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 
-const BUG = 'Number(month), ';
-const FIX = 'Number(month) - 1, ';
+const read = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : '');
+
+const CHANGES = [
+  {
+    objective: 'Fix the date parsing bug',
+    file: 'dates.js',
+    mark: 'Number(month) - 1',
+    make: () => writeFileSync('dates.js', read('dates.js').replace('Number(month)', 'Number(month) - 1')),
+  },
+  {
+    objective: 'Add formatDate, the inverse of parseDate',
+    file: 'dates.js',
+    mark: 'formatDate',
+    make: () =>
+      appendFileSync('dates.js', '\nexport const formatDate = (date) => date.toISOString().slice(0, 10);\n'),
+  },
+  {
+    objective: 'Describe both functions in a README',
+    file: 'README.md',
+    mark: 'formatDate',
+    make: () =>
+      writeFileSync('README.md', '# dates\n\n`parseDate` reads YYYY-MM-DD, and `formatDate` writes it.\n'),
+  },
+];
 
 const prompt = readFileSync(0, 'utf8');
+const isMade = ({ file, mark }) => read(file).includes(mark);
+const asked = CHANGES.find(({ objective }) => prompt.includes(objective));
 
-if (process.env.FOUNDRY_ROLE === 'review') {
-  const verdict = prompt.includes(FIX)
-    ? { verdict: 'complete' }
-    : { verdict: 'defect', diagnosis: 'the diff does not correct the month' };
+if (process.env.FOUNDRY_ROLE === 'formation') {
+  const next = CHANGES.find((change) => !isMade(change));
+  const step = next
+    ? { decision: 'advance', objective: next.objective, reason: 'trunk lacks it' }
+    : { decision: 'done', reason: 'trunk has it all' };
+  console.log(JSON.stringify(step));
+} else if (process.env.FOUNDRY_ROLE === 'review') {
   console.log(
-    `I looked in the diff for the corrected month.\n\n\`\`\`json\n${JSON.stringify(verdict)}\n\`\`\``,
+    JSON.stringify(
+      asked && isMade(asked)
+        ? { verdict: 'complete' }
+        : { verdict: 'defect', diagnosis: 'the change is missing' },
+    ),
   );
 } else {
-  console.error('Reading dates.js');
-  writeFileSync('dates.js', readFileSync('dates.js', 'utf8').replace(BUG, FIX));
-  console.log('Date.UTC counts months from 0, so parseDate now subtracts 1.');
+  asked?.make();
+  console.log(asked ? `Changed ${asked.file}.` : 'This script does not know that task.');
 }
 
 // Optional. Without it the session's cost would be recorded as unknown.

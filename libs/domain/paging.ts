@@ -1,5 +1,6 @@
 import { invalid } from './errors';
-import { isObject, tryParseJson } from './json';
+import { textAt, tryParseJson } from './json';
+import { compareText } from './text';
 
 export interface PageRequest {
   /** 0 takes everything. */
@@ -8,6 +9,8 @@ export interface PageRequest {
 }
 
 interface Ordering<T, Key> {
+  /** Goes into each token, so that one from another list is refused. */
+  list: string;
   keyOf(entry: T, index: number): Key;
   compare(a: Key, b: Key): number;
 }
@@ -16,13 +19,13 @@ interface Ordering<T, Key> {
 export function pageOf<T, Key extends object>(
   sorted: readonly T[],
   request: PageRequest,
-  { keyOf, compare }: Ordering<NoInfer<T>, Key>,
+  { list, keyOf, compare }: Ordering<NoInfer<T>, Key>,
 ) {
   const after =
     request.page_token === ''
       ? undefined
       : tryParseJson(Buffer.from(request.page_token, 'base64url').toString());
-  if (request.page_token !== '' && !isObject(after)) {
+  if (request.page_token !== '' && textAt(after, 'list') !== list) {
     throw invalid('the page token is not one that this call gave out; pass one unchanged, or none');
   }
   const first =
@@ -35,12 +38,21 @@ export function pageOf<T, Key extends object>(
   return {
     entries: sorted.slice(start, end),
     next_page_token:
-      last === undefined ? '' : Buffer.from(JSON.stringify(keyOf(last, end - 1))).toString('base64url'),
+      last === undefined
+        ? ''
+        : Buffer.from(JSON.stringify({ ...keyOf(last, end - 1), list })).toString('base64url'),
   };
 }
 
+export const BY_NAME: Ordering<{ name: string }, { name: string }> = {
+  list: 'names',
+  keyOf: ({ name }) => ({ name }),
+  compare: (a, b) => compareText(a.name, b.name),
+};
+
 /** For a list that grows only at its end. */
 export const BY_POSITION: Ordering<unknown, { index: number }> = {
+  list: 'positions',
   keyOf: (_entry, index) => ({ index }),
   compare: (a, b) => a.index - b.index,
 };

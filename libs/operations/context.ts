@@ -7,11 +7,13 @@ import { openStores, type Stores } from '#stores/stores';
 export interface Context extends Stores {
   env: Environment;
   logger: Logger;
+  /** It runs inside the CLI, with no daemon behind it. */
+  offline?: true;
 }
 
 /** The home's files without a daemon or Redis, for a command that works on this machine. */
 export function openLocalContext(env: Environment): Context {
   const warn = (_fields: object, message: string) => void process.stderr.write(`${message}\n`);
   const logger = { info: () => {}, warn, error: warn };
-  return { ...openStores(resolveHome(env), logger), env, logger };
+  return { ...openStores(resolveHome(env), logger), env, logger, offline: true };
 }

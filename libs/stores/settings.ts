@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { parseProviders, withMissingDefaults } from '#domain/agents/config';
 import { type PriceBook, parsePriceBook } from '#domain/agents/cost';
 import type { Provider } from '#domain/agents/provider';
@@ -7,6 +8,7 @@ import {
   type LimitChange,
   type PacingLimits,
   parseLimits,
+  salvageCaps,
   withLimits,
 } from '#domain/pacing/limits';
 import { LANES, type Lane } from '#domain/work-items/work-item';
@@ -16,6 +18,14 @@ import { lockPathFor, withLock } from './files/lock';
 import type { Home } from './home';
 import type { Logger } from './logger';
 import { pausedLanesIn } from './pacing/pauses';
+
+function textOrNothing(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch {
+    return '';
+  }
+}
 
 /** The owner's settings. They are read at each use, so an edit needs no restart. */
 export class Settings {
@@ -45,7 +55,14 @@ export class Settings {
   }
 
   limits(): PacingLimits {
-    return this.document(this.home.pacing, parseLimits, DEFAULT_LIMITS);
+    const path = this.home.pacing;
+    const limits = this.document(path, parseLimits, DEFAULT_LIMITS);
+    return this.warnings.has(path) ? { ...limits, ...salvageCaps(textOrNothing(path)) } : limits;
+  }
+
+  /** Why settings could not be read, when they last were. */
+  get problems(): string[] {
+    return [...this.warnings.values()];
   }
 
   async changeLimits(changes: readonly LimitChange[]): Promise<void> {

@@ -1,3 +1,4 @@
+import { CampaignStore } from './campaigns/campaign-store';
 import { Emissions } from './events/emissions';
 import { EventLog } from './events/event-log';
 import { EventedStore } from './files/evented-store';
@@ -6,6 +7,7 @@ import type { Logger } from './logger';
 import { ReceiptStore } from './receipts/receipt-store';
 import { RegistryStore } from './registry/registry-store';
 import { TraceStore } from './runs/trace-store';
+import { SentinelStore } from './sentinels/sentinel-store';
 import { Settings } from './settings';
 import { SpendLog } from './spend/spend-log';
 import { Ledger } from './work-items/ledger';
@@ -22,6 +24,8 @@ export function openStores(home: Home, logger: Logger, onChange: (change: Change
     emissions: new Emissions(home.emissions),
     ledger: new Ledger(home.ledger, log, logger, wakePacing),
     pauses: new EventedStore(home.pacingState, log, logger, wakePacing),
+    campaigns: new CampaignStore(new EventedStore(home.campaigns, log, logger, wakePacing)),
+    sentinels: new SentinelStore(new EventedStore(home.sentinels, log, logger, wakePacing), logger),
     registry: new RegistryStore(home.registry, logger),
     traces: new TraceStore(home.traces, home.spanIndex, logger),
     receipts: new ReceiptStore(home.evidence),

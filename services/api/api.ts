@@ -5,6 +5,7 @@ import { ServerReflection, ServerReflectionService } from 'nice-grpc-server-refl
 import { messageOf, precondition } from '#domain/errors';
 import { listenAddress, messageSizeOptions, requiresToken } from '#domain/transport';
 import { builtFile } from '#host/programs';
+import { seedSentinels } from '#operations/sentinels/sentinels';
 import type { RunningService, ServiceContext } from '#operations/service';
 import { FoundryExtensionsDefinition } from '#proto/extensions';
 import { FoundryDefinition } from '#proto/foundry';
@@ -35,7 +36,7 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
   let token: string | undefined;
   const guarded = server.with(translateErrors(logger)).with(requireToken(requiresToken(env), () => token));
   const handlers = { ...fileHandlers(context), ...eventHandlers(context), ...statusHandler(context) };
-  guarded.add(offering(handlers), handlers);
+  guarded.add(FoundryDefinition, handlers);
   guarded.add(FoundryExtensionsDefinition, handlers);
   const services = [FoundryDefinition, FoundryExtensionsDefinition, HealthDefinition].map(
     ({ fullName }) => fullName,
@@ -49,6 +50,7 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
   });
   token = ensureToken(home, env);
   await context.settings.seedProviders();
+  await seedSentinels(context);
   try {
     // This first reading is what the registry falls back on if its file is spoilt later.
     context.registry.list();
@@ -67,16 +69,5 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
       ]);
       clearTimeout(timer);
     },
-  };
-}
-
-type Methods = typeof FoundryDefinition.methods;
-
-/** The contract narrowed to the calls that have a handler. gRPC answers the others with UNIMPLEMENTED. */
-function offering<Name extends string>(handlers: Record<Name, unknown>) {
-  const methods = Object.entries(FoundryDefinition.methods).filter(([name]) => name in handlers);
-  return {
-    ...FoundryDefinition,
-    methods: Object.fromEntries(methods) as Pick<Methods, Name & keyof Methods>,
   };
 }

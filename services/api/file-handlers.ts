@@ -1,7 +1,9 @@
 import type { Context } from '#operations/context';
+import { campaignHandlers } from './campaigns/handlers';
 import { pacingHandlers } from './pacing/handlers';
 import { registryHandlers } from './registry/handlers';
 import { runHandlers } from './runs/handlers';
+import { sentinelHandlers } from './sentinels/handlers';
 import { workItemHandlers } from './work-items/handlers';
 
 /** The calls that need only the home's files. `--offline` runs these very handlers inside the CLI. */
@@ -10,4 +12,6 @@ export const fileHandlers = (context: Context) => ({
   ...workItemHandlers(context),
   ...pacingHandlers(context),
   ...runHandlers(context),
+  ...campaignHandlers(context),
+  ...sentinelHandlers(context),
 });

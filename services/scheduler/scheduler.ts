@@ -1,51 +1,61 @@
 import { messageOf } from '#domain/errors';
 import { Lanes } from '#lanes/lanes';
+import { windUpCampaigns } from '#operations/campaigns/controls';
 import { Doorbell } from '#operations/doorbell';
 import { failOrphans, grantSlots } from '#operations/pacing/pacing';
+import { SentinelClock } from '#operations/sentinels/firing';
+import { seedSentinels } from '#operations/sentinels/sentinels';
 import type { RunningService, ServiceContext } from '#operations/service';
 
 /** Also how soon an edit to the pacing files takes effect. */
 const REPAIR_EVERY_MS = 2000;
 
-/** Runs pacing whenever the ledger changes, and keeps Redis in step with the files. */
+/** Fires sentinels, runs pacing whenever the ledger changes, and keeps Redis in step with the files. */
 export async function startScheduler(context: ServiceContext): Promise<RunningService> {
   const { ledger, wakeups, logger, settings } = context;
   const lanes = new Lanes(context.redisAddress);
   const doorbell = new Doorbell();
   let repairAt = 0;
-  let lastProblem: string | undefined;
   let stopping = false;
+  const sentinels = new SentinelClock(context);
+  const problems = new Map<string, string>();
+
+  /** One duty's trouble stops no other, and is logged once, not at every pass. */
+  async function apart<T>(duty: string, work: () => Promise<T>): Promise<T | undefined> {
+    try {
+      const result = await work();
+      problems.delete(duty);
+      return result;
+    } catch (err) {
+      if (!stopping && problems.get(duty) !== messageOf(err))
+        logger.error({ err, duty }, 'a duty failed, and will be tried again');
+      problems.set(duty, messageOf(err));
+      return undefined;
+    }
+  }
 
   async function pass(): Promise<number | undefined> {
     const repair = performance.now() >= repairAt;
     if (repair) {
       repairAt = performance.now() + REPAIR_EVERY_MS;
       await ledger.deliverOutbox();
-      // An unreadable pause file is reported where it is read, and must not keep running work from its jobs.
-      await context.pauses.deliverOutbox().catch(() => {});
+      await apart('pauses', () => context.pauses.deliverOutbox());
+      await apart('campaigns', () =>
+        context.campaigns.file.deliverOutbox().then(() => windUpCampaigns(context)),
+      );
     }
+    const firingAt = await apart('sentinels', () => sentinels.fireDue());
     // A slot granted now would show as running while nothing could run.
-    if (!wakeups.redisIsUp || stopping) return undefined;
+    if (!wakeups.redisIsUp || stopping) return firingAt;
     const wakeAt = await grantSlots(context);
-    await lanes.sync(
-      ledger.read((view) => view.unfinished()),
-      settings.limits(),
-      { repair },
-    );
-    return wakeAt;
+    const items = ledger.read((view) => view.unfinished());
+    await lanes.sync(items, settings.limits(), { repair });
+    return Math.min(wakeAt ?? Number.POSITIVE_INFINITY, firingAt ?? Number.POSITIVE_INFINITY);
   }
 
   async function loop(): Promise<void> {
     while (!stopping) {
-      let wakeAt: number | undefined;
-      try {
-        wakeAt = await pass();
-        lastProblem = undefined;
-      } catch (err) {
-        if (!stopping && messageOf(err) !== lastProblem)
-          logger.error({ err }, 'pacing failed, and will be tried again');
-        lastProblem = messageOf(err);
-      }
+      const wakeAt = await apart('pacing', pass);
       await doorbell.wait(
         Math.min(
           repairAt - performance.now(),
@@ -56,7 +66,8 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     }
   }
 
-  await failOrphans(context).catch((err: unknown) => logger.error({ err }, 'could not look over the ledger'));
+  await apart('orphans', () => failOrphans(context));
+  await seedSentinels(context);
   wakeups.onChange('ledger', doorbell.ring);
   wakeups.onRedisChange(() => {
     repairAt = 0;

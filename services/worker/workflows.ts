@@ -1,6 +1,11 @@
+import { beginAdvance, formCampaign, requestAdvance } from './campaigns/advance-campaign';
 import type { Block } from './engine/block';
 import { resolveGates } from './gates/resolve-gates';
 import { validateProject } from './gates/validate-project';
+import { gatherProjects, writeSummary } from './maintenance/cycle';
+import { DIGEST_BLOCKS } from './maintenance/digests';
+import { iterateProject } from './maintenance/iterate';
+import { maintainProject, validateCheckout } from './maintenance/project-run';
 import { executeTask } from './tasks/execute-task';
 import { finalizeTask } from './tasks/finalize-task';
 import { findAgent } from './tasks/find-agent';
@@ -21,5 +26,14 @@ export const BLOCKS: readonly Block[] = [
   requestRepair,
   reviewTask,
   finalizeTask,
+  requestAdvance,
+  beginAdvance,
+  formCampaign,
+  gatherProjects,
+  writeSummary,
+  validateCheckout,
+  maintainProject,
+  iterateProject,
   reconcileWork,
+  ...DIGEST_BLOCKS,
 ];

@@ -151,6 +151,12 @@ describe('Emit', () => {
       await server.expectRefusal('ALREADY_EXISTS', () =>
         server.client.emit({ ...keyed, payload_json: '{"prompt":"y"}' }),
       );
+      for (const change of [
+        { throttle: 1 },
+        { event_type: request === task ? 'something_happened' : task.event_type },
+      ]) {
+        await server.expectRefusal('ALREADY_EXISTS', () => server.client.emit({ ...keyed, ...change }));
+      }
     },
   );
 });

@@ -54,9 +54,14 @@ describe('GetPacing', () => {
   });
 
   test('takes unreadable limits for the defaults, and unreadable pauses for all lanes', async () => {
-    server.foundry.write('pacing.json', '{"max_running": "many"}');
+    server.foundry.write('pacing.json', '{"max_running": "many", "daily_usd": 5}');
     server.foundry.write('pacing-state.json', '{"paused": 7}');
-    expect(await pacing()).toMatchObject({ max_running: 2, paused_lanes: ALL });
+    expect(await pacing()).toMatchObject({
+      max_running: 2,
+      daily_usd: 5,
+      paused_lanes: ALL,
+      problems: [expect.stringContaining('max_running'), expect.stringContaining('paused')],
+    });
   });
 });
 

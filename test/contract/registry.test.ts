@@ -60,8 +60,8 @@ test('List pages, and goes on answering while the file is spoilt', async () => {
   const first = await server.client.registryList({ page_size: 1 });
   const second = await server.client.registryList({ page_size: 1, page_token: first.next_page_token });
   expect([first.projects[0]?.name, second.projects[0]?.name, second.next_page_token]).toEqual([
-    'kiln',
     'anvil',
+    'kiln',
     '',
   ]);
   server.foundry.write('registry.json', '{"projects": [');

@@ -225,6 +225,14 @@ describe('ResumeWorkItem', () => {
     },
   );
 
+  test('of a resumption that failed with no work starts from the work before it, and bars the rest of the lineage', async () => {
+    server.seed(itemIn('preserved'), anItem('b', { state: 'failed', resumes: 'a' }));
+    await server.expectRefusal('INVALID_ARGUMENT', () => resume({ id: 'b', depends_on: ['a'] }));
+    await resume({ id: 'b' });
+    expect(server.foundry.events()[0]?.payload.base_ref).toBe('kept');
+    await server.expectRefusal('FAILED_PRECONDITION', resume);
+  });
+
   test('five times at once queues one task', async () => {
     server.seed(itemIn('preserved'));
     const answers = await Promise.allSettled(Array.from({ length: 5 }, () => resume()));

@@ -4,6 +4,7 @@ import { connectRedis, redisAddress } from '#lanes/redis';
 import { resolveHome } from '#stores/home';
 import { TestFoundry } from '#test/foundry';
 import { FIX, resultFile, TestProject } from '#test/project';
+import { anEvent, anItem } from '#test/records';
 import { atEnd } from '#test/scratch';
 import { until } from '#test/wait';
 
@@ -71,6 +72,32 @@ test('a lane cap and a pause each hold an item with their own reason', async () 
   expect((await foundry.item(id)).reason).toBe('lane paused');
   foundry.write('pacing-state.json', { version: 1, paused: [] });
   expect(await statesOf([id])).toEqual(['landed']);
+});
+
+test("a waiting item of an older ledger gets its root's provider and its hold, and a stop then preserves its work", async () => {
+  const old = await TestFoundry.start();
+  const project = await TestProject.create(old, {
+    registry: { agent: 'none' },
+    execute: `${FIX}; ${resultFile({ error: { kind: 'quota' } })}`,
+  });
+  const pending_root = anEvent({
+    event_type: 'execution_requested',
+    project: project.name,
+    payload: { prompt: 'x', agent_provider: project.name },
+  });
+  old.write('work-items.json', {
+    version: 1,
+    items: [anItem('wi_old', { project: project.name, pending_root })],
+  });
+  await until('it is held', async () =>
+    (await old.item('wi_old')).reason.startsWith(`provider ${project.name} held`),
+  );
+  const item = await old.json(['queue', 'stop', 'wi_old']);
+  expect([item.state, project.repository.show(item.preservation_ref, 'app.txt'), project.launches]).toEqual([
+    'preserved',
+    'fixed',
+    ['execute'],
+  ]);
 });
 
 test('an item waits on its dependency, and needs a decision if that does not land', async () => {

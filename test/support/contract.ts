@@ -9,6 +9,8 @@ import { until } from './wait';
 
 const STORES = [
   'registry.json',
+  'campaigns.json',
+  'sentinels.json',
   'work-items.json',
   'work-items.segments',
   'pacing.json',

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { createChannel, createClient, Metadata } from 'nice-grpc';
 import type { FoundryEvent } from '#domain/events/event';
 import { tryParseJson } from '#domain/json';
+import { missingDefaults, setEnabled } from '#domain/sentinels/sentinel';
 import { type FoundryExtensionsClient, FoundryExtensionsDefinition } from '#proto/extensions';
 import { type FoundryClient, FoundryDefinition, type WorkItem } from '#proto/foundry';
 import { type Finished, freePort, inCheckout, launch, type RunOptions, toolsOnlyPath } from './processes';
@@ -79,6 +80,9 @@ export class TestFoundry {
   }
 
   async up(): Promise<void> {
+    // A default that fired at its hour would add items to whichever test was running.
+    const sentinels = missingDefaults([], 0).map((sentinel) => setEnabled(sentinel, false, 0));
+    if (this.read('sentinels.json') === '') this.write('sentinels.json', { version: 1, sentinels });
     const { code, stderr } = await this.cli(['up', '--detach']);
     if (code !== 0) throw new Error(`foundry up failed: ${stderr}`);
   }

@@ -17,6 +17,8 @@ export interface ProjectOptions {
   /** Shell for each role. It may use `$NOTES` (a folder), `$TURN` (1, 2, …) and `pause NAME`. */
   execute?: string;
   review?: string;
+  /** For the roles that only decide: `formation` and `iterate`. */
+  plan?: string;
   /** Merged into .foundry/project.json; `$NOTES` is replaced in it. */
   config?: object;
   files?: Record<string, string | Buffer>;
@@ -69,7 +71,11 @@ export class TestProject {
     return project;
   }
 
-  script({ execute = FIX, review = verdict({ verdict: 'complete' }) }: ProjectOptions): void {
+  script({
+    plan = 'exit 1',
+    execute = FIX,
+    review = verdict({ verdict: 'complete' }),
+  }: ProjectOptions): void {
     writeFiles(this.notes, {
       pause: `#!/bin/sh\ntouch "${this.notes}/at-$1"\nuntil [ -e "${this.notes}/go-$1" ] || [ ! -d "${this.notes}" ]; do sleep 0.05; done\n`,
       agent: `#!/bin/sh
@@ -80,6 +86,8 @@ TURN=$(grep -c "^$FOUNDRY_ROLE " "$NOTES/launches")
 cat > "$NOTES/prompt-$FOUNDRY_ROLE-$TURN"
 if [ "$FOUNDRY_ROLE" = review ]; then
 ${review}
+elif [ "$FOUNDRY_ACCESS" = read_only ]; then
+${plan}
 else
 ${execute}
 fi

@@ -37,6 +37,13 @@ export interface AgentRole {
 export const EXECUTOR: AgentRole = { role: 'execute', tier: 'balanced', effort: 'medium', access: 'full' };
 export const REVIEWER: AgentRole = { role: 'review', tier: 'deep', effort: 'high', access: 'read_only' };
 
+export const PLANNER: AgentRole = {
+  role: 'formation',
+  tier: 'balanced',
+  effort: 'medium',
+  access: 'read_only',
+};
+
 export const INSTALL_COMMANDS: Record<CliKind, string> = {
   claude: 'npm install -g @anthropic-ai/claude-code',
   codex: 'npm install -g @openai/codex',

@@ -1,5 +1,8 @@
 import type { SessionEnded, SessionStarted } from '../agents/session';
+import type { AdvanceRequest } from '../campaigns/advance';
+import type { Outcome } from '../campaigns/campaign';
 import type { GateResult, PinnedGates } from '../gates/gate';
+import type { ReportSection } from '../maintenance/reports';
 import type { Receipt } from '../receipts/receipt';
 import type { Trunk } from '../registry/project';
 import type { TaskRequest } from '../tasks/request';
@@ -7,7 +10,7 @@ import type { TaskResult } from '../tasks/result';
 import type { Verdict } from '../tasks/verdict';
 import type { TaskWork, TaskWorktree } from '../tasks/work';
 import type { ReconcileReport } from '../work-items/reconciliation';
-import type { FoundryEvent } from './event';
+import type { FoundryEvent, LogOffsets } from './event';
 
 export interface GateVerification {
   all_passed: boolean;
@@ -33,14 +36,26 @@ export interface WorkflowEnding {
   success: boolean;
   summary: string;
   stopped?: true;
+  /** The commit that it landed. */
+  changes?: string;
 }
+
+export interface Observation {
+  summary: string;
+  sections: ReportSection[];
+  skipped?: boolean;
+  /** Where the next digest of its kind begins. */
+  mark?: { at: string; cursor: LogOffsets };
+}
+
+export type Digest = WorkflowEnding & { digest_path?: string; skipped?: boolean };
 
 /** The payloads of the events that workflows produce and consume. */
 export interface Payloads {
   execution_requested: TaskRequest;
   validation_requested: object;
   gate_resolution_completed: PinnedGates & {
-    workflow: 'task' | 'validate';
+    workflow: 'task' | 'validate' | 'formation' | 'iterate';
     trunk: Trunk;
     timeout_secs: number;
   };
@@ -62,6 +77,36 @@ export interface Payloads {
   validation_completed: WorkflowEnding & { results: GateResult[]; receipt?: string };
   work_reconcile_started: object;
   work_reconcile_completed: WorkflowEnding & ReconcileReport & { report_path?: string };
+  campaign_advance_requested: AdvanceRequest;
+  campaign_formation_requested: { campaign: string };
+  campaign_advance_completed: WorkflowEnding & Outcome & { campaign: string; gate_results: GateResult[] };
+  maintenance_cycle_started: object;
+  maintenance_cycle_completed: {
+    expected: number;
+    arrived: number;
+    children: { item_id: string; event_id?: string; project: string; state: string; reason: string }[];
+    missing: string[];
+  };
+  maintenance_summary_requested: object;
+  maintenance_summary_written: WorkflowEnding & { summary_path?: string };
+  project_run_started: object;
+  project_validation_completed: { status: 'ok' | 'error' | 'skipped'; reason?: string; sync_failure?: true };
+  project_iteration_requested: object;
+  project_iteration_completed: WorkflowEnding;
+  project_maintenance_requested: object;
+  project_maintenance_completed: WorkflowEnding;
+  release_tag_audited: { vulnerable: boolean; cve: string; scan_error?: string };
+  local_install_completed: WorkflowEnding;
+  project_run_completed: WorkflowEnding;
+  commit_digest_started: object;
+  commits_observed: Observation;
+  commit_digest_completed: Digest;
+  ops_digest_started: object;
+  ops_observed: Observation;
+  ops_digest_completed: Digest;
+  supply_chain_scan_started: object;
+  supply_chain_scanned: Observation;
+  supply_chain_scan_completed: Digest;
   agent_session_started: SessionStarted;
   agent_session_ended: SessionEnded;
 }

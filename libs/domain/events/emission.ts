@@ -1,6 +1,6 @@
 import { invalid, messageOf } from '../errors';
-import { eventIdFor } from '../ids';
-import { isOneOf } from '../json';
+import { eventIdFor, sha256 } from '../ids';
+import { canonicalJson, isObject, isOneOf } from '../json';
 import { checkName, checkNesting, checkSize } from '../limits';
 import { type FoundryEvent, newRootEvent, SOURCE_KINDS, type Throttle, type WorkSource } from './event';
 
@@ -43,6 +43,14 @@ export function rootEventFrom(emission: Emission, now: number): FoundryEvent {
   checkName('the idempotency key', emission.idempotencyKey);
   // One key gives one event id, and everything downstream is idempotent by that.
   return { ...root, id: eventIdFor(`key ${emission.idempotencyKey}`) };
+}
+
+/** What makes two requests the same. A time such as "in 3h", or who sent it, may differ between tries. */
+export function requestDigest({ event_type, project, throttle, payload }: FoundryEvent): string {
+  const gist = isObject(payload)
+    ? { ...payload, not_before: undefined, operator_origin: undefined }
+    : payload;
+  return sha256(canonicalJson([event_type, project, throttle, gist])).slice(0, 16);
 }
 
 export function parsePayload(json: string): unknown {

@@ -34,8 +34,28 @@ export type EventDraft = Pick<FoundryEvent, 'event_type' | 'payload'> &
 /** The project of events that concern the whole fleet. */
 export const SYSTEM_PROJECT = 'system';
 
-/** Events that begin a workflow, and so open a span of their own. */
-const OPENERS = new Set(['execution_requested', 'validation_requested', 'work_reconcile_started']);
+/**
+ * Events that begin a workflow, as a work item and in a span of their own. Any other event that a client
+ * emits is only logged, so nobody can forge a later step.
+ */
+const ROOT_TYPES = [
+  'execution_requested',
+  'validation_requested',
+  'campaign_advance_requested',
+  'maintenance_cycle_started',
+  'project_run_started',
+  'project_iteration_requested',
+  'work_reconcile_started',
+  'commit_digest_started',
+  'ops_digest_started',
+  'supply_chain_scan_started',
+] as const;
+
+export type RootType = (typeof ROOT_TYPES)[number];
+
+export const isWorkflowRoot = <T extends { event_type: string }>(
+  event: T,
+): event is T & { event_type: RootType } => ROOT_TYPES.some((type) => type === event.event_type);
 
 export function newRootEvent(draft: EventDraft & { project: string }, now: number): FoundryEvent {
   return {
@@ -62,7 +82,7 @@ export function stampEvent(
   now: number,
   blockSpanId?: string,
 ): FoundryEvent {
-  const span = OPENERS.has(draft.event_type)
+  const span = isWorkflowRoot(draft)
     ? { span_id: newSpanId(), parent_span_id: blockSpanId ?? trigger.span_id }
     : trigger;
   return newRootEvent(

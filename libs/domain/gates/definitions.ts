@@ -8,6 +8,9 @@ export const PROJECT_FILE = '.foundry/project.json';
 export const HONE_GATES_FILE = '.hone-gates.json';
 export const GATE_FILES = [PROJECT_FILE, HONE_GATES_FILE];
 
+export const leavesFolder = (path: string) =>
+  posix.isAbsolute(path) || posix.normalize(path).split('/')[0] === '..';
+
 const DEFAULT_TIMEOUT_SECS = 600;
 const DEFAULT_REPAIRS = 2;
 
@@ -92,7 +95,7 @@ function checkGates(source: string, definitions: readonly GateDefinition[]): voi
   for (const { name, cwd = '.' } of definitions) {
     if (names.has(name)) throw invalid(`${source}: two checks are named "${name}"; rename one`);
     names.add(name);
-    if (posix.isAbsolute(cwd) || posix.normalize(cwd).split('/')[0] === '..') {
+    if (leavesFolder(cwd)) {
       throw invalid(`${source}: the cwd of check "${name}" leaves the repository; use a path inside it`);
     }
   }

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { parse } from 'shell-quote';
 import { textAt, tryParseJson } from '../json';
 import { GATE_FILES } from './definitions';
 import { type Command, commandText } from './gate';
+import { simpleCommands } from './shell';
 
 /** Reads a file's text from one tree. */
 export type TreeReader = (path: string) => Promise<string | undefined>;
@@ -120,25 +120,4 @@ async function makeRules(targets: string[], makefile: string, read: TreeReader):
       ]),
     };
   });
-}
-
-function simpleCommands(script: string): string[][] {
-  const commands: string[][] = [];
-  for (const line of script.split('\n')) {
-    commands.push([]);
-    for (const token of tokensOf(line)) {
-      const words = commands.at(-1) ?? [];
-      if (typeof token !== 'string') commands.push([]);
-      else if (words.length > 0 || !/^(\w+=|(env|exec|time)$)/.test(token)) words.push(token);
-    }
-  }
-  return commands.filter((words) => words.length > 0);
-}
-
-function tokensOf(line: string) {
-  try {
-    return parse(line);
-  } catch {
-    return line.split(/\s+/);
-  }
 }

@@ -1,9 +1,9 @@
-import { applyEdits, modify } from 'jsonc-parser';
+import { applyEdits, modify, parse } from 'jsonc-parser';
 import { decodeText } from '../documents/decode';
 import { parseDocument } from '../documents/json-document';
 import type { Schema } from '../documents/schema';
 import { invalid } from '../errors';
-import { valueAt } from '../json';
+import { numberAt, valueAt } from '../json';
 import { choose } from '../registry/registration';
 import { LANES, type Lane } from '../work-items/work-item';
 
@@ -42,6 +42,12 @@ const SCHEMA: Schema = {
 
 export function parseLimits(file: string, bytes: Uint8Array): PacingLimits {
   return { ...DEFAULT_LIMITS, ...parseDocument<Partial<PacingLimits>>(file, bytes, SCHEMA) };
+}
+
+/** A slip elsewhere in the file must not lift a cap on spending. */
+export function salvageCaps(text: string): Pick<PacingLimits, 'daily_usd' | 'daily_tokens'> {
+  const value: unknown = parse(text.trim());
+  return { daily_usd: numberAt(value, 'daily_usd'), daily_tokens: numberAt(value, 'daily_tokens') };
 }
 
 export interface LimitChange {

@@ -59,8 +59,12 @@ export function pace(input: PacingInput): PacingPlan {
     .filter(({ state }) => state === 'queued' || state === 'submitted')
     .sort(startOrder)) {
     const dead = deadDependency(item, input);
+    const child = item.awaits?.find((id) => !isSettled({ state: input.stateOf(id) ?? 'cancelled' }));
     const reason =
-      dead ?? lackOfRoom(item, running, recentStarts, input) ?? reasonToWait(item, running, input);
+      dead ??
+      (child && `waits on ${child}`) ??
+      lackOfRoom(item, running, recentStarts, input) ??
+      reasonToWait(item, running, input);
     plan.reasons.set(item.id, reason ?? 'ready');
     if (dead !== undefined) plan.strand.push({ item, reason: dead });
     if (reason === undefined) {
@@ -120,7 +124,7 @@ function reasonToWait(item: WorkItem, running: readonly WorkItem[], input: Pacin
   const probe = hold && running.find(({ provider }) => provider === item.provider);
   if (probe) return `provider ${item.provider} held while ${probe.id} tries it`;
   // Work that runs no agent spends nothing, so a spent budget lets it through.
-  if ((item.kind !== 'workflow' || item.provider !== undefined) && budgetSpent(input))
+  if ((item.kind === 'task' || item.provider !== undefined) && budgetSpent(input))
     return 'daily budget spent';
   return rootOf(item) ? undefined : 'its request was not kept; cancel it and submit it again';
 }

@@ -34,6 +34,13 @@ export function deferForFault(
   const statedWaitMs = fault.retry_at ? Date.parse(fault.retry_at) - now : 0;
   const faults = item.transient_faults ?? 0;
   const waitMs = TRANSIENT_WAITS_MS[faults];
+  // With no provider to hold, the item itself must wait, or it would start again at once.
+  if (item.provider === undefined)
+    return requeue(
+      { ...item, not_before: timestamp(now + Math.max(FIRST_HOLD_MS, statedWaitMs)) },
+      fault.message,
+      now,
+    );
   const fix = fault.kind === 'auth' ? '; `foundry doctor` shows how to sign in' : '';
   const reason = `${item.provider} is unavailable (${fault.kind}): ${fault.message}${fix}`;
   if (fault.kind === 'transient' && waitMs !== undefined && statedWaitMs <= LONGEST_TRANSIENT_WAIT_MS) {

@@ -8,6 +8,7 @@ export interface SpendRecord {
   item: string;
   project: string;
   provider: string;
+  campaign?: string;
   at: string;
   usage: Usage;
   cost: Cost;

@@ -5,17 +5,18 @@ import { BLOCKER_FILE, type TaskWorktree } from './work';
 const FAILURE_CONTEXT_LIMIT = 48 * 1024;
 export const INLINE_DIFF_LIMIT_BYTES = 48 * 1024;
 
-const sections = (...parts: (string | false | undefined)[]) => `${parts.filter(Boolean).join('\n\n')}\n`;
+export const sections = (...parts: (string | false | undefined)[]) =>
+  `${parts.filter(Boolean).join('\n\n')}\n`;
 
 /** The fence is longer than any run of backticks inside, so the text cannot close it. */
-function fenced(text: string): string {
+export function fenced(text: string): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}\n${text}\n${fence}`;
 }
 
-function describeResults(results: readonly GateResult[], outputLimit: number): string {
-  const share = Math.floor(outputLimit / Math.max(1, results.length));
+export function describeResults(results: readonly GateResult[], outputLimit: number): string {
+  const share = Math.ceil(outputLimit / Math.max(1, results.length));
   return results
     .map(({ name, command, passed, required, exit_code, output }) => {
       const outcome = passed ? 'passed' : `failed with exit code ${exit_code}`;

@@ -2,6 +2,8 @@ import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 import { parseTimestamp } from '../time';
 
+const PURPOSES = ['iterate', 'maintain', 'remediation', 'release'] as const;
+
 export interface TaskRequest {
   workflow?: 'task';
   prompt: string;
@@ -11,6 +13,10 @@ export interface TaskRequest {
   operator_origin?: string;
   depends_on?: string[];
   not_before?: string;
+  /** Set on a task that maintenance asked for. */
+  purpose?: (typeof PURPOSES)[number];
+  campaign?: string;
+  campaign_cycle?: number;
   /** These two are set when an item is resumed. */
   earlier_outcome?: string;
   owner_notes?: string[];
@@ -29,6 +35,9 @@ const SCHEMA: Schema = {
     operator_origin: { type: 'string' },
     depends_on: listOf(NONBLANK),
     not_before: { type: 'string' },
+    purpose: { enum: PURPOSES },
+    campaign: { type: 'string' },
+    campaign_cycle: { type: 'integer' },
     earlier_outcome: { type: 'string' },
     owner_notes: listOf({ type: 'string' }),
   },

@@ -17,6 +17,7 @@ export type Landing =
 export interface Remains {
   task_branch?: string;
   bundle?: string;
+  base_commit?: string;
   worktree?: string;
   worktree_removed?: boolean;
 }
@@ -69,6 +70,21 @@ export function taskResult({ project, review, landing, remains }: Ending): TaskR
     summary: landing ? `could not land (${landing.blocked}): ${landing.detail}` : explainVerdict(review),
     preservation_ref: remains?.task_branch,
     land_blocked: landing?.blocked,
+  };
+}
+
+/** Maintenance may find that there is nothing to do. */
+export function excusingIdleness(result: TaskResult, purpose: string | undefined): TaskResult {
+  if (purpose !== 'maintain' || result.failure_kind !== 'no_changes') return result;
+  const { project, worktree, worktree_removed } = result;
+  return {
+    project,
+    worktree,
+    worktree_removed,
+    verdict: 'complete',
+    success: true,
+    landed: false,
+    summary: 'nothing needed updating',
   };
 }
 

@@ -1,5 +1,6 @@
 import { parse as parseLeniently } from 'jsonc-parser';
-import { isObject, listAt, textAt, tryParseJson, valueAt } from '../json';
+import { lastObjectWith } from '../agents/answer';
+import { listAt, textAt, tryParseJson, valueAt } from '../json';
 
 export type Verdict =
   | { verdict: 'complete' }
@@ -12,7 +13,7 @@ export const mayLand = ({ verdict }: Verdict) => verdict === 'complete' || verdi
 
 /** The verdict that ends a reviewer's answer: the last fenced JSON object, else the last bare one. */
 export function parseVerdict(answer: string): Verdict | undefined {
-  const last = verdictFrom(lastVerdictObject(answer));
+  const last = verdictFrom(lastObjectWith('verdict', answer));
   const fences = [...answer.matchAll(/^[ \t]*```[^\n`]*\n([\s\S]*?)```[ \t]*$/gm)].map(([, body = '']) =>
     body.trim(),
   );
@@ -21,30 +22,6 @@ export function parseVerdict(answer: string): Verdict | undefined {
   // If the final word is garbled or contradicted, a quoted approval must not stand in for it.
   const fenced = verdictFrom(tryParseJson(fence));
   return fenced && mayLand(fenced) && last && !mayLand(last) ? undefined : fenced;
-}
-
-function lastVerdictObject(text: string): unknown {
-  let found: unknown;
-  const opening = /\{\s*"/g;
-  for (let match = opening.exec(text); match; match = opening.exec(text)) {
-    const end = closingBrace(text, match.index);
-    const value = end === undefined ? undefined : tryParseJson(text.slice(match.index, end));
-    if (end === undefined || !isObject(value)) continue;
-    if ('verdict' in value) found = value;
-    opening.lastIndex = end;
-  }
-  return found;
-}
-
-function closingBrace(text: string, start: number): number | undefined {
-  const token = /"(?:[^"\\\n]|\\.)*"|[{}]/g;
-  token.lastIndex = start;
-  let depth = 0;
-  for (let match = token.exec(text); match && depth < 64; match = token.exec(text)) {
-    if (match[0] === '{') depth++;
-    else if (match[0] === '}' && --depth === 0) return token.lastIndex;
-  }
-  return undefined;
 }
 
 function verdictFrom(value: unknown): Verdict | undefined {

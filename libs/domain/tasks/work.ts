@@ -1,3 +1,4 @@
+import type { WorkSource } from '../events/event';
 import { slug } from '../ids';
 
 export const BLOCKER_FILE = '.foundry/blocker.json';
@@ -24,7 +25,15 @@ export interface TaskWork {
 }
 
 /** The folder (under the worktrees directory) and the branch of a run. */
-export function worktreeNames(project: string, rootEventId: string): { folder: string; branch: string } {
-  const id = slug(rootEventId.replace(/^evt_/, '')).slice(0, 12);
+export function worktreeNames(
+  project: string,
+  rootEventId: string,
+  source?: WorkSource,
+): { folder: string; branch: string } {
+  const own = slug(rootEventId.replace(/^evt_/, ''));
+  const id =
+    source?.kind === 'campaign' && source.cycle
+      ? `${slug(source.ref)}-c${source.cycle}-${own.slice(0, 6)}`
+      : own.slice(0, 12);
   return { folder: `${slug(project)}/${id}`, branch: `foundry-task/${slug(project)}-${id}` };
 }

@@ -1,32 +1,87 @@
-import type { FoundryEvent } from '../events/event';
+import { conform, NONBLANK, type Schema } from '../documents/schema';
+import { requestDigest } from '../events/emission';
+import { type FoundryEvent, isWorkflowRoot, type RootType } from '../events/event';
 import { workItemIdFor } from '../ids';
 import { textAt } from '../json';
 import { parseTaskRequest } from '../tasks/request';
 import { type ItemChange, itemEvent } from './lifecycle';
 import { isRunning, type Lane, type WorkItem } from './work-item';
 
-type Purpose = Pick<WorkItem, 'kind' | 'objective' | 'depends_on' | 'not_before' | 'provider'>;
+interface Purpose extends Pick<WorkItem, 'kind' | 'objective' | 'depends_on' | 'not_before'> {
+  /** Without one, the root's source picks the lane. */
+  lane?: Lane;
+  usesAgent?: true;
+  /** It may name the project `system`, to work on every project. */
+  fleetWide?: true;
+}
 
-/** The roots that set off a workflow. Any other event is only logged, so no client can forge a later step. */
-const ROOTS: Record<string, (root: FoundryEvent) => Purpose> = {
-  execution_requested: ({ payload }) => {
-    const request = parseTaskRequest(payload);
-    return {
-      kind: 'task',
-      objective: request.prompt,
-      depends_on: request.depends_on?.length ? [...new Set(request.depends_on)] : undefined,
-      not_before: request.not_before || undefined,
-      provider: request.agent_provider || undefined,
-    };
-  },
-  validation_requested: ({ project }) => ({ kind: 'workflow', objective: `Validate ${project}` }),
-  work_reconcile_started: () => ({ kind: 'workflow', objective: 'Reconcile the ledger with git' }),
+const TASK_KINDS = {
+  iterate: 'maintenance',
+  maintain: 'maintenance',
+  remediation: 'remediation',
+  release: 'release',
 };
 
-export const isWorkflowRoot = ({ event_type }: FoundryEvent) => Object.hasOwn(ROOTS, event_type);
+const ADVANCE_SCHEMA: Schema = {
+  type: 'object',
+  required: ['campaign'],
+  additionalProperties: {},
+  properties: {
+    campaign: NONBLANK,
+    run_event_id: { type: 'string' },
+    run_result: {
+      type: 'object',
+      required: ['verdict', 'landed'],
+      additionalProperties: {},
+      properties: { verdict: NONBLANK, landed: { type: 'boolean' } },
+    },
+  },
+};
 
-/** Whether a root may name the project `system`, to work on every project. */
-export const isFleetWide = ({ event_type }: FoundryEvent) => event_type === 'work_reconcile_started';
+const housekeeping = (objective: string) => (): Purpose => ({ kind: 'workflow', objective, fleetWide: true });
+
+const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
+  execution_requested({ payload, source }) {
+    const { prompt, purpose, campaign, depends_on, not_before } = parseTaskRequest(payload);
+    const isCycle = source?.kind === 'campaign' && source.ref === campaign;
+    return {
+      kind: isCycle ? 'campaign_cycle' : purpose ? TASK_KINDS[purpose] : 'task',
+      objective: prompt,
+      lane: purpose && 'maintenance',
+      depends_on: depends_on?.length ? [...new Set(depends_on)] : undefined,
+      not_before: not_before || undefined,
+      usesAgent: true,
+    };
+  },
+  campaign_advance_requested({ payload }) {
+    const { campaign } = conform<{ campaign: string }>('the advance', ADVANCE_SCHEMA, payload);
+    return { kind: 'workflow', objective: `Advance campaign ${campaign}`, lane: 'campaign', usesAgent: true };
+  },
+  validation_requested: ({ project }) => ({ kind: 'workflow', objective: `Validate ${project}` }),
+  project_run_started: ({ project }) => ({
+    kind: 'maintenance',
+    objective: `Maintain ${project}`,
+    lane: 'maintenance',
+  }),
+  project_iteration_requested: ({ project }) => ({
+    kind: 'maintenance',
+    objective: `Find an improvement to ${project}`,
+    lane: 'maintenance',
+    usesAgent: true,
+  }),
+  maintenance_cycle_started: () => ({ ...housekeeping('Maintain every project')(), lane: 'maintenance' }),
+  work_reconcile_started: housekeeping('Reconcile the ledger with git'),
+  commit_digest_started: housekeeping('Write the commit digest'),
+  ops_digest_started: housekeeping('Write the operations digest'),
+  supply_chain_scan_started: housekeeping('Scan the supply chain'),
+};
+
+function purposeOf(root: FoundryEvent): Purpose {
+  if (!isWorkflowRoot(root)) throw new Error(`${root.event_type} starts no workflow`);
+  return PURPOSES[root.event_type](root);
+}
+
+export const isFleetWide = (root: FoundryEvent) => purposeOf(root).fleetWide === true;
 
 /** True for an item that is running in a ledger which kept no run journals. */
 export const hasNoJournal = (item: WorkItem) => isRunning(item) && item.attempt === undefined;
@@ -36,15 +91,15 @@ function laneOf({ source }: FoundryEvent): Lane {
   return source?.kind === 'sentinel' ? 'maintenance' : 'interactive';
 }
 
-/** `projectProvider` is only asked for a task that names no provider itself. */
+/** `projectProvider` is only asked for work that needs an agent and names none itself. */
 export function admit(root: FoundryEvent, projectProvider: () => string, now: number): ItemChange {
-  const purpose = ROOTS[root.event_type]?.(root) ?? { kind: 'workflow', objective: root.event_type };
+  const { usesAgent, fleetWide: _fleetWide, lane = laneOf(root), ...purpose } = purposeOf(root);
   const item: WorkItem = {
     id: workItemIdFor(root.id),
     project: root.project,
     ...purpose,
-    provider: purpose.kind === 'task' ? (purpose.provider ?? projectProvider()) : undefined,
-    lane: laneOf(root),
+    provider: usesAgent && (textAt(root.payload, 'agent_provider') || projectProvider()),
+    lane,
     origin:
       textAt(root.payload, 'operator_origin') ??
       (root.source ? `${root.source.kind} ${root.source.ref}` : 'api'),
@@ -54,6 +109,7 @@ export function admit(root: FoundryEvent, projectProvider: () => string, now: nu
     reason: 'ready',
     trace_id: root.trace_id,
     root_event_id: root.id,
+    request_digest: requestDigest(root),
     attempt: 0,
     pending_root: root,
   };

@@ -1,11 +1,11 @@
-import { precondition } from '../errors';
+import { invalid, precondition } from '../errors';
 import { newRootEvent } from '../events/event';
 import { listAt, textAt } from '../json';
 import type { TaskRequest } from '../tasks/request';
 import { admit } from './admission';
 import { type ItemChange, itemEvent } from './lifecycle';
 import { authorize } from './owner-actions';
-import { isOpen, isSettled, rootOf, type WorkItem } from './work-item';
+import { isOpen, isSettled, isStranded, rootOf, type WorkItem } from './work-item';
 
 export interface Resumption {
   origin: string;
@@ -19,7 +19,7 @@ export interface Resumption {
 /** The task that carries an open item on. The item itself stays as it is until that lands. */
 export function resume(
   parent: WorkItem,
-  unfinished: readonly WorkItem[],
+  lineage: readonly WorkItem[],
   request: Resumption,
   provider: () => string,
   now: number,
@@ -35,11 +35,14 @@ export function resume(
       `${cause}; ${parent.kind === 'workflow' ? 'run it again' : 'give a --note to start again from trunk'}, or close it`,
     );
   }
-  const underWay = unfinished.find((item) => item.resumes === parent.id && !isSettled(item));
+  const underWay = lineage.find((item) => !isSettled(item) || isStranded(item));
   if (underWay)
     throw precondition(
-      `${parent.id} is already being resumed by ${underWay.id}; wait for that, or cancel it`,
+      `the work of ${parent.id} is already being resumed by ${underWay.id}; wait for that, or cancel it`,
     );
+  const circular = request.depends_on.find((id) => lineage.some((item) => item.id === id));
+  if (circular)
+    throw invalid(`${circular} lands only when this task does, so the task cannot wait on it; leave it out`);
 
   const earlier = rootOf(parent)?.payload;
   const payload: TaskRequest = {
@@ -66,26 +69,25 @@ export function resume(
 export const needsOwner = ({ disposition }: WorkItem) =>
   disposition?.failure_kind === 'gates_changed' || (disposition?.trunk_arrivals?.length ?? 0) > 0;
 
-/** The open items that `landed` makes good: those that go back, through resumptions, to the same first item. */
-export function openLineage(
-  landed: WorkItem,
-  unfinished: readonly WorkItem[],
-  get: (id: string) => WorkItem | undefined,
-): WorkItem[] {
-  if (landed.resumes === undefined) return [];
-  const firstOf = (item: WorkItem) => {
-    const seen = new Set([item.id]);
-    let first = item.id;
-    for (
-      let parent = item.resumes;
-      parent !== undefined && !seen.has(parent);
-      parent = get(parent)?.resumes
-    ) {
-      seen.add(parent);
-      first = parent;
-    }
-    return first;
-  };
-  const first = firstOf(landed);
-  return unfinished.filter((item) => isOpen(item) && !needsOwner(item) && firstOf(item) === first);
+type Lookup = (id: string) => WorkItem | undefined;
+
+/** The item, the one that it resumes, and so on back to the first. */
+export function ancestryOf(item: WorkItem, get: Lookup): WorkItem[] {
+  const chain = [item];
+  for (const { resumes } of chain) {
+    const parent = resumes === undefined || chain.some(({ id }) => id === resumes) ? undefined : get(resumes);
+    if (parent) chain.push(parent);
+  }
+  return chain;
 }
+
+/** The unfinished items that go back, through resumptions, to the same first item. */
+export function lineageOf(item: WorkItem, unfinished: readonly WorkItem[], get: Lookup): WorkItem[] {
+  const firstOf = (each: WorkItem) => ancestryOf(each, get).at(-1)?.id;
+  const first = firstOf(item);
+  return unfinished.filter((each) => firstOf(each) === first);
+}
+
+/** The open items that `landed` makes good. */
+export const openLineage = (landed: WorkItem, unfinished: readonly WorkItem[], get: Lookup) =>
+  lineageOf(landed, unfinished, get).filter((item) => isOpen(item) && !needsOwner(item));

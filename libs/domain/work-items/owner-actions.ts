@@ -27,7 +27,10 @@ const RULES: Record<OwnerCommand, { accepts(item: WorkItem): boolean; takes: str
     accepts: (item) => isOpen(item) && !isStranded(item),
     takes: 'a preserved, needs_decision or failed item that has run',
   },
-  stop: { accepts: isRunning, takes: 'a running item' },
+  stop: {
+    accepts: (item) => isRunning(item) || (isWaiting(item) && Boolean(item.attempt)),
+    takes: 'an item that has begun',
+  },
 };
 
 export const commandsFor = (item: WorkItem) =>
@@ -74,6 +77,12 @@ export function hold(item: WorkItem, origin: string, now: number): ItemChange {
   };
   return { item: held, events: [itemEvent('work_item_held', held, now)] };
 }
+
+/** An item that has begun and waits must run once more to preserve its work, and needs no provider for that. */
+export const readyToStop = (item: WorkItem): WorkItem =>
+  isWaiting(item)
+    ? { ...item, state: 'queued', provider: undefined, not_before: undefined, awaits: undefined }
+    : item;
 
 interface Surroundings {
   stateOf(id: string): WorkState | undefined;

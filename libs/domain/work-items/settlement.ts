@@ -4,20 +4,35 @@ import type { FoundryEvent } from '../events/event';
 import type { TaskResult } from '../tasks/result';
 import type { Settlement } from './lifecycle';
 
-const ENDINGS = ['validation_completed', 'work_reconcile_completed'] as const;
+const ENDINGS = [
+  'validation_completed',
+  'work_reconcile_completed',
+  'campaign_advance_completed',
+  'project_iteration_completed',
+  'project_run_completed',
+  'maintenance_summary_written',
+  'commit_digest_completed',
+  'ops_digest_completed',
+  'supply_chain_scan_completed',
+] as const;
 
 /** How an item settles, given every event of its finished run. */
 export function settlementOf(events: readonly FoundryEvent[]): Settlement {
   const task = payloadsOf(events, 'task_run_completed').at(-1);
-  if (task) return { ...taskSettlement(task), spend: totalSpend(payloadsOf(events, 'agent_session_ended')) };
-  const ending: (WorkflowEnding & { receipt?: string }) | undefined = ENDINGS.flatMap((type) =>
-    payloadsOf(events, type),
+  const spend = totalSpend(payloadsOf(events, 'agent_session_ended'));
+  if (task) return { ...taskSettlement(task), spend };
+  const ending: (WorkflowEnding & { receipt?: string }) | undefined = ENDINGS.flatMap(
+    (type): WorkflowEnding[] => payloadsOf(events, type),
   ).at(-1);
   if (!ending) return { state: 'failed', reason: 'the workflow ended without a result' };
   return {
     state: ending.stopped ? 'cancelled' : ending.success ? 'landed' : 'failed',
     reason: ending.summary,
-    disposition: ending.receipt ? { receipt: ending.receipt } : undefined,
+    disposition:
+      ending.receipt || ending.changes
+        ? { receipt: ending.receipt, landed_commit: ending.changes }
+        : undefined,
+    spend,
   };
 }
 
@@ -33,6 +48,7 @@ function taskSettlement(result: TaskResult): Settlement {
       worktree_removed: result.worktree_removed,
       task_branch: result.task_branch,
       bundle: result.bundle,
+      base_commit: result.base_commit,
       receipt: result.receipt,
       land_blocked: result.land_blocked,
       failure_kind: result.failure_kind,
@@ -44,10 +60,12 @@ function taskSettlement(result: TaskResult): Settlement {
 }
 
 function stateAfter(result: TaskResult): Settlement['state'] {
-  if (result.landed || result.dry_run) return 'landed';
+  if (result.landed || result.success) return 'landed';
+  if (result.failure_kind === 'cancelled') return 'cancelled';
   const hasWork = result.preservation_ref !== undefined || result.worktree_removed === false;
   if (result.failure_kind === 'no_changes') return 'failed';
-  if (result.failure_kind === 'stopped') return hasWork ? 'preserved' : 'cancelled';
+  if (result.failure_kind === 'stopped' || result.failure_kind === 'budget_spent')
+    return hasWork ? 'preserved' : 'cancelled';
   switch (result.verdict) {
     case 'blocked_on_decision':
       return 'needs_decision';

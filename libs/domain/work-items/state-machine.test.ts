@@ -6,7 +6,7 @@ import { pace } from '../pacing/pace';
 import { deferForFault } from '../pacing/provider-holds';
 import { admit } from './admission';
 import { type ItemChange, requeue, settle, start } from './lifecycle';
-import { openLineage, resume } from './lineage';
+import { lineageOf, openLineage, resume } from './lineage';
 import { cancel, hold, release } from './owner-actions';
 import { supersede } from './reconciliation';
 import {
@@ -132,7 +132,7 @@ class World {
       this.apply(
         resume(
           item,
-          this.all,
+          lineageOf(item, this.all, (id) => this.items.get(id)),
           { origin: 'owner', ref: 'kept', note: '', depends_on: [], not_before: '' },
           () => 'claude',
           now,

@@ -25,6 +25,8 @@ export interface Disposition {
   worktree_removed?: boolean;
   task_branch?: string;
   bundle?: string;
+  /** The trunk commit that the preserved work sits on. */
+  base_commit?: string;
   receipt?: string;
   land_blocked?: string;
   failure_kind?: string;
@@ -65,11 +67,15 @@ export interface WorkItem {
   started_root?: FoundryEvent;
   execution_completed?: boolean;
   root_event_id?: string;
+  /** Tells a repeat of its request from another under the same idempotency key. */
+  request_digest?: string;
   /** How many times it has been granted a slot. A takeover is not a new attempt. */
   attempt?: number;
   provider?: string;
   /** Transient provider faults in a row, which set the next wait. */
   transient_faults?: number;
+  /** The items that its run has started, and goes on after, however they settle. */
+  awaits?: string[];
   /** Its place in its repository's queue of landings. */
   landing_ticket?: number;
   spend?: Spend;

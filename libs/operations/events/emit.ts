@@ -1,9 +1,9 @@
 import { FoundryError, invalid } from '#domain/errors';
-import { type Emission, rootEventFrom } from '#domain/events/emission';
-import { type FoundryEvent, SYSTEM_PROJECT } from '#domain/events/event';
-import { canonicalJson } from '#domain/json';
+import { type Emission, requestDigest, rootEventFrom } from '#domain/events/emission';
+import { type FoundryEvent, isWorkflowRoot, SYSTEM_PROJECT } from '#domain/events/event';
+import { workItemIdFor } from '#domain/ids';
 import { findProject } from '#domain/registry/project';
-import { admit, isFleetWide, isWorkflowRoot } from '#domain/work-items/admission';
+import { admit, isFleetWide } from '#domain/work-items/admission';
 import type { ItemChange } from '#domain/work-items/lifecycle';
 import { rootOf, type WorkItem } from '#domain/work-items/work-item';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
@@ -27,6 +27,12 @@ export async function emit(context: Context, emission: Emission): Promise<Emitte
   const { log, emissions, traces } = context;
   const now = Date.now();
   const fresh = rootEventFrom(emission, now);
+  const keyed = emission.idempotencyKey !== undefined;
+  const usedOtherwise = () =>
+    isWorkflowRoot(fresh)
+      ? emissions.has(fresh.id)
+      : context.ledger.read((ledger) => ledger.get(workItemIdFor(fresh.id)));
+  if (keyed && usedOtherwise()) throw keyReused(fresh.id);
   if (isWorkflowRoot(fresh)) return admitRoot(context, fresh);
 
   const own = log.outboxFor([fresh]);
@@ -35,9 +41,7 @@ export async function emit(context: Context, emission: Emission): Promise<Emitte
       ? { outbox: own, first: true }
       : await emissions.claim(fresh.id, own);
   const [event = fresh] = outbox.events;
-  const gist = ({ event_type, project, payload }: FoundryEvent) =>
-    canonicalJson([event_type, project, payload]);
-  if (gist(event) !== gist(fresh)) throw keyReused(event.id);
+  if (requestDigest(event) !== requestDigest(fresh)) throw keyReused(event.id);
   await log.deliver(outbox);
   await traces.save(
     event.id,
@@ -49,18 +53,22 @@ export async function emit(context: Context, emission: Emission): Promise<Emitte
 
 /** Queues a workflow. Admitting the same root again returns the same item. */
 export function admitRoot(context: Context, root: FoundryEvent): Promise<Emitted & { item: WorkItem }> {
+  const admission = admissionOf(context, root);
+  return context.ledger.update((ledger) => {
+    const earlier = ledger.get(admission.item.id);
+    if (!earlier) return { event: root, item: addToLedger(ledger, admission), duplicate: false };
+    if (earlier.request_digest !== admission.item.request_digest) throw keyReused(earlier.id);
+    return { event: rootOf(earlier) ?? root, item: earlier, duplicate: true };
+  });
+}
+
+/** The item that a root would become, or the reason that it is refused. */
+export function admissionOf(context: Context, root: FoundryEvent): ItemChange {
   const project =
     root.project === SYSTEM_PROJECT && isFleetWide(root)
       ? undefined
       : findProject(context.registry.list(), root.project);
-  const admission = admit(root, () => projectProviderName(context, project), Date.now());
-  return context.ledger.update((ledger) => {
-    const earlier = ledger.get(admission.item.id);
-    if (!earlier) return { event: root, item: addToLedger(ledger, admission), duplicate: false };
-    if (earlier.project !== root.project || earlier.objective !== admission.item.objective)
-      throw keyReused(earlier.id);
-    return { event: rootOf(earlier) ?? root, item: earlier, duplicate: true };
-  });
+  return admit(root, () => projectProviderName(context, project), Date.now());
 }
 
 export function addToLedger(ledger: LedgerDraft, admission: ItemChange): WorkItem {

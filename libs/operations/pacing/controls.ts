@@ -37,6 +37,7 @@ export function pacingStatus(context: Context) {
       waiting: items.filter(isWaiting).sort(heldLast).map(describe),
       holds: ledger.holds,
       spentToday: spentToday(context, now),
+      problems: settings.problems,
     };
   });
 }

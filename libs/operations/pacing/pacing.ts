@@ -1,3 +1,4 @@
+import { carryForward } from '#domain/campaigns/cycles';
 import { type PacingPlan, pace } from '#domain/pacing/pace';
 import { repositoryKeys } from '#domain/registry/project';
 import { hasNoJournal } from '#domain/work-items/admission';
@@ -5,6 +6,7 @@ import { requeue, settle, start } from '#domain/work-items/lifecycle';
 import type { WorkItem } from '#domain/work-items/work-item';
 import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
+import { admissionOf } from '../events/emit';
 import { spentToday } from '../spend/spend';
 
 export function planPacing(
@@ -16,7 +18,9 @@ export function planPacing(
   const { registry, settings } = context;
   const limits = settings.limits();
   return pace({
-    items,
+    items: items.map((item) =>
+      item.attempt === undefined && item.pending_root ? withProvider(context, item) : item,
+    ),
     stateOf: (id) => ledger.get(id)?.state,
     repositoryOf: repositoryKeys(registry.list()),
     limits,
@@ -27,6 +31,19 @@ export function planPacing(
       (limits.daily_usd ?? limits.daily_tokens) === undefined ? undefined : spentToday(context, now),
     now,
   });
+}
+
+/** An item from an older ledger names no provider, and holds could not bind it. */
+function withProvider(context: Context, item: WorkItem): WorkItem {
+  try {
+    return {
+      ...item,
+      provider: item.provider ?? (item.pending_root && admissionOf(context, item.pending_root).item.provider),
+    };
+  } catch {
+    // Its run will fail on the same trouble, and say so.
+    return item;
+  }
 }
 
 /** One pacing tick. Returns when the next one is due by the clock alone. */
@@ -40,7 +57,13 @@ export async function grantSlots(context: Context): Promise<number | undefined> 
     for (const item of plan.revive) ledger.apply(requeue(item, 'ready', now));
     for (const { item, reason } of plan.strand)
       ledger.apply(settle(item, { state: 'needs_decision', reason }, now));
-    for (const item of plan.start) ledger.apply(start(item, now));
+    for (const item of plan.start) {
+      ledger.apply(start(item, now));
+      for (const earlier of item.kind === 'campaign_cycle'
+        ? carryForward(item, ledger.unfinished(), now)
+        : [])
+        ledger.apply(earlier);
+    }
     ledger.recentStarts = plan.recentStarts;
     return plan.wakeAt;
   });

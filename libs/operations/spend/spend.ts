@@ -4,7 +4,7 @@ import { GROUPINGS, priced, type SpendRecord, spendReport } from '#domain/spend/
 import { parseSince, startOfUtcDay } from '#domain/time';
 import type { Context } from '../context';
 
-function recordsSince({ spend, settings }: Context, since: number): SpendRecord[] {
+export function recordsSince({ spend, settings }: Context, since: number): SpendRecord[] {
   const prices = settings.prices();
   return spend.since(since).map((record) => priced(record, prices));
 }

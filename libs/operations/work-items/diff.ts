@@ -41,8 +41,9 @@ async function endsOf(
   git: Git,
   scratch: string,
 ): Promise<[from: string, to: string]> {
-  const { landed_commit, worktree: path } = item.disposition ?? {};
-  const landed = landed_commit && (await git.commitOf(landed_commit));
+  const { landed_commit, preservation_ref, base_commit, worktree: path } = item.disposition ?? {};
+  // An item with a ref was settled by some other commit, which is not its change.
+  const landed = !preservation_ref && landed_commit && (await git.commitOf(landed_commit));
   if (landed) return [`${landed}^`, landed];
   const project = showProject(context, item.project);
   const tips = [
@@ -51,7 +52,7 @@ async function endsOf(
   ];
   const baseOf = (commit: string) => git.run(['merge-base', commit, ...tips.flatMap((tip) => tip ?? [])]);
   const preserved = await findPreservedWork(context, project, item);
-  if (preserved) return [await baseOf(preserved.commit), preserved.commit];
+  if (preserved) return [base_commit ?? (await baseOf(preserved.commit)), preserved.commit];
   if (path === undefined || !existsSync(path))
     throw precondition(
       `${item.id} is ${item.state} and has no work to show; \`foundry queue show\` says why`,

@@ -3,9 +3,9 @@ import { precondition } from '#domain/errors';
 import { checkSize } from '#domain/limits';
 import { checkNotBefore } from '#domain/tasks/request';
 import type { ItemChange } from '#domain/work-items/lifecycle';
-import { type Resumption, resume } from '#domain/work-items/lineage';
-import { authorize, cancel, hold, release, requireText } from '#domain/work-items/owner-actions';
-import { isRunning, type WorkItem } from '#domain/work-items/work-item';
+import { ancestryOf, lineageOf, type Resumption, resume } from '#domain/work-items/lineage';
+import { authorize, cancel, hold, readyToStop, release, requireText } from '#domain/work-items/owner-actions';
+import { isSettled, type WorkItem } from '#domain/work-items/work-item';
 import { requestStop, runFolder } from '#stores/runs/run-folder';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
 import { projectProviderName } from '../agents/providers';
@@ -85,14 +85,18 @@ export async function resumeWorkItem(
       `project "${parent.project}" is no longer registered; add it again with \`foundry registry add <path>\``,
     );
   // git is asked before the lock is taken, and the item is judged again under it.
-  const work = await findPreservedWork(context, project, parent);
+  let work: { ref: string } | undefined;
+  // A resumption that failed before it had work of its own leaves that of the item before it.
+  for (const item of context.ledger.read((ledger) => ancestryOf(parent, (id) => ledger.get(id)))) {
+    work ??= await findPreservedWork(context, project, item);
+  }
   const resumption = { ...request, origin: request.operator_origin, ref: work?.ref };
   const { id } = await context.ledger.update((ledger) =>
     addToLedger(
       ledger,
       resume(
         itemIn(ledger, request.id),
-        ledger.unfinished(),
+        lineageOf(parent, ledger.unfinished(), (other) => ledger.get(other)),
         resumption,
         () => projectProviderName(context, project),
         Date.now(),
@@ -107,12 +111,12 @@ export async function stopWorkItem(context: Context, request: OwnerRequest): Pro
   let item = await act(context, request, (running) => {
     const operator_action = authorize('stop', running, request.operator_origin);
     // Under the ledger's lock, so that the item cannot go back to the queue with the request unseen.
-    requestStop(runFolder(context.home, running.id), 'stopped by operator');
-    return { item: { ...running, operator_action }, events: [] };
+    requestStop(runFolder(context.home, running.id), { reason: 'stopped by operator' });
+    return { item: { ...readyToStop(running), operator_action }, events: [] };
   });
   for (
     const giveUpAt = performance.now() + SETTLE_WAIT_MS;
-    isRunning(item) && performance.now() < giveUpAt;
+    !isSettled(item) && performance.now() < giveUpAt;
   ) {
     await sleep(100);
     item = getWorkItem(context, request.id);

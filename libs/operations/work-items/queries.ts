@@ -39,6 +39,7 @@ export function listWorkItems(
   return context.ledger.read((ledger) => {
     const candidates = state && !isTerminal({ state }) ? ledger.unfinished() : ledger.all();
     const { entries, next_page_token } = pageOf(candidates.filter(matches).sort(listOrder), filter, {
+      list: 'items',
       keyOf: placeOf,
       compare: listOrder,
     });
@@ -62,7 +63,9 @@ export function getWorkItem(context: Context, id: string): WorkItem {
 export function findWorkItem(context: Context, given: string): WorkItem {
   const prefix = given.startsWith('wi_') ? given : `wi_${given}`;
   const matches = context.ledger.read((ledger) => {
-    if (ledger.get(given) || prefix.length < SHORTEST_PREFIX) return [given];
+    if (ledger.get(given)) return [given];
+    if (prefix.length < SHORTEST_PREFIX)
+      throw notFound(`there is no work item "${given}"; give at least four digits of its id`);
     return ledger.ids().filter((id) => id.startsWith(prefix));
   });
   if (matches.length > 1) throw invalid(`"${given}" fits ${listSome(matches.sort())}; give more of the id`);

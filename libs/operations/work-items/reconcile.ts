@@ -5,6 +5,7 @@ import { canonicalJson } from '#domain/json';
 import { type Project, trunkOf } from '#domain/registry/project';
 import { worktreeNames } from '#domain/tasks/work';
 import { plural } from '#domain/text';
+import { settle } from '#domain/work-items/lifecycle';
 import {
   mayBeSuperseded,
   provesLanded,
@@ -12,7 +13,7 @@ import {
   type ReconcileReport,
   supersede,
 } from '#domain/work-items/reconciliation';
-import { isOpen, isSettled, type WorkItem } from '#domain/work-items/work-item';
+import { isOpen, isSettled, isWaiting, type WorkItem } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
 import { proveOnTrunk } from '#host/git/supersession';
 import { localTip } from '#host/git/trunk';
@@ -38,6 +39,19 @@ export async function settleSuperseded(
     const applied = await context.ledger.update((ledger) => {
       // Whatever the owner did while git was being asked stands.
       const unchanged = canonicalJson(ledger.get(item.id)) === canonicalJson(item);
+      const resumptions = ledger
+        .unfinished()
+        .filter((each) => unchanged && each.resumes === item.id && isWaiting(each) && !each.attempt);
+      for (const each of resumptions) {
+        ledger.apply(
+          settle(
+            each,
+            { state: 'cancelled', reason: `${item.id} was superseded by ${commit}` },
+            Date.now(),
+            'work_item_cancelled',
+          ),
+        );
+      }
       if (unchanged) ledger.apply(supersede(item, commit, `superseded by ${commit}`, Date.now()));
       return unchanged;
     });
@@ -100,7 +114,9 @@ async function inspect(context: Context, project: Project): Promise<ReconcileFin
 function placesOf({ home }: Context, item: WorkItem): (string | undefined)[] {
   const { worktree, worktree_removed, task_branch, preservation_ref } = item.disposition ?? {};
   const own =
-    !isSettled(item) && item.root_event_id ? worktreeNames(item.project, item.root_event_id) : undefined;
+    !isSettled(item) && item.root_event_id
+      ? worktreeNames(item.project, item.root_event_id, item.source)
+      : undefined;
   return [
     worktree_removed ? undefined : worktree,
     task_branch,

@@ -9,7 +9,7 @@ export const runningItems = ({ ledger }: Context): WorkItem[] =>
 /** Asks every running item to stop. A worker then preserves its work and settles it. */
 export function requestStopOfAll(context: Context, reason: string): WorkItem[] {
   const items = runningItems(context);
-  for (const { id } of items) requestStop(runFolder(context.home, id), reason);
+  for (const { id } of items) requestStop(runFolder(context.home, id), { reason });
   return items;
 }
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Outbox } from '#domain/events/event';
 import { createFile } from '../files/atomic';
@@ -6,6 +7,10 @@ import { cannotSave, formatStore, persisting, readStore } from '../files/json-st
 /** Remembers events that were emitted with an idempotency key and are no work item's root. */
 export class Emissions {
   constructor(private readonly folder: string) {}
+
+  has(eventId: string): boolean {
+    return existsSync(join(this.folder, `${eventId}.json`));
+  }
 
   /** Returns the outbox of whoever came first with this event id, which is safe for everyone to deliver. */
   claim(eventId: string, outbox: Outbox): Promise<{ outbox: Outbox; first: boolean }> {

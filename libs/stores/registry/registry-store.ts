@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { FoundryError, hasCode, messageOf } from '#domain/errors';
+import { FoundryError, hasCode } from '#domain/errors';
 import type { Project } from '#domain/registry/project';
 import { createFile } from '../files/atomic';
 import { formatStore, persisting, readStore, recordsOf, writeStore } from '../files/json-store';
+import { LastGood } from '../files/last-good';
 import { lockPathFor, withLock } from '../files/lock';
 import type { Logger } from '../logger';
 
@@ -10,25 +11,17 @@ const FORMAT_VERSION = 2;
 const SAVE_FAILED = 'failed to persist registry state';
 
 export class RegistryStore {
-  private lastRead: Project[] | undefined;
-  private lastProblem: string | undefined;
+  private readonly lastGood: LastGood<Project[]>;
 
   constructor(
     private readonly path: string,
-    private readonly logger: Logger,
-  ) {}
+    logger: Logger,
+  ) {
+    this.lastGood = new LastGood(logger);
+  }
 
-  /** While the file cannot be read, as in the middle of an edit, the last good reading stands. */
   list(): Project[] {
-    try {
-      this.lastRead = this.load().projects;
-      this.lastProblem = undefined;
-    } catch (error) {
-      if (!this.lastRead) throw error;
-      if (this.lastProblem !== messageOf(error)) this.logger.warn({ file: this.path }, messageOf(error));
-      this.lastProblem = messageOf(error);
-    }
-    return this.lastRead;
+    return this.lastGood.read(() => this.load().projects);
   }
 
   /** False if there is a registry already, in whatever state. */
@@ -48,7 +41,7 @@ export class RegistryStore {
         const { file, projects } = this.load();
         const result = change(projects);
         writeStore(this.path, { ...file, version: FORMAT_VERSION, projects });
-        this.lastRead = projects;
+        this.lastGood.read(() => projects);
         return result;
       });
     } catch (cause) {

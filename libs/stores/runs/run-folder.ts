@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { slug } from '#domain/ids';
+import { tryParseJson } from '#domain/json';
 import { createFile, readIfPresent } from '../files/atomic';
 import type { Home } from '../home';
 
@@ -11,15 +12,26 @@ export function runFolder(home: Home, itemId: string) {
     journal: join(root, 'journal.jsonl'),
     lock: join(root, 'journal.lock'),
     sessions: join(root, 'sessions'),
-    stop: join(root, 'stop'),
+    stop: join(root, 'stop.json'),
   };
 }
 
 export type RunFolder = ReturnType<typeof runFolder>;
 
-/** Keepers watch this file themselves, so a stop works even when no worker is alive. */
-export function requestStop(folder: RunFolder, reason: string): void {
-  createFile(folder.stop, reason);
+export interface StopRequest {
+  reason: string;
+  /** The item settles `cancelled`, even if it has work. */
+  cancel?: boolean;
+  /** Its owner has said to delete the work. */
+  discard?: boolean;
 }
 
-export const stopReason = (folder: RunFolder) => readIfPresent(folder.stop)?.toString();
+/** Keepers watch this file themselves, so a stop works even when no worker is alive. */
+export function requestStop(folder: RunFolder, request: StopRequest): void {
+  createFile(folder.stop, JSON.stringify({ version: 1, ...request }));
+}
+
+export function stopRequestOf(folder: RunFolder): StopRequest | undefined {
+  const bytes = readIfPresent(folder.stop);
+  return bytes && ((tryParseJson(bytes.toString()) as StopRequest | undefined) ?? { reason: 'stopped' });
+}

@@ -2,7 +2,7 @@ import { invalid } from '#domain/errors';
 import { formatCursor, parseCursor } from '#domain/events/cursor';
 import type { Throttle } from '#domain/events/event';
 import { CURSOR_HEADER } from '#domain/transport';
-import { emit } from '#operations/events/emit';
+import { type Emitted, emit } from '#operations/events/emit';
 import { watchEvents } from '#operations/events/watch';
 import type { ServiceContext } from '#operations/service';
 import { Throttle as WireThrottle } from '#proto/foundry';
@@ -11,7 +11,7 @@ import type { Handlers } from '../handlers-type';
 export function eventHandlers(context: ServiceContext) {
   return {
     async emit(request) {
-      const { event, item, duplicate } = await emit(context, {
+      const emitted = await emit(context, {
         idempotencyKey: request.idempotency_key || undefined,
         eventType: request.event_type,
         project: request.project,
@@ -22,13 +22,7 @@ export function eventHandlers(context: ServiceContext) {
         parentSpanId: request.parent_span_id || undefined,
         source: request.source?.kind || request.source?.ref ? request.source : undefined,
       });
-      return {
-        event_id: event.id,
-        workflow_id: event.id,
-        work_item_id: item?.id,
-        span_id: event.span_id,
-        duplicate,
-      };
+      return emittedToWire(emitted);
     },
 
     async *watch(request, call) {
@@ -50,6 +44,14 @@ export function eventHandlers(context: ServiceContext) {
     },
   } satisfies Handlers;
 }
+
+export const emittedToWire = ({ event, item, duplicate }: Emitted) => ({
+  event_id: event.id,
+  workflow_id: event.id,
+  work_item_id: item?.id,
+  span_id: event.span_id,
+  duplicate,
+});
 
 function throttleFrom(wire: WireThrottle): Throttle {
   if (wire === WireThrottle.THROTTLE_FULL) return 'full';

@@ -23,7 +23,7 @@ export function pacingHandlers(context: Context) {
   } satisfies Handlers;
 }
 
-const toWire = ({ limits, paused, running, waiting, holds, spentToday }: PacingStatus) => ({
+const toWire = ({ limits, paused, running, waiting, holds, spentToday, problems }: PacingStatus) => ({
   pacing: {
     ...limits,
     lanes: LANES.map((lane) => ({ ...limits.lanes[lane], lane })),
@@ -33,5 +33,6 @@ const toWire = ({ limits, paused, running, waiting, holds, spentToday }: PacingS
     waiting_items: waiting,
     provider_holds: Object.entries(holds).map(([provider, hold]) => ({ ...hold, provider })),
     spent_today: spentToday,
+    problems,
   },
 });

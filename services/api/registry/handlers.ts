@@ -1,5 +1,5 @@
 import { commandText, type GateDefinition } from '#domain/gates/gate';
-import { BY_POSITION, pageOf } from '#domain/paging';
+import { BY_NAME, pageOf } from '#domain/paging';
 import { type Project, skipReason } from '#domain/registry/project';
 import { projectProviderName } from '#operations/agents/providers';
 import type { Context } from '#operations/context';
@@ -18,7 +18,12 @@ export function registryHandlers(context: Context) {
   return {
     registryAdd: async (request) => ({ project: toWire(await addProject(context, request)) }),
     async registryList(page) {
-      const { entries, next_page_token } = pageOf(context.registry.list(), page, BY_POSITION);
+      // Pages go by name, so that a removal between two of them hides no project.
+      const projects =
+        page.page_size > 0 || page.page_token
+          ? context.registry.list().toSorted(BY_NAME.compare)
+          : context.registry.list();
+      const { entries, next_page_token } = pageOf(projects, page, BY_NAME);
       return { projects: entries.map(toWire), next_page_token };
     },
     registryShow: async ({ name }) => ({ project: toWire(showProject(context, name)) }),

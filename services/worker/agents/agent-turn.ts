@@ -5,6 +5,8 @@ import { INSTRUCTION_FILES, withInstructions } from '#domain/agents/instructions
 import { type AgentRole, findProvider, missingAgentMessage, type Provider } from '#domain/agents/provider';
 import { resumptionAfter } from '#domain/agents/resumption';
 import { type SessionOutcome, type SessionStarted, sessionEnded } from '#domain/agents/session';
+import { overspent } from '#domain/campaigns/campaign';
+import { campaignOf } from '#domain/campaigns/cycles';
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import { holdOn } from '#domain/pacing/provider-holds';
 import { timestamp } from '#domain/time';
@@ -14,8 +16,12 @@ import { Git } from '#host/git/git';
 import { sessionFiles } from '#host/processes/session-folder';
 import { MOST_INTERRUPTIONS } from '#host/processes/supervision';
 import { defaultProviderName } from '#operations/agents/providers';
+import { campaignSpend } from '#operations/campaigns/queries';
 import type { BlockScope } from '../engine/block';
 import { Deferred, type Run } from '../engine/run';
+
+/** The item's campaign may launch no more agents. */
+export class BudgetSpent extends Error {}
 
 interface Turn extends AgentRole {
   /** Tells this turn from another in the same block. */
@@ -37,6 +43,12 @@ export async function resolveAgent(run: Run): Promise<{ provider: Provider; exec
 }
 
 async function agentForSession(run: Run): ReturnType<typeof resolveAgent> {
+  run.throwIfStopped();
+  const name = campaignOf(run.item);
+  const campaign =
+    name === undefined ? undefined : run.context.campaigns.list().find((each) => each.name === name);
+  const spent = campaign && overspent(campaign, campaignSpend(run.context, campaign));
+  if (spent) throw new BudgetSpent(spent);
   // A hold that began after this item started binds its next session too.
   const hold = run.context.ledger.read(({ holds }) => holdOn(holds, run.item.provider));
   if (hold && Date.parse(hold.until) > Date.now())
@@ -137,6 +149,7 @@ async function agentSession(
       item,
       project,
       provider: agent.provider.name,
+      campaign: campaignOf(run.item),
       at: timestamp(Date.now()),
       usage,
       cost,

@@ -1,16 +1,18 @@
 import { join } from 'node:path';
-import type { EventType, KnownEvent } from '#domain/events/catalogue';
-import { type FoundryEvent, stampEvent } from '#domain/events/event';
+import { messageOf } from '#domain/errors';
+import type { EventType, KnownEvent, WorkflowEnding } from '#domain/events/catalogue';
+import { type EventDraft, type FoundryEvent, stampEvent } from '#domain/events/event';
 import { formatTraceParent } from '#domain/events/trace-parent';
 import { slug } from '#domain/ids';
 import type { Environment } from '#domain/processes/environment';
-import type { Supervision } from '#host/processes/supervision';
+import type { TaskRequest } from '#domain/tasks/request';
+import { Stopped, type Supervision } from '#host/processes/supervision';
 import type { Run } from './run';
 
 export interface BlockResult {
   success: boolean;
   summary: string;
-  events: KnownEvent[];
+  events: (KnownEvent & EventDraft)[];
   raw_output?: string;
   exit_code?: number;
   audit_artifacts?: string[];
@@ -30,6 +32,12 @@ interface BlockBase {
 /** An observer runs under any throttle. In a dry run a mutator only emits what success would have. */
 export type Block = BlockBase &
   ({ kind: 'observer' } | { kind: 'mutator'; simulate(scope: BlockScope): KnownEvent[] });
+
+/** How a workflow other than a task ends after an error, or a stop. */
+export function failedEnding({ run }: BlockScope, error: unknown): WorkflowEnding {
+  if (!(error instanceof Stopped)) return { success: false, summary: messageOf(error) };
+  return { success: false, stopped: true, summary: run.stopRequest?.reason ?? 'stopped' };
+}
 
 /** One try of one block. Its steps and sessions have the same names for every worker that runs it. */
 export class BlockScope implements Supervision {
@@ -81,6 +89,10 @@ export class BlockScope implements Supervision {
   }
 
   stamp(events: readonly KnownEvent[]): FoundryEvent[] {
-    return events.map((event) => stampEvent(event, this.triggerEvent, Date.now(), this.spanId));
+    const { campaign, campaign_cycle } =
+      this.run.item.kind === 'campaign_cycle' ? (this.run.root.payload as TaskRequest) : {};
+    const inCycle = (event: KnownEvent) =>
+      campaign ? { ...event, payload: { campaign, campaign_cycle, ...event.payload } } : event;
+    return events.map((event) => stampEvent(inCycle(event), this.triggerEvent, Date.now(), this.spanId));
   }
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf } from '#domain/errors';
 import type { KnownEvent } from '#domain/events/catalogue';
-import { type FoundryEvent, stampEvent } from '#domain/events/event';
+import { type FoundryEvent, isWorkflowRoot, stampEvent } from '#domain/events/event';
 import { newSpanId } from '#domain/ids';
 import { isOneOf } from '#domain/json';
 import type { BlockExecution, BlockStart } from '#domain/runs/journal';
@@ -10,7 +10,7 @@ import { timestamp } from '#domain/time';
 import { Stopped } from '#host/processes/supervision';
 import { Superseded } from '#stores/runs/run-journal';
 import { type Block, type BlockResult, BlockScope } from './block';
-import { Deferred, HandedOver, type Run } from './run';
+import { Awaiting, Deferred, HandedOver, type Run } from './run';
 
 /** Offers each event to the blocks in turn, until none remains. A block that the journal has is not run again. */
 export async function runChain(run: Run, blocks: readonly Block[]): Promise<void> {
@@ -27,7 +27,10 @@ export async function runChain(run: Run, blocks: readonly Block[]): Promise<void
         ({ execution }) => execution.trigger_event_id === trigger.id && execution.block_name === block.name,
       );
       const { emitted_event_ids } = done?.execution ?? (await runBlock(run, block, trigger));
-      pending.push(...history.events.filter(({ id }) => emitted_event_ids.includes(id)));
+      // A root that a block emits is no part of this run: it becomes an item when this one settles.
+      pending.push(
+        ...history.events.filter((event) => emitted_event_ids.includes(event.id) && !isWorkflowRoot(event)),
+      );
     }
   }
 }
@@ -96,12 +99,18 @@ async function resultOf(
   scopeOf: (retry: number) => BlockScope,
 ): Promise<BlockResult> {
   if (block.kind === 'mutator' && trigger.throttle === 'dry_run') {
-    return { success: true, summary: 'simulated (dry run)', events: block.simulate(scopeOf(0)) };
+    const execute = async (scope: BlockScope) => ({
+      success: true,
+      summary: 'simulated (dry run)',
+      events: block.simulate(scope),
+    });
+    return tryBlock({ ...block, execute }, scopeOf(0));
   }
   const { max_retries = 0, backoff_ms = 0 } = block.retry ?? {};
   for (let retry = 0; retry < max_retries; retry++) {
     const scope = scopeOf(retry);
-    const result = await scope.step('result', () => tryBlock(block, scope));
+    // Only the last try may act on its error.
+    const result = await scope.step('result', () => tryBlock({ ...block, afterError: () => [] }, scope));
     if (result.success) return result;
     await sleep(backoff_ms);
   }
@@ -113,7 +122,7 @@ async function tryBlock(block: Block, scope: BlockScope): Promise<BlockResult> {
     return await block.execute(scope);
   } catch (thrown) {
     // A run that its owner has stopped does not go back to the queue.
-    const error = thrown instanceof Deferred && scope.run.stopReason !== undefined ? new Stopped() : thrown;
+    const error = thrown instanceof Deferred && scope.run.stopRequest ? new Stopped() : thrown;
     if (interruptsRun(error)) throw error;
     scope.checkpoint();
     return {
@@ -126,7 +135,7 @@ async function tryBlock(block: Block, scope: BlockScope): Promise<BlockResult> {
 
 /** Trouble that says nothing about the work. The block is left unfinished, to be carried on later. */
 export function interruptsRun(error: unknown): boolean {
-  const lettingGo = error instanceof Superseded || error instanceof HandedOver || error instanceof Deferred;
+  const lettingGo = [Superseded, HandedOver, Deferred, Awaiting].some((type) => error instanceof type);
   return (
     lettingGo || hasCode(error, 'UNAVAILABLE', 'INTERNAL', 'ENOSPC', 'EDQUOT', 'EIO', 'EMFILE', 'EAGAIN')
   );

@@ -4,7 +4,7 @@ import type { FoundryEvent } from '#domain/events/event';
 import { isRunning, type WorkItem } from '#domain/work-items/work-item';
 import { Stopped } from '#host/processes/supervision';
 import type { Context } from '#operations/context';
-import { type RunFolder, runFolder, stopReason } from '#stores/runs/run-folder';
+import { type RunFolder, runFolder, type StopRequest, stopRequestOf } from '#stores/runs/run-folder';
 import { type RunJournal, Superseded } from '#stores/runs/run-journal';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
 
@@ -15,6 +15,13 @@ export class HandedOver extends Error {}
 export class Deferred extends Error {
   constructor(readonly fault: ProviderFault) {
     super(fault.message);
+  }
+}
+
+/** The run must wait for these roots to be run and settled, and gives up its slot meanwhile. */
+export class Awaiting extends Error {
+  constructor(readonly roots: readonly FoundryEvent[]) {
+    super('the run waits on other items');
   }
 }
 
@@ -38,12 +45,12 @@ export class Run {
     this.journal.assertOwner();
   }
 
-  get stopReason(): string | undefined {
-    return stopReason(this.folder);
+  get stopRequest(): StopRequest | undefined {
+    return stopRequestOf(this.folder);
   }
 
   throwIfStopped(): void {
-    if (this.stopReason !== undefined) throw new Stopped();
+    if (this.stopRequest) throw new Stopped();
   }
 
   find<T extends EventType>(type: T): Payloads[T] | undefined {

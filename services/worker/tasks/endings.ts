@@ -4,13 +4,17 @@ import { type Judgement, runnerError } from '#domain/tasks/judgement';
 import { taskResult } from '#domain/tasks/result';
 import { Stopped } from '#host/processes/supervision';
 
+import { BudgetSpent } from '../agents/agent-turn';
 import type { BlockScope } from '../engine/block';
 import type { Run } from '../engine/run';
 
-export const stoppedVerdict = (run: Run): Judgement => runnerError('stopped', run.stopReason ?? 'stopped');
+export const stoppedVerdict = ({ stopRequest }: Run): Judgement =>
+  runnerError(stopRequest?.cancel ? 'cancelled' : 'stopped', stopRequest?.reason ?? 'stopped');
 
-export const verdictOnError = (run: Run, error: unknown): Judgement =>
-  error instanceof Stopped ? stoppedVerdict(run) : runnerError('runner_failed', messageOf(error));
+export function verdictOnError(run: Run, error: unknown): Judgement {
+  if (error instanceof Stopped) return stoppedVerdict(run);
+  return runnerError(error instanceof BudgetSpent ? 'budget_spent' : 'runner_failed', messageOf(error));
+}
 
 /** Every task that has a worktree ends through this event, so that Finalize always preserves its work. */
 export function reviewed(run: Run, verdict: Judgement, review = ''): KnownEvent {

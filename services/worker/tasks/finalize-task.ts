@@ -5,7 +5,15 @@ import type { KnownEvent } from '#domain/events/catalogue';
 import { slug } from '#domain/ids';
 import { snapshotMessage } from '#domain/tasks/commit-message';
 import type { Judgement } from '#domain/tasks/judgement';
-import { dryRunResult, type Landing, type Remains, type TaskResult, taskResult } from '#domain/tasks/result';
+import { parseTaskRequest } from '#domain/tasks/request';
+import {
+  dryRunResult,
+  excusingIdleness,
+  type Landing,
+  type Remains,
+  type TaskResult,
+  taskResult,
+} from '#domain/tasks/result';
 import { mayLand } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { GitError } from '#host/git/git';
@@ -32,12 +40,18 @@ export const finalizeTask: Block = {
     // A block that ended in an error may have left its process running.
     await scope.step('quiet', () => endSessions(run.folder.sessions));
     const ending = await scope.step('landing', () => tryToLand(scope));
-    const kept = ending.landing?.landed ? {} : await scope.step('preserve', () => preserve(run));
+    const kept =
+      ending.landing?.landed || run.stopRequest?.discard
+        ? {}
+        : await scope.step('preserve', () => preserve(run));
     const remains = await scope.step('clear', () => clearAway(run, kept));
-    const result = taskResult({ project: run.root.project, ...ending, remains });
+    const result = excusingIdleness(
+      taskResult({ project: run.root.project, ...ending, remains }),
+      parseTaskRequest(run.root.payload).purpose,
+    );
     return {
-      success: result.landed,
-      summary: result.landed ? result.summary : whereabouts(remains),
+      success: result.landed || result.success,
+      summary: result.landed || result.success ? result.summary : whereabouts(remains),
       audit_artifacts: remains.bundle ? [remains.bundle] : [],
       events: completed(result),
     };
@@ -81,6 +95,7 @@ async function preserve(run: Run): Promise<Remains> {
     if (commit === work.base) return remains;
     await repository.setBranch(branch, commit);
     remains.task_branch = branch;
+    remains.base_commit = work.base;
     const bundle = join(run.context.home.preserved, slug(run.root.project), `${run.item.id}.bundle`);
     await repository.writeBundle(bundle, branch, work.base);
     return { ...remains, bundle };

@@ -15,7 +15,7 @@ export function repositoryOf(run: Run): Repository {
 }
 
 export function worktreePlace({ context, root }: Run): { path: string; branch: string } {
-  const { folder, branch } = worktreeNames(root.project, root.id);
+  const { folder, branch } = worktreeNames(root.project, root.id, root.source);
   return { path: join(context.home.worktrees, folder), branch };
 }
 

@@ -1,18 +1,23 @@
 import { hostname } from 'node:os';
 import { totalSpend } from '#domain/agents/cost';
+import { hasEnded } from '#domain/campaigns/campaign';
 import { payloadsOf } from '#domain/events/catalogue';
+import { type FoundryEvent, isWorkflowRoot } from '#domain/events/event';
 import { deferForFault, holdOn } from '#domain/pacing/provider-holds';
 import { traceOf } from '#domain/runs/trace';
-import { settle } from '#domain/work-items/lifecycle';
+import { listSome } from '#domain/text';
+import { admit } from '#domain/work-items/admission';
+import { type ItemChange, requeue, settle } from '#domain/work-items/lifecycle';
 import { settlementOf } from '#domain/work-items/settlement';
 import { isRunning, isWaiting, type WorkItem } from '#domain/work-items/work-item';
 import { jobFor, type LaneJob } from '#lanes/job';
 import type { JobOutcome } from '#lanes/lane-workers';
+import { projectProviderName } from '#operations/agents/providers';
 import type { Context } from '#operations/context';
 import { journalOf } from '#operations/runs/traces';
 import { Superseded } from '#stores/runs/run-journal';
 import { runChain } from '../engine/engine';
-import { Deferred, HandedOver, Run } from '../engine/run';
+import { Awaiting, Deferred, HandedOver, Run } from '../engine/run';
 import { BLOCKS } from '../workflows';
 import { afterLanding } from './after-landing';
 
@@ -30,7 +35,10 @@ export async function runItem(context: Context, job: LaneJob, letGo: AbortSignal
   try {
     await runChain(run, BLOCKS).then(
       () => settleRun(run),
-      (error: unknown) => (error instanceof Deferred ? deferRun(run, error) : Promise.reject(error)),
+      (error: unknown) => {
+        if (error instanceof Awaiting) return awaitRun(run, error);
+        return error instanceof Deferred ? deferRun(run, error) : Promise.reject(error);
+      },
     );
     return 'done';
   } catch (error) {
@@ -47,9 +55,39 @@ async function settleRun(run: Run): Promise<void> {
   await run.context.traces.save(run.root.id, traceOf(history, finishedAt), finishedAt);
   const settlement = settlementOf(history.events);
   const commit = settlement.disposition?.landed_commit;
-  if (commit !== undefined) await afterLanding(run, commit);
-  await run.updateItem((ledger, item) => ledger.apply(settle(item, settlement, Date.now())));
+  if (commit !== undefined && run.find('task_run_completed')) await afterLanding(run, commit);
+  await run.updateItem((ledger, item) => {
+    ledger.apply(settle(item, settlement, Date.now()));
+    // In the same commit, so that a crash can neither lose nor repeat what follows.
+    for (const root of history.events.slice(1).filter(isWorkflowRoot)) {
+      const { item: next, events } = admitChild(run, root);
+      if (!isCycleOfEndedCampaign(run, next))
+        ledger.add({ item: next, events: events.filter(({ id }) => id !== root.id) });
+    }
+  });
   run.context.logger.info({ item: run.item.id, state: settlement.state }, 'settled a run');
+}
+
+/** Unlike a client's root it is never refused, which would leave nothing to say why. It fails when it runs. */
+function admitChild({ context }: Run, root: FoundryEvent): ItemChange {
+  const project = context.registry.list().find(({ name }) => name === root.project);
+  return admit(root, () => projectProviderName(context, project), Date.now());
+}
+
+function isCycleOfEndedCampaign({ context }: Run, item: WorkItem): boolean {
+  return (
+    item.kind === 'campaign_cycle' &&
+    context.campaigns.list().some((campaign) => campaign.name === item.source?.ref && hasEnded(campaign))
+  );
+}
+
+function awaitRun(run: Run, { roots }: Awaiting): Promise<void> {
+  return run.updateItem((ledger, item) => {
+    const children = roots.map((root) => admitChild(run, root));
+    for (const child of children) if (!ledger.get(child.item.id)) ledger.add(child);
+    const awaits = children.map((child) => child.item.id);
+    ledger.apply(requeue({ ...item, awaits }, `waits on ${listSome(awaits, 2)}`, Date.now()));
+  });
 }
 
 function deferRun(run: Run, { fault }: Deferred): Promise<void> {

@@ -1,0 +1,154 @@
+import { userInfo } from 'node:os';
+import { basename } from 'node:path';
+import { precondition } from '#domain/errors';
+import { slug } from '#domain/ids';
+import { shellWord } from '#domain/text';
+import { createFile } from '#stores/files/atomic';
+import { withDaemon } from '../client/connect';
+import { defineCommand, textOption } from '../command';
+import { readInput } from '../input';
+import { withoutUnset } from '../output/format';
+import { table } from '../output/table';
+import { plain, plainLine, print, printJson } from '../output/terminal';
+import {
+  cancelCommand,
+  completeCommand,
+  control,
+  decideCommand,
+  pauseCommand,
+  REASON_OPTION,
+  resumeCommand,
+} from './controls';
+import { advanceCommand, followCommand } from './running';
+import { commandsFor, isCycle, itemsOf, NAME_POSITIONAL, tellStory } from './story';
+import { definitionTemplate } from './template';
+
+const newCommand = defineCommand({
+  command: 'new <name>',
+  describe: 'Write a commented definition to start from',
+  builder: (yargs) =>
+    yargs
+      .positional('name', { type: 'string', demandOption: true })
+      .option('project', textOption("A registered name (default: the current folder's)"))
+      .option('file', textOption('Where to write it (default: <name>.campaign.json)'))
+      .example('foundry campaign new csv-export --project myapp', ''),
+  handler(args) {
+    const file = args.file ?? `${slug(args.name)}.campaign.json`;
+    const text = definitionTemplate(
+      args.name,
+      args.project ?? basename(process.cwd()),
+      process.env.USER || userInfo().username,
+    );
+    if (!createFile(file, text)) throw precondition(`${file} exists already; choose another with --file`);
+    if (args.json) printJson({ file });
+    else
+      print(
+        plainLine(
+          `Wrote ${file}. Fill in its mission and done evidence, then run \`foundry campaign add ${shellWord(file)}\`.`,
+        ),
+      );
+  },
+});
+
+const addCommand = defineCommand({
+  command: 'add <file>',
+  describe: 'Check and store a definition; nothing runs until you advance it',
+  builder: (yargs) =>
+    yargs
+      .positional('file', { type: 'string', demandOption: true })
+      .example('foundry campaign add csv-export.campaign.json', ''),
+  handler: (args) =>
+    control(args, async ({ foundry }) =>
+      foundry.addCampaign({ definition_json: await readInput(args.file) }),
+    ),
+});
+
+const editCommand = defineCommand({
+  command: 'edit <name>',
+  describe: 'Correct its definition, recorded as an owner decision',
+  builder: (yargs) =>
+    yargs
+      .positional('name', NAME_POSITIONAL)
+      .option('file', {
+        ...textOption('The whole new definition; `show --definition` prints the present one'),
+        demandOption: true,
+      })
+      .option('reason', REASON_OPTION)
+      .example('foundry campaign edit csv-export --file fixed.json --reason "The gate had a typo"', ''),
+  handler: (args) =>
+    control(args, async ({ extensions }) =>
+      extensions.reviseCampaign({
+        name: args.name,
+        definition_json: await readInput(args.file),
+        reason: args.reason,
+      }),
+    ),
+});
+
+const listCommand = defineCommand({
+  command: 'list',
+  describe: 'List the campaigns',
+  builder: (yargs) =>
+    yargs.option('project', textOption("Only this project's campaigns")).example('foundry campaign list', ''),
+  handler: (args) =>
+    withDaemon(args, async ({ foundry }) => {
+      const { campaigns } = await foundry.listCampaigns({ project: args.project });
+      if (args.json) return printJson({ campaigns });
+      if (campaigns.length === 0)
+        return print('There is no campaign; start one with `foundry campaign new <name>`.');
+      const rows = campaigns.map((each) => [
+        each.name,
+        each.project,
+        each.status,
+        `${each.cycles_completed}/${each.max_cycles}`,
+        String(each.cycles_landed),
+        each.open_escalation?.reason ?? '',
+      ]);
+      print(table(rows, ['NAME', 'PROJECT', 'STATUS', 'CYCLES', 'LANDED', 'WAITS BECAUSE']));
+    }),
+});
+
+const showCommand = defineCommand({
+  command: 'show <name>',
+  describe: 'Show its cycles, what is still red, and what you can do',
+  builder: (yargs) =>
+    yargs
+      .positional('name', NAME_POSITIONAL)
+      .option('definition', { type: 'boolean', describe: 'Print only its definition, to edit' })
+      .example('foundry campaign show csv-export', ''),
+  handler: (args) =>
+    withDaemon(args, async (daemon) => {
+      const { campaign } = await daemon.foundry.getCampaign({ name: args.name });
+      if (!campaign) return;
+      if (args.definition) return print(plain(campaign.definition_json));
+      const items = await itemsOf(daemon, args.name);
+      if (args.json)
+        printJson({
+          ...campaign,
+          cycles: items.filter(isCycle).map(withoutUnset),
+          commands: commandsFor(campaign, items),
+        });
+      else print(tellStory(campaign, items));
+    }),
+});
+
+export const campaignCommand = defineCommand({
+  command: 'campaign',
+  describe: 'Work toward a mission, cycle by cycle, within a budget',
+  builder: (yargs) =>
+    yargs
+      .command(newCommand)
+      .command(addCommand)
+      .command(advanceCommand)
+      .command(followCommand)
+      .command(listCommand)
+      .command(showCommand)
+      .command(pauseCommand)
+      .command(resumeCommand)
+      .command(decideCommand)
+      .command(editCommand)
+      .command(completeCommand)
+      .command(cancelCommand)
+      .demandCommand(1, 'say what to do, such as new, list or show'),
+  handler: () => {},
+});

@@ -1,0 +1,123 @@
+import type { InferredOptionTypes } from 'yargs';
+import { precondition } from '#domain/errors';
+import type { CampaignDetail } from '#proto/foundry';
+import { withDaemon } from '../client/connect';
+import type { Daemon } from '../client/daemon';
+import { defineCommand, type Invocation, textOption, UsageError } from '../command';
+import { print, printJson } from '../output/terminal';
+import { advance } from './running';
+import { describeStanding, itemsOf, NAME_POSITIONAL } from './story';
+
+const amount = (describe: string, whole = true) =>
+  ({
+    type: 'number',
+    requiresArg: true,
+    describe,
+    coerce: (value: number): number => {
+      if (value >= 0 && (whole ? Number.isSafeInteger(value) : Number.isFinite(value))) return value;
+      throw new UsageError(`a budget is raised by a positive ${whole ? 'whole ' : ''}number`);
+    },
+  }) as const;
+
+const CONTINUE_OPTIONS = {
+  'add-cycles': amount('Allow this many more cycles'),
+  'add-usd': amount('Allow this many more dollars', false),
+  'add-tokens': amount('Allow this many more tokens'),
+  'add-stalled-cycles': amount('Allow this many more cycles in a row that land nothing'),
+  advance: { type: 'boolean', describe: 'Then advance it' },
+} as const;
+
+const raiseOf = (flags: InferredOptionTypes<typeof CONTINUE_OPTIONS>) => ({
+  add_cycles: flags['add-cycles'],
+  add_usd: flags['add-usd'],
+  add_tokens: flags['add-tokens'],
+  add_stalled_cycles: flags['add-stalled-cycles'],
+});
+
+export const REASON_OPTION = { ...textOption('Why, for the record'), demandOption: true } as const;
+
+export function control(
+  args: Invocation & { advance?: unknown },
+  call: (daemon: Daemon) => Promise<{ campaign: CampaignDetail | undefined }>,
+): Promise<void> {
+  if (args.advance && args.offline) throw precondition('--advance needs the daemon; leave out --offline');
+  return withDaemon(args, async (daemon) => {
+    const { campaign } = await call(daemon);
+    if (!campaign) return;
+    if (args.advance) return advance(daemon, campaign.name, undefined, args.json === true);
+    if (args.json) printJson(campaign);
+    // The change is made, and a ledger that cannot be read only costs the advice.
+    else print(describeStanding(campaign, await itemsOf(daemon, campaign.name).catch(() => [])));
+  });
+}
+
+export const pauseCommand = defineCommand({
+  command: 'pause <name>',
+  describe: 'Start no more cycles; one that runs goes on',
+  builder: (yargs) =>
+    yargs.positional('name', NAME_POSITIONAL).example('foundry campaign pause csv-export', ''),
+  handler: (args) => control(args, ({ foundry }) => foundry.pauseCampaign({ name: args.name })),
+});
+
+export const resumeCommand = defineCommand({
+  command: 'resume <name>',
+  describe: 'Make a paused or escalated campaign active',
+  builder: (yargs) =>
+    yargs
+      .positional('name', NAME_POSITIONAL)
+      .options(CONTINUE_OPTIONS)
+      .example('foundry campaign resume csv-export --add-cycles 3 --advance', ''),
+  handler: (args) =>
+    control(args, ({ foundry }) => foundry.resumeCampaign({ name: args.name, ...raiseOf(args) })),
+});
+
+export const decideCommand = defineCommand({
+  command: 'decide <name>',
+  describe: 'Record a decision that binds every later cycle',
+  builder: (yargs) =>
+    yargs
+      .positional('name', NAME_POSITIONAL)
+      .option('decision', { ...textOption('Your ruling'), demandOption: true })
+      .options(CONTINUE_OPTIONS)
+      .example('foundry campaign decide csv-export --decision "Use semicolons" --advance', ''),
+  handler: (args) =>
+    control(args, ({ foundry }) =>
+      foundry.decideCampaign({ name: args.name, decision: args.decision, ...raiseOf(args) }),
+    ),
+});
+
+export const completeCommand = defineCommand({
+  command: 'complete <name>',
+  describe: 'Declare it complete on your own word',
+  builder: (yargs) =>
+    yargs
+      .positional('name', NAME_POSITIONAL)
+      .option('reason', REASON_OPTION)
+      .example('foundry campaign complete csv-export --reason "Shipped"', ''),
+  handler: (args) =>
+    control(args, ({ foundry }) => foundry.completeCampaign({ name: args.name, reason: args.reason })),
+});
+
+export const cancelCommand = defineCommand({
+  command: 'cancel <name>',
+  describe: 'End it for good; a running cycle finishes',
+  builder: (yargs) =>
+    yargs
+      .positional('name', NAME_POSITIONAL)
+      .option('reason', REASON_OPTION)
+      .option('now', { type: 'boolean', describe: 'Stop the running cycle too, and keep its work' })
+      .option('discard-work', { type: 'boolean', describe: 'With --now, delete that work' })
+      .example('foundry campaign cancel csv-export --reason "No longer needed" --now', ''),
+  handler(args) {
+    if (args.discardWork && !args.now) throw new UsageError('--discard-work needs --now');
+    if (args.now && args.offline) throw precondition('--now needs the daemon; leave out --offline, or --now');
+    return control(args, ({ foundry }) =>
+      foundry.cancelCampaign({
+        name: args.name,
+        reason: args.reason,
+        terminate_now: args.now,
+        discard_work: args.discardWork,
+      }),
+    );
+  },
+});

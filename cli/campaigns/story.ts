@@ -1,0 +1,137 @@
+import { oneLine, shellWord, shortCommit } from '#domain/text';
+import type { CampaignDetail, WorkItem } from '#proto/foundry';
+import type { Daemon } from '../client/daemon';
+import { describeCost, describeSpend } from '../output/format';
+import { fields, table } from '../output/table';
+import { colors, indent, plain, plainLine } from '../output/terminal';
+
+export const NAME_POSITIONAL = {
+  type: 'string',
+  demandOption: true,
+  describe: "The campaign's exact name",
+} as const;
+
+/** The campaign's items, oldest first. */
+export async function itemsOf({ foundry }: Daemon, name: string): Promise<WorkItem[]> {
+  const { items } = await foundry.listWorkItems({ source_kind: 'campaign', source_ref: name });
+  return items.sort((a, b) => a.submitted_at.localeCompare(b.submitted_at));
+}
+
+export const isCycle = (item: WorkItem) => item.source?.cycle !== undefined;
+
+/** The commands that make sense now. */
+export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]): string[] {
+  const { spend, max_usd, max_tokens } = campaign;
+  const raise = [
+    campaign.cycles_completed >= campaign.max_cycles && ' --add-cycles <n>',
+    max_usd !== undefined && (spend?.usd ?? 0) >= max_usd && ' --add-usd <dollars>',
+    max_tokens !== undefined &&
+      (spend?.input_tokens ?? 0) + (spend?.output_tokens ?? 0) >= max_tokens &&
+      ' --add-tokens <n>',
+  ]
+    .filter(Boolean)
+    .join('');
+  const command = (verb: string, flags = '') =>
+    `foundry campaign ${verb} ${shellWord(campaign.name)}${flags}`;
+  const cancel = command('cancel', ' --reason "<why>"');
+  if (campaign.status === 'completed' || campaign.status === 'cancelled') return [];
+  if (!campaign.authorized_by)
+    return [command('edit', ' --file <definition with authorized_by> --reason "<why>"'), cancel];
+  const resume = command('resume', `${raise} --advance`);
+  if (campaign.status === 'escalated')
+    return [command('decide', ` --decision "<your answer>"${raise} --advance`), resume, cancel];
+  if (campaign.status === 'paused') return [resume, cancel];
+  return [
+    items.some(({ settled_at }) => !settled_at) ? command('follow') : command('advance'),
+    command('pause'),
+    cancel,
+  ];
+}
+
+export function describeStanding(campaign: CampaignDetail, items: readonly WorkItem[]): string {
+  const { name, status, cycles_completed, max_cycles, cycles_landed, open_escalation: escalation } = campaign;
+  const why = escalation
+    ? ` ${escalation.reason}${escalation.choices.length > 0 ? ` Choices: ${escalation.choices.join(' / ')}` : ''}`
+    : '';
+  const [next] = commandsFor(campaign, items);
+  const standing = plainLine(
+    `Campaign ${name} is ${status}: ${cycles_completed} of ${max_cycles} cycles used, ${cycles_landed} landed.${why}`,
+  );
+  return next ? `${standing}\nNext: ${plainLine(next)}` : standing;
+}
+
+export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]): string {
+  const { open_escalation: escalation, failing_gates } = campaign;
+  const caps = [
+    campaign.max_usd !== undefined && `$${campaign.max_usd.toFixed(2)}`,
+    campaign.max_tokens !== undefined && `${campaign.max_tokens.toLocaleString('en')} tokens`,
+  ];
+  const record = fields({
+    Campaign: campaign.name,
+    Project: campaign.project,
+    Status: campaign.status,
+    'Waits because': escalation?.reason,
+    Choices: escalation?.choices.join(' / '),
+    Owner: campaign.authorized_by || 'none',
+    Agent: campaign.agent_provider,
+    Cycles: `${campaign.cycles_completed} of ${campaign.max_cycles} used, ${campaign.cycles_landed} landed`,
+    Stalled:
+      campaign.stalled_cycles > 0 &&
+      `${campaign.stalled_cycles} of ${campaign.max_stalled_cycles} cycles in a row`,
+    Budget: caps.filter(Boolean).join(', '),
+    Spent: campaign.spend && describeSpend(campaign.spend),
+    Context: campaign.context_paths.join(', '),
+    Intent: campaign.intent_refs.join(', '),
+    'Escalate when': campaign.escalation.join('; '),
+  });
+  const evidence = campaign.done_evidence.map(({ kind, command, statement, required }) =>
+    kind === 'gate'
+      ? [
+          required ? 'gate' : 'optional gate',
+          command,
+          failing_gates.includes(command) ? 'red at the last formation' : '',
+        ]
+      : ['review', statement],
+  );
+  const cycles = items
+    .filter(isCycle)
+    .map((item) => [
+      String(item.source?.cycle),
+      item.id,
+      oneLine(item.objective, 48),
+      item.state,
+      item.verdict ?? '',
+      shortCommit(item.landed_commit ?? ''),
+      (item.spend && (describeCost(item.spend) ?? 'unknown')) ?? '',
+    ]);
+  const section = (title: string, body: string) => body && `${colors.bold(title)}\n${indent(body, 2)}`;
+  return [
+    record,
+    section('Mission', plain(campaign.mission.trim())),
+    section('Done when', table(evidence)),
+    section(
+      'Cycles',
+      cycles.length > 0
+        ? table(cycles, ['#', 'ITEM', 'OBJECTIVE', 'STATE', 'VERDICT', 'COMMIT', 'COST'])
+        : '',
+    ),
+    section(
+      'Owner decisions',
+      table(
+        campaign.owner_decisions.map(({ decided_at, authorized_by, decision }) => [
+          decided_at,
+          authorized_by,
+          decision,
+        ]),
+      ),
+    ),
+    section(
+      'You can',
+      commandsFor(campaign, items)
+        .map((command) => plainLine(command))
+        .join('\n'),
+    ),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

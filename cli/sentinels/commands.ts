@@ -1,0 +1,178 @@
+import type { InferredOptionTypes } from 'yargs';
+import type { Sentinel } from '#proto/foundry';
+import { withDaemon } from '../client/connect';
+import type { Daemon } from '../client/daemon';
+import { defineCommand, type Invocation, THROTTLE_OPTION, textOption, UsageError } from '../command';
+import { fields, table } from '../output/table';
+import { plainLine, print, printJson } from '../output/terminal';
+
+const NAME = { type: 'string', demandOption: true, describe: "The sentinel's exact name" } as const;
+
+const OPTIONS = {
+  cron: textOption('Five fields, or six with seconds first; weekday 1 is Monday'),
+  tz: textOption('A zone such as Europe/Lisbon; "" is the scheduler\'s local time'),
+  project: textOption('A registered name (default: system)'),
+  task: { ...textOption('Queue a task with this description'), conflicts: ['event', 'payload'] },
+  agent: { ...textOption("A provider for that task, instead of the project's"), implies: 'task' },
+  event: textOption('Emit this event type instead'),
+  payload: textOption("That event's payload, as JSON"),
+  throttle: { choices: THROTTLE_OPTION.choices, describe: THROTTLE_OPTION.describe },
+} as const;
+
+function changeOf(
+  name: string,
+  { cron, tz, project, task, agent, event, payload, throttle }: InferredOptionTypes<typeof OPTIONS>,
+) {
+  return {
+    name,
+    cron,
+    tz,
+    project,
+    dry_run: throttle && throttle === 'dry_run',
+    event_type: task === undefined ? event : 'execution_requested',
+    payload_json:
+      task === undefined
+        ? payload
+        : JSON.stringify({ workflow: 'task', prompt: task, agent_provider: agent }),
+  };
+}
+
+function nextOf({ next_fire_at, problem, tz }: Sentinel): string {
+  if (!next_fire_at) return problem || 'disabled';
+  return new Date(next_fire_at).toLocaleString('sv-SE', {
+    timeZone: tz || undefined,
+    dateStyle: 'short',
+    timeStyle: 'long',
+  });
+}
+
+const describeSentinel = (sentinel: Sentinel) =>
+  fields({
+    Name: sentinel.name,
+    Enabled: sentinel.enabled ? 'yes' : 'no',
+    Cron: `${sentinel.cron} (${sentinel.tz || 'local time'})`,
+    Next: sentinel.next_fire_at ? nextOf(sentinel) : sentinel.problem,
+    'Last fired': sentinel.last_fired,
+    Emits: sentinel.emit_event_type,
+    Project: sentinel.emit_project,
+    Throttle: sentinel.emit_throttle === 0 ? 'full' : 'dry_run',
+    Payload: sentinel.emit_payload_json,
+  });
+
+type Call = (daemon: Daemon, request: { name: string }) => Promise<{ sentinel: Sentinel | undefined }>;
+
+function answerWith(
+  args: Invocation & { name: string },
+  call: Call,
+  describe = describeSentinel,
+): Promise<void> {
+  return withDaemon(args, async (daemon) => {
+    const { sentinel } = await call(daemon, { name: args.name });
+    if (args.json) printJson(sentinel);
+    else if (sentinel) print(describe(sentinel));
+  });
+}
+
+const byName = (verb: string, describe: string, call: Call, report?: (sentinel: Sentinel) => string) =>
+  defineCommand({
+    command: `${verb} <name>`,
+    describe,
+    builder: (yargs) => yargs.positional('name', NAME).example(`foundry sentinel ${verb} weekly-docs`, ''),
+    handler: (args) => answerWith(args, call, report),
+  });
+
+const listCommand = defineCommand({
+  command: 'list',
+  describe: 'List the sentinels and their next firings',
+  builder: (yargs) => yargs.example('foundry sentinel list', ''),
+  handler: (args) =>
+    withDaemon(args, async ({ foundry }) => {
+      const { sentinels } = await foundry.sentinelList({});
+      if (args.json) return printJson({ sentinels });
+      const rows = sentinels.map((each) => [
+        each.name,
+        each.cron,
+        each.emit_event_type,
+        each.emit_project,
+        nextOf(each),
+      ]);
+      print(
+        rows.length > 0
+          ? table(rows, ['NAME', 'CRON', 'EMITS', 'PROJECT', 'NEXT'])
+          : 'There is no sentinel yet; `foundry up` adds the defaults.',
+      );
+    }),
+});
+
+const addCommand = defineCommand({
+  command: 'add <name>',
+  describe: 'Queue a task, or emit an event, on a schedule',
+  builder: (yargs) =>
+    yargs
+      .positional('name', NAME)
+      .options(OPTIONS)
+      .demandOption('cron')
+      .example(
+        'foundry sentinel add weekly-docs --cron "0 9 * * 1" --project myapp --task "Update the docs"',
+        '',
+      ),
+  handler(args) {
+    if (args.task !== undefined && args.project === undefined)
+      throw new UsageError('--task needs a --project');
+    return answerWith(args, ({ extensions }) => extensions.sentinelAdd(changeOf(args.name, args)));
+  },
+});
+
+const editCommand = defineCommand({
+  command: 'edit <name>',
+  describe: 'Change what is given, and leave the rest',
+  builder: (yargs) =>
+    yargs
+      .positional('name', NAME)
+      .options(OPTIONS)
+      .example('foundry sentinel edit nightly-maintenance --cron "0 4 * * *" --tz Europe/Lisbon', ''),
+  handler: (args) => answerWith(args, ({ extensions }) => extensions.sentinelEdit(changeOf(args.name, args))),
+});
+
+const runCommand = defineCommand({
+  command: 'run <name>',
+  describe: 'Fire it now, apart from its schedule',
+  builder: (yargs) => yargs.positional('name', NAME).example('foundry sentinel run ops-digest', ''),
+  handler: (args) =>
+    withDaemon(args, async ({ extensions }) => {
+      const { event_id, work_item_id } = await extensions.sentinelRun({ name: args.name });
+      if (args.json) printJson({ event_id, work_item_id: work_item_id || undefined });
+      else
+        print(`Event emitted: ${event_id}${work_item_id && `; see \`foundry queue show ${work_item_id}\``}`);
+    }),
+});
+
+export const sentinelCommand = defineCommand({
+  command: 'sentinel',
+  describe: 'Start work on a schedule',
+  builder: (yargs) =>
+    yargs
+      .command(listCommand)
+      .command(byName('show', 'Show one sentinel', ({ foundry }, request) => foundry.sentinelShow(request)))
+      .command(addCommand)
+      .command(editCommand)
+      .command(runCommand)
+      .command(
+        byName('enable', 'Let it fire, from now on', ({ foundry }, request) =>
+          foundry.sentinelEnable(request),
+        ),
+      )
+      .command(
+        byName('disable', 'Keep it from firing', ({ foundry }, request) => foundry.sentinelDisable(request)),
+      )
+      .command(
+        byName(
+          'remove',
+          'Delete it',
+          ({ extensions }, request) => extensions.sentinelRemove(request),
+          ({ name }) => plainLine(`Removed ${name}.`),
+        ),
+      )
+      .demandCommand(1, 'say what to do, such as list or add'),
+  handler: () => {},
+});

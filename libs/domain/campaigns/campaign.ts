@@ -1,0 +1,129 @@
+import type { Spend } from '../agents/cost';
+import { notFound } from '../errors';
+import { type FoundryEvent, newRootEvent } from '../events/event';
+import type { TaskResult } from '../tasks/result';
+import type { Verdict } from '../tasks/verdict';
+import { didYouMean } from '../text';
+
+export const CAMPAIGN_STATUSES = [
+  'staged',
+  'active',
+  'paused',
+  'escalated',
+  'completed',
+  'cancelled',
+] as const;
+export type CampaignStatus = (typeof CAMPAIGN_STATUSES)[number];
+
+export type DoneEvidence =
+  | { kind: 'gate'; command: string; required?: boolean; artifacts?: string[] }
+  | { kind: 'review'; statement: string };
+
+export interface Budget {
+  max_cycles?: number;
+  max_usd?: number;
+  max_tokens?: number;
+  max_stalled_cycles?: number;
+  stages?: { formation_prompt_bytes?: number };
+}
+
+/** The part of a campaign that its owner writes. */
+export interface CampaignDefinition {
+  name: string;
+  project: string;
+  mission: string;
+  done_evidence: DoneEvidence[];
+  intent_refs?: string[];
+  context_paths?: string[];
+  budget?: Budget;
+  escalation?: string[];
+  authorized_by?: string;
+  agent_provider?: string;
+  writable_repositories?: string[];
+  status?: CampaignStatus;
+}
+
+export interface Escalation {
+  reason: string;
+  escalated_at: string;
+  cycles_completed: number;
+  cycles_landed: number;
+  question?: string;
+  choices?: string[];
+}
+
+/** What an advance came to. */
+export type Outcome =
+  | { decision: 'advance'; reason: string; objective: string }
+  | { decision: 'done' | 'stood_down'; reason: string }
+  | { decision: 'escalate'; reason: string; question?: string; choices?: string[] };
+
+export interface Campaign extends CampaignDefinition {
+  added_at?: string;
+  cycles_completed?: number;
+  cycles_landed?: number;
+  /** Cycles in a row that landed nothing. */
+  stalled_cycles?: number;
+  last_run_event_id?: string;
+  owner_decisions?: { decision: string; authorized_by: string; decided_at: string }[];
+  pending_run_result?: TaskResult;
+  /** The owner has answered an escalation about the pending result, so it raises no other. */
+  result_answered?: true;
+  objective_history?: { cycle: number; objective: string; outcome?: Verdict & { landed: boolean } }[];
+  open_escalation?: Escalation;
+  failing_gates?: string[];
+  /** Lets an advance that is taken over see that its outcome was applied already. */
+  last_advance?: { event_id: string; outcome: Outcome };
+  /** Saved with a cancellation that also ends running work, so that a crash cannot lose it. */
+  stop_request?: { reason: string; discard: boolean };
+}
+
+/** A campaign's new record, and the events that commit with it. */
+export interface CampaignChange {
+  campaign: Campaign;
+  events: FoundryEvent[];
+}
+
+export const statusOf = ({ status }: Campaign) => status ?? 'staged';
+export const hasEnded = ({ status }: Campaign) => status === 'completed' || status === 'cancelled';
+export const countsOf = ({ cycles_completed = 0, cycles_landed = 0 }: Campaign) => ({
+  cycles_completed,
+  cycles_landed,
+});
+export const maxCycles = ({ budget }: Campaign) => budget?.max_cycles ?? 20;
+export const maxStalled = ({ budget }: Campaign) => budget?.max_stalled_cycles ?? 3;
+export const promptLimit = ({ budget }: Campaign) => budget?.stages?.formation_prompt_bytes ?? 32_768;
+export const cyclesSpent = (campaign: Campaign) => countsOf(campaign).cycles_completed >= maxCycles(campaign);
+
+/** Says which of the money and token budgets is spent, if one is. */
+export function overspent({ budget }: Campaign, spend: Spend | undefined): string | undefined {
+  const { usd = 0, input_tokens = 0, output_tokens = 0 } = spend ?? {};
+  if (usd >= (budget?.max_usd ?? Number.POSITIVE_INFINITY))
+    return `the money budget is spent ($${usd.toFixed(2)} of $${budget?.max_usd})`;
+  const tokens = input_tokens + output_tokens;
+  return tokens >= (budget?.max_tokens ?? Number.POSITIVE_INFINITY)
+    ? `the token budget is spent (${tokens} of ${budget?.max_tokens})`
+    : undefined;
+}
+
+export function findCampaign(campaigns: readonly Campaign[], name: string): Campaign {
+  const campaign = campaigns.find((each) => each.name === name);
+  if (campaign) return campaign;
+  throw notFound(
+    `there is no campaign "${name}"${didYouMean(
+      name,
+      campaigns.map((each) => each.name),
+    )}; \`foundry campaign list\` shows them`,
+  );
+}
+
+export function campaignEvent(
+  event_type: string,
+  campaign: Campaign,
+  details: object,
+  now: number,
+): FoundryEvent {
+  const { name, project } = campaign;
+  const payload = { campaign: name, project, ...countsOf(campaign), ...details };
+  return newRootEvent({ event_type, project, source: { kind: 'campaign', ref: name }, payload }, now);
+}

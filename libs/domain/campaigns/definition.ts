@@ -1,0 +1,114 @@
+import { posix } from 'node:path';
+import { parseDocument } from '../documents/json-document';
+import { listOf, NONBLANK, type Schema } from '../documents/schema';
+import { invalid, precondition } from '../errors';
+import { leavesFolder } from '../gates/definitions';
+import { simpleCommands } from '../gates/shell';
+import { checkName } from '../limits';
+import { CAMPAIGN_STATUSES, type Campaign, type CampaignDefinition, promptLimit } from './campaign';
+
+const SOURCE = 'the campaign definition';
+const REMOTE_PROBES = ['ssh', 'scp', 'sftp', 'rsync', 'systemctl', 'launchctl', 'journalctl', 'service'];
+const WRAPPERS = /^(sudo|timeout|nohup|nice|command|xargs|sh|bash|zsh)$/;
+const POSITIVE: Schema = { type: 'integer', minimum: 1, maximum: Number.MAX_SAFE_INTEGER };
+
+const PROPERTIES = {
+  name: NONBLANK,
+  project: NONBLANK,
+  mission: NONBLANK,
+  done_evidence: {
+    ...listOf({
+      type: 'object',
+      required: ['kind'],
+      properties: {
+        kind: { enum: ['gate', 'review'] },
+        command: NONBLANK,
+        required: { type: 'boolean' },
+        artifacts: listOf(NONBLANK),
+        statement: NONBLANK,
+      },
+    }),
+    minItems: 1,
+  },
+  intent_refs: listOf({ type: 'string' }),
+  context_paths: listOf(NONBLANK),
+  budget: {
+    type: 'object',
+    properties: {
+      max_cycles: POSITIVE,
+      max_usd: { type: 'number', minimum: 0.01 },
+      max_tokens: POSITIVE,
+      max_stalled_cycles: POSITIVE,
+      stages: { type: 'object', properties: { formation_prompt_bytes: POSITIVE } },
+    },
+  },
+  escalation: listOf({ type: 'string' }),
+  authorized_by: { type: 'string' },
+  agent_provider: { type: 'string' },
+  writable_repositories: listOf({ type: 'string' }),
+} satisfies Record<string, Schema>;
+
+const SCHEMA: Schema = {
+  type: 'object',
+  required: ['name', 'project', 'mission', 'done_evidence'],
+  properties: {
+    ...PROPERTIES,
+    status: { enum: CAMPAIGN_STATUSES },
+    cycles_completed: { ...POSITIVE, minimum: 0 },
+    cycles_landed: { ...POSITIVE, minimum: 0 },
+  },
+};
+
+export function parseDefinition(json: string): CampaignDefinition {
+  const definition = parseDocument<CampaignDefinition>(SOURCE, Buffer.from(json), SCHEMA);
+  checkName('the campaign name', definition.name);
+  if (definition.writable_repositories?.some((name) => name !== definition.project)) {
+    throw invalid(
+      `${SOURCE}: writable_repositories names another repository; a campaign writes only to its own project`,
+    );
+  }
+  for (const [index, evidence] of definition.done_evidence.entries()) {
+    const field = `${SOURCE}: done_evidence[${index}]`;
+    const needed = evidence.kind === 'gate' ? 'command' : 'statement';
+    if (!(needed in evidence)) throw invalid(`${field} has no "${needed}"; add it`);
+    if (evidence.kind !== 'gate') continue;
+    if (evidence.artifacts?.some(leavesFolder))
+      throw invalid(`${field} has an artifact outside the repository; give a path inside it`);
+    const probe =
+      evidence.required === false
+        ? undefined
+        : programsIn(evidence.command).find((name) => REMOTE_PROBES.includes(name));
+    if (probe)
+      throw invalid(
+        `${field} runs ${probe}, whose result no task can change; check the repository instead, or set "required": false`,
+      );
+  }
+  return { ...definition, authorized_by: definition.authorized_by?.trim() || undefined };
+}
+
+function programsIn(script: string, depth = 0): string[] {
+  return simpleCommands(script).flatMap(([program = '', ...args]) => {
+    const name = posix.basename(program);
+    if (!WRAPPERS.test(name) || depth > 4) return [name];
+    return programsIn(args.filter((arg) => !/^(-|\d)/.test(arg)).join(' '), depth + 1);
+  });
+}
+
+/** Every key of a definition, with those that are absent set to nothing, so that it can replace another. */
+export const definitionOf = (campaign: CampaignDefinition) =>
+  Object.fromEntries(
+    Object.keys(PROPERTIES).map((key) => [key, campaign[key as keyof CampaignDefinition]]),
+  ) as Partial<CampaignDefinition>;
+
+/** Text that every formation must be given whole has to fit in its prompt. */
+export function checkBindingTextFits(campaign: Campaign): void {
+  const { mission, owner_decisions = [], context_paths = [] } = campaign;
+  const bytes = Buffer.byteLength(
+    [mission, ...owner_decisions.map(({ decision }) => decision), ...context_paths].join(''),
+  );
+  if (bytes > promptLimit(campaign)) {
+    throw precondition(
+      `the mission, decisions and context paths take ${bytes} bytes of a ${promptLimit(campaign)}-byte prompt; shorten them, or raise budget.stages.formation_prompt_bytes`,
+    );
+  }
+}

@@ -1,0 +1,24 @@
+import { parse } from 'shell-quote';
+
+/** The words of each command in a script, without leading assignments. It reads a script and never runs one. */
+export function simpleCommands(script: string): string[][] {
+  const commands: string[][] = [];
+  for (const line of script.split('\n')) {
+    commands.push([]);
+    for (const token of tokensOf(line)) {
+      const words = commands.at(-1) ?? [];
+      if (typeof token !== 'string') commands.push([]);
+      else if (words.length > 0 || !/^(\w+=|(env|exec|time|if|then|else|do|while|!)$)/.test(token))
+        words.push(token);
+    }
+  }
+  return commands.filter((words) => words.length > 0);
+}
+
+function tokensOf(line: string) {
+  try {
+    return parse(line);
+  } catch {
+    return line.split(/\s+/);
+  }
+}

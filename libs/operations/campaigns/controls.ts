@@ -1,0 +1,156 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Campaign, type CampaignChange, findCampaign } from '#domain/campaigns/campaign';
+import { inFlight, isAdvance, leftBehind } from '#domain/campaigns/cycles';
+import {
+  type Cancellation,
+  cancel,
+  complete,
+  decide,
+  pause,
+  type Raise,
+  requireStatus,
+  resume,
+} from '#domain/campaigns/owner-actions';
+import { newRootEvent } from '#domain/events/event';
+import { readyToStop, requireText } from '#domain/work-items/owner-actions';
+import { isRunning, isWaiting, rootOf } from '#domain/work-items/work-item';
+import { requestStop, runFolder, stopRequestOf } from '#stores/runs/run-folder';
+import type { Context } from '../context';
+import { addToLedger, admissionOf } from '../events/emit';
+import { endProcessesOf, runningItems } from '../work-items/stop';
+import { campaignSpend } from './queries';
+
+const SETTLE_WAIT_MS = 30_000;
+
+type Named = { name: string };
+
+function change(
+  context: Context,
+  { name }: Named,
+  act: (campaign: Campaign, now: number) => CampaignChange,
+): Promise<CampaignChange> {
+  return context.campaigns.update((campaigns) => {
+    const changed = act(findCampaign(campaigns, name), Date.now());
+    // Offline there is nobody to observe an ending, and the contract says that none is emitted.
+    return context.offline ? { ...changed, events: [] } : changed;
+  });
+}
+
+export const pauseCampaign = (context: Context, request: Named) => change(context, request, pause);
+
+export const resumeCampaign = (context: Context, request: Named & Raise) =>
+  change(context, request, (campaign) => resume(campaign, request, campaignSpend(context, campaign)));
+
+export function decideCampaign(
+  context: Context,
+  request: Named & Raise & { decision: string },
+): Promise<CampaignChange> {
+  requireText('the decision', request.decision);
+  return change(context, request, (campaign, now) =>
+    decide(campaign, request.decision, request, campaignSpend(context, campaign), now),
+  );
+}
+
+export async function completeCampaign(
+  context: Context,
+  request: Named & { reason: string },
+): Promise<CampaignChange> {
+  requireText('the reason', request.reason);
+  const completed = await change(context, request, (campaign, now) =>
+    complete(campaign, request.reason, now),
+  );
+  await windUpSoon(context);
+  return completed;
+}
+
+export async function cancelCampaign(
+  context: Context,
+  { name, reason, terminate_now, discard_work }: Named & Cancellation,
+): Promise<CampaignChange> {
+  requireText('the reason', reason);
+  const running = () => (terminate_now ? inFlight(name, runningItems(context)) : []);
+  const [aborted] = running();
+  const details = { aborted_event_id: aborted?.root_event_id, aborted_trace_id: aborted?.trace_id };
+  // Saved first, so that a crash cannot revive the campaign, and a failed save kills nothing.
+  const cancelled = await change(context, { name }, (campaign, now) =>
+    cancel(campaign, { reason: reason.trim(), terminate_now, discard_work, ...details }, now),
+  );
+  await windUpSoon(context);
+  if (!cancelled.campaign.stop_request) return cancelled;
+  for (
+    const giveUpAt = performance.now() + SETTLE_WAIT_MS;
+    running().length > 0 && performance.now() < giveUpAt;
+  )
+    await sleep(50);
+  await endProcessesOf(context, running());
+  return cancelled;
+}
+
+/** Dispatches an advance, unless the campaign has work in flight. The check and the dispatch are one step. */
+export function advanceCampaign(context: Context, name: string, operator_origin: string) {
+  return context.campaigns.update(async (campaigns) => {
+    const campaign = findCampaign(campaigns, name);
+    requireStatus(campaign, 'advance', ['active', 'staged']);
+    const payload = {
+      campaign: name,
+      agent_provider: campaign.agent_provider,
+      operator_origin: operator_origin || undefined,
+    };
+    const root = newRootEvent(
+      {
+        event_type: 'campaign_advance_requested',
+        project: campaign.project,
+        source: { kind: 'campaign', ref: name },
+        payload,
+      },
+      Date.now(),
+    );
+    const answer = await context.ledger.update((ledger) => {
+      const [busy] = inFlight(name, ledger.unfinished());
+      if (!busy) return { dispatched: addToLedger(ledger, admissionOf(context, root)), root };
+      return {
+        in_flight: {
+          kind: isAdvance(busy) ? 'advance' : 'cycle',
+          work_item_id: busy.id,
+          state: busy.state,
+          event_id: rootOf(busy)?.id,
+        },
+      };
+    });
+    return { campaign, events: [], ...answer };
+  });
+}
+
+/** The ending is saved, and the scheduler does this too, so trouble here must not fail the call. */
+async function windUpSoon(context: Context): Promise<void> {
+  if (!context.offline)
+    await windUpCampaigns(context).catch((err: unknown) =>
+      context.logger.warn({ err }, 'could not wind up a campaign yet'),
+    );
+}
+
+/** Brings the ledger in line with campaigns that have ended. It is safe to repeat. */
+export async function windUpCampaigns({ campaigns: store, ledger, home }: Context): Promise<void> {
+  const campaigns = store.list();
+  const items = ledger.read((view) => view.unfinished());
+  const toStop = campaigns.flatMap(({ name, stop_request }) =>
+    // An item that has not run has nothing to stop, and one that waits must run once more to preserve its work.
+    stop_request
+      ? inFlight(name, items)
+          .filter((item) => item.attempt && !stopRequestOf(runFolder(home, item.id)))
+          .map((item) => ({ item, stop_request }))
+      : [],
+  );
+  if (toStop.length === 0 && campaigns.every((campaign) => leftBehind(campaign, items, 0).length === 0))
+    return;
+  await ledger.update((draft) => {
+    for (const { item, stop_request } of toStop) {
+      const current = draft.get(item.id);
+      if (current && (isRunning(current) || isWaiting(current)))
+        requestStop(runFolder(home, item.id), { ...stop_request, cancel: true });
+      if (current && isWaiting(current)) draft.apply({ item: readyToStop(current), events: [] });
+    }
+    for (const campaign of campaigns)
+      for (const each of leftBehind(campaign, draft.unfinished(), Date.now())) draft.apply(each);
+  });
+}

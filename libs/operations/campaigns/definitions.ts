@@ -1,0 +1,75 @@
+import { realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Campaign, type CampaignDefinition, findCampaign } from '#domain/campaigns/campaign';
+import { checkBindingTextFits, parseDefinition } from '#domain/campaigns/definition';
+import { revise } from '#domain/campaigns/owner-actions';
+import { FoundryError, messageOf, precondition } from '#domain/errors';
+import { leavesFolder } from '#domain/gates/definitions';
+import { timestamp } from '#domain/time';
+import { requireText } from '#domain/work-items/owner-actions';
+import type { Context } from '../context';
+import { showProject } from '../registry/projects';
+
+function orRefuse<T>(attempt: () => T, problem: (cause: string) => string): T {
+  try {
+    return attempt();
+  } catch (error) {
+    throw precondition(problem(messageOf(error)));
+  }
+}
+
+function readDefinition(context: Context, json: string): CampaignDefinition {
+  const definition = parseDefinition(json);
+  const { path } = orRefuse(() => showProject(context, definition.project), String);
+  const checkout = orRefuse(
+    () => realpathSync(path),
+    () => `the checkout ${path} cannot be read; correct it with \`foundry registry edit\``,
+  );
+  for (const file of definition.context_paths ?? []) {
+    const outside = precondition(
+      `context path "${file}" leaves the checkout; give a relative path inside it`,
+    );
+    if (leavesFolder(file)) throw outside;
+    const real = orRefuse(
+      () => realpathSync(join(checkout, file)),
+      () => `context path "${file}" does not exist in ${path}; correct or remove it`,
+    );
+    if (!`${real}/`.startsWith(`${checkout}/`)) throw outside;
+    if (!statSync(real).isFile())
+      throw precondition(`context path "${file}" is not a file; name the files in it`);
+  }
+  checkBindingTextFits(definition);
+  return definition;
+}
+
+export async function addCampaign(context: Context, json: string): Promise<Campaign> {
+  const definition = readDefinition(context, json);
+  const { campaign } = await context.campaigns.update((campaigns) => {
+    if (campaigns.some(({ name }) => name === definition.name)) {
+      throw new FoundryError(
+        'ALREADY_EXISTS',
+        `campaign "${definition.name}" exists; choose another name, or use \`foundry campaign edit\``,
+      );
+    }
+    return {
+      campaign: { ...definition, status: definition.status ?? 'staged', added_at: timestamp(Date.now()) },
+      events: [],
+    };
+  });
+  return campaign;
+}
+
+export async function reviseCampaign(
+  context: Context,
+  name: string,
+  json: string,
+  reason: string,
+): Promise<Campaign> {
+  requireText('the reason', reason);
+  const definition = readDefinition(context, json);
+  return (
+    await context.campaigns.update((campaigns) =>
+      revise(findCampaign(campaigns, name), definition, reason.trim(), Date.now()),
+    )
+  ).campaign;
+}

@@ -1,0 +1,47 @@
+import { type Spend, totalSpend } from '#domain/agents/cost';
+import { type Campaign, type Escalation, findCampaign } from '#domain/campaigns/campaign';
+import { numberAt, textAt } from '#domain/json';
+import { compareText } from '#domain/text';
+import { compareTimes } from '#domain/time';
+import type { Context } from '../context';
+import { recordsSince } from '../spend/spend';
+
+export const getCampaign = ({ campaigns }: Context, name: string) => findCampaign(campaigns.list(), name);
+
+export function listCampaigns({ campaigns }: Context, project: string): Campaign[] {
+  return campaigns
+    .list()
+    .filter((each) => !project || each.project === project)
+    .sort((a, b) => compareText(a.name, b.name));
+}
+
+export function campaignSpend(context: Context, { name, added_at = '' }: Campaign): Spend | undefined {
+  return totalSpend(
+    recordsSince(context, Date.parse(added_at) || 0).filter(({ campaign }) => campaign === name),
+  );
+}
+
+/** A campaign that escalated before its record kept the reason has it only in the log. It is never written back. */
+export function openEscalation(
+  { log }: Context,
+  campaign: Campaign,
+): (Escalation & { from_event_log?: true }) | undefined {
+  if (campaign.status !== 'escalated') return undefined;
+  if (campaign.open_escalation) return campaign.open_escalation;
+  const newest = [...log.mentioning('campaign_escalated')]
+    .filter(
+      ({ event_type, payload }) =>
+        event_type === 'campaign_escalated' && textAt(payload, 'campaign') === campaign.name,
+    )
+    .sort((a, b) => compareTimes(a.occurred_at, b.occurred_at))
+    .at(-1);
+  return (
+    newest && {
+      reason: textAt(newest.payload, 'reason') ?? '',
+      escalated_at: newest.occurred_at,
+      cycles_completed: numberAt(newest.payload, 'cycles_completed') ?? 0,
+      cycles_landed: numberAt(newest.payload, 'cycles_landed') ?? 0,
+      from_event_log: true,
+    }
+  );
+}

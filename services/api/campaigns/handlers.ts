@@ -1,0 +1,69 @@
+import {
+  type Campaign,
+  type CampaignChange,
+  maxCycles,
+  maxStalled,
+  statusOf,
+} from '#domain/campaigns/campaign';
+import { definitionOf } from '#domain/campaigns/definition';
+import {
+  advanceCampaign,
+  cancelCampaign,
+  completeCampaign,
+  decideCampaign,
+  pauseCampaign,
+  resumeCampaign,
+} from '#operations/campaigns/controls';
+import { addCampaign, reviseCampaign } from '#operations/campaigns/definitions';
+import { campaignSpend, getCampaign, listCampaigns, openEscalation } from '#operations/campaigns/queries';
+import type { Context } from '#operations/context';
+import type { Handlers } from '../handlers-type';
+
+export function campaignHandlers(context: Context) {
+  const summary = (campaign: Campaign) => ({
+    ...campaign,
+    status: statusOf(campaign),
+    max_cycles: maxCycles(campaign),
+    open_escalation: openEscalation(context, campaign),
+  });
+  const detail = (campaign: Campaign) => ({
+    campaign: {
+      ...summary(campaign),
+      done_evidence: campaign.done_evidence.map((each) => ({
+        ...each,
+        required: each.kind === 'gate' && each.required !== false,
+      })),
+      max_usd: campaign.budget?.max_usd,
+      max_tokens: campaign.budget?.max_tokens,
+      max_stalled_cycles: maxStalled(campaign),
+      spend: campaignSpend(context, campaign),
+      definition_json: JSON.stringify(definitionOf(campaign), null, 2),
+    },
+  });
+  const changed = ({ campaign, events }: CampaignChange) => ({
+    ...detail(campaign),
+    event_id: events[0]?.id,
+  });
+  return {
+    addCampaign: async ({ definition_json }) => detail(await addCampaign(context, definition_json)),
+    reviseCampaign: async ({ name, definition_json, reason }) =>
+      detail(await reviseCampaign(context, name, definition_json, reason)),
+    listCampaigns: async ({ project }) => ({ campaigns: listCampaigns(context, project).map(summary) }),
+    getCampaign: async ({ name }) => detail(getCampaign(context, name)),
+    pauseCampaign: async (request) => changed(await pauseCampaign(context, request)),
+    resumeCampaign: async (request) => changed(await resumeCampaign(context, request)),
+    decideCampaign: async (request) => changed(await decideCampaign(context, request)),
+    completeCampaign: async (request) => changed(await completeCampaign(context, request)),
+    cancelCampaign: async (request) => changed(await cancelCampaign(context, request)),
+    async advanceCampaign({ name, operator_origin }) {
+      const { campaign, root, dispatched, in_flight } = await advanceCampaign(context, name, operator_origin);
+      return {
+        ...detail(campaign),
+        event_id: root?.id,
+        span_id: root?.span_id,
+        work_item_id: dispatched?.id,
+        in_flight,
+      };
+    },
+  } satisfies Handlers;
+}

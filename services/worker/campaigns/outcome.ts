@@ -1,0 +1,114 @@
+import { applyOutcome, standDown } from '#domain/campaigns/advance';
+import { type Campaign, countsOf, findCampaign, type Outcome, statusOf } from '#domain/campaigns/campaign';
+import { baseRefFor } from '#domain/campaigns/cycles';
+import type { KnownEvent, Payloads } from '#domain/events/catalogue';
+import type { EventDraft } from '#domain/events/event';
+import type { GateResult } from '#domain/gates/gate';
+import { canonicalJson } from '#domain/json';
+import { type BlockResult, type BlockScope, failedEnding } from '../engine/block';
+import type { Run } from '../engine/run';
+
+export interface Applied {
+  campaign: Campaign;
+  outcome: Outcome;
+  base_ref?: string;
+}
+
+export const campaignName = (run: Run) =>
+  (run.root.payload as Payloads['campaign_advance_requested']).campaign;
+
+/** Applies an outcome if the campaign is still as it was `seen`. Nothing is returned if it has been edited. */
+export async function apply(
+  run: Run,
+  seen: Campaign | undefined,
+  outcome: Outcome,
+  results?: GateResult[],
+): Promise<Applied | undefined> {
+  const { campaigns, ledger } = run.context;
+  const change = await campaigns.update((stored) => {
+    run.journal.assertOwner();
+    const campaign = findCampaign(stored, campaignName(run));
+    const unchanged = (kept: Outcome | undefined) => ({ campaign, events: [], outcome: kept });
+    if (campaign.last_advance?.event_id === run.root.id) return unchanged(campaign.last_advance.outcome);
+    if (standDown(campaign)) return unchanged(standDown(campaign));
+    if (seen && canonicalJson(campaign) !== canonicalJson(seen)) return unchanged(undefined);
+    return { ...applyOutcome(campaign, run.root.id, outcome, results, Date.now()), outcome };
+  });
+  const base_ref = seen && ledger.read((view) => baseRefFor(seen, view.unfinished()));
+  return change.outcome && { campaign: change.campaign, outcome: change.outcome, base_ref };
+}
+
+export function cycleRoot(
+  { name, agent_provider, owner_decisions = [] }: Campaign,
+  cycle: number,
+  prompt: string,
+  base_ref?: string,
+): KnownEvent & EventDraft {
+  const owner_notes = owner_decisions.map(({ decision }) => decision);
+  return {
+    event_type: 'execution_requested',
+    source: { kind: 'campaign', ref: name, cycle },
+    payload: {
+      workflow: 'task',
+      prompt,
+      agent_provider,
+      base_ref,
+      owner_notes,
+      campaign: name,
+      campaign_cycle: cycle,
+    },
+  };
+}
+
+/** An advance's last event, and the cycle that is admitted when it settles. */
+export function concluded(
+  { campaign, outcome, base_ref }: Applied,
+  gate_results: GateResult[] = [],
+): BlockResult {
+  const counts = countsOf(campaign);
+  const cycle =
+    outcome.decision === 'advance'
+      ? [cycleRoot(campaign, counts.cycles_completed, outcome.objective, base_ref)]
+      : [];
+  const summary =
+    outcome.decision === 'advance'
+      ? `cycle ${counts.cycles_completed}: ${outcome.objective}`
+      : `${outcome.decision.replace('_', ' ')}: ${outcome.reason}`;
+  const payload = {
+    ...outcome,
+    ...counts,
+    summary,
+    gate_results,
+    campaign: campaign.name,
+    success: true,
+    prompt: outcome.decision === 'advance' ? outcome.objective : undefined,
+    agent_provider: campaign.agent_provider,
+    campaign_status: statusOf(campaign),
+  };
+  return {
+    success: true,
+    summary,
+    events: [{ event_type: 'campaign_advance_completed', payload }, ...cycle],
+  };
+}
+
+/** A fault also escalates: an active campaign with nothing in flight would wait unseen for good. */
+export async function advanceFailed(scope: BlockScope, error: unknown): Promise<KnownEvent[]> {
+  const ending = failedEnding(scope, error);
+  const outcome: Outcome = { decision: 'escalate', reason: `the advance failed: ${ending.summary}` };
+  const applied =
+    scope.run.root.throttle === 'full'
+      ? await apply(scope.run, undefined, outcome).catch(() => undefined)
+      : undefined;
+  const state = applied && {
+    ...applied.outcome,
+    ...countsOf(applied.campaign),
+    campaign_status: statusOf(applied.campaign),
+  };
+  return [
+    {
+      event_type: 'campaign_advance_completed',
+      payload: { ...outcome, ...state, ...ending, campaign: campaignName(scope.run), gate_results: [] },
+    },
+  ];
+}

@@ -1,0 +1,46 @@
+import { checkFreeDisk } from '#host/disk';
+import type { Checkable } from '#host/gates/run-gates';
+import { Repository } from '#host/git/repository';
+import { Worktree } from '#host/git/worktree';
+import type { BlockScope } from '../engine/block';
+import { interruptsRun } from '../engine/engine';
+import { worktreePlace } from '../tasks/workplace';
+
+/** Runs `look` in a fresh worktree of a commit, which holds no work and so is removed however that ends. */
+export async function inFreshWorktree<T>(
+  scope: BlockScope,
+  name: string,
+  { path, commit }: { path: string; commit: string },
+  look: (worktree: Worktree, work: Checkable) => Promise<T>,
+): Promise<T> {
+  const repository = new Repository(path, scope.run.context.home.locks);
+  const worktree = new Worktree(worktreePlace(scope.run).path);
+  const remove = () =>
+    scope.step(`${name}-removed`, () => repository.removeWorktree(worktree.path).catch(() => {}));
+  try {
+    const result = await scope.step(name, async () => {
+      const tree = await scope.step(`${name}-worktree`, async () => {
+        checkFreeDisk(worktree.path, scope.env);
+        await repository.addWorktree(worktree.path, commit);
+        await worktree.checkOut(commit);
+        return worktree.git.run(['rev-parse', 'HEAD^{tree}']);
+      });
+      return look(worktree, { commit, tree });
+    });
+    await remove();
+    return result;
+  } catch (error) {
+    if (!interruptsRun(error)) await remove();
+    throw error;
+  }
+}
+
+/** The same, on the trunk that the run has pinned. */
+export function onPinnedTrunk<T>(
+  scope: BlockScope,
+  name: string,
+  look: (worktree: Worktree, work: Checkable) => Promise<T>,
+): Promise<T> {
+  const { trunk, trunk_commit } = scope.run.latest('gate_resolution_completed');
+  return inFreshWorktree(scope, name, { path: trunk.path, commit: trunk_commit }, look);
+}
