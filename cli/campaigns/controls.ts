@@ -53,7 +53,7 @@ export function control(
 
 export const pauseCommand = defineCommand({
   command: 'pause <name>',
-  describe: 'Start no more cycles; one that runs goes on',
+  describe: 'Dispatch no more cycles; one that is dispatched goes on',
   builder: (yargs) =>
     yargs.positional('name', NAME_POSITIONAL).example('foundry campaign pause csv-export', ''),
   handler: (args) => control(args, ({ foundry }) => foundry.pauseCampaign({ name: args.name })),

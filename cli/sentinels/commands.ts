@@ -1,4 +1,5 @@
 import type { InferredOptionTypes } from 'yargs';
+import { textAt, tryParseJson } from '#domain/json';
 import type { Sentinel } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
@@ -131,7 +132,12 @@ const editCommand = defineCommand({
       .positional('name', NAME)
       .options(OPTIONS)
       .example('foundry sentinel edit nightly-maintenance --cron "0 4 * * *" --tz Europe/Lisbon', ''),
-  handler: (args) => answerWith(args, ({ extensions }) => extensions.sentinelEdit(changeOf(args.name, args))),
+  handler: (args) =>
+    answerWith(args, async ({ foundry, extensions }, request) => {
+      const { sentinel } = await foundry.sentinelShow(request);
+      const agent = args.agent ?? textAt(tryParseJson(sentinel?.emit_payload_json ?? ''), 'agent_provider');
+      return extensions.sentinelEdit(changeOf(args.name, { ...args, agent }));
+    }),
 });
 
 const runCommand = defineCommand({

@@ -104,6 +104,7 @@ describe('AddCampaign', () => {
     ['INVALID_ARGUMENT', { writable_repositories: ['other'] }, 'writable_repositories'],
     ['INVALID_ARGUMENT', gate('make && /usr/bin/ssh host test'), 'runs ssh'],
     ['INVALID_ARGUMENT', gate('timeout 5 sh -c "sudo systemctl is-active x"'), 'runs systemctl'],
+    ['INVALID_ARGUMENT', gate('sudo -u me rsync a b'), 'runs rsync'],
     ['INVALID_ARGUMENT', gate('make', { artifacts: ['../x'] }), 'outside the repository'],
     ['FAILED_PRECONDITION', { project: 'anvil' }, 'not registered'],
     ['FAILED_PRECONDITION', { project: 'gone' }, 'cannot be read'],
@@ -390,6 +391,17 @@ describe('AdvanceCampaign', () => {
   test.each(['paused', 'escalated', 'completed', 'cancelled'])('refuses a %s campaign', (status) => {
     seed(record(status));
     return server.expectRefusal('FAILED_PRECONDITION', advance);
+  });
+
+  test('dispatches nothing while the owner resumes one of its cycles', () => {
+    seed(record('active'));
+    server.seed(
+      anItem('a', { state: 'preserved', source: { kind: 'campaign', ref: 'csv', cycle: 1 } }),
+      anItem('b', { resumes: 'a' }),
+    );
+    return server.expectRefusal('OK', async () =>
+      expect((await advance()).in_flight?.work_item_id).toBe('b'),
+    );
   });
 
   test('tells a malformed ledger from an unreadable one', async () => {

@@ -89,6 +89,7 @@ test.each([
   [{ cron: '61 * * * *' }, 'INVALID_ARGUMENT', 'cron "61 * * * *"'],
   [{ cron: '0 0 31 2 *' }, 'INVALID_ARGUMENT', 'cron "0 0 31 2 *"'],
   [{ tz: 'Mars/Olympus' }, 'INVALID_ARGUMENT', 'time zone "Mars/Olympus"'],
+  [{ event_type: 'validation_requsted' }, 'INVALID_ARGUMENT', 'did you mean "validation_requested"'],
   [{ payload_json: '{' }, 'INVALID_ARGUMENT', 'not valid JSON'],
   [{ event_type: 'validation_requested', project: 'nowhere' }, 'NOT_FOUND', 'not registered'],
 ])('Add and Edit refuse %j by name, and store nothing', async (change, code, message) => {

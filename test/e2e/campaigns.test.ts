@@ -252,6 +252,45 @@ describe('while a cycle runs', () => {
   });
 });
 
+test("preserved work outlasts a pause, a dry run and a cycle that fails early, and an overtaking advance sees its cycle's question", async () => {
+  const question = verdict({ verdict: 'blocked_on_decision', finding: 'Commas?', options: [] });
+  const { project, name, rested } = await start({
+    execute: 'echo step >> steps; pause work',
+    review: question,
+  });
+  const emitAdvance = (throttle: number) =>
+    foundry.client.emit({
+      event_type: 'campaign_advance_requested',
+      project: name,
+      throttle,
+      payload_json: JSON.stringify({ campaign: name }),
+    });
+  await project.pausedAt('work');
+  await emitAdvance(0);
+  project.release('work');
+  expect(await rested()).toMatchObject({ cycles_completed: 1, open_escalation: { question: 'Commas?' } });
+
+  await emitAdvance(1);
+  await rested();
+  const config = project.repository.show('main', '.foundry/project.json');
+  project.repository.commit({ '.foundry/project.json': '{}' });
+  await foundry.client.pauseCampaign({ name });
+  await foundry.client.decideCampaign({ name, decision: 'Yes' });
+  await foundry.cli(['campaign', 'resume', name, '--advance']);
+  expect(await rested()).toMatchObject({
+    cycles_completed: 2,
+    open_escalation: { reason: expect.stringContaining('no required check') },
+  });
+
+  project.repository.commit({ '.foundry/project.json': config });
+  project.script({ execute: 'echo step >> steps', plan: untilSteps(1) });
+  await foundry.cli(['campaign', 'resume', name, '--advance']);
+  expect([(await rested()).status, project.repository.show('main', 'steps')]).toEqual([
+    'completed',
+    'step\nstep',
+  ]);
+});
+
 test('a dry run stops after one simulated task, and changes nothing', async () => {
   const { project, name, rested } = await start({ plan: 'echo' });
   await rested();

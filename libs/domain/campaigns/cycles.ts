@@ -12,23 +12,31 @@ export function campaignOf(item: WorkItem): string | undefined {
   return item.source?.kind === 'campaign' ? item.source.ref : undefined;
 }
 
+const isReal = (item: WorkItem) => rootOf(item)?.throttle !== 'dry_run';
+
+/** A dry run is no part of a campaign: it holds nothing up and takes nothing over. */
 export const itemsOf = (name: string, items: readonly WorkItem[]) =>
-  items.filter((item) => campaignOf(item) === name);
+  items.filter((item) => campaignOf(item) === name && isReal(item));
 export const inFlight = (name: string, items: readonly WorkItem[]) =>
   itemsOf(name, items).filter((item) => !isSettled(item));
 
 const openCycles = (name: string, items: readonly WorkItem[]) =>
   itemsOf(name, items).filter((item) => isOpen(item) && !isAdvance(item));
 
-/** Where the next cycle starts: on the last one's preserved work, unless its item has been settled since. */
+/** Tasks by which the owner is carrying one of its cycles on by hand. */
+export function resumptionsInFlight(name: string, items: readonly WorkItem[]): WorkItem[] {
+  const cycles = openCycles(name, items).map(({ id }) => id);
+  return items.filter((item) => !isSettled(item) && cycles.includes(item.resumes ?? ''));
+}
+
+/** Where the next cycle starts: on the last one's work, unless its item has been settled since. */
 export function baseRefFor(
-  { name, pending_run_result: result }: Campaign,
+  { name, cycles_completed }: Campaign,
   items: readonly WorkItem[],
 ): string | undefined {
-  const ref = result?.landed ? undefined : result?.preservation_ref;
-  return openCycles(name, items).some(({ disposition }) => disposition?.preservation_ref === ref)
-    ? ref
-    : undefined;
+  const last = openCycles(name, items).find(({ source }) => source?.cycle === cycles_completed);
+  // One that failed before it had work of its own still stands for the work that it was given.
+  return last && (last.disposition?.preservation_ref ?? textAt(rootOf(last)?.payload, 'base_ref'));
 }
 
 const cancelAll = (items: readonly WorkItem[], reason: string, now: number): ItemChange[] =>
@@ -39,7 +47,7 @@ const cancelAll = (items: readonly WorkItem[], reason: string, now: number): Ite
 /** A cycle that starts takes over from the open ones before it. Their refs stay. */
 export function carryForward(started: WorkItem, items: readonly WorkItem[], now: number): ItemChange[] {
   const { kind, ref = '', cycle } = started.source ?? {};
-  if (kind !== 'campaign' || cycle === undefined) return [];
+  if (kind !== 'campaign' || cycle === undefined || !isReal(started)) return [];
   const earlier = openCycles(ref, items).filter(({ source }) => (source?.cycle ?? 0) < cycle);
   return cancelAll(earlier, `carried forward by campaign ${ref} cycle ${cycle} (${started.id})`, now);
 }

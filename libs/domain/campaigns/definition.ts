@@ -90,7 +90,8 @@ function programsIn(script: string, depth = 0): string[] {
   return simpleCommands(script).flatMap(([program = '', ...args]) => {
     const name = posix.basename(program);
     if (!WRAPPERS.test(name) || depth > 4) return [name];
-    return programsIn(args.filter((arg) => !/^(-|\d)/.test(arg)).join(' '), depth + 1);
+    // A wrapper's options may take values, so any of its words could be the program.
+    return args.flatMap((arg) => programsIn(arg, depth + 1));
   });
 }
 

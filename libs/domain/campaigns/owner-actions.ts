@@ -86,7 +86,12 @@ export function decide(
       `campaign '${campaign.name}' is ${campaign.status}, and a decision adds budget only to an escalated one; pause and resume it to add some`,
     );
   }
-  return quiet(decided);
+  // It was paused with its escalation still open, so this is the answer to that.
+  const answers =
+    campaign.status === 'paused' &&
+    campaign.pending_run_result &&
+    campaign.last_advance?.outcome.decision === 'escalate';
+  return quiet(answers ? { ...decided, result_answered: true } : decided);
 }
 
 /** An exhausted campaign is never made active: its next advance would only escalate again. */

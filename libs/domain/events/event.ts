@@ -38,7 +38,7 @@ export const SYSTEM_PROJECT = 'system';
  * Events that begin a workflow, as a work item and in a span of their own. Any other event that a client
  * emits is only logged, so nobody can forge a later step.
  */
-const ROOT_TYPES = [
+export const ROOT_TYPES = [
   'execution_requested',
   'validation_requested',
   'campaign_advance_requested',

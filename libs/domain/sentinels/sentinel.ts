@@ -1,8 +1,8 @@
 import { FoundryError, invalid, notFound, precondition } from '../errors';
 import { type Emission, parsePayload, rootEventFrom } from '../events/emission';
-import { SYSTEM_PROJECT, type Throttle } from '../events/event';
+import { isWorkflowRoot, ROOT_TYPES, SYSTEM_PROJECT, type Throttle } from '../events/event';
 import { checkName } from '../limits';
-import { didYouMean } from '../text';
+import { didYouMean, nearest } from '../text';
 import { timestamp } from '../time';
 import { nextFiring, type Schedule } from './schedule';
 
@@ -110,7 +110,12 @@ export function editSentinel(sentinel: Sentinel, change: SentinelChange, now: nu
     },
     armed_at: rescheduled ? timestamp(now) : sentinel.armed_at,
   };
-  rootEventFrom(emissionOf(edited), now);
+  const root = rootEventFrom(emissionOf(edited), now);
+  const meant =
+    isWorkflowRoot(root) || change.event_type === undefined
+      ? undefined
+      : nearest(root.event_type, ROOT_TYPES);
+  if (meant) throw invalid(`event type "${root.event_type}" would start nothing; did you mean "${meant}"?`);
   return edited;
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Campaign, type CampaignChange, findCampaign } from '#domain/campaigns/campaign';
-import { inFlight, isAdvance, leftBehind } from '#domain/campaigns/cycles';
+import { inFlight, isAdvance, leftBehind, resumptionsInFlight } from '#domain/campaigns/cycles';
 import {
   type Cancellation,
   cancel,
@@ -106,7 +106,8 @@ export function advanceCampaign(context: Context, name: string, operator_origin:
       Date.now(),
     );
     const answer = await context.ledger.update((ledger) => {
-      const [busy] = inFlight(name, ledger.unfinished());
+      const items = ledger.unfinished();
+      const [busy] = [...inFlight(name, items), ...resumptionsInFlight(name, items)];
       if (!busy) return { dispatched: addToLedger(ledger, admissionOf(context, root)), root };
       return {
         in_flight: {

@@ -1,8 +1,12 @@
 import { type Spend, totalSpend } from '#domain/agents/cost';
+import type { AdvanceRequest } from '#domain/campaigns/advance';
 import { type Campaign, type Escalation, findCampaign } from '#domain/campaigns/campaign';
+import { itemsOf } from '#domain/campaigns/cycles';
+import { payloadsOf } from '#domain/events/catalogue';
 import { numberAt, textAt } from '#domain/json';
 import { compareText } from '#domain/text';
 import { compareTimes } from '#domain/time';
+import { isSettled } from '#domain/work-items/work-item';
 import type { Context } from '../context';
 import { recordsSince } from '../spend/spend';
 
@@ -13,6 +17,22 @@ export function listCampaigns({ campaigns }: Context, project: string): Campaign
     .list()
     .filter((each) => !project || each.project === project)
     .sort((a, b) => compareText(a.name, b.name));
+}
+
+/** The last cycle's result, if the advance that carried it was cancelled or has been overtaken. */
+export function unrecordedResult(
+  context: Context,
+  campaign: Campaign,
+): Pick<AdvanceRequest, 'run_event_id' | 'run_result'> {
+  const last = campaign.objective_history?.at(-1);
+  if (!last || last.outcome) return {};
+  const cycles = context.ledger
+    .read((ledger) => itemsOf(campaign.name, ledger.all()))
+    .filter((item) => item.source?.cycle === last.cycle && isSettled(item));
+  const ending = cycles
+    .flatMap(({ root_event_id = '' }) => context.traces.find(root_event_id)?.events ?? [])
+    .findLast(({ event_type, throttle }) => event_type === 'task_run_completed' && throttle === 'full');
+  return ending ? { run_event_id: ending.id, run_result: payloadsOf([ending], 'task_run_completed')[0] } : {};
 }
 
 export function campaignSpend(context: Context, { name, added_at = '' }: Campaign): Spend | undefined {

@@ -1,3 +1,4 @@
+import { findProvider } from '#domain/agents/provider';
 import { messageOf } from '#domain/errors';
 import { rootEventFrom } from '#domain/events/emission';
 import { isWorkflowRoot } from '#domain/events/event';
@@ -42,7 +43,8 @@ async function replace(
 /** What would be refused at two in the morning is refused now. */
 function admissible(context: Context, sentinel: Sentinel): Sentinel {
   const root = rootEventFrom(emissionOf(sentinel), Date.now());
-  if (isWorkflowRoot(root)) admissionOf(context, root);
+  const provider = isWorkflowRoot(root) ? admissionOf(context, root).item.provider : undefined;
+  if (provider !== undefined) findProvider(context.settings.providers(), provider);
   return sentinel;
 }
 

@@ -4,7 +4,7 @@ import { inFlight, isAdvance } from '#domain/campaigns/cycles';
 import { precondition } from '#domain/errors';
 import { parseTaskRequest } from '#domain/tasks/request';
 import { startOrder } from '#domain/work-items/order';
-import { campaignSpend, getCampaign } from '#operations/campaigns/queries';
+import { campaignSpend, getCampaign, unrecordedResult } from '#operations/campaigns/queries';
 import type { Block } from '../engine/block';
 import type { Run } from '../engine/run';
 import { form } from './formation';
@@ -44,13 +44,16 @@ export const beginAdvance: Block = {
     const { run } = scope;
     const request = run.latest('campaign_advance_requested');
     const { campaign, outcome } = await scope.step('arrival', async () => {
+      const missed = request.run_result
+        ? {}
+        : unrecordedResult(run.context, getCampaign(run.context, request.campaign));
       const recorded = await run.context.campaigns.update((campaigns) => {
         const stored = findCampaign(campaigns, request.campaign);
         if (stored.project !== run.root.project)
           throw precondition(
             `campaign '${stored.name}' belongs to ${stored.project}; emit its advance for that project`,
           );
-        return { campaign: recordArrival(stored, request), events: [] };
+        return { campaign: recordArrival(stored, { ...request, ...missed }), events: [] };
       });
       return { campaign: recorded.campaign, outcome: freeOutcome(run, recorded.campaign) };
     });

@@ -100,7 +100,8 @@ async function observeOps({ run: { context } }: BlockScope): Promise<Observation
       event.event_type === 'work_item_settled'
         ? textAt(event.payload, 'disposition', 'landed_commit')
         : undefined;
-    if (commit)
+    // An item that was waiting on the task, or that it supersedes, settles with the same commit.
+    if (commit && !landed.some((line) => line.endsWith(`(${commit.slice(0, 10)})`)))
       landed.push(
         `${event.project}: ${oneLine(textAt(event.payload, 'objective') ?? '', 120)} (${commit.slice(0, 10)})`,
       );
