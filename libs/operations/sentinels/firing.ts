@@ -31,10 +31,13 @@ export class SentinelClock {
     // Their keys make it harmless for two schedulers, or one before and after a crash, to emit the same firing.
     for (const firing of state.firings) await this.deliver(firing);
     const delivered = new Set(state.firings.map(({ idempotencyKey }) => idempotencyKey));
-    if (delivered.size > 0)
-      await store.update(({ firings }) => ({
-        firings: firings.filter(({ idempotencyKey }) => !delivered.has(idempotencyKey)),
-      }));
+    if (delivered.size > 0) {
+      await store.update(({ firings }) => {
+        const left = firings.filter(({ idempotencyKey }) => !delivered.has(idempotencyKey));
+        // Another scheduler may have cleared them, and a needless write could undo an edit by hand.
+        return left.length < firings.length ? { firings: left } : undefined;
+      });
+    }
     return plan(state.sentinels).wakeAt;
   }
 
