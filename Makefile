@@ -2,7 +2,7 @@ JEST := node --experimental-vm-modules --disable-warning=ExperimentalWarning nod
 PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 
-.PHONY: build redis demo test test-agents test-install test-grpcurl chaos docs lint format
+.PHONY: build redis demo test test-fleet test-agents test-install test-grpcurl chaos docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -13,6 +13,10 @@ demo: build redis
 # ARGS goes to Jest, as in: make test ARGS="-t landing"
 test: build redis
 	$(JEST) $(ARGS) --selectProjects unit contract e2e
+
+# Several workers, their faults, TLS and housekeeping.
+test-fleet: build redis
+	$(JEST) $(ARGS) --selectProjects fleet
 
 # The real agent CLIs, against a scripted model server on loopback.
 test-agents: build redis $(AGENT_PACKAGES)

@@ -16,6 +16,7 @@ const config: Config = {
     project('grpcurl', ['test/grpcurl/*.test.ts']),
     project('chaos', ['test/chaos/*.test.ts']),
     project('e2e', ['test/e2e/**/*.test.ts']),
+    project('fleet', ['test/fleet/*.test.ts']),
     project('agents', ['test/agents/*.test.ts']),
     project('install', ['test/install/*.test.ts']),
   ],
