@@ -22,6 +22,8 @@ import { spendCommand } from './spend/spend';
 import { taskCommand } from './tasks/task';
 import { queueCommand } from './work-items/queue';
 import { reconcileCommand } from './work-items/reconcile';
+import { healthCommand } from './workers/health';
+import { workersCommand } from './workers/workers';
 
 const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as {
   version: string;
@@ -79,6 +81,8 @@ const cli = yargs(hideBin(process.argv))
   .command(reconcileCommand)
   .command(doctorCommand)
   .command(serveCommand)
+  .command(workersCommand)
+  .command(healthCommand)
   .completion('completion', 'Print a completion script for bash or zsh')
   .strict()
   .recommendCommands()

@@ -11,7 +11,7 @@ export const OFFLINE_COMMANDS = [
     (name) => `campaign ${name}`,
   ),
   ...['list', 'show', 'enable', 'disable'].map((name) => `sentinel ${name}`),
-  ...['queue', 'queue open', 'queue show', 'pacing show', 'history'],
+  ...['queue', 'queue open', 'queue show', 'pacing show', 'history', 'workers'],
 ];
 
 const worksOffline = ({ _: words }: Invocation) => OFFLINE_COMMANDS.includes(words.join(' '));

@@ -1,5 +1,6 @@
-import { defineCommand } from '../command';
-import { SERVICE_NAMES } from './protocol';
+import { SERVICE_NAMES } from '#domain/workers/fleet';
+import { defineCommand, UsageError } from '../command';
+import { WORKER_OPTIONS } from './worker-options';
 
 export const upCommand = defineCommand({
   command: 'up',
@@ -27,6 +28,12 @@ export const serveCommand = defineCommand({
   builder: (yargs) =>
     yargs
       .positional('service', { choices: SERVICE_NAMES, demandOption: true })
-      .example('foundry serve worker', ''),
-  handler: async (args) => (await import('./serve')).serve(args.service),
+      .options(WORKER_OPTIONS)
+      .example('foundry serve api', '')
+      .example('foundry serve worker --lanes interactive,campaign --concurrency 2 --labels gpu', ''),
+  async handler(args) {
+    const misplaced = Object.keys(WORKER_OPTIONS).find((name) => args[name] !== undefined);
+    if (misplaced && args.service !== 'worker') throw new UsageError(`--${misplaced} is only for a worker`);
+    await (await import('./serve')).serve(args.service, args);
+  },
 });

@@ -1,9 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { textAt } from '#domain/json';
 
-export const SERVICE_NAMES = ['api', 'worker', 'scheduler'] as const;
-export type ServiceName = (typeof SERVICE_NAMES)[number];
-
 /** What `down --now` sends to `up`. Node keeps SIGUSR1 for its debugger. */
 export const STOP_NOW_SIGNAL = 'SIGUSR2';
 export const STOP_NOW_REASON = 'stopped by `foundry down --now`';

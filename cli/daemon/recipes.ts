@@ -1,11 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { precondition } from '#domain/errors';
+import type { ServiceName } from '#domain/workers/fleet';
 import { builtFile } from '#host/programs';
 import { discardRedisData, redisLog, spawnPrivateRedis } from '#lanes/private-redis';
 import { privateSocket, probeRedis } from '#lanes/redis';
 import type { Home } from '#stores/home';
-import { type ServiceName, startReportOf } from './protocol';
+import { startReportOf } from './protocol';
 import type { Recipe } from './supervised';
 
 const REDIS_START_WAIT_MS = 30_000;

@@ -1,15 +1,31 @@
 import { messageOf } from '#domain/errors';
+import type { ServiceName } from '#domain/workers/fleet';
 import { openServiceContext, type RunningService, type ServiceContext } from '#operations/service';
+import { attend, newMemberId } from '#operations/workers/attendance';
+import { UsageError } from '../command';
+import { printError } from '../output/terminal';
 import { createLogger } from './logger';
-import { reportToParent, type ServiceName } from './protocol';
+import { reportToParent } from './protocol';
+import { type WorkerFlags, workerOffer } from './worker-options';
 
-const SERVICES: Record<ServiceName, (context: ServiceContext) => Promise<RunningService>> = {
-  api: async (context) => (await import('#api/api')).startApi(context),
-  worker: async (context) => (await import('#worker/worker')).startWorker(context),
-  scheduler: async (context) => (await import('#scheduler/scheduler')).startScheduler(context),
-};
+async function start(
+  name: ServiceName,
+  flags: WorkerFlags,
+  context: ServiceContext,
+): Promise<RunningService> {
+  if (name === 'worker')
+    return (await import('#worker/worker')).startWorker(context, workerOffer(flags, context.env));
+  const service = await (name === 'api'
+    ? (await import('#api/api')).startApi(context)
+    : (await import('#scheduler/scheduler')).startScheduler(context));
+  // Only `foundry health` needs to know of these two, so they run on where they cannot say so.
+  const leave = await attend(context, { id: newMemberId(), service: name }).catch((error: unknown) =>
+    context.logger.warn({}, messageOf(error)),
+  );
+  return { stop: () => service.stop().finally(() => leave?.()) };
+}
 
-export async function serve(name: ServiceName): Promise<void> {
+export async function serve(name: ServiceName, flags: WorkerFlags): Promise<void> {
   const logger = createLogger(name);
   // `disconnect` comes when the `foundry up` that started this service has died.
   const askedToStop = new Promise((resolve) => {
@@ -18,11 +34,12 @@ export async function serve(name: ServiceName): Promise<void> {
   });
   let service: RunningService;
   try {
-    service = await SERVICES[name](openServiceContext(process.env, logger));
+    service = await start(name, flags, openServiceContext(process.env, logger));
   } catch (error) {
     logger.fatal(messageOf(error));
     await reportToParent({ status: 'failed', message: messageOf(error) });
-    process.exit(1);
+    if (error instanceof UsageError) printError(error.message);
+    process.exit(error instanceof UsageError ? 2 : 1);
   }
   logger.info('started');
   await reportToParent({ status: 'ready' });

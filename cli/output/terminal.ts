@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import picocolors from 'picocolors';
+import { redactor } from '#domain/secrets';
 import { oneLine } from '#domain/text';
 
 export const onTerminal = process.stdout.isTTY === true && process.env.TERM !== 'dumb';
@@ -14,7 +15,8 @@ export const plainLine = (text: string, maxLength = 2000) => oneLine(plain(text)
 
 export const print = (text = '') => void process.stdout.write(`${text}\n`);
 export const printJson = (value: unknown) => print(JSON.stringify(value, null, 2));
-export const printError = (message: string) => void process.stderr.write(`${plainLine(message)}\n`);
+export const printError = (message: string) =>
+  void process.stderr.write(`${plainLine(redactor(process.env)(message))}\n`);
 
 export const mark = (success: boolean) => (success ? colors.green('✓') : colors.red('✗'));
 export const indent = (text: string, spaces: number) => text.replace(/^(?=.)/gm, ' '.repeat(spaces));

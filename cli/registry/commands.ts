@@ -78,6 +78,7 @@ const editCommand = defineCommand({
         clear_install: args.clearInstall,
         clear_timeout: given.timeout_secs === 0,
         clear_checks: given.checks?.length === 0,
+        clear_labels: given.labels?.length === 0,
         clear_setup: given.setup?.length === 0,
       });
       if (args.json) printJson(project);
@@ -147,6 +148,7 @@ function describeProject(project: Project): string {
     Timeout: `${project.timeout_secs || DEFAULT_TIMEOUT_SECS}s`,
     Checks: project.checks.map(({ name, command }) => `${name}: ${command}`).join('; '),
     Setup: project.setup.join('; '),
+    Labels: project.labels.join(', '),
     Install: project.install_command || (project.install_brew && `brew ${project.install_brew}`),
     Skill: project.installs_skill_command || skillOf(project),
     'Update policy': project.update_policy,

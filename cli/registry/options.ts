@@ -11,6 +11,7 @@ export const PROJECT_OPTIONS = {
   agent: textOption('claude, codex, opencode, or a provider from agents.json'),
   check: listOption('A required check, as <command> or "<name>: <command>" (repeatable)'),
   setup: listOption('A command that readies a fresh worktree (repeatable)'),
+  labels: listOption('Labels that a worker needs to run its items, with commas between them'),
   push: action('Fetch trunk from origin, and push what lands'),
   'timeout-secs': {
     type: 'number',
@@ -57,6 +58,7 @@ export function projectFields(flags: Flags) {
     update_policy: flags['update-policy'],
     checks: flags.check?.filter(Boolean).map(parseCheck),
     setup: flags.setup?.filter(Boolean),
+    labels: flags.labels?.filter(Boolean),
   };
 }
 

@@ -2,6 +2,7 @@ import { withDaemon } from '../client/connect';
 import {
   defineCommand,
   KEY_OPTION,
+  listOption,
   ORIGIN_OPTION,
   originOf,
   THROTTLE_OPTION,
@@ -36,6 +37,10 @@ export const taskCommand = defineCommand({
         describe: 'Follow it to its end; --no-wait only queues it',
       })
       .option('base', textOption('Carry on from earlier work: a branch, a commit or bundle:<path>'))
+      .option(
+        'labels',
+        listOption("Labels that its worker needs besides the project's, with commas between them"),
+      )
       .options(ORDERING_OPTIONS)
       .option('origin', ORIGIN_OPTION)
       .option('idempotency-key', KEY_OPTION)
@@ -52,6 +57,7 @@ export const taskCommand = defineCommand({
       operator_origin: originOf(args.origin),
       agent_provider: args.agent,
       base_ref: args.base,
+      worker_labels: args.labels,
     };
     await withDaemon(args, async (daemon) => {
       const project = await projectNamed(daemon, args.project);

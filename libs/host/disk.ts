@@ -3,18 +3,33 @@ import { dirname } from 'node:path';
 import { precondition } from '#domain/errors';
 import { type Environment, numberSetting } from '#domain/processes/environment';
 
-/** Refuses new work when free space is below both the absolute and the relative minimum. */
-export function checkFreeDisk(path: string, env: Environment): void {
+/** Below this even small files fail, as others take the last blocks. */
+const FULL_BELOW_BYTES = 256 * 1024;
+
+function spaceAt(path: string) {
   let folder = path;
   while (!existsSync(folder)) folder = dirname(folder);
   const { bavail, blocks, bsize } = statfsSync(folder);
-  const freeGb = (bavail * bsize) / 2 ** 30;
+  // Some file systems report no size at all.
+  return blocks === 0 ? undefined : { folder, bytes: bavail * bsize, percent: (100 * bavail) / blocks };
+}
+
+export const isDiskFull = (path: string) => (spaceAt(path)?.bytes ?? FULL_BELOW_BYTES) < FULL_BELOW_BYTES;
+
+/** Says so when free space is below both the absolute and the relative minimum. */
+export function lowDisk(path: string, env: Environment): string | undefined {
+  const space = spaceAt(path);
+  if (!space) return undefined;
+  const freeGb = space.bytes / 2 ** 30;
   const low =
     freeGb < numberSetting(env.FOUNDRY_MIN_FREE_DISK_GB, 1) &&
-    (100 * bavail) / blocks < numberSetting(env.FOUNDRY_MIN_FREE_DISK_PERCENT, 10);
-  if (low) {
-    throw precondition(
-      `only ${freeGb.toFixed(1)} GB is free at ${folder}; make room, or lower FOUNDRY_MIN_FREE_DISK_GB`,
-    );
-  }
+    space.percent < numberSetting(env.FOUNDRY_MIN_FREE_DISK_PERCENT, 10);
+  return low
+    ? `only ${freeGb.toFixed(1)} GB is free at ${space.folder}; make room, or lower FOUNDRY_MIN_FREE_DISK_GB`
+    : undefined;
+}
+
+export function checkFreeDisk(path: string, env: Environment): void {
+  const problem = lowDisk(path, env);
+  if (problem !== undefined) throw precondition(problem);
 }

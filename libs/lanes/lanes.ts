@@ -37,6 +37,15 @@ export class Lanes {
     );
   }
 
+  /** Frees the jobs that lost workers hold for these items, without waiting for their locks to lapse. */
+  async recall(items: readonly WorkItem[], isLost: (worker: string) => boolean): Promise<void> {
+    for (const item of items) await this.mirrors.find(({ lane }) => lane === item.lane)?.recall(item, isLost);
+  }
+
+  async removeFinished(olderThanMs: number): Promise<void> {
+    for (const mirror of this.mirrors) await mirror.removeFinished(olderThanMs);
+  }
+
   close(): void {
     this.redis.disconnect();
   }
@@ -89,6 +98,16 @@ class LaneMirror {
     }
   }
 
+  async recall(item: WorkItem, isLost: (worker: string) => boolean): Promise<void> {
+    const job = await this.queue.getJob(jobIdOf(jobFor(item)));
+    // BullMQ takes the token "0" for any lock, and does nothing unless the job is active.
+    if (job?.processedBy !== undefined && isLost(job.processedBy)) await job.moveToWait('0');
+  }
+
+  async removeFinished(olderThanMs: number): Promise<void> {
+    for (const state of ['completed', 'failed'] as const) await this.queue.clean(olderThanMs, 0, state);
+  }
+
   private async syncRate(startsPerHour: number | undefined, anyRunning: boolean): Promise<void> {
     if (startsPerHour !== this.startsPerHour) {
       await (startsPerHour === undefined
@@ -118,8 +137,11 @@ class LaneMirror {
 
   private async release(jobId: string): Promise<boolean> {
     const job = await this.queue.getJob(jobId);
-    if (!job || !(await job.isDelayed())) return false;
-    await job.promote();
-    return true;
+    // Another scheduler may have promoted it first, and then it must not be added afresh.
+    const promoted = await job?.promote().then(
+      () => true,
+      () => false,
+    );
+    return promoted === true || ['waiting', 'active'].includes((await job?.getState()) ?? '');
   }
 }

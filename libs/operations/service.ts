@@ -3,8 +3,7 @@ import { redisAddress } from '#lanes/redis';
 import { Wakeups } from '#lanes/wakeups';
 import { resolveHome } from '#stores/home';
 import type { Logger } from '#stores/logger';
-import { openStores } from '#stores/stores';
-import type { Context } from './context';
+import { type Context, openContext } from './context';
 
 export interface ServiceContext extends Context {
   redisAddress: string;
@@ -20,9 +19,7 @@ export function openServiceContext(env: Environment, logger: Logger): ServiceCon
   const address = redisAddress(home, env);
   const wakeups = new Wakeups(address, logger);
   return {
-    ...openStores(home, logger, (change) => wakeups.announce(change)),
-    env,
-    logger,
+    ...openContext(env, logger, (change) => wakeups.announce(change)),
     redisAddress: address,
     wakeups,
   };

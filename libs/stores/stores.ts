@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { CampaignStore } from './campaigns/campaign-store';
 import { Emissions } from './events/emissions';
 import { EventLog } from './events/event-log';
@@ -11,6 +12,7 @@ import { SentinelStore } from './sentinels/sentinel-store';
 import { Settings } from './settings';
 import { SpendLog } from './spend/spend-log';
 import { Ledger } from './work-items/ledger';
+import { Presence } from './workers/presence';
 
 export type Change = 'ledger' | 'log';
 
@@ -29,6 +31,7 @@ export function openStores(home: Home, logger: Logger, onChange: (change: Change
     registry: new RegistryStore(home.registry, logger),
     traces: new TraceStore(home.traces, home.spanIndex, logger),
     receipts: new ReceiptStore(home.evidence),
+    presence: new Presence(join(home.locks, 'services')),
     spend: new SpendLog(home.spend),
     settings: new Settings(home, logger, wakePacing),
   };

@@ -5,6 +5,7 @@ import { registryHandlers } from './registry/handlers';
 import { runHandlers } from './runs/handlers';
 import { sentinelHandlers } from './sentinels/handlers';
 import { workItemHandlers } from './work-items/handlers';
+import { workerHandlers } from './workers/handlers';
 
 /** The calls that need only the home's files. `--offline` runs these very handlers inside the CLI. */
 export const fileHandlers = (context: Context) => ({
@@ -14,4 +15,5 @@ export const fileHandlers = (context: Context) => ({
   ...runHandlers(context),
   ...campaignHandlers(context),
   ...sentinelHandlers(context),
+  ...workerHandlers(context),
 });

@@ -2,12 +2,15 @@ import { timingSafeEqual } from 'node:crypto';
 import { ServerError, type ServerMiddleware, Status } from 'nice-grpc';
 import { FoundryError, messageOf } from '#domain/errors';
 import { sha256 } from '#domain/ids';
+import { redactor } from '#domain/secrets';
 import { oneLine } from '#domain/text';
 import { DAEMON_ERROR_TRAILER } from '#domain/transport';
 import type { Logger } from '#stores/logger';
+import { secretFiles } from '#stores/secret-files';
 
 /** The one place where Foundry's errors become status codes. */
 export function translateErrors(logger: Logger): ServerMiddleware {
+  const redact = redactor(process.env, secretFiles(process.env));
   return async function* (call, context) {
     try {
       return yield* call.next(call.request, context);
@@ -17,7 +20,7 @@ export function translateErrors(logger: Logger): ServerMiddleware {
       if (code === 'INTERNAL') logger.error({ err: error, method: call.method.path }, 'a call failed');
       context.trailer.set(DAEMON_ERROR_TRAILER, code);
       // A message travels in a header, and may quote input of any length.
-      throw new ServerError(Status[code], oneLine(messageOf(error), 1000));
+      throw new ServerError(Status[code], oneLine(redact(messageOf(error)), 1000));
     }
   };
 }

@@ -1,4 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '#domain/errors';
+import { isRunning, type WorkItem } from '#domain/work-items/work-item';
+import { hasLostItsWorker } from '#domain/workers/fleet';
 import { Lanes } from '#lanes/lanes';
 import { windUpCampaigns } from '#operations/campaigns/controls';
 import { Doorbell } from '#operations/doorbell';
@@ -9,6 +12,8 @@ import type { RunningService, ServiceContext } from '#operations/service';
 
 /** Also how soon an edit to the pacing files takes effect. */
 const REPAIR_EVERY_MS = 2000;
+/** While anything runs. It sets how soon a dead worker's runs are taken over. */
+const ROLL_CALL_EVERY_MS = 400;
 
 /** Fires sentinels, runs pacing whenever the ledger changes, and keeps Redis in step with the files. */
 export async function startScheduler(context: ServiceContext): Promise<RunningService> {
@@ -17,6 +22,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   const doorbell = new Doorbell();
   let repairAt = 0;
   let stopping = false;
+  let running: WorkItem[] = [];
   const sentinels = new SentinelClock(context);
   const problems = new Map<string, string>();
 
@@ -49,8 +55,25 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     if (!wakeups.redisIsUp || stopping) return firingAt;
     const wakeAt = await grantSlots(context);
     const items = ledger.read((view) => view.unfinished());
+    running = items.filter(isRunning);
     await lanes.sync(items, settings.limits(), { repair });
     return Math.min(wakeAt ?? Number.POSITIVE_INFINITY, firingAt ?? Number.POSITIVE_INFINITY);
+  }
+
+  async function rollCall(): Promise<void> {
+    const lost = (worker: string | undefined) => hasLostItsWorker({ worker }, context.lookout.workers());
+    // It asks each time, since a worker that has only just joined may have the job by then.
+    await lanes.recall(
+      running.filter(({ worker }) => lost(worker)),
+      lost,
+    );
+  }
+
+  async function watchWorkers(): Promise<void> {
+    while (!stopping) {
+      if (running.length > 0 && wakeups.redisIsUp) await apart('roll call', rollCall);
+      await sleep(ROLL_CALL_EVERY_MS);
+    }
   }
 
   async function loop(): Promise<void> {
@@ -74,6 +97,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     doorbell.ring();
   });
   void loop();
+  void watchWorkers();
   return {
     // Every step of a pass is atomic or repeatable, so there is nothing to wait for.
     async stop() {

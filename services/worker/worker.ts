@@ -1,26 +1,35 @@
+import type { Worker, WorkerOffer } from '#domain/workers/fleet';
 import { type JobOutcome, serveLanes } from '#lanes/lane-workers';
 import type { RunningService, ServiceContext } from '#operations/service';
+import { attend, newMemberId } from '#operations/workers/attendance';
 import { runItem } from './work-items/run-item';
+import { Probation } from './workers/probation';
 
 interface Holding {
   letGo: AbortController;
   outcome: Promise<JobOutcome>;
 }
 
-export async function startWorker(context: ServiceContext): Promise<RunningService> {
+export async function startWorker(context: ServiceContext, offer: WorkerOffer): Promise<RunningService> {
+  const worker: Worker = { id: newMemberId(), ...offer };
+  const probation = new Probation();
   const holdings = new Map<string, Holding>();
   let stopping = false;
 
-  const lanes = serveLanes(context.redisAddress, context.logger, async (job) => {
+  const leave = await attend(context, { id: worker.id, service: 'worker', offer });
+  context.logger.info({ worker: worker.id, ...offer }, 'joined the fleet');
+  const lanes = serveLanes(context.redisAddress, worker, context.logger, async (job) => {
     if (stopping) return 'unfinished';
     // After a lapsed lock or a flush, a job can come back to the worker that is still running it.
-    const earlier = holdings.get(job.item_id)?.outcome.catch(() => undefined);
+    const earlier = holdings.get(job.item_id);
     const letGo = new AbortController();
     const holding = {
       letGo,
-      outcome: Promise.resolve(earlier).then(() => runItem(context, job, letGo.signal)),
+      outcome: Promise.resolve(earlier?.outcome.catch(() => undefined)).then(() =>
+        runItem(context, job, { worker, probation, letGo: letGo.signal }),
+      ),
     };
-    holdings.get(job.item_id)?.letGo.abort();
+    earlier?.letGo.abort();
     holdings.set(job.item_id, holding);
     try {
       return await holding.outcome;
@@ -35,6 +44,9 @@ export async function startWorker(context: ServiceContext): Promise<RunningServi
       stopping = true;
       const closed = lanes.close();
       for (const { letGo } of holdings.values()) letGo.abort();
+      // It leaves only when its runs are released, or their next worker would count this as a crash.
+      await Promise.race([closed, Promise.allSettled([...holdings.values()].map(({ outcome }) => outcome))]);
+      leave();
       await closed;
     },
   };

@@ -18,7 +18,7 @@ const healthOf = async ({ channel }: TestFoundry) =>
 
 function filesOf(folder: string): string[] {
   const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter(
-    (name) => !/^redis|\.log$/.test(name),
+    (name) => !/^redis|^locks\/services|\.log$/.test(name),
   );
   return names.sort().map((name) => `${name} ${statSync(join(folder, name)).mtimeMs}`);
 }

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { connectRedis, redisAddress } from '#lanes/redis';
 import { resolveHome } from '#stores/home';
 import { TestFoundry } from '#test/foundry';
-import { isAlive } from '#test/processes';
+import { isAlive, parentOf } from '#test/processes';
 import { CHECK, FIX, TestProject } from '#test/project';
 import { writeFiles } from '#test/scratch';
 import { until } from '#test/wait';
@@ -145,12 +145,11 @@ test("a lander that is killed in mid-move leaves git's locks, which its successo
   writeFiles(project.repository.path, { '.git/hooks/reference-transaction': hook });
   const id = await pausedTask(project);
   const keeper = keeperOf(id, 'move-0-1');
-  const lander =
-    Object.keys(JSON.parse(foundry.read(`runs/${id}/sessions/07-finalize-task-move-0-1/processes.json`)))
-      .map(Number)
-      .sort((a, b) => a - b)[0] ?? 0;
-  for (const pid of [keeper, lander]) process.kill(pid, 'SIGSTOP');
-  for (const pid of [Number(project.note('git')), lander, keeper]) process.kill(pid, 'SIGKILL');
+  const git = Number(project.note('git'));
+  const lander = parentOf(git);
+  const doomed = [git, lander, parentOf(lander), keeper];
+  for (const pid of doomed) process.kill(pid, 'SIGSTOP');
+  for (const pid of doomed) process.kill(pid, 'SIGKILL');
   await expectLandedOnce(project, id);
   expect(project.repository.git('status', '--porcelain')).toBe('');
 });

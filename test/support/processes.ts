@@ -60,6 +60,9 @@ export function isAlive(pid: number): boolean {
   return state !== '' && !state.startsWith('Z');
 }
 
+export const parentOf = (pid: number) =>
+  Number(spawnSync('ps', ['-o', 'ppid=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
+
 /** A port below the range that the kernel hands out, so that nothing takes it before its user does. */
 export async function freePort(): Promise<number> {
   for (;;) {

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { anEvent, anItem, NOW } from '#test/records';
 import { timestamp } from '../time';
 import { LANES, type WorkItem } from '../work-items/work-item';
+import { needsOf } from '../workers/needs';
 import { DEFAULT_LIMITS } from './limits';
 import { type PacingInput, pace } from './pace';
 import { deferForFault, type ProviderHold } from './provider-holds';
@@ -17,6 +18,8 @@ const plan = (items: WorkItem[], rest: Partial<PacingInput> = {}) =>
     holds: {},
     recentStarts: {},
     spentToday: undefined,
+    workers: [{ id: 'w', lanes: [...LANES], labels: [], concurrency: 256 }],
+    needsOf: needsOf([]),
     now: NOW,
     ...rest,
   });

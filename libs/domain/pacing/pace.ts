@@ -11,6 +11,14 @@ import {
   type WorkItem,
   type WorkState,
 } from '../work-items/work-item';
+import {
+  hasLostItsWorker,
+  type Needs,
+  type Worker,
+  whyNoneSuits,
+  whyNoRoom,
+  workerWithRoom,
+} from '../workers/fleet';
 import { HOUR_MS, type PacingLimits } from './limits';
 import { holdOn, type ProviderHolds } from './provider-holds';
 
@@ -27,16 +35,22 @@ export interface PacingInput {
   holds: ProviderHolds;
   recentStarts: RecentStarts;
   spentToday: Spend | undefined;
+  /** Those that can be counted on. */
+  workers: readonly Worker[];
+  needsOf: (item: WorkItem) => Needs;
+  /** Set while there is too little room for a new worktree. */
+  lowDisk?: string;
   now: number;
 }
 
 export interface PacingPlan {
+  /** Each with the worker that is to run it. */
   start: WorkItem[];
   /** Items with a dependency that will not land. */
   strand: { item: WorkItem; reason: string }[];
   /** Stranded items whose dependencies have landed after all. */
   revive: WorkItem[];
-  /** Why each queued item waits, or `ready`. */
+  /** Why each queued item waits, or `ready`; and why a running one that has lost its worker has no other. */
   reasons: Map<string, string>;
   /** As they will be once this plan's items have started. */
   recentStarts: RecentStarts;
@@ -54,22 +68,25 @@ export function pace(input: PacingInput): PacingPlan {
   );
   const revive = items.filter((item) => isStranded(item) && deadDependency(item, input) === undefined);
   const plan: PacingPlan = { start: [], strand: [], revive, reasons: new Map(), recentStarts };
-  const running = items.filter(isRunning);
+  const running = keepRoomForTakeovers(items.filter(isRunning), input, plan.reasons);
   for (const item of items
     .filter(({ state }) => state === 'queued' || state === 'submitted')
     .sort(startOrder)) {
     const dead = deadDependency(item, input);
     const child = item.awaits?.find((id) => !isSettled({ state: input.stateOf(id) ?? 'cancelled' }));
-    const reason =
+    const obstacle =
       dead ??
       (child && `waits on ${child}`) ??
       lackOfRoom(item, running, recentStarts, input) ??
       reasonToWait(item, running, input);
+    const worker = obstacle ? undefined : workerWithRoom(input.needsOf(item), input.workers, running);
+    const reason = worker ? undefined : (obstacle ?? whyNoRoom(input.needsOf(item), input.workers, running));
     plan.reasons.set(item.id, reason ?? 'ready');
     if (dead !== undefined) plan.strand.push({ item, reason: dead });
-    if (reason === undefined) {
-      plan.start.push(item);
-      running.push(item);
+    if (worker) {
+      const placed = { ...item, worker: worker.id };
+      plan.start.push(placed);
+      running.push(placed);
       if (limits.lanes[item.lane]?.starts_per_hour)
         recentStarts[item.lane] = [...(recentStarts[item.lane] ?? []), now];
     }
@@ -79,6 +96,21 @@ export function pace(input: PacingInput): PacingPlan {
     }
   }
   return plan;
+}
+
+/** Counts each run that has lost its worker against the one that is likely to take it over. */
+function keepRoomForTakeovers(
+  running: WorkItem[],
+  { workers, needsOf }: PacingInput,
+  reasons: PacingPlan['reasons'],
+): WorkItem[] {
+  for (const [index, item] of running.entries()) {
+    if (!hasLostItsWorker(item, workers)) continue;
+    running[index] = { ...item, worker: workerWithRoom(needsOf(item), workers, running)?.id };
+    const why = whyNoneSuits(needsOf(item), workers);
+    if (why) reasons.set(item.id, `its worker is gone, and ${why}`);
+  }
+  return running;
 }
 
 function deadDependency(item: WorkItem, { stateOf }: PacingInput): string | undefined {
@@ -126,6 +158,9 @@ function reasonToWait(item: WorkItem, running: readonly WorkItem[], input: Pacin
   // Work that runs no agent spends nothing, so a spent budget lets it through.
   if ((item.kind === 'task' || item.provider !== undefined) && budgetSpent(input))
     return 'daily budget spent';
+  // A run that is under way has its worktree, and finishing it is what frees the room.
+  if (input.lowDisk && item.project !== SYSTEM_PROJECT && !item.attempt && !item.submitted_on_low_disk)
+    return `low disk: ${input.lowDisk}`;
   return rootOf(item) ? undefined : 'its request was not kept; cancel it and submit it again';
 }
 

@@ -1,9 +1,10 @@
 import { invalid } from '../errors';
 import { checkGateDefinitions } from '../gates/definitions';
+import { parseLabels } from '../workers/fleet';
 import { ACTIONS, type Action, type Project, STACKS, UPDATE_POLICIES } from './project';
 import { choose, installFrom, type Registration, skillFrom } from './registration';
 
-type Clearable = Action | 'skip' | 'install' | 'notes' | 'timeout' | 'checks' | 'setup';
+type Clearable = Action | 'skip' | 'install' | 'notes' | 'timeout' | 'checks' | 'setup' | 'labels';
 
 /** What is empty, 0 or false is left alone. A `clear_` flag wins over a value. */
 export interface ProjectEdit extends Registration, Record<`clear_${Clearable}`, boolean> {
@@ -37,6 +38,7 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
       ? choose('update policy', UPDATE_POLICIES, edit.update_policy)
       : project.update_policy,
     checks: unlessCleared('checks', edit.checks.length > 0 ? edit.checks : project.checks),
+    labels: unlessCleared('labels', edit.labels.length > 0 ? parseLabels(edit.labels) : project.labels),
     setup: unlessCleared('setup', edit.setup.length > 0 ? edit.setup : project.setup),
   };
 }

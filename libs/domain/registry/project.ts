@@ -39,6 +39,8 @@ export interface Project {
   timeout_secs?: number | null;
   audit_exceptions?: string[];
   update_policy?: string;
+  /** Only a worker with all of these runs its items. */
+  labels?: string[];
   /** These two stand in while trunk defines no checks of its own. */
   checks?: GateDefinition[];
   setup?: string[];
@@ -52,6 +54,9 @@ export interface Trunk {
 }
 
 export const skipReason = ({ skip }: Project) => (skip === true ? 'skipped' : skip || undefined);
+/** In a registry that was edited by hand, one label may stand without its list. */
+export const labelsOf = ({ labels }: Project) =>
+  [labels ?? []].flat().map((label) => String(label).trim().toLowerCase());
 export const deadlineSecs = (project: Project) => project.timeout_secs || DEFAULT_TIMEOUT_SECS;
 export const trunkOf = ({ path, branch, actions }: Project): Trunk => ({
   path,

@@ -4,6 +4,7 @@ import type { GateDefinition } from '../gates/gate';
 import { isOneOf } from '../json';
 import { checkName } from '../limits';
 import { didYouMean } from '../text';
+import { parseLabels } from '../workers/fleet';
 import { type Action, type Project, STACKS, UPDATE_POLICIES } from './project';
 
 /** A request to register a project. An empty string or 0 means unset. */
@@ -22,6 +23,7 @@ export interface Registration extends Record<Action, boolean> {
   installs_skill: string;
   checks: GateDefinition[];
   setup: string[];
+  labels: string[];
 }
 
 export function registerProject(projects: readonly Project[], request: Registration): Project {
@@ -44,6 +46,7 @@ export function registerProject(projects: readonly Project[], request: Registrat
       ? choose('update policy', UPDATE_POLICIES, request.update_policy)
       : undefined,
     checks: request.checks.length > 0 ? request.checks : undefined,
+    labels: request.labels.length > 0 ? parseLabels(request.labels) : undefined,
     setup: request.setup.length > 0 ? request.setup : undefined,
   };
   if (projects.some((other) => other.name === name)) {

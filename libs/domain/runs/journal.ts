@@ -1,4 +1,5 @@
 import type { FoundryEvent, Outbox } from '../events/event';
+import { type Crashes, NO_CRASHES } from './crashes';
 
 export interface BlockExecution {
   block_name: string;
@@ -24,6 +25,8 @@ export interface BlockStart {
 
 export type JournalEntry =
   | { type: 'claim'; version: 1; epoch: number; worker: string; at: string }
+  /** The claim's worker has outlived the run's probation, or has let go of the run by itself. */
+  | { type: 'survived' | 'released' }
   | { type: 'block_started'; position: number; start: BlockStart }
   | { type: 'step'; key: string; value: unknown }
   | { type: 'block_completed'; position: number; execution: BlockExecution; at: string };
@@ -40,19 +43,33 @@ export class RunHistory {
   /** Everything but the block markers, in order, beginning with the root. */
   readonly events: FoundryEvent[];
   lastOutbox: Outbox | undefined;
+  crashes: Crashes = NO_CRASHES;
+  private holder: { worker: string; survived: boolean } | undefined;
 
   constructor(readonly root: FoundryEvent) {
     this.events = [root];
   }
 
   apply(record: JournalRecord): void {
+    this.countCrashes(record);
     if (record.type === 'claim') this.epoch = record.epoch;
     else if (record.type === 'block_started') this.started[record.position] = record.start;
     else if (record.type === 'step') this.steps.set(record.key, record.value);
-    else this.completed[record.position] = record;
+    else if (record.type === 'block_completed') this.completed[record.position] = record;
     if (!record.outbox) return;
     this.lastOutbox = record.outbox;
     this.events.push(...record.outbox.events.filter((event) => !isBlockMarker(event)));
+  }
+
+  private countCrashes(record: JournalRecord): void {
+    const { holder, crashes } = this;
+    if (record.type === 'claim') {
+      if (holder && holder.worker !== record.worker)
+        this.crashes = { all: crashes.all + 1, sudden: crashes.sudden + (holder.survived ? 0 : 1) };
+      this.holder = { worker: record.worker, survived: false };
+    } else if (record.type === 'survived') this.holder = holder && { ...holder, survived: true };
+    else if (record.type === 'released') this.holder = undefined;
+    else this.crashes = NO_CRASHES;
   }
 }
 

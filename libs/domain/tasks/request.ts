@@ -13,6 +13,8 @@ export interface TaskRequest {
   operator_origin?: string;
   depends_on?: string[];
   not_before?: string;
+  /** Only a worker with all of these runs it. */
+  worker_labels?: string[];
   /** Set on a task that maintenance asked for. */
   purpose?: (typeof PURPOSES)[number];
   campaign?: string;
@@ -35,6 +37,7 @@ const SCHEMA: Schema = {
     operator_origin: { type: 'string' },
     depends_on: listOf(NONBLANK),
     not_before: { type: 'string' },
+    worker_labels: listOf({ type: 'string' }),
     purpose: { enum: PURPOSES },
     campaign: { type: 'string' },
     campaign_cycle: { type: 'integer' },

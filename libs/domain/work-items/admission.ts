@@ -4,10 +4,11 @@ import { type FoundryEvent, isWorkflowRoot, type RootType } from '../events/even
 import { workItemIdFor } from '../ids';
 import { textAt } from '../json';
 import { parseTaskRequest } from '../tasks/request';
+import { parseLabels } from '../workers/fleet';
 import { type ItemChange, itemEvent } from './lifecycle';
 import { isRunning, type Lane, type WorkItem } from './work-item';
 
-interface Purpose extends Pick<WorkItem, 'kind' | 'objective' | 'depends_on' | 'not_before'> {
+interface Purpose extends Pick<WorkItem, 'kind' | 'objective' | 'depends_on' | 'not_before' | 'labels'> {
   /** Without one, the root's source picks the lane. */
   lane?: Lane;
   usesAgent?: true;
@@ -42,7 +43,7 @@ const housekeeping = (objective: string) => (): Purpose => ({ kind: 'workflow', 
 
 const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
   execution_requested({ payload, source }) {
-    const { prompt, purpose, campaign, depends_on, not_before } = parseTaskRequest(payload);
+    const { prompt, purpose, campaign, depends_on, not_before, worker_labels } = parseTaskRequest(payload);
     const isCycle = source?.kind === 'campaign' && source.ref === campaign;
     return {
       kind: isCycle ? 'campaign_cycle' : purpose ? TASK_KINDS[purpose] : 'task',
@@ -50,6 +51,7 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
       lane: purpose && 'maintenance',
       depends_on: depends_on?.length ? [...new Set(depends_on)] : undefined,
       not_before: not_before || undefined,
+      labels: worker_labels?.length ? parseLabels(worker_labels) : undefined,
       usesAgent: true,
     };
   },

@@ -32,8 +32,17 @@ const ANNOUNCED = [
   'operator_action',
 ] as const;
 
-export function itemEvent(eventType: string, item: WorkItem, now: number): FoundryEvent {
-  const payload = { item_id: item.id, ...Object.fromEntries(ANNOUNCED.map((key) => [key, item[key]])) };
+export function itemEvent(
+  eventType: string,
+  item: WorkItem,
+  now: number,
+  details: object = {},
+): FoundryEvent {
+  const payload = {
+    item_id: item.id,
+    ...Object.fromEntries(ANNOUNCED.map((key) => [key, item[key]])),
+    ...details,
+  };
   const draft = {
     event_type: eventType,
     project: item.project,
@@ -67,6 +76,12 @@ export function start(item: WorkItem, now: number): ItemChange {
     },
   };
   return changeOf('work_item_started', started, now);
+}
+
+/** Gives a running item to another worker. It keeps its slot and its attempt. */
+export function takeOver(item: WorkItem, worker: string, now: number): ItemChange {
+  const details = { worker, previous_worker: item.worker };
+  return { item: { ...item, worker }, events: [itemEvent('work_item_taken_over', item, now, details)] };
 }
 
 export function settle(

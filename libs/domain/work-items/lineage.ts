@@ -50,6 +50,7 @@ export function resume(
     prompt: parent.objective,
     operator_origin: request.origin,
     agent_provider: textAt(earlier, 'agent_provider'),
+    worker_labels: parent.labels,
     base_ref: request.ref,
     depends_on: request.depends_on,
     not_before: request.not_before || undefined,

@@ -71,6 +71,12 @@ export interface WorkItem {
   request_digest?: string;
   /** How many times it has been granted a slot. A takeover is not a new attempt. */
   attempt?: number;
+  /** The worker that runs it, or last did. */
+  worker?: string;
+  /** What its worker must offer, besides the labels of its project. */
+  labels?: string[];
+  /** Its submitter is there to be told, so it fails for want of room instead of waiting for it. */
+  submitted_on_low_disk?: true;
   provider?: string;
   /** Transient provider faults in a row, which set the next wait. */
   transient_faults?: number;

@@ -73,8 +73,12 @@ export async function runAgent(
     provider,
     exit,
     limits: launch,
-    report,
-    stderr: readTail(files.stderr, 4096),
+    report: {
+      ...report,
+      answer: supervision.redact(report.answer),
+      error: report.error && { ...report.error, message: supervision.redact(report.error.message) },
+    },
+    stderr: supervision.redact(readTail(files.stderr, 4096)),
     prices,
     now: Date.now(),
   });

@@ -119,7 +119,7 @@ async function runCheck(
       command: commandText(gate.command),
       passed: succeeded(exit),
       required: gate.required,
-      output: [tailOf(files), ending].filter(Boolean).join('\n'),
+      output: [tailOf(supervision, files), ending].filter(Boolean).join('\n'),
       exit_code: exit.exit_code ?? -1,
       duration_ms: exit.duration_ms,
     },

@@ -22,8 +22,10 @@ interface SetupRequest {
   deadlineMs: number;
 }
 
-export const tailOf = ({ stdout, stderr }: SessionFiles) =>
-  outputTail(readTail(stdout, TAIL_BYTES_PER_STREAM), readTail(stderr, TAIL_BYTES_PER_STREAM));
+export function tailOf(supervision: Supervision, { stdout, stderr }: SessionFiles): string {
+  const tail = (path: string) => supervision.redact(readTail(path, TAIL_BYTES_PER_STREAM));
+  return outputTail(tail(stdout), tail(stderr));
+}
 
 /** Runs a project's setup commands in order, up to the first that fails. */
 export async function runSetup(
@@ -41,7 +43,7 @@ export async function runSetup(
     };
     const { exit, files } = await runRepeatable(supervision, `${name}-${index}`, launch);
     if (succeeded(exit)) continue;
-    const output = tailOf(files);
+    const output = tailOf(supervision, files);
     const lastWords = oneLine(output.split('\n').slice(-3).join(' '), 300);
     const detail = `setup command \`${commandText(command)}\` ${describeExit(exit, launch)}`;
     return { detail: lastWords ? `${detail}: ${lastWords}` : detail, output };

@@ -1,13 +1,19 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, precondition } from '#domain/errors';
+import { FoundryError, hasCode, precondition } from '#domain/errors';
 import { type Environment, gitEnvironment } from '#domain/processes/environment';
+import { redactor } from '#domain/secrets';
 import { oneLine } from '#domain/text';
 import { type Captured, capture } from '../processes/capture';
+import type { Fence } from '../processes/fence';
 
 const TIMEOUT_MS = 600_000;
 const LOCK_RETRY_WAITS_MS = [50, 150, 400, 1000, 2000];
 const LOCK_CONTENTION = /\.lock': File exists|could not lock config/;
+
+const NO_ROOM = /^(?!remote:).*(No space left on device|Disk quota exceeded|Out of diskspace)/m;
+/** These change nothing, so they need not pass the fence. */
+const QUERIES = ['rev-parse', 'rev-list', 'merge-base', 'cat-file', 'ls-files', 'reflog', 'log'];
 
 export class GitError extends Error {}
 
@@ -22,7 +28,7 @@ export interface GitOptions {
 /** git's own explanation of a failure, without its advice. */
 export function gitComplaint({ stderr, stdout, timedOut }: Captured): string {
   const lines = (stderr || stdout.toString()).split('\n').filter((line) => !line.startsWith('hint:'));
-  return timedOut ? 'it timed out' : oneLine(lines.join(' '), 400);
+  return timedOut ? 'it timed out' : oneLine(redactor(process.env)(lines.join(' ')), 400);
 }
 
 /** Runs git in one folder. It never prompts, and waits out other gits' locks. */
@@ -30,6 +36,7 @@ export class Git {
   constructor(
     readonly folder: string,
     private readonly env: Environment = {},
+    private readonly fence?: Fence,
   ) {}
 
   async attempt(args: readonly string[], options: GitOptions = {}): Promise<Captured> {
@@ -48,6 +55,7 @@ export class Git {
         env,
         input: options.input,
         timeoutMs: options.timeoutMs ?? TIMEOUT_MS,
+        fence: QUERIES.includes(args[0] ?? '') ? undefined : this.fence,
       }).catch((error: unknown) => {
         if (!hasCode(error, 'ENOENT', 'ENOTDIR')) throw error;
         throw precondition(
@@ -56,6 +64,9 @@ export class Git {
             : `${this.folder} is not a folder; give the path of a git repository`,
         );
       });
+      // A run waits this out. It must not be taken for git's answer, nor for a fault of the work.
+      if (result.code !== 0 && this.fence && NO_ROOM.test(result.stderr))
+        throw new FoundryError('UNAVAILABLE', `git has no room to write in ${this.folder}; make room`);
       const waitMs = LOCK_RETRY_WAITS_MS[tries];
       if (result.code === 0 || waitMs === undefined || !LOCK_CONTENTION.test(result.stderr)) return result;
       await sleep(waitMs);

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { precondition } from '#domain/errors';
 import { sha256 } from '#domain/ids';
 import { withLock } from '#stores/files/lock';
+import { type Fence, within } from '../processes/fence';
 import { Git } from './git';
 
 /** A project's repository, as the place where worktrees, branches and bundles are made. */
@@ -13,8 +14,9 @@ export class Repository {
   constructor(
     path: string,
     private readonly locksFolder: string,
+    private readonly fence?: Fence,
   ) {
-    this.git = new Git(path);
+    this.git = new Git(path, {}, fence);
   }
 
   /** Named after the shared git folder, so that two checkouts of one repository have one lock. */
@@ -25,7 +27,7 @@ export class Repository {
 
   /** Registers an empty, detached worktree, first clearing what an interrupted start left there. */
   async addWorktree(path: string, commit: string): Promise<void> {
-    await rm(path, { recursive: true, force: true });
+    await this.remove(path);
     mkdirSync(dirname(path), { recursive: true });
     // git trips over another git's half-made worktree. Files are checked out later, outside the lock.
     await withLock(await this.lockPath('worktrees'), () =>
@@ -45,7 +47,7 @@ export class Repository {
 
   /** Harmless if it is gone already. It prunes no other worktree, since the owner's may be on an unplugged disk. */
   async removeWorktree(path: string): Promise<void> {
-    await rm(path, { recursive: true, force: true, maxRetries: 2 });
+    await this.remove(path);
     await withLock(await this.lockPath('worktrees'), () =>
       this.git.ask(['worktree', 'remove', '--force', '--force', path]),
     );
@@ -62,7 +64,7 @@ export class Repository {
   /** Saves the commits that `base` lacks outside the repository, where no clean-up of it can reach them. */
   async writeBundle(path: string, branch: string, base: string): Promise<void> {
     mkdirSync(dirname(path), { recursive: true });
-    await rm(`${path}.lock`, { force: true });
+    await this.remove(`${path}.lock`);
     await this.git.run(['bundle', 'create', '--quiet', path, `refs/heads/${branch}`, `^${base}`]);
   }
 
@@ -78,5 +80,9 @@ export class Repository {
       );
     }
     return commit;
+  }
+
+  private remove(path: string): Promise<void> {
+    return within(this.fence, () => rm(path, { recursive: true, force: true, maxRetries: 2 }));
   }
 }

@@ -18,7 +18,7 @@ interface SnapshotRequest {
 /** Commits everything in a worktree onto its branch, on top of any commits that were made there. */
 export async function snapshot(worktree: Worktree, request: SnapshotRequest): Promise<TaskWork> {
   const { git } = worktree;
-  worktree.removeStaleLocks();
+  await worktree.removeStaleLocks();
   const branchRef = `refs/heads/${worktree.branch}`;
   const [head, branchTip] = await Promise.all([git.commitOf('HEAD'), git.commitOf(branchRef)]);
   const tip = head ?? branchTip ?? request.trunkCommit;

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { STATE_DIR } from '#domain/tasks/work';
+import { type Fence, within } from '../processes/fence';
 import { commitTree, identityEnvironment } from './commits';
 import { Git, GitError, gitComplaint } from './git';
 import { Leftovers } from './leftovers';
@@ -14,14 +15,15 @@ export class Worktree {
     readonly path: string,
     /** Without one it stays detached. */
     readonly branch?: string,
+    private readonly fence?: Fence,
   ) {
     // If its .git file were deleted, git would otherwise act on a repository further up.
-    this.git = new Git(path, { GIT_CEILING_DIRECTORIES: dirname(path) });
+    this.git = new Git(path, { GIT_CEILING_DIRECTORIES: dirname(path) }, fence);
   }
 
   /** Puts every tracked file back to `commit`. Not by `git reset`, which would move whatever branch HEAD was left on. */
   async checkOut(commit: string): Promise<void> {
-    this.removeStaleLocks();
+    await this.removeStaleLocks();
     const target = this.branch === undefined ? ['--detach'] : ['-B', this.branch];
     await this.git.run([
       'checkout',
@@ -42,16 +44,19 @@ export class Worktree {
       await this.git.run(['clean', '--quiet', '-ffd']);
       return;
     }
-    for (const path of await this.untracked()) {
-      if (!leftovers.has(path)) rmSync(join(this.path, path), { recursive: true, force: true });
-    }
+    await this.remove((await this.untracked()).filter((path) => !leftovers.has(path)));
+  }
+
+  async remove(paths: readonly string[]): Promise<void> {
+    for (const path of paths)
+      await within(this.fence, () => rm(join(this.path, path), { recursive: true, force: true }));
   }
 
   /** Deletes ignored files that setup did not make, since a check could pass on them and they would not land. */
   async removeIgnored(): Promise<string[]> {
     const leftovers = this.leftovers();
     const strays = (await this.ignored()).filter((path) => !leftovers.has(path));
-    for (const path of strays) await rm(join(this.path, path), { recursive: true, force: true });
+    await this.remove(strays);
     return strays;
   }
 
@@ -135,26 +140,28 @@ export class Worktree {
   }
 
   async noteLeftovers(): Promise<void> {
-    Leftovers.save(
-      this.ownFile('foundry-leftovers.json'),
-      this.path,
-      await this.untracked(),
-      await this.ignored(),
+    const [untracked, ignored] = [await this.untracked(), await this.ignored()];
+    await within(this.fence, () =>
+      Leftovers.save(this.ownFile('foundry-leftovers.json'), this.path, untracked, ignored),
     );
   }
 
-  /** A place for a file that an agent must be able to read and git must not see. Returns its relative path. */
-  statePath(name: string): string {
-    mkdirSync(join(this.path, STATE_DIR), { recursive: true });
-    writeFileSync(join(this.path, STATE_DIR, '.gitignore'), '*\n');
-    return `${STATE_DIR}/${name}`;
+  /** Copies a file to where an agent can read it and git does not see it. Returns its relative path. */
+  showToAgent(source: string, name: string): Promise<string> {
+    return within(this.fence, () => {
+      mkdirSync(join(this.path, STATE_DIR), { recursive: true });
+      writeFileSync(join(this.path, STATE_DIR, '.gitignore'), '*\n');
+      copyFileSync(source, join(this.path, STATE_DIR, name));
+      return `${STATE_DIR}/${name}`;
+    });
   }
 
   /** A git that was killed with its agent leaves these behind. */
-  removeStaleLocks(): void {
+  async removeStaleLocks(): Promise<void> {
     const branchLock = this.branch === undefined ? [] : [`../../refs/heads/${this.branch}.lock`];
-    for (const name of ['index.lock', 'HEAD.lock', ...branchLock])
-      rmSync(this.ownFile(name), { force: true });
+    const locks = ['index.lock', 'HEAD.lock', ...branchLock].map((name) => this.ownFile(name));
+    for (const lock of locks.filter((path) => existsSync(path)))
+      await within(this.fence, () => rmSync(lock, { force: true }));
   }
 
   /** A file in the worktree's private git folder, which goes when the worktree does. */

@@ -5,9 +5,11 @@ export class AwakeClock {
   private last = performance.now();
   private total = 0;
 
+  constructor(private readonly longestStepMs = LONGEST_STEP_MS) {}
+
   elapsedMs(): number {
     const now = performance.now();
-    this.total += Math.min(now - this.last, LONGEST_STEP_MS);
+    this.total += Math.min(now - this.last, this.longestStepMs);
     this.last = now;
     return Math.round(this.total);
   }

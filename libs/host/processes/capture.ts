@@ -1,5 +1,10 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams as PipedProcess,
+  spawn,
+} from 'node:child_process';
 import type { Environment } from '#domain/processes/environment';
+import type { Fence } from './fence';
 
 const MOST_OUTPUT_BYTES = 128 * 1024 * 1024;
 
@@ -8,6 +13,8 @@ export interface CaptureOptions {
   env: Environment;
   input?: string;
   timeoutMs: number;
+  /** The command counts as inside it until it ends, even if this process dies first. */
+  fence?: Fence;
 }
 
 export interface Captured {
@@ -24,14 +31,26 @@ process.on('exit', () => {
   for (const { pid } of running) if (pid !== undefined) signalProcess(-pid, 'SIGTERM');
 });
 
+/** The shell holds the fence's lock, so that a daemon which the command leaves behind does not. */
+const HOLDING_LOCK = ['/bin/sh', '-c', '"$@" 3>&-; exit $?', 'foundry'];
+
 /** Runs a brief query such as a git command. Anything that does a user's work goes through a keeper instead. */
-export function capture(
-  [program = '', ...args]: readonly string[],
-  options: CaptureOptions,
-): Promise<Captured> {
-  return new Promise((resolve, reject) => {
+export async function capture(argv: readonly string[], options: CaptureOptions): Promise<Captured> {
+  const { cwd, fence } = options;
+  const lock = await fence?.enter();
+  const [program = '', ...args] = lock ? [...HOLDING_LOCK, ...argv] : argv;
+  const env = fence ? { ...options.env, [fence.marker]: '1' } : options.env;
+  const stdio = ['pipe' as const, 'pipe' as const, 'pipe' as const, ...(lock ? [lock.fd] : [])];
+  try {
     // In a session of its own it has no terminal to prompt on, and misses the Ctrl+C meant for Foundry.
-    const child = spawn(program, args, { cwd: options.cwd, env: options.env, detached: true });
+    return outputOf(spawn(program, args, { cwd, env, stdio, detached: true }) as PipedProcess, options);
+  } finally {
+    lock?.release();
+  }
+}
+
+function outputOf(child: PipedProcess, options: CaptureOptions): Promise<Captured> {
+  return new Promise((resolve, reject) => {
     running.add(child);
     const stdout: Buffer[] = [];
     let stdoutBytes = 0;

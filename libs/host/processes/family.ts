@@ -59,7 +59,10 @@ export class Family {
     for (;;) {
       const living = this.survey({ byMarker: true }).filter(({ pid }) => !beyondReach.has(pid));
       if (living.length === 0) return;
-      for (const { pid } of living) {
+      // Parents go first, so that a witness knows of the signal before it sees its child end.
+      const pids = new Set(living.map(({ pid }) => pid));
+      const isChild = ({ parent }: ProcessEntry) => Number(pids.has(parent));
+      for (const { pid } of living.toSorted((a, b) => isChild(a) - isChild(b))) {
         if (performance.now() > killAt) {
           if (!signalProcess(pid, 'SIGKILL')) beyondReach.add(pid);
         } else if (!asked.has(pid)) {

@@ -4,22 +4,23 @@ import { existsSync, openSync, statSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
-import type { ProcessExit } from '#domain/processes/exit';
 import { createFile } from '#stores/files/atomic';
-import { lockFile } from '#stores/files/lock';
+import { lockFile, lockHolder } from '#stores/files/lock';
+import { isDiskFull } from '../disk';
+import { closeAbandoned } from './abandoned';
 import { AwakeClock } from './awake-clock';
 import { Family } from './family';
-import { openOutputs } from './output-pipes';
-import { markDescendants } from './process-table';
+import { type Outputs, openOutputs } from './output-pipes';
+import { markDescendants, thisMachine } from './process-table';
 import { KEPT_ENVIRONMENT, readSessionFile, type SessionSpec, sessionFiles } from './session-folder';
+import { launchWitnessed, type Outcome, obstacleToLaunch } from './witness';
 
 const WATCH_EVERY_MS = 100;
 const SURVEY_EVERY_MS = 500;
 const SIGNAL_WAIT_MS = 50;
 
-type Outcome = Omit<ProcessExit, 'duration_ms'>;
-
-const files = sessionFiles(process.argv[2] ?? '');
+const [, program = '', folder = '', duty] = process.argv;
+const files = sessionFiles(folder);
 const clock = new AwakeClock();
 let askedToStop = false;
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
@@ -30,37 +31,47 @@ for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
 
 const stopRequested = (spec: SessionSpec) => spec.stop_file !== undefined && existsSync(spec.stop_file);
 
+/** A shell that clears up if this keeper is killed, since there may be no worker on this machine to do it. */
+function postGuard() {
+  return spawn(
+    '/bin/sh',
+    ['-c', 'read _; exec "$@"', 'foundry-guard', process.execPath, program, folder, 'close'],
+    {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+      env: {},
+    },
+  ).on('error', () => {});
+}
+
 async function keep(spec: SessionSpec): Promise<Outcome> {
   if (stopRequested(spec)) return { ending: 'stopped' };
-  const outputs = openOutputs([spec.stdout, files.stderr]);
-  const stdio = [openSync(files.stdin, 'r'), ...outputs.fds];
-  markDescendants(spec.marker);
-  const [program = '', ...args] = spec.argv;
   const env = { ...(JSON.parse(process.env[KEPT_ENVIRONMENT] ?? '{}') as Environment), [spec.marker]: '1' };
-
-  const child = spawn(program, args, { cwd: spec.cwd, env, stdio, detached: true });
-  const exited = new Promise<Outcome>((resolve) => {
-    child.on('error', (error) => resolve({ ending: 'unlaunchable', error: error.message }));
-    child.on('exit', (code, signal) =>
-      resolve({ ending: 'exited', exit_code: code ?? undefined, signal: signal ?? undefined }),
-    );
-  });
+  const alive = await lockFile(files.alive);
+  const outputs = openOutputs([spec.stdout, files.stderr], alive.fd);
+  markDescendants(spec.marker);
   const family = new Family(spec.marker);
-  if (child.pid !== undefined) family.adopt(child.pid);
+  let outcome: Outcome = { ending: 'unlaunchable', error: obstacleToLaunch(spec, env) };
   try {
-    const outcome = await Promise.race([exited, watch(spec, family)]);
-    if (outcome.ending !== 'exited' || outcome.exit_code === 0) return outcome;
+    if (outcome.error !== undefined) return outcome;
+    const stdio = [openSync(files.stdin, 'r'), ...outputs.fds, alive.fd];
+    const { witness, exited } = launchWitnessed(spec, files, env, stdio);
+    if (witness.pid !== undefined) family.adopt(witness.pid);
+    outcome = await Promise.race([exited, watch(spec, family, outputs)]);
     // A shutdown signals every process, and the child's death may be heard of first.
-    await sleep(SIGNAL_WAIT_MS);
-    return askedToStop ? { ending: 'lost' } : outcome;
+    if (outcome.exit_code) await sleep(SIGNAL_WAIT_MS);
   } finally {
     await family.end();
     await outputs.drained();
   }
+  const troubled = askedToStop || [spec.cwd, folder].some(isDiskFull);
+  // Such a failure says nothing about the work, and neither does an answer that could not be saved.
+  const spoilt = outcome.ending === 'exited' && (outputs.failed() || (outcome.exit_code !== 0 && troubled));
+  return spoilt ? { ending: 'lost' } : outcome;
 }
 
 /** Resolves when the process has to be ended. */
-async function watch(spec: SessionSpec, family: Family): Promise<Outcome> {
+async function watch(spec: SessionSpec, family: Family, outputs: Outputs): Promise<Outcome> {
   let output = { signature: '', at: 0 };
   let surveyAt = 0;
   for (;;) {
@@ -76,7 +87,7 @@ async function watch(spec: SessionSpec, family: Family): Promise<Outcome> {
     if (signature !== output.signature) output = { signature, at: now };
     if (stopRequested(spec)) return { ending: 'stopped' };
     // A signal means that the machine is going down, not that the owner wants the work ended.
-    if (askedToStop) return { ending: 'lost' };
+    if (askedToStop || outputs.failed()) return { ending: 'lost' };
     if (existsSync(files.dismiss)) return { ending: 'dismissed' };
     if (now >= spec.deadline_ms) return { ending: 'deadline' };
     if (spec.idle_ms !== undefined && now - output.at >= spec.idle_ms) return { ending: 'idle' };
@@ -86,7 +97,7 @@ async function watch(spec: SessionSpec, family: Family): Promise<Outcome> {
 
 let savedRoster = '';
 
-/** Lets a worker find the family if this keeper is killed. */
+/** Lets another find the family if this keeper is killed. */
 function saveRoster({ roster }: Family): void {
   const text = JSON.stringify(roster);
   try {
@@ -97,8 +108,11 @@ function saveRoster({ roster }: Family): void {
   }
 }
 
-async function recordExit(outcome: Outcome): Promise<void> {
+async function recordExit(spec: SessionSpec, outcome: Outcome): Promise<void> {
   const text = JSON.stringify({ ...outcome, duration_ms: clock.elapsedMs() });
+  // A lost session is run again as soon as this is written, which on a full disk would only be lost again.
+  while (outcome.ending === 'lost' && isDiskFull(spec.cwd) && !askedToStop && !stopRequested(spec))
+    await sleep(WATCH_EVERY_MS);
   for (;;) {
     try {
       createFile(files.exit, text);
@@ -111,12 +125,24 @@ async function recordExit(outcome: Outcome): Promise<void> {
   }
 }
 
-await lockFile(files.lock, { waitMs: 1000, holder: String(process.pid) });
+const failureOf = (error: unknown): Outcome =>
+  hasCode(error, 'ENOSPC', 'EDQUOT', 'UNAVAILABLE')
+    ? { ending: 'lost' }
+    : { ending: 'unlaunchable', error: messageOf(error) };
+
 const spec = readSessionFile<SessionSpec>(files.spec);
-// However many keepers are started for a session, only the one that creates this file launches.
-if (spec && createFile(files.started, new Date().toISOString())) {
-  await recordExit(
-    await keep(spec).catch((error): Outcome => ({ ending: 'unlaunchable', error: messageOf(error) })),
-  );
+if (spec && duty === 'close') {
+  // The guard's pipe closes a moment before the keeper's lock ends.
+  while (lockHolder(files.lock) !== undefined) await sleep(10);
+  await closeAbandoned(files, spec, existsSync(files.overdue) ? 'deadline' : 'lost');
+} else if (spec) {
+  await lockFile(files.lock, { waitMs: 1000, holder: String(process.pid) });
+  const start = { at: new Date().toISOString(), machine: thisMachine() };
+  // However many keepers are started for a session, only the one that creates this file launches.
+  if (createFile(files.started, JSON.stringify(start))) {
+    const guard = postGuard();
+    await recordExit(spec, await keep(spec).catch(failureOf));
+    guard.kill('SIGKILL');
+  }
 }
 process.exit(0);

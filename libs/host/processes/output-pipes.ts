@@ -4,19 +4,26 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const DRAIN_WAIT_MS = 5000;
+export const DRAIN_WAIT_MS = 5000;
+
+export interface Outputs {
+  fds: number[];
+  /** Whether some output could not be saved, as on a full disk. */
+  failed(): boolean;
+  drained(): Promise<void>;
+}
 
 /**
  * Descriptors whose output is appended to these files. They are pipes, because a script's
  * `> /dev/stderr` would truncate a file. Each is drained by a `cat` of its own, so the output needs no
- * memory and survives the keeper. Where no pipe can be made, the files themselves serve.
+ * memory and survives the keeper, and each holds `lock` until it ends. Where no pipe can be made, the files themselves serve.
  */
-export function openOutputs(paths: readonly string[]): { fds: number[]; drained(): Promise<void> } {
+export function openOutputs(paths: readonly string[], lock: number): Outputs {
   const files = paths.map((path) => openSync(path, 'a', 0o600));
   const pipes = makePipes(files.length);
-  if (!pipes) return { fds: files, drained: async () => {} };
+  if (!pipes) return { fds: files, failed: () => false, drained: async () => {} };
   const drains = pipes.map(({ read }, index) =>
-    spawn('cat', [], { stdio: [read, files[index], 'ignore'], detached: true }),
+    spawn('cat', [], { stdio: [read, files[index], 'ignore', lock], detached: true }),
   );
   const ended = Promise.all(
     drains.map((drain) => new Promise((resolve) => drain.on('exit', resolve).on('error', resolve))),
@@ -24,6 +31,8 @@ export function openOutputs(paths: readonly string[]): { fds: number[]; drained(
   for (const { read } of pipes) closeSync(read);
   return {
     fds: pipes.map(({ write }) => write),
+    failed: () =>
+      drains.some(({ exitCode, signalCode, killed }) => !killed && Boolean(exitCode || signalCode)),
     async drained() {
       for (const { write } of pipes) closeSync(write);
       // A process of another user, which could not be ended, may hold a pipe open.

@@ -1,5 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { sha256 } from '#domain/ids';
 
 export interface ProcessEntry {
@@ -15,6 +16,17 @@ export interface ProcessEntry {
 const HAS_PROC = existsSync('/proc/self/stat');
 
 export const listProcesses = (): ProcessEntry[] => (HAS_PROC ? listFromProc() : listFromPs());
+
+const bootId = () => readOrEmpty('/proc/sys/kernel/random/boot_id').trim();
+
+/** The same for processes that can see and signal each other, so each container is a machine of its own. */
+export function thisMachine(): string {
+  try {
+    return `${bootId()}/${readlinkSync('/proc/self/ns/pid')}`;
+  } catch {
+    return hostname();
+  }
+}
 
 const limitMark = (marker: string) => 2 ** 48 + Number.parseInt(sha256(marker).slice(0, 12), 16);
 
@@ -36,7 +48,7 @@ function readOrEmpty(path: string): string {
 }
 
 function listFromProc(): ProcessEntry[] {
-  const boot = readOrEmpty('/proc/sys/kernel/random/boot_id').trim();
+  const boot = bootId();
   return readdirSync('/proc').flatMap((name) => {
     const stat = /^\d+$/.test(name) ? readOrEmpty(`/proc/${name}/stat`) : '';
     if (stat === '') return [];

@@ -1,16 +1,19 @@
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { FoundryError } from '#domain/errors';
 import { randomHex } from '#domain/ids';
 import { type Environment, MARKER_PREFIX } from '#domain/processes/environment';
 import type { Ending, ProcessExit, ProcessLimits } from '#domain/processes/exit';
 import { createFile, makeFolder, namesIn } from '#stores/files/atomic';
-import { lockHolder, tryLockFile } from '#stores/files/lock';
+import { lockHolder } from '#stores/files/lock';
+import { isDiskFull } from '../disk';
 import { builtFile } from '../programs';
+import { closeAbandoned, startedElsewhere } from './abandoned';
 import { AwakeClock } from './awake-clock';
 import { signalProcess } from './capture';
-import { Family, GRACE_MS, type Roster } from './family';
+import { GRACE_MS } from './family';
 import { listProcesses } from './process-table';
 import {
   KEPT_ENVIRONMENT,
@@ -48,12 +51,14 @@ export async function runSession(folder: string, launch: Launch, onTick: () => v
     const exit = readSessionFile<ProcessExit>(files.exit);
     if (exit) return exit;
     onTick();
+    // In this order, since a keeper takes its lock before it marks the session as started.
+    const started = existsSync(files.started);
     if (lockHolder(files.lock) !== undefined) {
       if (clock.elapsedMs() > spec.deadline_ms + KEEPER_LEEWAY_MS) await overrule(files, spec, 'deadline');
-    } else if (existsSync(files.started)) {
-      await closeAbandoned(files, spec);
+    } else if (started) {
+      if (!existsSync(files.exit)) await closeAbandoned(files, spec, 'lost');
     } else if (!keeper) {
-      if (++keeperStarts > MOST_KEEPER_STARTS) throw new Error(`the keeper for ${folder} does not start`);
+      if (++keeperStarts > MOST_KEEPER_STARTS) throw keeperDoesNotStart(folder);
       keeper = startKeeper(folder, launch.env).then(() => {
         keeper = undefined;
       });
@@ -62,13 +67,28 @@ export async function runSession(folder: string, launch: Launch, onTick: () => v
   }
 }
 
-/** Ends whatever still runs in any session under `sessionsFolder`. */
-export async function endSessions(sessionsFolder: string): Promise<void> {
+function keeperDoesNotStart(folder: string): Error {
+  return isDiskFull(folder)
+    ? new FoundryError('UNAVAILABLE', `the disk that holds ${folder} is full; make room`)
+    : new Error(`the keeper for ${folder} does not start`);
+}
+
+/**
+ * Ends whatever still runs in any session under `sessionsFolder`. A process on another machine can only be
+ * waited for, which `onTick` may throw to give up.
+ */
+export async function endSessions(sessionsFolder: string, onTick: () => void): Promise<void> {
   for (const name of namesIn(sessionsFolder)) {
     const files = sessionFiles(join(sessionsFolder, name));
     const spec = existsSync(files.exit) ? undefined : readSessionFile<SessionSpec>(files.spec);
     // A landing has no stop file, and is never cut short.
-    if (spec?.stop_file !== undefined) await overrule(files, spec, 'stopped');
+    if (spec?.stop_file === undefined) continue;
+    for (;;) {
+      onTick();
+      await overrule(files, spec, 'stopped');
+      if (existsSync(files.exit)) break;
+      await sleep(FOLLOW_EVERY_MS);
+    }
   }
 }
 
@@ -104,31 +124,15 @@ function startKeeper(folder: string, env: Environment): Promise<unknown> {
   return new Promise((resolve) => keeper.on('exit', resolve).on('error', resolve));
 }
 
-/** The keeper died without a record. Its process may still live, and must not beside a successor. */
-async function closeAbandoned(files: SessionFiles, spec: SessionSpec): Promise<void> {
-  const lock = tryLockFile(files.lock, 'a worker');
-  try {
-    if (lock && !existsSync(files.exit)) await endFamily(files, spec, 'lost');
-  } finally {
-    lock?.release();
-  }
-}
-
-/** Does the keeper's job for it. */
+/** Does the keeper's job for it, or asks it to if it is beyond reach. */
 async function overrule(files: SessionFiles, spec: SessionSpec, ending: Ending): Promise<void> {
   // Taking this file keeps a keeper that is still starting from launching.
   createFile(files.started, '');
-  const holder = Number(lockHolder(files.lock));
-  // The pid may be one from another machine, so it counts only if it is a keeper here.
-  if (listProcesses().some((entry) => entry.pid === holder && entry.carries(KEPT_ENVIRONMENT))) {
-    signalProcess(holder, 'SIGKILL');
-  }
-  await endFamily(files, spec, ending);
-}
-
-async function endFamily(files: SessionFiles, spec: SessionSpec, ending: Ending): Promise<void> {
-  const family = new Family(spec.marker, readSessionFile<Roster>(files.roster));
-  family.forgetTheDead();
-  await family.end();
-  createFile(files.exit, JSON.stringify({ ending, duration_ms: 0 } satisfies ProcessExit));
+  const holder = lockHolder(files.lock);
+  if (holder !== undefined && startedElsewhere(files)) return writeFileSync(files.dismiss, '');
+  // The keeper's guard may be the first to record the end, and must not take it for an accident.
+  if (ending === 'deadline') writeFileSync(files.overdue, '');
+  if (listProcesses().some((entry) => entry.pid === Number(holder) && entry.carries(KEPT_ENVIRONMENT)))
+    signalProcess(Number(holder), 'SIGKILL');
+  await closeAbandoned(files, spec, ending);
 }

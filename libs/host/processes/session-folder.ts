@@ -25,6 +25,10 @@ export function sessionFiles(folder: string) {
     spec: at('spec.json'),
     lock: at('lock'),
     started: at('started'),
+    /** Locked for as long as the process lives or its output flows, which another machine can see too. */
+    alive: at('alive.lock'),
+    status: at('status'),
+    overdue: at('overdue'),
     roster: at('processes.json'),
     stdin: at('stdin'),
     stdout: at('stdout'),

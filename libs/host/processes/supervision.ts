@@ -18,6 +18,8 @@ export interface Supervision {
   sessionFolder(name: string): string;
   /** Throws if the caller should let go of the work. */
   checkpoint(): void;
+  /** Takes secrets out of what a process printed. */
+  redact(text: string): string;
   /** Runs `action` unless its result under this name is already recorded. */
   step<T>(name: string, action: () => Promise<T>): Promise<T>;
 }

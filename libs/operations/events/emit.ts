@@ -6,6 +6,7 @@ import { findProject } from '#domain/registry/project';
 import { admit, isFleetWide } from '#domain/work-items/admission';
 import type { ItemChange } from '#domain/work-items/lifecycle';
 import { rootOf, type WorkItem } from '#domain/work-items/work-item';
+import { lowDisk } from '#host/disk';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
 import { projectProviderName } from '../agents/providers';
 import type { Context } from '../context';
@@ -54,6 +55,8 @@ export async function emit(context: Context, emission: Emission): Promise<Emitte
 /** Queues a workflow. Admitting the same root again returns the same item. */
 export function admitRoot(context: Context, root: FoundryEvent): Promise<Emitted & { item: WorkItem }> {
   const admission = admissionOf(context, root);
+  if (admission.item.lane === 'interactive' && lowDisk(context.home.worktrees, context.env))
+    admission.item.submitted_on_low_disk = true;
   return context.ledger.update((ledger) => {
     const earlier = ledger.get(admission.item.id);
     if (!earlier) return { event: root, item: addToLedger(ledger, admission), duplicate: false };

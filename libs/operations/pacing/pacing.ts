@@ -4,6 +4,8 @@ import { repositoryKeys } from '#domain/registry/project';
 import { hasNoJournal } from '#domain/work-items/admission';
 import { requeue, settle, start } from '#domain/work-items/lifecycle';
 import type { WorkItem } from '#domain/work-items/work-item';
+import { needsOf } from '#domain/workers/needs';
+import { lowDisk } from '#host/disk';
 import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
 import { admissionOf } from '../events/emit';
@@ -17,12 +19,16 @@ export function planPacing(
 ): PacingPlan {
   const { registry, settings } = context;
   const limits = settings.limits();
+  const projects = registry.list();
   return pace({
     items: items.map((item) =>
       item.attempt === undefined && item.pending_root ? withProvider(context, item) : item,
     ),
     stateOf: (id) => ledger.get(id)?.state,
-    repositoryOf: repositoryKeys(registry.list()),
+    repositoryOf: repositoryKeys(projects),
+    workers: context.lookout.workers(),
+    needsOf: needsOf(projects),
+    lowDisk: lowDisk(context.home.worktrees, context.env),
     limits,
     paused: settings.pausedLanes(),
     holds: ledger.holds,

@@ -7,7 +7,8 @@ import { choose } from '#domain/registry/registration';
 import { listSome } from '#domain/text';
 import { compareTimes } from '#domain/time';
 import { listOrder, placeOf } from '#domain/work-items/order';
-import { isTerminal, isWaiting, STATES, type WorkItem } from '#domain/work-items/work-item';
+import { isRunning, isTerminal, isWaiting, STATES, type WorkItem } from '#domain/work-items/work-item';
+import { hasLostItsWorker } from '#domain/workers/fleet';
 import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
 import { planPacing } from '../pacing/pacing';
@@ -89,7 +90,8 @@ export function listWorkItemEvents(
 
 /** Why an item waits changes with every other item, so it is worked out here and not stored. */
 function withWaitingReasons(context: Context, ledger: LedgerView, items: WorkItem[]): WorkItem[] {
-  if (!items.some(isWaiting)) return items;
+  const unattended = (item: WorkItem) => isRunning(item) && hasLostItsWorker(item, context.lookout.workers());
+  if (!items.some(isWaiting) && !items.some(unattended)) return items;
   const { reasons } = planPacing(context, ledger, Date.now());
   return items.map((item) => ({ ...item, reason: reasons.get(item.id) ?? item.reason }));
 }

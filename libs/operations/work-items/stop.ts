@@ -1,7 +1,10 @@
+import { precondition } from '#domain/errors';
 import { isRunning, type WorkItem } from '#domain/work-items/work-item';
 import { endSessions } from '#host/processes/runner';
 import { requestStop, runFolder } from '#stores/runs/run-folder';
 import type { Context } from '../context';
+
+const END_WAIT_MS = 30_000;
 
 export const runningItems = ({ ledger }: Context): WorkItem[] =>
   ledger.read((view) => view.unfinished().filter(isRunning));
@@ -15,5 +18,13 @@ export function requestStopOfAll(context: Context, reason: string): WorkItem[] {
 
 /** Makes sure that these items' processes are gone, also where no worker is alive to see to it. */
 export async function endProcessesOf({ home }: Context, items: readonly WorkItem[]): Promise<void> {
-  await Promise.all(items.map(({ id }) => endSessions(runFolder(home, id).sessions)));
+  const giveUpAt = performance.now() + END_WAIT_MS;
+  await Promise.all(
+    items.map(({ id }) =>
+      endSessions(runFolder(home, id).sessions, () => {
+        if (performance.now() > giveUpAt)
+          throw precondition(`a process of ${id} on another machine has not ended; end it there`);
+      }),
+    ),
+  );
 }

@@ -9,34 +9,40 @@ const LOCK_WAIT_MS = 5000;
 
 /** A kernel lock. It ends with its process, however that ends, and is never taken from a live holder. */
 export interface FileLock {
+  /** A child process that inherits this holds the lock too, until it ends. */
+  readonly fd: number;
   release(): void;
 }
 
-export function tryLockFile(
-  path: string,
-  holder = `pid ${process.pid} on ${hostname()}`,
-): FileLock | undefined {
+interface LockOptions {
+  holder?: string;
+  /** Excludes only those who want it for themselves. */
+  shared?: boolean;
+}
+
+export function tryLockFile(path: string, options: LockOptions = {}): FileLock | undefined {
+  const { holder = `pid ${process.pid} on ${hostname()}`, shared = false } = options;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const fd = openSync(path, constants.O_RDWR | constants.O_CREAT, 0o600);
-  if (!tryLock(fd)) {
+  if (!tryLock(fd, { shared })) {
     closeSync(fd);
     return undefined;
   }
   try {
-    ftruncateSync(fd, writeSync(fd, `${holder}\n`, 0));
+    if (!shared) ftruncateSync(fd, writeSync(fd, `${holder}\n`, 0));
   } catch {
     // The name only serves error messages, so a full disk must not make the lock unusable.
   }
-  return { release: () => closeSync(fd) };
+  return { fd, release: () => closeSync(fd) };
 }
 
 export async function lockFile(
   path: string,
-  options: { waitMs?: number; holder?: string } = {},
+  options: LockOptions & { waitMs?: number } = {},
 ): Promise<FileLock> {
   const giveUpAt = performance.now() + (options.waitMs ?? LOCK_WAIT_MS);
   for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs + 1, 10)) {
-    const lock = tryLockFile(path, options.holder);
+    const lock = tryLockFile(path, options);
     if (lock) return lock;
     if (performance.now() > giveUpAt) {
       throw new FoundryError(

@@ -11,6 +11,7 @@ export function runFolder(home: Home, itemId: string) {
     root,
     journal: join(root, 'journal.jsonl'),
     lock: join(root, 'journal.lock'),
+    fence: join(root, 'fence.lock'),
     sessions: join(root, 'sessions'),
     stop: join(root, 'stop.json'),
   };

@@ -4,6 +4,7 @@ import { numberAt, textAt, tryParseJson } from '#domain/json';
 import { type JournalEntry, type JournalRecord, RunHistory } from '#domain/runs/journal';
 import { timestamp } from '#domain/time';
 import type { EventLog } from '../events/event-log';
+import { sizeOf } from '../files/atomic';
 import { appendLines, readLines } from '../files/lines';
 import { withLock } from '../files/lock';
 import type { RunFolder } from './run-folder';
@@ -15,7 +16,7 @@ export class Superseded extends Error {}
 export class RunJournal {
   readonly history: RunHistory;
   private offset = 0;
-  private claimedEpoch: number | undefined;
+  claimedEpoch: number | undefined;
 
   constructor(
     private readonly folder: RunFolder,
@@ -26,9 +27,10 @@ export class RunJournal {
     this.catchUp();
   }
 
-  /** Takes the run over. Every earlier claim is void from here on. */
-  async claim(worker: string): Promise<void> {
+  /** Takes the run over, if `entitled` says so under the lock. Every earlier claim is void from here on. */
+  async claim(worker: string, entitled: () => boolean = () => true): Promise<void> {
     await this.locked(() => {
+      if (!entitled()) throw new Superseded('the item has moved on');
       // Ending a line that lacks only its newline could bring a claim to light.
       appendLines(this.folder.journal, []);
       this.catchUp();
@@ -40,6 +42,7 @@ export class RunJournal {
 
   assertOwner(): void {
     this.catchUp();
+    if (sizeOf(this.folder.journal) < this.offset) throw new Superseded('the run has been pruned');
     if (this.history.epoch !== this.claimedEpoch)
       throw new Superseded(`epoch ${this.history.epoch} took this run over`);
   }

@@ -1,6 +1,6 @@
 import { commandText, type GateDefinition } from '#domain/gates/gate';
 import { BY_NAME, pageOf } from '#domain/paging';
-import { type Project, skipReason } from '#domain/registry/project';
+import { labelsOf, type Project, skipReason } from '#domain/registry/project';
 import { projectProviderName } from '#operations/agents/providers';
 import type { Context } from '#operations/context';
 import {
@@ -74,5 +74,6 @@ function projectToWire(project: Project, provider: string): Partial<WireProject>
     update_policy: project.update_policy,
     checks: project.checks?.map(gateToWire),
     setup: project.setup?.map(commandText),
+    labels: labelsOf(project),
   };
 }

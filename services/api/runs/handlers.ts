@@ -7,6 +7,7 @@ import type { Context } from '#operations/context';
 import { findSpan, history } from '#operations/runs/history';
 import { findTrace, runningWorkflows } from '#operations/runs/traces';
 import type { ServiceContext } from '#operations/service';
+import { serviceHealth } from '#operations/workers/workers';
 import { Throttle } from '#proto/foundry';
 import type { Handlers } from '../handlers-type';
 
@@ -29,6 +30,15 @@ export function runHandlers(context: Context) {
 const REDIS_DOWN =
   'Redis is not answering, so no work can start; tasks are still accepted, and run when it is back';
 
+/** Why no work can start, if none can. */
+function noticeOf(context: ServiceContext): string {
+  if (!context.wakeups.redisIsUp) return REDIS_DOWN;
+  const missing = serviceHealth(context).find(({ service, ok }) => service !== 'api' && !ok);
+  return missing
+    ? `no ${missing.service} is alive, so no work can start; \`foundry health\` shows what runs`
+    : '';
+}
+
 export function statusHandler(context: ServiceContext) {
   return {
     async status({ workflow_id }) {
@@ -37,7 +47,7 @@ export function statusHandler(context: ServiceContext) {
       );
       return {
         workflows: running.map((run) => workflowToWire(run.item, run.history)),
-        notice: context.wakeups.redisIsUp ? '' : REDIS_DOWN,
+        notice: noticeOf(context),
       };
     },
   } satisfies Handlers;

@@ -72,6 +72,15 @@ export class BlockScope implements Supervision {
     this.run.checkpoint();
   }
 
+  redact(text: string): string {
+    return this.run.context.redact(text);
+  }
+
+  /** The result of a step, if it has one yet. */
+  recorded<T>(name: string): T | undefined {
+    return this.run.journal.history.steps.get(`${this.key}/${name}`) as T | undefined;
+  }
+
   /** A step's `announce` events are logged with it, exactly once. */
   async step<T>(
     name: string,

@@ -4,13 +4,14 @@ import type { KnownEvent } from '#domain/events/catalogue';
 import { type FoundryEvent, isWorkflowRoot, stampEvent } from '#domain/events/event';
 import { newSpanId } from '#domain/ids';
 import { isOneOf } from '#domain/json';
+import { crashReason, killsItsWorker } from '#domain/runs/crashes';
 import type { BlockExecution, BlockStart } from '#domain/runs/journal';
 import { oneLine } from '#domain/text';
 import { timestamp } from '#domain/time';
 import { Stopped } from '#host/processes/supervision';
 import { Superseded } from '#stores/runs/run-journal';
 import { type Block, type BlockResult, BlockScope } from './block';
-import { Awaiting, Deferred, HandedOver, type Run } from './run';
+import { Awaiting, Deferred, HandedOver, KillsItsWorker, type Run } from './run';
 
 /** Offers each event to the blocks in turn, until none remains. A block that the journal has is not run again. */
 export async function runChain(run: Run, blocks: readonly Block[]): Promise<void> {
@@ -43,7 +44,9 @@ async function runBlock(run: Run, block: Block, trigger: FoundryEvent): Promise<
   const scopeOf = (retry: number) =>
     new BlockScope(run, trigger, retry === 0 ? key : `${key}-retry${retry}`, start.span_id);
 
-  const result = await resultOf(block, trigger, scopeOf);
+  const result = await (killsItsWorker(run.journal.history.crashes)
+    ? giveUp(block, scopeOf(0))
+    : resultOf(block, trigger, scopeOf));
   const emitted = scopeOf(0).stamp(result.events);
   const now = Date.now();
   const execution: BlockExecution = {
@@ -115,6 +118,15 @@ async function resultOf(
     await sleep(backoff_ms);
   }
   return tryBlock(block, scopeOf(max_retries));
+}
+
+/** Ends the block as if it had failed, so that the rest of the chain still keeps the work. */
+function giveUp(block: Block, scope: BlockScope): Promise<BlockResult> {
+  const execute = async () => {
+    await scope.run.endProcesses();
+    throw new KillsItsWorker(crashReason(scope.run.journal.history.crashes, block.name));
+  };
+  return tryBlock({ ...block, execute }, scope);
 }
 
 async function tryBlock(block: Block, scope: BlockScope): Promise<BlockResult> {

@@ -2,11 +2,16 @@ import type { ProviderFault } from '#domain/agents/faults';
 import { type EventType, type Payloads, payloadsOf } from '#domain/events/catalogue';
 import type { FoundryEvent } from '#domain/events/event';
 import { isRunning, type WorkItem } from '#domain/work-items/work-item';
+import { endSessions } from '#host/processes/runner';
 import { Stopped } from '#host/processes/supervision';
 import type { Context } from '#operations/context';
 import { type RunFolder, runFolder, type StopRequest, stopRequestOf } from '#stores/runs/run-folder';
 import { type RunJournal, Superseded } from '#stores/runs/run-journal';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
+import { RunFence } from './run-fence';
+
+/** Too many workers have been lost in one block for it to be tried again. */
+export class KillsItsWorker extends Error {}
 
 /** This worker is stopping, and leaves the run to the next. */
 export class HandedOver extends Error {}
@@ -29,6 +34,7 @@ export class Awaiting extends Error {
 export class Run {
   readonly folder: RunFolder;
   readonly root: FoundryEvent;
+  readonly fence: RunFence;
 
   constructor(
     readonly context: Context,
@@ -38,6 +44,11 @@ export class Run {
   ) {
     this.folder = runFolder(context.home, item.id);
     this.root = journal.history.root;
+    this.fence = new RunFence(this.folder, journal);
+  }
+
+  endProcesses(): Promise<void> {
+    return endSessions(this.folder.sessions, () => this.checkpoint());
   }
 
   checkpoint(): void {

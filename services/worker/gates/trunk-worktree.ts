@@ -13,10 +13,14 @@ export async function inFreshWorktree<T>(
   { path, commit }: { path: string; commit: string },
   look: (worktree: Worktree, work: Checkable) => Promise<T>,
 ): Promise<T> {
-  const repository = new Repository(path, scope.run.context.home.locks);
-  const worktree = new Worktree(worktreePlace(scope.run).path);
+  const repository = new Repository(path, scope.run.context.home.locks, scope.run.fence);
+  const worktree = new Worktree(worktreePlace(scope.run).path, undefined, scope.run.fence);
   const remove = () =>
-    scope.step(`${name}-removed`, () => repository.removeWorktree(worktree.path).catch(() => {}));
+    scope.step(`${name}-removed`, () =>
+      repository.removeWorktree(worktree.path).catch((error: unknown) => {
+        if (interruptsRun(error)) throw error;
+      }),
+    );
   try {
     const result = await scope.step(name, async () => {
       const tree = await scope.step(`${name}-worktree`, async () => {

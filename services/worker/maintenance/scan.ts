@@ -28,7 +28,8 @@ export function scanProject(scope: BlockScope, name: string, project: Project): 
           deadline_ms: deadlineSecs(project) * 1000,
         };
         const { exit, files } = await runRepeatable(scope, name, launch);
-        const trouble = `${describeExit(exit, launch)} ${oneLine(readTail(files.stderr, 2000), 300)}`.trim();
+        const trouble =
+          `${describeExit(exit, launch)} ${oneLine(scope.redact(readTail(files.stderr, 2000)), 300)}`.trim();
         return readScan(project, scanner, readTail(files.stdout, LARGEST_REPORT_BYTES), trouble);
       });
     } catch (error) {

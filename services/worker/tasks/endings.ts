@@ -6,13 +6,14 @@ import { Stopped } from '#host/processes/supervision';
 
 import { BudgetSpent } from '../agents/agent-turn';
 import type { BlockScope } from '../engine/block';
-import type { Run } from '../engine/run';
+import { KillsItsWorker, type Run } from '../engine/run';
 
 export const stoppedVerdict = ({ stopRequest }: Run): Judgement =>
   runnerError(stopRequest?.cancel ? 'cancelled' : 'stopped', stopRequest?.reason ?? 'stopped');
 
 export function verdictOnError(run: Run, error: unknown): Judgement {
   if (error instanceof Stopped) return stoppedVerdict(run);
+  if (error instanceof KillsItsWorker) return runnerError('worker_crashes', error.message);
   return runnerError(error instanceof BudgetSpent ? 'budget_spent' : 'runner_failed', messageOf(error));
 }
 

@@ -73,16 +73,22 @@ async function inspectTurn(run: Run): Promise<Omit<TurnFacts, 'session'>> {
   const { trunk } = run.latest('gate_resolution_completed');
   return {
     work,
-    blocker: await readBlocker(worktree, work.base),
+    blocker: await readBlocker(run, worktree, work.base),
     changedDefinitions: work.changed ? await changedDefinitions(run, work) : [],
     trunkArrivals: await onTrunk(trunk, await worktree.commitsMadeHere()),
   };
 }
 
-async function readBlocker({ path, git }: Worktree, base: string): Promise<Verdict | undefined> {
+async function readBlocker(
+  { context }: Run,
+  { path, git }: Worktree,
+  base: string,
+): Promise<Verdict | undefined> {
   const file = join(path, BLOCKER_FILE);
   if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
   const text = readTail(file, 65_536);
   // One that was committed to trunk by mistake is no question from this agent.
-  return text === (await git.readTexts(base, [BLOCKER_FILE]))[BLOCKER_FILE] ? undefined : parseBlocker(text);
+  return text === (await git.readTexts(base, [BLOCKER_FILE]))[BLOCKER_FILE]
+    ? undefined
+    : parseBlocker(context.redact(text));
 }

@@ -18,12 +18,12 @@ import { mayLand } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { GitError } from '#host/git/git';
 import { withStrayCommits } from '#host/git/snapshot';
-import { endSessions } from '#host/processes/runner';
+
 import type { Block, BlockScope } from '../engine/block';
 import { interruptsRun } from '../engine/engine';
 import type { Run } from '../engine/run';
 import { verdictOnError } from './endings';
-import { landTask } from './land-task';
+import { finishJournalledMove, landTask } from './land-task';
 import { repositoryOf, snapshotWork, taskWorktree, worktreePlace } from './workplace';
 
 const completed = (payload: TaskResult): KnownEvent[] => [{ event_type: 'task_run_completed', payload }];
@@ -38,7 +38,7 @@ export const finalizeTask: Block = {
   async execute(scope) {
     const { run } = scope;
     // A block that ended in an error may have left its process running.
-    await scope.step('quiet', () => endSessions(run.folder.sessions));
+    await scope.step('quiet', () => run.endProcesses());
     const ending = await scope.step('landing', () => tryToLand(scope));
     const kept =
       ending.landing?.landed || run.stopRequest?.discard
@@ -57,19 +57,32 @@ export const finalizeTask: Block = {
     };
   },
 
-  afterError({ run }, error) {
-    const remains = { worktree: worktreePlace(run).path, worktree_removed: false };
-    return completed(taskResult({ project: run.root.project, review: verdictOnError(run, error), remains }));
+  async afterError(scope, error) {
+    const { run } = scope;
+    const landing = await finishJournalledMove(scope);
+    const review = landing ? reviewOf(run) : verdictOnError(run, error);
+    const { path } = worktreePlace(run);
+    const remains = {
+      ...scope.recorded<Remains>('preserve'),
+      worktree: path,
+      worktree_removed: !existsSync(path),
+    };
+    return completed(taskResult({ project: run.root.project, review, landing, remains }));
   },
 };
 
-async function tryToLand(scope: BlockScope): Promise<{ review: Judgement; landing?: Landing }> {
+function reviewOf(run: Run): Judgement {
   const {
     objective: _objective,
     gate_results: _results,
     review: _answer,
     ...review
-  } = scope.run.latest('task_reviewed');
+  } = run.latest('task_reviewed');
+  return review;
+}
+
+async function tryToLand(scope: BlockScope): Promise<{ review: Judgement; landing?: Landing }> {
+  const review = reviewOf(scope.run);
   const { work, receipt } = scope.run.find('gate_verification_completed') ?? {};
   if (!mayLand(review) || !work || !receipt) return { review };
   try {

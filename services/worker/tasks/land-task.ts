@@ -37,7 +37,7 @@ export async function landTask(
   receipt: Receipt,
 ): Promise<Landing> {
   const { run } = scope;
-  const { trunk, timeout_secs } = run.latest('gate_resolution_completed');
+  const { trunk } = run.latest('gate_resolution_completed');
   let candidate: Candidate = { parent: work.base, receipt };
   let rebases = 0;
   await scope.step('turn', () => awaitTurnToLand(run));
@@ -53,21 +53,38 @@ export async function landTask(
       candidate = rebased;
     }
     const commit = await scope.step(`commit-${round}`, () => attestedCommit(run, verdict, work, candidate));
-    const move = {
-      trunk,
-      commit,
-      expected: tip,
-      worktree: worktreePlace(run).path,
-      deadlineMs: timeout_secs * 1000,
-    };
-    const moved = await scope.step(`move-${round}`, () =>
-      landCommit(scope, `move-${round}`, repositoryOf(run), move),
-    );
+    const moved = await moveTo(scope, round, commit, tip);
     if (moved.outcome === 'landed')
       return { landed: true, commit, receipt: candidate.receipt.id, note: moved.note };
     if (moved.outcome === 'blocked') return blocked(moved.blocked, moved.detail);
   }
   return blocked('trunk_moved_repeatedly', `${trunk.branch} moved again after each rebase`);
+}
+
+function moveTo(scope: BlockScope, round: number, commit: string, expected: string) {
+  const { run } = scope;
+  const { trunk, timeout_secs } = run.latest('gate_resolution_completed');
+  const move = {
+    trunk,
+    commit,
+    expected,
+    worktree: worktreePlace(run).path,
+    deadlineMs: timeout_secs * 1000,
+  };
+  return scope.step(`move-${round}`, () => landCommit(scope, `move-${round}`, repositoryOf(run), move));
+}
+
+/** For a run that is given up: a move that was journalled may have been made, and is seen to its end. */
+export async function finishJournalledMove(scope: BlockScope): Promise<Landing | undefined> {
+  for (let round = MOST_REBASES + 1; round >= 0; round--) {
+    const [commit, tip] = [`commit-${round}`, `trunk-${round}`].map((step) => scope.recorded<string>(step));
+    if (commit === undefined || tip === undefined) continue;
+    const moved = await moveTo(scope, round, commit, tip);
+    if (moved.outcome !== 'landed') return undefined;
+    const trailer = ['log', '-1', '--format=%(trailers:key=Foundry-Receipt,valueonly)', commit];
+    return { landed: true, commit, receipt: (await repositoryOf(scope.run).git.run(trailer)).trim() };
+  }
+  return undefined;
 }
 
 /** Works on a detached HEAD, so the task's branch keeps the reviewed commit whatever happens here. */
@@ -79,7 +96,7 @@ async function rebase(
 ): Promise<Candidate | Landing> {
   const { run } = scope;
   const { trunk, gates } = run.latest('gate_resolution_completed');
-  const worktree = new Worktree(worktreePlace(run).path);
+  const worktree = new Worktree(worktreePlace(run).path, undefined, run.fence);
   const message = snapshotMessage(run.item.objective);
   const rebased = await scope.step(name, async () =>
     worktree.replay(

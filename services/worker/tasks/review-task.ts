@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { REVIEWER } from '#domain/agents/provider';
 import { type Judgement, judgeDefinitions, judgeRedGates, runnerError } from '#domain/tasks/judgement';
@@ -64,7 +64,7 @@ async function review(scope: BlockScope): Promise<Review> {
     const { answer, failure } = await agentTurn(scope, { ...REVIEWER, name, prompt, git: worktree.git });
     // Whatever the reviewer wrote is thrown away.
     await scope.step(`${name}-restore`, async () => {
-      if ('path' in diff) rmSync(join(worktree.path, diff.path), { force: true });
+      if ('path' in diff) await worktree.remove([diff.path]);
       await worktree.restore(work.commit);
     });
     if (failure?.kind === 'stopped') throw new Stopped();
@@ -97,7 +97,5 @@ async function diffFor(
     work.commit,
   ]);
   if (sizeOf(file) <= INLINE_DIFF_LIMIT_BYTES) return { text: readFileSync(file, 'utf8') };
-  const path = worktree.statePath('review.diff');
-  copyFileSync(file, join(worktree.path, path));
-  return { path };
+  return { path: await worktree.showToAgent(file, 'review.diff') };
 }

@@ -11,7 +11,11 @@ import type { BlockScope } from '../engine/block';
 import type { Run } from '../engine/run';
 
 export function repositoryOf(run: Run): Repository {
-  return new Repository(run.latest('gate_resolution_completed').trunk.path, run.context.home.locks);
+  return new Repository(
+    run.latest('gate_resolution_completed').trunk.path,
+    run.context.home.locks,
+    run.fence,
+  );
 }
 
 export function worktreePlace({ context, root }: Run): { path: string; branch: string } {
@@ -21,7 +25,7 @@ export function worktreePlace({ context, root }: Run): { path: string; branch: s
 
 export function taskWorktree(run: Run): Worktree {
   const { path, branch } = worktreePlace(run);
-  return new Worktree(path, branch);
+  return new Worktree(path, branch, run.fence);
 }
 
 export function setUp(

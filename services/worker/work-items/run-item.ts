@@ -1,45 +1,35 @@
-import { hostname } from 'node:os';
-import { totalSpend } from '#domain/agents/cost';
-import { hasEnded } from '#domain/campaigns/campaign';
-import { payloadsOf } from '#domain/events/catalogue';
-import { type FoundryEvent, isWorkflowRoot } from '#domain/events/event';
-import { deferForFault, holdOn } from '#domain/pacing/provider-holds';
-import { traceOf } from '#domain/runs/trace';
-import { listSome } from '#domain/text';
-import { admit } from '#domain/work-items/admission';
-import { type ItemChange, requeue, settle } from '#domain/work-items/lifecycle';
-import { settlementOf } from '#domain/work-items/settlement';
+import { isBeyondHelp, isSuspect, PROBATION_MS } from '#domain/runs/crashes';
 import { isRunning, isWaiting, type WorkItem } from '#domain/work-items/work-item';
+import type { Worker } from '#domain/workers/fleet';
 import { jobFor, type LaneJob } from '#lanes/job';
 import type { JobOutcome } from '#lanes/lane-workers';
-import { projectProviderName } from '#operations/agents/providers';
 import type { Context } from '#operations/context';
 import { journalOf } from '#operations/runs/traces';
-import { Superseded } from '#stores/runs/run-journal';
+import { type RunJournal, Superseded } from '#stores/runs/run-journal';
 import { runChain } from '../engine/engine';
 import { Awaiting, Deferred, HandedOver, Run } from '../engine/run';
+import type { Probation } from '../workers/probation';
+import { takeIfMine } from '../workers/takeover';
 import { BLOCKS } from '../workflows';
-import { afterLanding } from './after-landing';
+import { abandonRun, awaitRun, deferRun, settleRun } from './run-endings';
+
+interface Hands {
+  worker: Worker;
+  probation: Probation;
+  letGo: AbortSignal;
+}
 
 /** Carries an item's run on from wherever its journal ends, and settles it. */
-export async function runItem(context: Context, job: LaneJob, letGo: AbortSignal): Promise<JobOutcome> {
+export async function runItem(context: Context, job: LaneJob, hands: Hands): Promise<JobOutcome> {
   const item = context.ledger.read((ledger) => ledger.get(job.item_id));
   if (!item || jobFor(item).attempt !== job.attempt) return 'done';
   if (isWaiting(item)) return 'early';
-  const journal = isRunning(item) ? journalOf(context, item) : undefined;
+  if (!isRunning(item)) return 'done';
+  if (!(await takeIfMine(context, hands.worker, item))) return 'elsewhere';
+  const journal = journalOf(context, item);
   if (!journal) return 'done';
-
-  await journal.claim(`${hostname()}:${process.pid}`);
-  context.logger.info({ item: item.id, epoch: journal.history.epoch }, 'claimed a run');
-  const run = new Run(context, item, journal, letGo);
   try {
-    await runChain(run, BLOCKS).then(
-      () => settleRun(run),
-      (error: unknown) => {
-        if (error instanceof Awaiting) return awaitRun(run, error);
-        return error instanceof Deferred ? deferRun(run, error) : Promise.reject(error);
-      },
-    );
+    await holdRun(context, item, journal, hands);
     return 'done';
   } catch (error) {
     if (error instanceof HandedOver) return 'unfinished';
@@ -48,60 +38,49 @@ export async function runItem(context: Context, job: LaneJob, letGo: AbortSignal
   }
 }
 
-async function settleRun(run: Run): Promise<void> {
-  const { history } = run.journal;
-  const finishedAt = Date.parse(history.completed.at(-1)?.at ?? '') || Date.now();
-  // The trace goes first, so that whoever sees the item settle finds it.
-  await run.context.traces.save(run.root.id, traceOf(history, finishedAt), finishedAt);
-  const settlement = settlementOf(history.events);
-  const commit = settlement.disposition?.landed_commit;
-  if (commit !== undefined && run.find('task_run_completed')) await afterLanding(run, commit);
-  await run.updateItem((ledger, item) => {
-    ledger.apply(settle(item, settlement, Date.now()));
-    // In the same commit, so that a crash can neither lose nor repeat what follows.
-    for (const root of history.events.slice(1).filter(isWorkflowRoot)) {
-      const { item: next, events } = admitChild(run, root);
-      if (!isCycleOfEndedCampaign(run, next))
-        ledger.add({ item: next, events: events.filter(({ id }) => id !== root.id) });
-    }
-  });
-  run.context.logger.info({ item: run.item.id, state: settlement.state }, 'settled a run');
+async function holdRun(
+  context: Context,
+  item: WorkItem,
+  journal: RunJournal,
+  { worker, probation, letGo }: Hands,
+): Promise<void> {
+  const { history } = journal;
+  let onProbation = true;
+  let timer: NodeJS.Timeout | undefined;
+  // Neither note is needed for the run itself, so one that cannot be written is let go.
+  const note = (type: 'survived' | 'released') => journal.record({ type }).catch(() => {});
+  try {
+    if (isSuspect(history.crashes))
+      await probation.turn(() => !onProbation || !isSuspect(history.crashes), letGo);
+    // This worker may have been frozen, and the item given to another, since it read the ledger.
+    await journal.claim(worker.id, () => {
+      const current = context.ledger.read((ledger) => ledger.get(item.id));
+      return current?.attempt === item.attempt && current?.worker === worker.id && isRunning(current);
+    });
+    context.logger.info({ item: item.id, epoch: history.epoch }, 'claimed a run');
+    timer = setTimeout(async () => {
+      await note('survived');
+      onProbation = false;
+    }, PROBATION_MS);
+    await carryOn(new Run(context, item, journal, letGo));
+  } catch (error) {
+    if (timer && !(error instanceof Superseded)) await note('released');
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    onProbation = false;
+  }
 }
 
-/** Unlike a client's root it is never refused, which would leave nothing to say why. It fails when it runs. */
-function admitChild({ context }: Run, root: FoundryEvent): ItemChange {
-  const project = context.registry.list().find(({ name }) => name === root.project);
-  return admit(root, () => projectProviderName(context, project), Date.now());
-}
-
-function isCycleOfEndedCampaign({ context }: Run, item: WorkItem): boolean {
-  return (
-    item.kind === 'campaign_cycle' &&
-    context.campaigns.list().some((campaign) => campaign.name === item.source?.ref && hasEnded(campaign))
-  );
-}
-
-function awaitRun(run: Run, { roots }: Awaiting): Promise<void> {
-  return run.updateItem((ledger, item) => {
-    const children = roots.map((root) => admitChild(run, root));
-    for (const child of children) if (!ledger.get(child.item.id)) ledger.add(child);
-    const awaits = children.map((child) => child.item.id);
-    ledger.apply(requeue({ ...item, awaits }, `waits on ${listSome(awaits, 2)}`, Date.now()));
-  });
-}
-
-function deferRun(run: Run, { fault }: Deferred): Promise<void> {
-  const spend = totalSpend(payloadsOf(run.journal.history.events, 'agent_session_ended'));
-  return run.updateItem((ledger, item: WorkItem) => {
-    // A stop that came just now ends the run when the job is tried again.
-    run.throwIfStopped();
-    const { hold, ...change } = deferForFault(
-      { ...item, spend },
-      fault,
-      holdOn(ledger.holds, item.provider),
-      Date.now(),
-    );
-    ledger.apply(change);
-    if (hold && item.provider !== undefined) ledger.setHold(item.provider, hold);
-  });
+async function carryOn(run: Run): Promise<void> {
+  if (isBeyondHelp(run.journal.history.crashes)) return abandonRun(run);
+  await run.fence.clearPredecessors(() => run.checkpoint());
+  try {
+    await runChain(run, BLOCKS);
+  } catch (error) {
+    if (!(error instanceof Awaiting || error instanceof Deferred)) throw error;
+    await run.journal.record({ type: 'released' });
+    return error instanceof Awaiting ? awaitRun(run, error) : deferRun(run, error);
+  }
+  await settleRun(run);
 }

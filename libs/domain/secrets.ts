@@ -1,0 +1,40 @@
+import type { Environment } from './processes/environment';
+
+export type Redact = (text: string) => string;
+
+const HIDDEN = '[redacted]';
+const SECRET_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(API)?KEY|PAT)$/i;
+/** Anything shorter would also match ordinary words. */
+const SHORTEST_SECRET = 8;
+/** A password in a URL, or a token that stands in the place of an HTTP user's name. */
+const URL_LOGIN = /(:\/\/[^\s/:@"\\]{0,200}:)([^\s/"\\]{1,500})(?=@)|(https?:\/\/)[\w-]{20,500}(?=@)/g;
+
+function secretsIn(env: Environment): string[] {
+  return Object.entries(env).flatMap(([name, value = '']) => [
+    // A variable such as FOUNDRY_TLS_KEY names a file.
+    ...(SECRET_NAME.test(name) && !/^[.~]?\/.*[/.]/.test(value) ? [value.trim()] : []),
+    ...[...value.matchAll(URL_LOGIN)].flatMap(([, , password]) =>
+      password ? [password, decoded(password)] : [],
+    ),
+  ]);
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Hides the secrets of an environment, any `others`, and logins in URLs. A line of JSON stays valid. */
+export function redactor(env: Environment, others: () => readonly string[] = () => []): Redact {
+  const fromEnvironment = secretsIn(env);
+  return (text) =>
+    [...fromEnvironment, ...others()]
+      .filter((secret) => secret.length >= SHORTEST_SECRET)
+      .flatMap((secret) => [JSON.stringify(secret).slice(1, -1), secret])
+      .sort((a, b) => b.length - a.length)
+      .reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text)
+      .replace(URL_LOGIN, `$1$3${HIDDEN}`);
+}

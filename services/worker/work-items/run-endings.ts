@@ -1,0 +1,93 @@
+import { existsSync } from 'node:fs';
+import { totalSpend } from '#domain/agents/cost';
+import { hasEnded } from '#domain/campaigns/campaign';
+import { payloadsOf } from '#domain/events/catalogue';
+import { type FoundryEvent, isWorkflowRoot } from '#domain/events/event';
+import { deferForFault, holdOn } from '#domain/pacing/provider-holds';
+import { crashReason } from '#domain/runs/crashes';
+import { traceOf } from '#domain/runs/trace';
+import { listSome } from '#domain/text';
+import { admit } from '#domain/work-items/admission';
+import { type ItemChange, requeue, type Settlement, settle } from '#domain/work-items/lifecycle';
+import { settlementOf } from '#domain/work-items/settlement';
+import type { WorkItem } from '#domain/work-items/work-item';
+import { projectProviderName } from '#operations/agents/providers';
+import type { Awaiting, Deferred, Run } from '../engine/run';
+import { afterLanding } from './after-landing';
+
+export async function settleRun(run: Run): Promise<void> {
+  const { history } = run.journal;
+  const finishedAt = Date.parse(history.completed.at(-1)?.at ?? '') || Date.now();
+  // The trace goes first, so that whoever sees the item settle finds it.
+  await run.context.traces.save(run.root.id, traceOf(history, finishedAt), finishedAt);
+  const settlement = settlementOf(history.events);
+  const commit = settlement.disposition?.landed_commit;
+  if (commit !== undefined && run.find('task_run_completed')) await afterLanding(run, commit);
+  await run.updateItem((ledger, item) => {
+    ledger.apply(settle(item, settlement, Date.now()));
+    // In the same commit, so that a crash can neither lose nor repeat what follows.
+    for (const root of history.events.slice(1).filter(isWorkflowRoot)) {
+      const { item: next, events } = admitChild(run, root);
+      if (!isCycleOfEndedCampaign(run, next))
+        ledger.add({ item: next, events: events.filter(({ id }) => id !== root.id) });
+    }
+  });
+  run.context.logger.info({ item: run.item.id, state: settlement.state }, 'settled a run');
+}
+
+/** Unlike a client's root it is never refused, which would leave nothing to say why. It fails when it runs. */
+function admitChild({ context }: Run, root: FoundryEvent): ItemChange {
+  const project = context.registry.list().find(({ name }) => name === root.project);
+  return admit(root, () => projectProviderName(context, project), Date.now());
+}
+
+function isCycleOfEndedCampaign({ context }: Run, item: WorkItem): boolean {
+  return (
+    item.kind === 'campaign_cycle' &&
+    context.campaigns.list().some((campaign) => campaign.name === item.source?.ref && hasEnded(campaign))
+  );
+}
+
+export function awaitRun(run: Run, { roots }: Awaiting): Promise<void> {
+  return run.updateItem((ledger, item) => {
+    const children = roots.map((root) => admitChild(run, root));
+    for (const child of children) if (!ledger.get(child.item.id)) ledger.add(child);
+    const awaits = children.map((child) => child.item.id);
+    ledger.apply(requeue({ ...item, awaits }, `waits on ${listSome(awaits, 2)}`, Date.now()));
+  });
+}
+
+export function deferRun(run: Run, { fault }: Deferred): Promise<void> {
+  const spend = totalSpend(payloadsOf(run.journal.history.events, 'agent_session_ended'));
+  return run.updateItem((ledger, item: WorkItem) => {
+    // A stop that came just now ends the run when the job is tried again.
+    run.throwIfStopped();
+    const { hold, ...change } = deferForFault(
+      { ...item, spend },
+      fault,
+      holdOn(ledger.holds, item.provider),
+      Date.now(),
+    );
+    ledger.apply(change);
+    if (hold && item.provider !== undefined) ledger.setHold(item.provider, hold);
+  });
+}
+
+/** For a run that kills its worker even as it is given up. Only the ledger is touched, so its worktree stays. */
+export function abandonRun(run: Run): Promise<void> {
+  const { events, crashes, started } = run.journal.history;
+  return run.updateItem((ledger, item) => {
+    const { worktree } = item.disposition ?? {};
+    const failure: Settlement = {
+      state: 'failed',
+      reason: crashReason(crashes, started.at(-1)?.block_name ?? 'its start'),
+      disposition: {
+        ...item.disposition,
+        worktree_removed: worktree === undefined ? undefined : !existsSync(worktree),
+        failure_kind: 'worker_crashes',
+      },
+      spend: totalSpend(payloadsOf(events, 'agent_session_ended')),
+    };
+    ledger.apply(settle(item, run.find('task_run_completed') ? settlementOf(events) : failure, Date.now()));
+  });
+}
