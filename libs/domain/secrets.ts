@@ -4,6 +4,8 @@ export type Redact = (text: string) => string;
 
 const HIDDEN = '[redacted]';
 const SECRET_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(API)?KEY|PAT)$/i;
+/** A variable such as FOUNDRY_TLS_KEY names a file. A key in base64 may begin with a slash, but has no dot. */
+const FILE_NAME = /^[.~]?\/.*\./;
 /** Anything shorter would also match ordinary words. */
 const SHORTEST_SECRET = 8;
 /** A password in a URL, or a token that stands in the place of an HTTP user's name. */
@@ -11,8 +13,7 @@ const URL_LOGIN = /(:\/\/[^\s/:@"\\]{0,200}:)([^\s/"\\]{1,500})(?=@)|(https?:\/\
 
 function secretsIn(env: Environment): string[] {
   return Object.entries(env).flatMap(([name, value = '']) => [
-    // A variable such as FOUNDRY_TLS_KEY names a file.
-    ...(SECRET_NAME.test(name) && !/^[.~]?\/.*[/.]/.test(value) ? [value.trim()] : []),
+    ...(SECRET_NAME.test(name) && !FILE_NAME.test(value) ? [value.trim()] : []),
     ...[...value.matchAll(URL_LOGIN)].flatMap(([, , password]) =>
       password ? [password, decoded(password)] : [],
     ),

@@ -134,7 +134,7 @@ test('no cap is ever exceeded, and an eligible item is never passed over', () =>
             candidate.not_before !== timestamp(NOW + 1) &&
             !paused.includes(candidate.lane) &&
             spent < 10;
-          expect(start.includes(candidate)).toBe(fits && eligible);
+          expect(start.some(({ id }) => id === candidate.id)).toBe(fits && eligible);
         }
       },
     ),

@@ -72,6 +72,8 @@ class World {
     };
     return pace({
       ...surroundings,
+      workers: [{ id: 'w', lanes: ['interactive'], labels: [], concurrency: 256 }],
+      needsOf: () => ({ lane: 'interactive', labels: [] }),
       items: this.all,
       stateOf: (id) => this.items.get(id)?.state,
       now: this.now,

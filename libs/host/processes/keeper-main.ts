@@ -29,6 +29,11 @@ for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
   });
 }
 
+let diskFilled = false;
+function noteFullDisk(spec: SessionSpec): void {
+  diskFilled ||= [spec.cwd, folder].some(isDiskFull);
+}
+
 const stopRequested = (spec: SessionSpec) => spec.stop_file !== undefined && existsSync(spec.stop_file);
 
 /** A shell that clears up if this keeper is killed, since there may be no worker on this machine to do it. */
@@ -58,13 +63,14 @@ async function keep(spec: SessionSpec): Promise<Outcome> {
     const { witness, exited } = launchWitnessed(spec, files, env, stdio);
     if (witness.pid !== undefined) family.adopt(witness.pid);
     outcome = await Promise.race([exited, watch(spec, family, outputs)]);
+    noteFullDisk(spec);
     // A shutdown signals every process, and the child's death may be heard of first.
     if (outcome.exit_code) await sleep(SIGNAL_WAIT_MS);
   } finally {
     await family.end();
     await outputs.drained();
   }
-  const troubled = askedToStop || [spec.cwd, folder].some(isDiskFull);
+  const troubled = askedToStop || diskFilled;
   // Such a failure says nothing about the work, and neither does an answer that could not be saved.
   const spoilt = outcome.ending === 'exited' && (outputs.failed() || (outcome.exit_code !== 0 && troubled));
   return spoilt ? { ending: 'lost' } : outcome;
@@ -79,6 +85,7 @@ async function watch(spec: SessionSpec, family: Family, outputs: Outputs): Promi
     if (now >= surveyAt) {
       family.survey({ byMarker: false });
       saveRoster(family);
+      noteFullDisk(spec);
       surveyAt = now + SURVEY_EVERY_MS;
     }
     const signature = [spec.stdout, files.stderr]

@@ -1,0 +1,38 @@
+import { afterAll, expect, test } from '@jest/globals';
+import { runChaos, say } from '#test/chaos/run';
+
+const seeds = (process.env.CHAOS_SEEDS ?? '1,2,3,4,5').split(',').map(Number);
+const faults = Number(process.env.CHAOS_FAULTS ?? 200);
+const totals: Record<string, Record<string, number>> = {};
+
+function add(heading: string, counts: Record<string, number>): void {
+  const sums = totals[heading] ?? {};
+  for (const [key, count] of Object.entries(counts)) sums[key] = (sums[key] ?? 0) + count;
+  totals[heading] = sums;
+}
+
+test.each(seeds)(
+  'seed %d: the four promises hold',
+  async (seed) => {
+    const { violations, unsettled, failures, fsck, takeovers, ...counts } = await runChaos({ seed, faults });
+    for (const [heading, each] of Object.entries(counts)) add(heading, each);
+    add('recoveries', { takeovers });
+    add(
+      'violations',
+      Object.fromEntries(Object.entries(violations).map(([kind, found]) => [kind, found.length])),
+    );
+    for (const failure of failures) say(`seed ${seed}: ${failure}`);
+    expect({
+      violations: Object.entries(violations).filter(([, found]) => found.length > 0),
+      unsettled,
+      fsck,
+    }).toMatchObject({
+      violations: [],
+      unsettled: [],
+      fsck: { ok: true },
+    });
+  },
+  300_000 + faults * 2000,
+);
+
+afterAll(() => say(JSON.stringify(totals, null, 2)));

@@ -1,0 +1,67 @@
+import { describe, expect, test } from '@jest/globals';
+import { check, type Evidence } from '#test/chaos/checker';
+import { runChaos } from '#test/chaos/run';
+import { TestRepository } from '#test/repository';
+import { scratchFolder } from '#test/scratch';
+
+const onLinux = process.platform === 'linux' ? test : test.skip;
+
+onLinux(
+  'a short chaos run breaks no promise',
+  async () => {
+    const { violations, unsettled, items } = await runChaos({ seed: 7, faults: 40 });
+    expect([Object.values(violations).flat(), unsettled]).toEqual([[], []]);
+    expect(items['task landed']).toBeGreaterThan(0);
+  },
+  400_000,
+);
+
+describe('the checker', () => {
+  const message = `Land\n\nFoundry-Item: a\nFoundry-Receipt: rcp_${'0'.repeat(24)}`;
+
+  function soundRun() {
+    const repository = TestRepository.create(scratchFolder(), { first: '' });
+    repository.commit({ 'work/a': '' }, message);
+    const passed = () => `passed a ${repository.git('rev-parse', 'main^{tree}')}`;
+    const evidence: Evidence = {
+      launches: ['start a execute a.p', 'wrote a p work/a', 'end a execute', passed()],
+      repositories: { p: repository.path },
+      acknowledged: ['a'],
+      statesSeen: new Map([['a', ['queued', 'landed']]]),
+      events: ['queued', 'running', 'landed'].map((state) => ({
+        id: state,
+        item: 'a',
+        type: 'work_item',
+        state,
+      })),
+      leftAlive: [],
+      caps: { max_running: 2, max_per_repository: 1 },
+    };
+    return { evidence, repository, passed };
+  }
+
+  const flaws: [string, (run: ReturnType<typeof soundRun>) => unknown][] = [
+    ['', () => {}],
+    ['acknowledged items lost', ({ evidence }) => evidence.acknowledged.push('b')],
+    ['acknowledged items lost', ({ evidence }) => evidence.launches.push('wrote a p work/gone')],
+    ['agents alive twice', ({ evidence }) => evidence.launches.push('start a review a.p a.p')],
+    ['finished steps repeated', ({ evidence }) => evidence.launches.push('start a execute a.p')],
+    [
+      'double landings',
+      ({ evidence, repository, passed }) =>
+        repository.commit({ more: '' }, message) && evidence.launches.push(passed()),
+    ],
+    ['landed trees with no passing receipt', ({ evidence }) => evidence.launches.pop()],
+    ['orphan processes', ({ evidence }) => evidence.leftAlive.push('1 sleep')],
+    ['cap violations', ({ evidence }) => evidence.launches.push('start b execute a.p b.p')],
+    ['cap violations', ({ evidence }) => evidence.launches.push('start b execute a.p b.q c.r')],
+    ['state changes with no event', ({ evidence }) => evidence.events.splice(1, 1)],
+  ];
+
+  test.each(flaws)('reports "%s" and nothing else', (kind, spoil) => {
+    const run = soundRun();
+    spoil(run);
+    const found = Object.entries(check(run.evidence)).filter(([, violations]) => violations.length > 0);
+    expect(found.map(([name]) => name).join()).toBe(kind);
+  });
+});

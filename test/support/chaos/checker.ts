@@ -1,0 +1,127 @@
+// Judges a chaos run without Foundry's code or stores: from git, the agents' own log, the process table, and
+// what the run's client was told.
+import { execFileSync } from 'node:child_process';
+
+export interface Evidence {
+  /** The lines that agent.sh wrote. */
+  launches: string[];
+  /** Each project's checkout. */
+  repositories: Record<string, string>;
+  /** The tasks that the API acknowledged. */
+  acknowledged: string[];
+  /** Every state in which the client saw an item, in order. */
+  statesSeen: Map<string, string[]>;
+  /** What Watch delivered about each item. */
+  events: { id: string; item: string; type: string; state: string }[];
+  /** The run's processes that are still alive, apart from the services. */
+  leftAlive: string[];
+  caps: { max_running: number; max_per_repository: number };
+}
+
+const SETTLED = ['landed', 'preserved', 'needs_decision', 'failed', 'cancelled'];
+
+const git = (cwd: string, ...args: string[]) =>
+  execFileSync('git', args, { cwd, encoding: 'utf8', env: { PATH: process.env.PATH } })
+    .split('\n')
+    .filter(Boolean);
+
+const repeated = (keys: string[]) => keys.filter((key, index) => keys.indexOf(key) !== index);
+
+/** The violations of each kind, described. A sound run has none. */
+export function check(evidence: Evidence) {
+  const lines = evidence.launches.map((line) => line.split(' '));
+  const linesOf = (kind: string) => lines.filter(([first]) => first === kind).map((line) => line.slice(1));
+  const landings = Object.values(evidence.repositories).flatMap(landingsIn);
+  const passedTrees = new Set(linesOf('passed').map(([, tree]) => tree));
+  // Each agent lists, as `item.project`, those that were alive as it started, itself among them.
+  const crowds = linesOf('start').map((line) => line.slice(2));
+  return {
+    'acknowledged items lost': lostItems(evidence, linesOf('wrote')),
+    'agents alive twice': crowds.flatMap(repeated),
+    'finished steps repeated': repeatedSteps(lines),
+    'double landings': repeated(landings.map(({ item }) => item)),
+    'landed trees with no passing receipt': landings
+      .filter(({ tree, receipt }) => !/^rcp_[0-9a-f]{24}$/.test(receipt) || !passedTrees.has(tree))
+      .map(({ commit }) => commit),
+    'orphan processes': evidence.leftAlive,
+    'cap violations': crowds
+      .filter((crowd) => exceedsCaps(crowd, evidence.caps))
+      .map((crowd) => crowd.join(' ')),
+    'state changes with no event': unannounced(evidence),
+  };
+}
+
+export type Violations = ReturnType<typeof check>;
+
+/** Every commit on trunk but the first is Foundry's. */
+function landingsIn(repository: string) {
+  const trailer = (key: string) => `%(trailers:key=${key},valueonly,separator=%x2C)`;
+  const format = `--format=%H %T ${trailer('Foundry-Item')} ${trailer('Foundry-Receipt')}`;
+  return git(repository, 'log', '--min-parents=1', format, 'main').map((line) => {
+    const [commit = '', tree = '', item = '', receipt = ''] = line.split(' ');
+    return { commit, tree, item, receipt };
+  });
+}
+
+/** An item is lost if it never settled, no agent worked on it, or a file that one wrote is not where it belongs. */
+function lostItems({ repositories, acknowledged, statesSeen }: Evidence, written: string[][]): string[] {
+  const filesOn = (pattern: string) =>
+    new Set(
+      Object.entries(repositories).flatMap(([project, path]) =>
+        git(path, 'for-each-ref', '--format=%(objectname)', pattern)
+          .flatMap((commit) => git(path, 'ls-tree', '-r', '--name-only', commit))
+          .map((file) => `${project} ${file}`),
+      ),
+    );
+  const [onTrunk, onAnyRef] = [filesOn('refs/heads/main'), filesOn('refs/heads')];
+  return [...new Set([...acknowledged, ...written.map(([item = '']) => item)])].flatMap((item) => {
+    const state = statesSeen.get(item)?.at(-1) ?? 'unknown';
+    const files = written.filter(([writer]) => writer === item).map((line) => line.slice(1).join(' '));
+    const missing = files.filter((file) => !(state === 'landed' ? onTrunk : onAnyRef).has(file));
+    if (!SETTLED.includes(state)) return `${item} is ${state}`;
+    if (files.length === 0) return `${item} is ${state}, and no agent worked on it`;
+    return missing.length > 0 ? `${item} is ${state} without ${missing.join(', ')}` : [];
+  });
+}
+
+/** A start after the step's end, or two ends of steps that ran side by side. */
+function repeatedSteps(lines: string[][]): string[] {
+  const finished = new Set<string>();
+  const again = new Set<string>();
+  for (const [kind, item, step] of lines) {
+    const key = `${item} ${step}`;
+    if ((kind === 'start' || kind === 'end') && finished.has(key)) again.add(key);
+    if (kind === 'end') finished.add(key);
+    // It was ended between saying so and exiting.
+    if (kind === 'interrupted') finished.delete(key);
+  }
+  return [...again];
+}
+
+function exceedsCaps(crowd: string[], caps: Evidence['caps']): boolean {
+  const projects = [...new Set(crowd)].map((agent) => agent.split('.')[1]);
+  return (
+    projects.length > caps.max_running ||
+    projects.some((project) => projects.filter((other) => other === project).length > caps.max_per_repository)
+  );
+}
+
+/** The states that were seen must appear, in their order, among those that the item's events tell of, once each. */
+function unannounced({ statesSeen, events }: Evidence): string[] {
+  const twice = repeated(events.map(({ id }) => id)).map((id) => `${id} was delivered twice`);
+  const gaps = [...statesSeen].flatMap(([item, seen]) => {
+    const told = events
+      .filter((event) => event.item === item && event.type !== 'work_item_taken_over')
+      .map(({ state }) => state);
+    const ran = seen.some((state) => state !== 'cancelled' && SETTLED.includes(state));
+    const expected = [...new Set(['queued', ...(ran ? ['running'] : []), ...seen])];
+    const inOrder =
+      expected.filter((state) => told.includes(state)).join() ===
+      [...new Set(told)].filter((state) => expected.includes(state)).join();
+    const whole = expected.every((state) => told.includes(state)) && told.at(-1) === seen.at(-1);
+    return inOrder && whole
+      ? []
+      : `${item} was seen ${seen.join(', ')}, but its events say ${told.join(', ')}`;
+  });
+  return [...twice, ...gaps];
+}

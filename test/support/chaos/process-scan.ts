@@ -1,0 +1,29 @@
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+
+export interface Sighted {
+  pid: number;
+  command: string;
+}
+
+function orNothing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export const commandOf = (pid: number) =>
+  orNothing(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ')) ?? '';
+
+export function livingProcesses(): Sighted[] {
+  return readdirSync('/proc')
+    .map((name) => ({ pid: Number(name), command: Number(name) > 0 ? commandOf(Number(name)) : '' }))
+    .filter(({ command }) => command !== '');
+}
+
+/** Whether a process names the folder, works in it or writes to it. */
+export function uses({ pid, command }: Sighted, folder: string): boolean {
+  const links = ['cwd', 'fd/1'].map((name) => orNothing(() => readlinkSync(`/proc/${pid}/${name}`)) ?? '');
+  return [command, ...links].some((text) => text.includes(`${folder}/`));
+}

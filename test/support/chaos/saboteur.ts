@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TestFleet } from '../fleet';
+import { commandOf, livingProcesses } from './process-scan';
+
+export type Random = () => number;
+
+/** Mulberry32. The seed fixes the choices; what they hit still depends on timing. */
+export function seeded(seed: number): Random {
+  let state = seed;
+  return () => {
+    state = (state + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(state ^ (state >>> 15), 1 | state);
+    mixed = (mixed + Math.imul(mixed ^ (mixed >>> 7), 61 | mixed)) ^ mixed;
+    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
+  };
+}
+
+export function pick<T>(random: Random, choices: readonly T[]): T | undefined {
+  return choices[Math.floor(random() * choices.length)];
+}
+
+export const EVERY_FAULT = {
+  'kill worker': 18,
+  'freeze worker': 14,
+  'kill keeper': 18,
+  'freeze keeper': 10,
+  'kill api': 7,
+  'freeze api': 5,
+  'kill scheduler': 7,
+  'freeze scheduler': 5,
+  'kill redis': 5,
+  'freeze redis': 5,
+  'flush redis': 6,
+};
+
+export type FaultWeights = Partial<typeof EVERY_FAULT>;
+
+/** Kills and freezes the processes of one fleet, and counts the faults that found a target. */
+export class Saboteur {
+  readonly injected: Record<string, number> = {};
+  private readonly frozen = new Map<number, Promise<void>>();
+  private readonly pending: Promise<unknown>[] = [];
+
+  constructor(
+    private readonly fleet: TestFleet,
+    private readonly random: Random,
+    private readonly weights: FaultWeights,
+  ) {}
+
+  async inject(count: number, onFault: (done: number) => void): Promise<void> {
+    const faults = Object.entries(this.weights).flatMap(([fault, weight]) =>
+      Array<string>(weight).fill(fault),
+    );
+    for (let done = 0; done < count; ) {
+      await sleep(200 + this.random() * 800);
+      const fault = pick(this.random, faults) ?? '';
+      if (!this.strike(fault, [this.random(), this.random(), this.random()])) continue;
+      this.injected[fault] = (this.injected[fault] ?? 0) + 1;
+      onFault(++done);
+    }
+    await Promise.all([...this.frozen.values(), ...this.pending]);
+  }
+
+  private strike(fault: string, [which = 0, long = 0, length = 0]: number[]): boolean {
+    const [action, target = ''] = fault.split(' ');
+    if (action === 'flush') return this.pending.push(this.fleet.flushRedis()) > 0;
+    const targets = this.pidsOf(target).filter((pid) => action === 'kill' || !this.frozen.has(pid));
+    const pid = pick(() => which, targets);
+    if (pid === undefined) return false;
+    const command = commandOf(pid);
+    if (!signal(pid, action === 'kill' ? 'SIGKILL' : 'SIGSTOP')) return false;
+    if (action === 'kill') return true;
+    // Half of the workers' freezes outlast their lease, so that they wake to find their runs taken.
+    const ms = target === 'worker' && long < 0.5 ? 7000 + length * 3000 : 200 + length * 2500;
+    const thaw = sleep(ms).then(() => {
+      this.frozen.delete(pid);
+      if (commandOf(pid) === command) signal(pid, 'SIGCONT');
+    });
+    this.frozen.set(pid, thaw);
+    return true;
+  }
+
+  private pidsOf(target: string): number[] {
+    if (target !== 'keeper') return this.fleet.named(target).map(({ pid }) => pid);
+    const isKeeper = new RegExp(`^\\S+ \\S+/keeper\\.js ${this.fleet.foundry.home}/\\S+ $`);
+    return livingProcesses()
+      .filter(({ command }) => isKeeper.test(command))
+      .map(({ pid }) => pid);
+  }
+}
+
+function signal(pid: number, name: NodeJS.Signals): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
