@@ -26,6 +26,7 @@ export function resolveHome(env: Environment) {
     digests: at('digests', env.FOUNDRY_DIGESTS_DIR),
     opsDigests: at('ops-digests', env.FOUNDRY_OPS_DIGESTS_DIR),
     supplyChain: at('supply-chain', env.FOUNDRY_SUPPLY_CHAIN_DIR),
+    retention: at('retention.json'),
     spend: at('spend'),
     spanIndex: at('span-index'),
     emissions: at('emissions'),
@@ -36,6 +37,7 @@ export function resolveHome(env: Environment) {
     redis: at('redis'),
     token: at('token'),
     daemonLog: at('foundryd.log'),
+    olderDaemonLog: at('foundryd.log.1'),
   };
 }
 

@@ -74,8 +74,11 @@ export async function reconcile(context: Context, projects: readonly Project[]):
   return report;
 }
 
-async function inspect(context: Context, project: Project): Promise<ReconcileFinding[]> {
-  await localTip(trunkOf(project));
+/** Worktrees and task branches that no item names. It changes nothing. */
+export async function findOrphans(
+  context: Context,
+  project: Project,
+): Promise<Omit<ReconcileFinding, 'project'>[]> {
   const git = new Git(project.path);
   const folder = join(context.home.worktrees, slug(project.name));
   const list = async () => [
@@ -89,10 +92,14 @@ async function inspect(context: Context, project: Project): Promise<ReconcileFin
   const before = new Set((await list()).map(({ detail }) => detail));
   const items = context.ledger.read((ledger) => ledger.all());
   const named = new Set(items.flatMap((item) => placesOf(context, item)));
-  const findings: Omit<ReconcileFinding, 'project'>[] = (await list()).filter(
-    ({ detail }) => before.has(detail) && !named.has(detail),
-  );
+  return (await list()).filter(({ detail }) => before.has(detail) && !named.has(detail));
+}
 
+async function inspect(context: Context, project: Project): Promise<ReconcileFinding[]> {
+  await localTip(trunkOf(project));
+  const git = new Git(project.path);
+  const findings = await findOrphans(context, project);
+  const items = context.ledger.read((ledger) => ledger.unfinished());
   for (const item of items.filter((each) => each.project === project.name && isOpen(each))) {
     const ref = item.disposition?.preservation_ref;
     const work = ref === undefined ? undefined : await findPreservedWork(context, project, item);

@@ -36,7 +36,7 @@ export class EventLog {
       (cause) =>
         `cannot write the event log in ${this.folder} (${cause}); check its permissions and free space`,
       () =>
-        withLock(join(this.folder, '.lock'), () =>
+        this.whileLocked(() =>
           Object.entries(offsets).map(([month, offset]) =>
             this.appendMissing(
               month,
@@ -47,6 +47,11 @@ export class EventLog {
         ),
     );
     if (appended.includes(true)) this.onAppend();
+  }
+
+  /** Nothing is appended until `action` has ended. */
+  whileLocked<T>(action: () => T | Promise<T>): Promise<T> {
+    return withLock(join(this.folder, '.lock'), action);
   }
 
   /** A cursor at the present end. It spans two months, since an event can be delivered just after its month ends. */
@@ -90,7 +95,9 @@ export class EventLog {
 
   private appendMissing(month: string, offset: number, events: FoundryEvent[]): boolean {
     const missing = new Map(events.map((event) => [event.id, event]));
-    for (const { text } of readLines(this.pathOf(month), offset, { unterminated: true })) {
+    // The month may have been pruned, or restored to an earlier length, since the offset was noted.
+    const from = offset > this.sizeOf(month) ? 0 : offset;
+    for (const { text } of readLines(this.pathOf(month), from, { unterminated: true })) {
       missing.delete(textAt(tryParseJson(text), 'id') ?? '');
       if (missing.size === 0 && text !== '') break;
     }
@@ -102,7 +109,8 @@ export class EventLog {
     return missing.size > 0;
   }
 
-  private months(): string[] {
+  /** Oldest first. */
+  months(): string[] {
     return namesIn(this.folder).flatMap((name) => /^(\d{4}-\d\d)\.jsonl$/.exec(name)?.[1] ?? []);
   }
 
@@ -115,7 +123,7 @@ export class EventLog {
     }
   }
 
-  private pathOf(month: string): string {
+  pathOf(month: string): string {
     return join(this.folder, `${month}.jsonl`);
   }
 }

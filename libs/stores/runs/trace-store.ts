@@ -1,11 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '#domain/errors';
 import { slug } from '#domain/ids';
 import { spanIdsOf } from '#domain/runs/history';
 import type { Trace } from '#domain/runs/trace';
 import { timestamp } from '#domain/time';
-import { namesIn } from '../files/atomic';
+import { namesIn, replaceFile } from '../files/atomic';
 import { cannotSave, persisting, readStore, recordsOf, writeStore } from '../files/json-store';
 import { appendLines, readLines } from '../files/lines';
 import type { Logger } from '../logger';
@@ -53,13 +53,29 @@ export class TraceStore {
 
   /** One damaged trace does not hide the rest of its day. */
   *ofDay(day: string): Generator<{ rootEventId: string; trace: Trace }> {
-    for (const name of namesIn(join(this.folder, day)).filter((each) => each.endsWith('.json'))) {
+    for (const { rootEventId, path } of this.filesOf(day)) {
       try {
-        yield { rootEventId: name.slice(0, -'.json'.length), trace: this.load(join(this.folder, day, name)) };
+        yield { rootEventId, trace: this.load(path) };
       } catch (error) {
         this.logger.warn({ day }, messageOf(error));
       }
     }
+  }
+
+  filesOf(day: string): { rootEventId: string; path: string }[] {
+    return namesIn(join(this.folder, day))
+      .filter((name) => name.endsWith('.json'))
+      .map((name) => ({ rootEventId: name.slice(0, -'.json'.length), path: join(this.folder, day, name) }));
+  }
+
+  /** Drops the index lines of traces that are gone. The index has no lock, so the day must be over. */
+  compactIndex(day: string): void {
+    const path = join(this.indexFolder, day);
+    const present = new Set(namesIn(join(this.folder, day)));
+    const lines = Array.from(readLines(path), ({ text }) => text);
+    const kept = lines.filter((line) => present.has(line.split('\t')[0] ?? ''));
+    if (kept.length === 0) rmSync(path, { force: true });
+    else if (kept.length < lines.length) replaceFile(path, `${kept.join('\n')}\n`);
   }
 
   /** Newest first. */
@@ -69,7 +85,7 @@ export class TraceStore {
       .reverse();
   }
 
-  private load(path: string): Trace {
+  load(path: string): Trace {
     const file = readStore(path, FORMAT_VERSION);
     return {
       events: recordsOf(path, file, 'events', ['id', 'event_type']),

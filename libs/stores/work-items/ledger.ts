@@ -19,7 +19,7 @@ import { lockPathFor, withLock } from '../files/lock';
 import type { Logger } from '../logger';
 import { rebalance } from './layout';
 import { type LedgerDraft, LedgerState, type LedgerView } from './ledger-state';
-import { type SegmentRef, Segments } from './segments';
+import { type SegmentRef, Segments, segmentsFolderOf } from './segments';
 
 const FORMAT_VERSION = 1;
 const ITEM_FIELDS = ['id', 'project', 'objective', 'kind', 'lane', 'submitted_at', 'state'];
@@ -52,7 +52,7 @@ export class Ledger {
     private readonly logger: Logger,
     private readonly onCommit: () => void,
   ) {
-    this.segments = new Segments(`${path.replace(/\.json$/, '')}.segments`);
+    this.segments = new Segments(segmentsFolderOf(path));
   }
 
   /** Answers from the ledger as it stands on disk, without taking its lock. */
@@ -78,6 +78,11 @@ export class Ledger {
       this.pending.push({ run, reject });
       if (!this.committing) void this.commitPending();
     });
+  }
+
+  /** The events of the last commit, which the log may or may not hold yet. */
+  outbox(): Outbox | undefined {
+    return this.load().file.outbox as Outbox | undefined;
   }
 
   /** Logs the events of a commit whose writer died before it could. */

@@ -18,6 +18,8 @@ export interface SegmentRef {
   superseded?: string[];
 }
 
+export const segmentsFolderOf = (ledgerPath: string) => `${ledgerPath.replace(/\.json$/, '')}.segments`;
+
 type Index = Map<string, [start: number, end: number]>;
 
 /**
