@@ -10,6 +10,9 @@ import { downCommand, serveCommand, upCommand } from './daemon/commands';
 import { doctorCommand } from './doctor/doctor';
 import { emitCommand, watchCommand } from './events/commands';
 import { gatesCommand, validateCommand } from './gates/commands';
+import { backupCommand, restoreCommand } from './housekeeping/backup';
+import { fsckCommand } from './housekeeping/fsck';
+import { pruneCommand } from './housekeeping/prune';
 import { maintainCommand } from './maintenance/maintain';
 import { printError } from './output/terminal';
 import { pacingCommand } from './pacing/commands';
@@ -78,6 +81,10 @@ const cli = yargs(hideBin(process.argv))
   .command(emitCommand)
   .command(reconcileCommand)
   .command(doctorCommand)
+  .command(fsckCommand)
+  .command(pruneCommand)
+  .command(backupCommand)
+  .command(restoreCommand)
   .command(serveCommand)
   .completion('completion', 'Print a completion script for bash or zsh')
   .strict()

@@ -1,11 +1,16 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TranscriptEntry } from '#domain/agents/adapter';
 import type { SessionEnded, SessionStarted } from '#domain/agents/session';
 import { payloadsOf } from '#domain/events/catalogue';
 import type { FoundryEvent } from '#domain/events/event';
 import { truncate } from '#domain/text';
-import { isSettled } from '#domain/work-items/work-item';
+import { isSettled, type WorkItem } from '#domain/work-items/work-item';
 import { Transcript } from '#host/agents/transcript';
+import { sessionFiles } from '#host/processes/session-folder';
+import type { Home } from '#stores/home';
+import { runFolder } from '#stores/runs/run-folder';
 import type { Context } from '../context';
 import { findTrace, journalOf } from '../runs/traces';
 import { getWorkItem } from '../work-items/queries';
@@ -30,18 +35,43 @@ export async function* readTranscript(
   while (!signal.aborted) {
     const settled = context.ledger.read((ledger) => isSettled(ledger.get(itemId) ?? item));
     journal?.catchUp();
-    const events = journal?.history.events ?? findTrace(context, item.root_event_id ?? '')?.events ?? [];
+    const events = journal?.history.events ?? settledEvents(context, item);
     for (const started of payloadsOf(events, 'agent_session_started')) {
-      const reader = readers.get(started.session_id) ?? new SessionReader(started);
+      const reader =
+        readers.get(started.session_id) ?? new SessionReader(inHome(context.home, itemId, started));
       readers.set(started.session_id, reader);
       for (const { kind, text } of reader.readNew(events)) {
         yield { session_id: started.session_id, kind, text: truncate(text, LONGEST_ENTRY) };
       }
     }
+    if (!journal && readers.size === 0 && item.spend?.sessions)
+      yield { session_id: '', ...gone(`the record of ${itemId}'s agent sessions`) };
     if (settled || !follow) return;
     await sleep(FOLLOW_EVERY_MS);
   }
 }
+
+/** Once its trace and journal have been pruned, the log may still name an item's sessions. */
+function settledEvents(context: Context, item: WorkItem): readonly FoundryEvent[] {
+  const traced = findTrace(context, item.root_event_id ?? '')?.events ?? [];
+  if (!item.spend?.sessions || payloadsOf(traced, 'agent_session_started').length > 0) return traced;
+  return [...context.log.mentioning(`"session_id":"${item.id}-`)];
+}
+
+/** The recorded paths are those of the home that the session ran in, which may since have been restored elsewhere. */
+function inHome(home: Home, itemId: string, session: SessionStarted): SessionStarted {
+  const folder = join(runFolder(home, itemId).sessions, basename(dirname(session.stderr_path)));
+  return {
+    ...session,
+    source_log_path: join(home.agentSessions, basename(session.source_log_path)),
+    stderr_path: sessionFiles(folder).stderr,
+  };
+}
+
+const gone = (what: string): TranscriptEntry => ({
+  kind: 'error',
+  text: `${what} is gone, pruned or deleted; retention.json sets how long transcripts are kept`,
+});
 
 class SessionReader {
   private readonly stdout: Transcript;
@@ -64,6 +94,7 @@ class SessionReader {
     if (this.session.agent_type === 'command' || (ended && ended.status !== 'ok')) {
       for (const { text } of this.stderr.readNew(ended !== undefined)) yield { kind: 'stderr', text };
     }
+    if (ended && !existsSync(this.session.source_log_path)) yield gone('the transcript of this session');
     yield* this.stdout.readNew(ended !== undefined);
     if (ended) yield* closingEntries(ended);
   }

@@ -1,0 +1,56 @@
+import { posix } from 'node:path';
+import { checkFormatVersion } from '../documents/format-version';
+import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
+import { precondition } from '../errors';
+import { numberAt, textAt } from '../json';
+
+export const BACKUP_FORMAT = 'foundry-backup';
+export const BACKUP_VERSION = 1;
+
+/** Work that was only in a worktree, and is in the archive as a bundle. */
+export interface SavedWork {
+  item_id: string;
+  /** Its name in the home. */
+  bundle: string;
+  base_commit?: string;
+}
+
+/** The first entry of a backup. */
+export interface Manifest {
+  format: typeof BACKUP_FORMAT;
+  version: number;
+  created_at: string;
+  home: string;
+  /** Where the home kept its bundles, which items name by their full paths. */
+  preserved: string;
+  work: SavedWork[];
+}
+
+const SCHEMA: Schema = {
+  type: 'object',
+  required: ['version', 'created_at', 'home', 'preserved', 'work'],
+  additionalProperties: {},
+  properties: {
+    version: { type: 'integer' },
+    created_at: NONBLANK,
+    home: NONBLANK,
+    preserved: NONBLANK,
+    work: listOf({
+      type: 'object',
+      required: ['item_id', 'bundle'],
+      additionalProperties: {},
+      properties: { item_id: NONBLANK, bundle: NONBLANK, base_commit: NONBLANK },
+    }),
+  },
+};
+
+export function parseManifest(file: string, value: unknown): Manifest {
+  if (textAt(value, 'format') !== BACKUP_FORMAT)
+    throw precondition(`${file} is not a Foundry backup; give a file that \`foundry backup\` wrote`);
+  checkFormatVersion(file, numberAt(value, 'version'), BACKUP_VERSION);
+  return conform<Manifest>(`the manifest of ${file}`, SCHEMA, value);
+}
+
+/** Whether a name, joined to the home, stays inside it and has no other spelling. */
+export const staysInHome = (name: string) =>
+  name.split(posix.sep).every((segment) => !['', '.', '..'].includes(segment) && !segment.includes('\0'));

@@ -1,0 +1,70 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { precondition } from '#domain/errors';
+import { namesIn } from '#stores/files/atomic';
+import { persisting } from '#stores/files/json-store';
+import { lockFile, lockHolder } from '#stores/files/lock';
+import { type Home, resolveHome } from '#stores/home';
+import type { ArchiveTotals } from '#stores/housekeeping/archive-format';
+import { temporaryPath } from '#stores/housekeeping/home-files';
+import { makeFolderUndoably, moveIn, planMoves } from '#stores/housekeeping/move-in';
+import { readArchive } from '#stores/housekeeping/read-archive';
+import { openStores } from '#stores/stores';
+import type { Context } from '../context';
+import { type Adjustments, adjustRestoredItems } from './restored-items';
+
+export interface RestoreReport extends ArchiveTotals, Adjustments {
+  home: string;
+  created_at: string;
+}
+
+/** Unpacks and settles a backup beside the home's files, and only then moves it in among them. */
+export async function restore(
+  context: Context,
+  file: string,
+  onStep: (step: string) => void,
+): Promise<RestoreReport> {
+  const { home } = context;
+  refuseWhileRunning(home);
+  const cannotWrite = (cause: string) =>
+    `cannot restore into ${home.root} (${cause}); check its permissions and free space`;
+  return persisting(cannotWrite, async () => {
+    const staged = resolveHome({ FOUNDRY_HOME: temporaryPath(join(home.root, 'restore')) });
+    const unmake = makeFolderUndoably(staged.root);
+    try {
+      const { manifest, totals } = await readArchive(file, staged.root, onStep);
+      // A collision is refused before any remote is asked.
+      await planMoves(staged, home);
+      onStep('comparing the ledger with trunk');
+      const stagedContext = { ...context, ...openStores(staged, context.logger) };
+      const adjustments = await adjustRestoredItems(stagedContext, home, manifest);
+      const moves = await planMoves(staged, home);
+      refuseWhileRunning(home);
+      // No daemon can start on half a home.
+      const lock = await lockFile(home.instanceLock, { waitMs: 200, holder: String(process.pid) });
+      try {
+        moveIn(moves);
+      } finally {
+        lock.release();
+      }
+      return { home: home.root, created_at: manifest.created_at, ...totals, ...adjustments };
+    } finally {
+      for (const name of namesIn(staged.root))
+        await rm(join(staged.root, name), { recursive: true, force: true });
+      unmake();
+    }
+  });
+}
+
+function refuseWhileRunning(home: Home): void {
+  if (lockHolder(home.instanceLock) !== undefined)
+    throw precondition(`Foundry is running for ${home.root}; stop it with \`foundry down\` first`);
+  const services = join(home.locks, 'services');
+  for (const name of namesIn(services)) {
+    const holder = lockHolder(join(services, name));
+    if (holder !== undefined)
+      throw precondition(
+        `a Foundry service is running for ${home.root} (${holder || name}); stop every service first`,
+      );
+  }
+}
