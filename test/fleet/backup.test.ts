@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -8,9 +9,10 @@ import { type Header, pack } from 'tar-stream';
 import type { BackupReport } from '#operations/housekeeping/backup';
 import { tryLockFile } from '#stores/files/lock';
 import { TestFoundry } from '#test/foundry';
+import { inCheckout, launch } from '#test/processes';
 import { FIX, TestProject, verdict } from '#test/project';
 import { TestRepository } from '#test/repository';
-import { scratchFolder } from '#test/scratch';
+import { scratchFolder, writeFiles } from '#test/scratch';
 
 const NESTED = 'git init -q nested && echo x > nested/file';
 
@@ -127,6 +129,15 @@ test('a queued item is held if its trunk cannot say whether it has landed', asyn
   renameSync(`${path}-away`, path);
   expect(items).toContainEqual(expect.objectContaining({ id: ids.queued, state: 'held' }));
   expect(notes).toEqual([expect.stringContaining(`the trunk of ${projects.lands.name} could not be read`)]);
+});
+
+test('a backup that cannot be written says why, and leaves no file', async () => {
+  const target = await TestFoundry.prepare();
+  writeFiles(target.home, { noise: randomBytes(1024 * 1024) });
+  const folder = scratchFolder();
+  const limited = ['-c', `trap '' XFSZ; ulimit -f 100; exec "$0" backup`, inCheckout('bin/foundry')];
+  const { code, stderr } = await launch('/bin/sh', limited, { cwd: folder, env: target.env }).finished;
+  expect([code, stderr, readdirSync(folder)]).toEqual([1, expect.stringMatching(/^cannot save .*EFBIG/), []]);
 });
 
 const MANIFEST = {

@@ -1,6 +1,7 @@
-import { createWriteStream, existsSync, read } from 'node:fs';
+import { existsSync, read } from 'node:fs';
 import { link, open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { createGzip } from 'node:zlib';
@@ -34,7 +35,10 @@ export function writeArchive(
     const output = await open(temporary, 'wx', 0o600);
     try {
       const tar = pack();
-      const sink = createWriteStream('', { fd: output.fd, autoClose: false });
+      // A file stream would close the descriptor, which has yet to be synced.
+      const sink = new Writable({
+        write: (chunk: Buffer, _encoding, done) => void output.writeFile(chunk).then(() => done(), done),
+      });
       const [written, filled] = await Promise.allSettled([
         pipeline(tar as unknown as NodeJS.ReadableStream, createGzip(), sink),
         fill(tar, manifest, sources).catch((error: Error) => {
