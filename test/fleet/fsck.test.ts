@@ -30,7 +30,7 @@ const findingsOf = async ({ home }: Stores) =>
 let foundry: TestFoundry;
 let project: TestProject;
 const ids = { landed: '', open: '' };
-const alarms: string[] = [];
+const alarms: object[] = [];
 let looks = 0;
 
 beforeAll(async () => {
@@ -74,7 +74,7 @@ beforeAll(async () => {
     busy = false;
   });
   for (const stores = testStores(resolveHome(foundry.env)); busy; looks++)
-    alarms.push(...(await findingsOf(stores)));
+    alarms.push(...(await fsck(stores, () => {})).findings);
   await work;
   await foundry.cli(['down']);
 });
@@ -231,7 +231,13 @@ describe('a ledger that has spilled', () => {
     const stores = testStores();
     await stores.ledger.update((ledger) => {
       for (let n = 0; n < 120; n++)
-        ledger.add(settle(anItem(`wi_${n}`, { attempt: 0 }), { state: 'cancelled', reason: 'r' }, NOW));
+        ledger.add(
+          settle(
+            anItem(`wi_${n}`, { attempt: 0, root_event_id: `evt_${n}` }),
+            { state: 'cancelled', reason: 'r' },
+            NOW,
+          ),
+        );
     });
     const head = JSON.parse(readFileSync(stores.home.ledger, 'utf8'));
     return { ...stores, head, segment: join(stores.home.root, 'work-items.segments', head.segments[0].file) };

@@ -36,13 +36,12 @@ export function problemFrom(kind: string, error: unknown, item_id?: string): Inc
   return problem(kind, cause, fix, item_id);
 }
 
-export const isLifecycle = ({ event_type }: FoundryEvent) => event_type.startsWith('work_item_');
-
 /** The state that each item's last lifecycle event announced. */
 export class AnnouncedStates extends Map<string, string> {
   note(event: FoundryEvent): void {
     const [id, state] = [textAt(event.payload, 'item_id'), textAt(event.payload, 'state')];
-    if (isLifecycle(event) && id && state) this.set(id, state);
+    // A client may emit an event of any type, but cannot give it a cause.
+    if (event.event_type.startsWith('work_item_') && event.causation_id && id && state) this.set(id, state);
   }
 }
 
@@ -51,8 +50,9 @@ export function compareWithLog(
   announced: string | undefined,
   months: readonly string[],
 ): Inconsistency[] {
-  // An item from an older ledger counts no attempts, and its events were not committed with it.
-  if (announced === item.state || item.attempt === undefined) return [];
+  // The events of an item from an older ledger were not committed with it.
+  const older = item.attempt === undefined || item.root_event_id === undefined;
+  if (announced === item.state || older) return [];
   // A stop puts a held item back in the queue, to preserve its work, and announces nothing.
   if (announced === 'held' && item.state === 'queued' && isUnderWay(item)) return [];
   if (announced === undefined) {

@@ -105,7 +105,7 @@ describe('restoring', () => {
 
 describe('consistency', () => {
   test('a missing event is excused only by a pruned month or an older ledger', () => {
-    const landed = anItem('a', { ...OLD, state: 'landed', attempt: 1 });
+    const landed = anItem('a', { ...OLD, state: 'landed', attempt: 1, root_event_id: 'evt_1' });
     expect(compareWithLog(landed, undefined, ['2029-04'])).toEqual([]);
     expect(compareWithLog({ ...landed, attempt: undefined }, undefined, ['2029-03'])).toEqual([]);
     expect(compareWithLog(landed, undefined, ['2029-03'])).toMatchObject([{ kind: 'item_not_in_log' }]);

@@ -5,7 +5,6 @@ import {
   type AnnouncedStates,
   FROM_BACKUP,
   type Inconsistency,
-  isLifecycle,
   problem,
   problemFrom,
   warning,
@@ -112,7 +111,7 @@ const tornLines = (path: string, numbers: readonly number[]): Inconsistency[] =>
 
 /** Reads one month of the log, and notes in `announced` what it says of each item. */
 export function* checkLog(
-  { log, traces }: Context,
+  { log }: Context,
   month: string,
   seen: Set<string>,
   announced: AnnouncedStates,
@@ -123,9 +122,7 @@ export function* checkLog(
   for (const record of recordsIn(path, 'event_type', torn)) {
     const event = record as FoundryEvent;
     if (seen.has(event.id)) repeated.push(event.id);
-    // A client may emit an event of any type. That has no cause, and a trace of its own.
-    else if (isLifecycle(event) && (event.causation_id !== undefined || !traces.find(event.id)))
-      announced.note(event);
+    else announced.note(event);
     seen.add(event.id);
   }
   yield* tornLines(path, torn);
