@@ -200,8 +200,10 @@ test('restore refuses to overwrite a file, and to run beside a service', async (
   );
   expect([readdirSync(target.home), target.read('registry.json')]).toEqual([['registry.json'], 'mine']);
 
-  const lock = tryLockFile(join(target.home, 'locks/services/worker.lock'), 'a worker');
-  expect((await target.cli(['restore', file])).stderr).toContain('(a worker); stop every service');
+  const lock = tryLockFile(join(target.home, 'locks/services/worker.lock'));
+  expect((await target.cli(['restore', file])).stderr).toContain(
+    '(it holds worker.lock); stop every service',
+  );
   lock?.release();
   expect(existsSync(join(target.home, 'work-items.json'))).toBe(false);
 });

@@ -61,10 +61,9 @@ function refuseWhileRunning(home: Home): void {
     throw precondition(`Foundry is running for ${home.root}; stop it with \`foundry down\` first`);
   const services = join(home.locks, 'services');
   for (const name of namesIn(services)) {
-    const holder = lockHolder(join(services, name));
-    if (holder !== undefined)
+    if (lockHolder(join(services, name)) !== undefined)
       throw precondition(
-        `a Foundry service is running for ${home.root} (${holder || name}); stop every service first`,
+        `a Foundry service is running for ${home.root} (it holds ${name}); stop every service first`,
       );
   }
 }
