@@ -41,7 +41,7 @@ export async function* readTranscript(
         readers.get(started.session_id) ?? new SessionReader(inHome(context.home, itemId, started));
       readers.set(started.session_id, reader);
       for (const { kind, text } of reader.readNew(events)) {
-        yield { session_id: started.session_id, kind, text: truncate(text, LONGEST_ENTRY) };
+        yield { session_id: started.session_id, kind, text: truncate(context.redact(text), LONGEST_ENTRY) };
       }
     }
     if (!journal && readers.size === 0 && item.spend?.sessions)

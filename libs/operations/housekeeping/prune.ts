@@ -11,6 +11,7 @@ import {
   type RetentionPolicy,
   type Verdicts,
 } from '#domain/housekeeping/retention';
+import { numberSetting } from '#domain/processes/environment';
 import { timestamp } from '#domain/time';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { namesIn } from '#stores/files/atomic';
@@ -21,12 +22,11 @@ import { Sweeper, type Tally } from '#stores/housekeeping/sweeper';
 import { runFolder } from '#stores/runs/run-folder';
 import type { Context } from '../context';
 
-export { rotateDaemonLog } from '#stores/housekeeping/daemon-log';
-
 /** Throws if retention.json cannot be read, so that nothing is pruned on a guess. */
-export function retentionPolicy({ home }: Context): RetentionPolicy {
+export function retentionPolicy({ home, env }: Context): RetentionPolicy {
   const bytes = readStoreBytes(home.retention);
-  return bytes ? parseRetention(home.retention, bytes) : {};
+  const logs_days = numberSetting(env.FOUNDRY_EVIDENCE_RETENTION_DAYS, 0);
+  return { ...(logs_days > 0 && { logs_days }), ...(bytes && parseRetention(home.retention, bytes)) };
 }
 
 export interface PruneOptions {
