@@ -17,6 +17,7 @@ const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(FOUNDRY|GIT_)/.test(name))),
   FOUNDRY_HOME: home,
   FOUNDRYD_LISTEN_ADDR: address,
+  FOUNDRY_HTTP_ADDR: '127.0.0.1:0',
   FOUNDRY_DAEMON_ADDR: `http://${address}`,
 };
 

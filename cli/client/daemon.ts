@@ -1,18 +1,12 @@
-import {
-  ClientError,
-  type ClientMiddleware,
-  createChannel,
-  createClientFactory,
-  Metadata,
-  Status,
-} from 'nice-grpc';
-import { invalid } from '#domain/errors';
+import { ClientError, type ClientMiddleware, createClientFactory, Metadata, Status } from 'nice-grpc';
+import { invalid, precondition } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
-import { DAEMON_ERROR_TRAILER, DEFAULT_DAEMON_ADDRESS, messageSizeOptions } from '#domain/transport';
+import { DAEMON_ERROR_TRAILER, DEFAULT_DAEMON_ADDRESS, daemonUrl } from '#domain/transport';
 import { type FoundryExtensionsClient, FoundryExtensionsDefinition } from '#proto/extensions';
 import { type FoundryClient, FoundryDefinition } from '#proto/foundry';
 import { resolveHome } from '#stores/home';
 import { readToken } from '#stores/token';
+import { type DaemonChannel, openChannel } from './channel';
 import { DaemonUnreachable } from './unreachable';
 
 const CALL_TIMEOUT_MS = 60_000;
@@ -25,20 +19,12 @@ export interface Daemon {
 
 export function connect(givenAddress: string | undefined, env: Environment): Daemon {
   const address = givenAddress || env.FOUNDRY_DAEMON_ADDR || DEFAULT_DAEMON_ADDRESS;
-  if (!/^(https?:\/\/)?(\[[\da-f:.]+\]|[\w.-]+)(:\d+)?\/?$/i.test(address)) {
-    throw invalid(`"${address}" is not a daemon address; write it like ${DEFAULT_DAEMON_ADDRESS}`);
-  }
+  const url = daemonUrl(address);
   const token = readToken(resolveHome(env), env);
   if (token !== undefined && !/^[ -~]+$/.test(token))
     throw invalid('the token holds characters that no token has; check FOUNDRY_TOKEN');
-  const channel = createChannel(address.replace(/\/$/, ''), undefined, {
-    ...messageSizeOptions(env),
-    // A proxy that is set for the web would be handed the token, and could not reach the daemon anyway.
-    'grpc.enable_http_proxy': 0,
-    'grpc.initial_reconnect_backoff_ms': 200,
-    'grpc.max_reconnect_backoff_ms': 1000,
-  });
-  const factory = createClientFactory().use(callMiddleware(address, token));
+  const { channel, tlsFault } = openChannel(url, env);
+  const factory = createClientFactory().use(callMiddleware(address, token, tlsFault));
   return {
     foundry: factory.create(FoundryDefinition, channel),
     extensions: factory.create(FoundryExtensionsDefinition, channel),
@@ -47,7 +33,11 @@ export function connect(givenAddress: string | undefined, env: Environment): Dae
 }
 
 /** Adds the token and a deadline, and words every failure for a person. */
-function callMiddleware(address: string, token: string | undefined): ClientMiddleware {
+function callMiddleware(
+  address: string,
+  token: string | undefined,
+  tlsFault: DaemonChannel['tlsFault'],
+): ClientMiddleware {
   return async function* (call, options) {
     let answered = false;
     const deadline = call.responseStream ? undefined : AbortSignal.timeout(CALL_TIMEOUT_MS);
@@ -65,6 +55,8 @@ function callMiddleware(address: string, token: string | undefined): ClientMiddl
         error instanceof ClientError &&
         !answered &&
         [Status.UNAVAILABLE, Status.CANCELLED].includes(error.code);
+      const fault = dropped ? await tlsFault() : undefined;
+      if (fault) throw precondition(fault);
       if (dropped || deadline?.aborted) {
         throw new DaemonUnreachable(
           `foundryd is not reachable at ${address}; start the daemon with \`foundry up --detach\``,

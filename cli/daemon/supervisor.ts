@@ -1,7 +1,8 @@
 import { createServer } from 'node:net';
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
-import { listenAddress, requiresToken } from '#domain/transport';
+import { httpAddress, type ListenAddress, listenAddress, requiresToken } from '#domain/transport';
+import { readServerIdentity } from '#host/tls/credential-files';
 import { findRedisServer, REDIS_MISSING } from '#lanes/private-redis';
 import { redisAddress } from '#lanes/redis';
 import type { Home } from '#stores/home';
@@ -15,17 +16,19 @@ export async function checkCanStart(home: Home, env: Environment): Promise<void>
   requiresToken(env);
   redisAddress(home, env);
   privateRedisServer(env);
-  const { address, host, port } = listenAddress(env);
-  await new Promise<void>((resolve, reject) => {
+  readServerIdentity(env);
+  const http = httpAddress(env);
+  await checkIsFree(listenAddress(env), 'FOUNDRYD_LISTEN_ADDR and FOUNDRY_DAEMON_ADDR');
+  if (http.chosen) await checkIsFree(http, 'FOUNDRY_HTTP_ADDR');
+}
+
+function checkIsFree({ address, host, port }: ListenAddress, variables: string): Promise<void> {
+  return new Promise<void>((resolve, reject) => {
     const probe = createServer().once('error', (error) => {
       const cause = hasCode(error, 'EADDRINUSE')
         ? `${address} is in use by another program`
         : `cannot listen on ${address} (${messageOf(error)})`;
-      reject(
-        precondition(
-          `${cause}; free it, or set FOUNDRYD_LISTEN_ADDR and FOUNDRY_DAEMON_ADDR to another address`,
-        ),
-      );
+      reject(precondition(`${cause}; free it, or set ${variables} to another address`));
     });
     probe.listen(port, host, () => probe.close(() => resolve()));
   });

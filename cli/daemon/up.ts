@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
 import { mkdirSync, openSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { hasCode, messageOf, precondition } from '#domain/errors';
+import { CREDENTIAL_FILE_VARIABLES, servesTls } from '#domain/tls';
 import { DEFAULT_DAEMON_ADDRESS, listenAddress } from '#domain/transport';
 import { builtFile } from '#host/programs';
 import { lockFile, lockHolder } from '#stores/files/lock';
@@ -14,6 +16,10 @@ import { checkCanStart, supervise } from './supervisor';
 export async function up({ detach, json }: GlobalOptions & { detach: boolean | undefined }): Promise<void> {
   // The daemon may outlive the folder that it was started in, and Node cannot start in one that is gone.
   Object.assign(process.env, withAbsolutePaths(process.env));
+  for (const variable of CREDENTIAL_FILE_VARIABLES) {
+    const path = process.env[variable]?.trim();
+    if (path) process.env[variable] = resolve(path);
+  }
   process.chdir('/');
   const home = resolveHome(process.env);
   try {
@@ -95,10 +101,9 @@ function announce(home: Home, status: 'ready' | 'already_running', json: boolean
         `Foundry is up on ${address} (pid ${pid}; log ${home.daemonLog}). Stop it with \`foundry down\`.`,
       ),
     );
-    if (!process.env.FOUNDRY_DAEMON_ADDR && `http://${address}` !== DEFAULT_DAEMON_ADDRESS) {
-      printError(
-        `The CLI looks at ${DEFAULT_DAEMON_ADDRESS}; set FOUNDRY_DAEMON_ADDR=http://${address} for it`,
-      );
+    const url = `${servesTls(process.env) ? 'https' : 'http'}://${address}`;
+    if (!process.env.FOUNDRY_DAEMON_ADDR && url !== DEFAULT_DAEMON_ADDRESS) {
+      printError(`The CLI looks at ${DEFAULT_DAEMON_ADDRESS}; set FOUNDRY_DAEMON_ADDR=${url} for it`);
     }
   }
 }

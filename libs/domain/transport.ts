@@ -2,6 +2,7 @@ import { invalid } from './errors';
 import { type Environment, numberSetting } from './processes/environment';
 
 const DEFAULT_LISTEN_ADDRESS = '127.0.0.1:50051';
+const DEFAULT_HTTP_ADDRESS = '127.0.0.1:50052';
 export const DEFAULT_DAEMON_ADDRESS = `http://${DEFAULT_LISTEN_ADDRESS}`;
 
 /** Response metadata: where a Watch begins, and the mark of an error that the daemon itself raised. */
@@ -10,15 +11,34 @@ export const DAEMON_ERROR_TRAILER = 'foundry-error';
 
 export const isLoopback = (host: string) => /^(localhost|127\.\d+\.\d+\.\d+|\[?::1\]?)$/.test(host);
 
-export function listenAddress(env: Environment): { address: string; host: string; port: number } {
-  const address = env.FOUNDRYD_LISTEN_ADDR?.trim() || DEFAULT_LISTEN_ADDRESS;
+export interface ListenAddress {
+  address: string;
+  host: string;
+  port: number;
+  /** False for the default. */
+  chosen: boolean;
+}
+
+export const listenAddress = (env: Environment) =>
+  addressIn(env, 'FOUNDRYD_LISTEN_ADDR', DEFAULT_LISTEN_ADDRESS);
+export const httpAddress = (env: Environment) => addressIn(env, 'FOUNDRY_HTTP_ADDR', DEFAULT_HTTP_ADDRESS);
+
+function addressIn(env: Environment, variable: string, fallback: string): ListenAddress {
+  const given = env[variable]?.trim();
+  const address = given || fallback;
   const [, host, port] = /^(\[[\da-f:.]+\]|[\w.-]+):(\d{1,5})$/i.exec(address) ?? [];
-  if (host === undefined || Number(port) > 65_535) {
-    throw invalid(
-      `FOUNDRYD_LISTEN_ADDR "${address}" is not an address; write it like ${DEFAULT_LISTEN_ADDRESS}`,
-    );
-  }
-  return { address, host: host.replace(/^\[|\]$/g, ''), port: Number(port) };
+  if (host === undefined || Number(port) > 65_535)
+    throw invalid(`${variable} "${address}" is not an address; write it like ${fallback}`);
+  return { address, host: host.replace(/^\[|\]$/g, ''), port: Number(port), chosen: Boolean(given) };
+}
+
+/** An address with no scheme is http. */
+export function daemonUrl(address: string): URL {
+  const url = address.includes('://') ? address : `http://${address}`;
+  if (/^https?:\/\/(\[[\da-f:.]+\]|[\w.-]+)(:\d+)?\/?$/i.test(url) && URL.canParse(url)) return new URL(url);
+  // Whatever stands before an @ may be a password.
+  const shown = address.replace(/^(\w+:\/\/)?.*@/s, '$1…@');
+  throw invalid(`"${shown}" is not a daemon address; write it like ${DEFAULT_DAEMON_ADDRESS}`);
 }
 
 export function requiresToken(env: Environment): boolean {

@@ -1,11 +1,13 @@
 import { EventEmitter } from 'node:events';
 import type { Redis } from 'ioredis';
+import { REDIS_SILENT, redisRefusal } from '#domain/redis-faults';
 import type { Logger } from '#stores/logger';
 import type { Change } from '#stores/stores';
-import { connectRedis } from './redis';
+import { connectRedis, type RedisAddress } from './redis';
 
 const PING_EVERY_MS = 2000;
 const PING_TIMEOUT_MS = 4000;
+const OUTAGE = 'Redis is not answering; no work can start until it does';
 const channelOf = (change: Change) => `foundry:changed:${change}`;
 
 /** Tells other processes that a file changed. Any wake-up may be lost, so every listener also polls. */
@@ -15,18 +17,25 @@ export class Wakeups {
   private subscriber: Redis | undefined;
   private readonly pinger: NodeJS.Timeout;
   private answering = false;
+  /** What the log last said about this outage, so that each try does not say it again. */
+  private reported: string | undefined;
 
   constructor(
-    private readonly address: string,
+    private readonly address: RedisAddress,
     private readonly logger: Logger,
   ) {
     this.publisher = connectRedis(address, { enableOfflineQueue: false, commandTimeout: PING_TIMEOUT_MS });
     this.publisher.on('ready', () => this.setAnswering(true)).on('close', () => this.setAnswering(false));
+    this.publisher.on('error', (error) => this.report(redisRefusal(error)));
     // A frozen server keeps its connections open.
     this.pinger = setInterval(() => {
       this.publisher.ping().then(
         () => this.setAnswering(true),
-        () => this.setAnswering(false),
+        () => {
+          this.setAnswering(false);
+          // A Redis that has never answered may be at the wrong address. The private one cannot be.
+          if (this.reported === undefined) this.report(address.startsWith('/') ? OUTAGE : REDIS_SILENT);
+        },
       );
     }, PING_EVERY_MS);
   }
@@ -63,6 +72,8 @@ export class Wakeups {
 
   close(): void {
     clearInterval(this.pinger);
+    // Closing is no outage.
+    this.reported = OUTAGE;
     this.answering = false;
     this.publisher.disconnect();
     this.subscriber?.disconnect();
@@ -71,8 +82,15 @@ export class Wakeups {
   private setAnswering(answering: boolean): void {
     if (answering === this.answering) return;
     this.answering = answering;
+    this.reported = undefined;
     if (answering) this.logger.info({}, 'Redis is answering');
-    else this.logger.warn({}, 'Redis is not answering; no work can start until it does');
+    else this.report(OUTAGE);
     this.events.emit('redis');
+  }
+
+  private report(problem: string | undefined): void {
+    if (problem === undefined || problem === this.reported) return;
+    this.reported = problem;
+    this.logger.warn({}, problem);
   }
 }

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { createServer } from 'nice-grpc';
+import { createServer, ServerCredentials } from 'nice-grpc';
 import { HealthDefinition, HealthServiceImpl, HealthState } from 'nice-grpc-server-health';
 import { ServerReflection, ServerReflectionService } from 'nice-grpc-server-reflection';
 import { messageOf, precondition } from '#domain/errors';
 import { listenAddress, messageSizeOptions, requiresToken } from '#domain/transport';
 import { builtFile } from '#host/programs';
+import { readServerIdentity } from '#host/tls/credential-files';
 import { seedSentinels } from '#operations/sentinels/sentinels';
 import type { RunningService, ServiceContext } from '#operations/service';
 import { FoundryExtensionsDefinition } from '#proto/extensions';
@@ -12,6 +13,7 @@ import { FoundryDefinition } from '#proto/foundry';
 import { ensureToken } from '#stores/token';
 import { eventHandlers } from './events/handlers';
 import { fileHandlers } from './file-handlers';
+import { startHttp } from './http/listener';
 import { requireToken, translateErrors } from './middleware';
 import { statusHandler } from './runs/handlers';
 
@@ -20,6 +22,7 @@ const SHUTDOWN_WAIT_MS = 1000;
 export async function startApi(context: ServiceContext): Promise<RunningService> {
   const { env, home, wakeups, logger } = context;
   const { address } = listenAddress(env);
+  const identity = readServerIdentity(env);
   const server = createServer(messageSizeOptions(env));
 
   const health = HealthState();
@@ -43,11 +46,17 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
   );
   guarded.add(ServerReflectionService, ServerReflection(readFileSync(builtFile('foundry.binpb')), services));
 
-  const port = await server.listen(address).catch((error: unknown) => {
+  const credentials =
+    identity &&
+    ServerCredentials.createSsl(null, [
+      { cert_chain: Buffer.from(identity.cert), private_key: Buffer.from(identity.key) },
+    ]);
+  const port = await server.listen(address, credentials).catch((error: unknown) => {
     throw precondition(
       `cannot listen on ${address} (${messageOf(error)}); free it, or set FOUNDRYD_LISTEN_ADDR`,
     );
   });
+  const http = await startHttp(context, identity);
   token = ensureToken(home, env);
   await context.settings.seedProviders();
   await seedSentinels(context);
@@ -57,10 +66,11 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
   } catch (error) {
     logger.warn({}, messageOf(error));
   }
-  logger.info({ address, port }, 'listening');
+  logger.info({ address, port, tls: identity !== undefined }, 'listening');
 
   return {
     async stop() {
+      await http.stop();
       // Watch streams never end by themselves. Their clients come back with a cursor.
       const timer = setTimeout(() => server.forceShutdown(), SHUTDOWN_WAIT_MS);
       await Promise.race([

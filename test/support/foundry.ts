@@ -60,6 +60,7 @@ export class TestFoundry {
         FOUNDRY_HOME: join(folder, 'home'),
         FOUNDRYD_LISTEN_ADDR: address,
         FOUNDRY_DAEMON_ADDR: `http://${address}`,
+        FOUNDRY_HTTP_ADDR: '127.0.0.1:0',
         FOUNDRY_MIN_FREE_DISK_GB: '0',
         ...(inContainer && { FOUNDRY_REDIS_URL: await redisContainerUrl() }),
         ...env,
@@ -79,12 +80,27 @@ export class TestFoundry {
     return foundry;
   }
 
-  async up(): Promise<void> {
+  async up(options?: RunOptions): Promise<void> {
     // A default that fired at its hour would add items to whichever test was running.
     const sentinels = missingDefaults([], 0).map((sentinel) => setEnabled(sentinel, false, 0));
     if (this.read('sentinels.json') === '') this.write('sentinels.json', { version: 1, sentinels });
-    const { code, stderr } = await this.cli(['up', '--detach']);
+    const { code, stderr } = await this.cli(['up', '--detach'], options);
     if (code !== 0) throw new Error(`foundry up failed: ${stderr}`);
+  }
+
+  /** Starts one service, and ends it when the test file ends. */
+  async serve(service: string) {
+    const running = this.launch(['serve', service]);
+    atEnd(() => {
+      running.child.kill('SIGKILL');
+      return running.finished;
+    });
+    await until(`the ${service} has started`, () => {
+      const { stdout, stderr } = running.output;
+      if (running.child.exitCode !== null) throw new Error(`the ${service} ended: ${stdout}${stderr}`);
+      return stdout.includes('"started"');
+    });
+    return running;
   }
 
   launch(args: string[], options: RunOptions = {}) {

@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parsePriceBook } from '#domain/agents/cost';
@@ -7,8 +8,9 @@ import { parseLimits } from '#domain/pacing/limits';
 import { checkFreeDisk } from '#host/disk';
 import { Git } from '#host/git/git';
 import { capture } from '#host/processes/capture';
+import { readAuthority, readServerIdentity } from '#host/tls/credential-files';
 import { findRedisServer, REDIS_MISSING } from '#lanes/private-redis';
-import { probeRedis, redisAddress } from '#lanes/redis';
+import { redisAddress, redisVersion } from '#lanes/redis';
 import { readStoreBytes } from '#stores/files/json-store';
 import { lockHolder } from '#stores/files/lock';
 import { defaultProviderName, projectProviderName } from '../agents/providers';
@@ -21,6 +23,9 @@ export async function* diagnose(context: Context): AsyncGenerator<Diagnosis> {
   yield await examine('node', () => atLeast('Node', process.versions.node, '20.19'));
   yield await examine('git', async () => atLeast('git', await new Git('/').run(['--version']), '2.31'));
   yield await examine('redis', () => describeRedis(context));
+  const { FOUNDRY_TLS_CERT, FOUNDRY_TLS_KEY, FOUNDRY_TLS_CA } = context.env;
+  if (FOUNDRY_TLS_CERT || FOUNDRY_TLS_KEY || FOUNDRY_TLS_CA)
+    yield await examine('tls', () => describeTls(context));
   yield await examine('home', () => describeHome(context));
   let inUse: string[] = [];
   const settings = await examine('settings', () => {
@@ -50,18 +55,23 @@ function atLeast(program: string, versionText: string, minimum: string): string 
 }
 
 async function describeRedis({ home, env }: Context): Promise<string> {
-  if (env.FOUNDRY_REDIS_URL) {
-    const version = await probeRedis(redisAddress(home, env));
-    if (version === undefined)
-      throw precondition(
-        'nothing answers at FOUNDRY_REDIS_URL; start that Redis, or correct the address and password',
-      );
-    return `${atLeast('Redis', version, '6.2')} at FOUNDRY_REDIS_URL`;
-  }
+  const address = redisAddress(home, env);
+  if (env.FOUNDRY_REDIS_URL?.trim())
+    return `${atLeast('Redis', await redisVersion(address), '6.2')} at FOUNDRY_REDIS_URL`;
   const server = findRedisServer(env);
   if (server === undefined) throw precondition(REDIS_MISSING);
   const { stdout } = await capture([server, '--version'], { env: {}, timeoutMs: 10_000 });
   return `${atLeast('Redis', stdout.toString(), '6.2')} at ${server}`;
+}
+
+function describeTls({ env }: Context): string {
+  readAuthority(env, 'FOUNDRY_TLS_CA');
+  const identity = readServerIdentity(env);
+  if (identity === undefined) return 'no certificate to serve with, which a client does not need';
+  const { validTo } = new X509Certificate(identity.cert);
+  if (Date.parse(validTo) < Date.now())
+    throw precondition(`FOUNDRY_TLS_CERT expired on ${validTo}; renew it, and restart the API`);
+  return `the certificate matches its key, and is valid until ${validTo}`;
 }
 
 function describeHome({ home, env, ledger }: Context): string {
