@@ -2,7 +2,7 @@ JEST := node --experimental-vm-modules --disable-warning=ExperimentalWarning nod
 PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 
-.PHONY: build redis demo test test-fleet test-agents test-install test-grpcurl chaos docs lint format
+.PHONY: build redis demo test test-fleet test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -30,9 +30,23 @@ test-grpcurl: build redis
 	@scripts/ensure-program.sh grpcurl
 	$(JEST) $(ARGS) --selectProjects grpcurl
 
+# Checks docker-compose.yml, and lands a task through its commands as local processes. It needs no engine.
+test-compose-file: build redis
+	@scripts/ensure-program.sh docker-compose
+	$(JEST) $(ARGS) --selectProjects compose-file
+
+# The same task through real containers.
+test-compose: build
+	@docker info >/dev/null 2>&1 && docker compose version >/dev/null 2>&1 || \
+		{ echo "no Docker engine with Compose answers; start one, or run make test-compose-file" >&2; exit 1; }
+	$(JEST) $(ARGS) --selectProjects compose
+
 # Too long for CI.
 chaos: build redis
-	$(JEST) $(ARGS) --selectProjects chaos
+	$(JEST) $(ARGS) --runInBand --selectProjects chaos
+
+bench: build redis
+	$(JEST) $(ARGS) --runInBand --selectProjects bench
 
 docs: build redis
 	UPDATE_DOCS=1 $(JEST) test/e2e/docs.test.ts

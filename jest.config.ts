@@ -19,6 +19,9 @@ const config: Config = {
     project('fleet', ['test/fleet/*.test.ts']),
     project('agents', ['test/agents/*.test.ts']),
     project('install', ['test/install/*.test.ts']),
+    project('compose-file', ['test/compose/{config,local}.test.ts']),
+    project('compose', ['test/compose/containers.test.ts']),
+    project('bench', ['bench/*.bench.ts']),
   ],
   // Generous, because it only ends a hang: tests wait on conditions and assert nothing about speed.
   testTimeout: 120_000,
