@@ -7,6 +7,8 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --include=dev
 COPY . .
 RUN node scripts/build.mjs && npm prune --ignore-scripts --omit=dev
+# A checkout made under a strict umask would be unreadable to the image's user.
+RUN chmod -R a+rX package.json bin scripts
 
 FROM ${NODE_IMAGE} AS agents
 # Any of claude, codex and opencode, each with an optional @version; or none.
@@ -22,7 +24,7 @@ FROM ${NODE_IMAGE} AS service
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends ca-certificates curl git openssh-client procps \
   && rm -rf /var/lib/apt/lists/*
-COPY scripts/container.gitconfig /etc/gitconfig
+COPY --from=build /src/scripts/container.gitconfig /etc/gitconfig
 # The host's ids, so that files in a mounted repository stay their owner's. ssh needs the passwd entry.
 ARG FOUNDRY_UID=1000
 ARG FOUNDRY_GID=1000

@@ -32,8 +32,8 @@ beforeAll(async () => {
 }, BUILD_TIMEOUT_MS);
 
 test('a task lands through two workers, and no secret is logged', async () => {
+  await host.untilWorkersAre(2);
   await host.expectTaskToLand(exec, 'app');
-  expect((await compose(['ps', '--quiet', 'worker'])).trim().split('\n')).toHaveLength(2);
   expect((await fetch(`http://127.0.0.1:${host.httpPort}/readyz`)).status).toBe(200);
 
   const logs = await compose(['logs']);

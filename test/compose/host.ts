@@ -5,6 +5,7 @@ import { OWN_AGENT, repositoryWithAgent } from '#test/own-agent';
 import { freePort, inCheckout, launch, toolsOnlyPath } from '#test/processes';
 import { FIX } from '#test/project';
 import { scratchFolder } from '#test/scratch';
+import { until } from '#test/wait';
 
 /** Runs a command in a service's container, and gives its output. */
 export type Exec = (service: 'api' | 'worker', command: string[], input?: string) => Promise<string>;
@@ -52,6 +53,14 @@ export class Host {
     const [, command] = /FOUNDRY_TOKEN=\$\(docker compose exec -T api (.+)\)/.exec(manual) ?? [];
     if (command === undefined) throw new Error('docs/deployment.md has no command for the token');
     this.token = (await exec('api', command.split(' '))).trim();
+  }
+
+  /** As the API counts them, which a replica's own health check cannot tell. */
+  async untilWorkersAre(count: number): Promise<void> {
+    await until(`${count} workers have joined`, async () => {
+      const { workers } = JSON.parse((await this.cli(['workers', '--json'])).stdout);
+      return workers.length === count;
+    });
   }
 
   async expectTaskToLand(exec: Exec, name: string): Promise<void> {

@@ -75,7 +75,7 @@ export class LocalStack {
     });
   }
 
-  running(name: ServiceName) {
+  private running(name: ServiceName) {
     return this.processes.filter(
       (each) => each.name === name && each.child.exitCode === null && each.child.signalCode === null,
     );

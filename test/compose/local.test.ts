@@ -44,8 +44,8 @@ beforeAll(async () => {
 test("the host's CLI gets the token, and a task lands through two workers", async () => {
   expect((await host.cli(['queue'])).stderr).toContain('no token was sent');
   await host.signIn(exec);
+  await host.untilWorkersAre(2);
   await host.expectTaskToLand(exec, 'app');
-  expect(stack.running('worker')).toHaveLength(2);
   expect((await fetch(`http://127.0.0.1:${host.httpPort}/readyz`)).status).toBe(200);
 });
 
