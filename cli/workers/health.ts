@@ -1,3 +1,4 @@
+import { messageOf } from '#domain/errors';
 import { SERVICE_NAMES } from '#domain/workers/fleet';
 import { defineCommand } from '../command';
 import { mark, plainLine, print, printJson } from '../output/terminal';
@@ -12,16 +13,12 @@ export const healthCommand = defineCommand({
   async handler(args) {
     const context = (await import('#operations/context')).openLocalContext(process.env);
     const { serviceHealth } = await import('#operations/workers/workers');
-    const { probeRedis, redisAddress } = await import('#lanes/redis');
-    const answers = (await probeRedis(redisAddress(context.home, context.env))) !== undefined;
-    const checks = [
-      ...serviceHealth(context, args.service),
-      {
-        service: 'redis',
-        ok: answers,
-        detail: answers ? 'answering' : 'not answering, so no work can start',
-      },
-    ];
+    const { redisAddress, redisVersion } = await import('#lanes/redis');
+    const redis = await redisVersion(redisAddress(context.home, context.env)).then(
+      (version) => ({ ok: true, detail: `version ${version}` }),
+      (error: unknown) => ({ ok: false, detail: `not answering: ${messageOf(error)}` }),
+    );
+    const checks = [...serviceHealth(context, args.service), { service: 'redis', ...redis }];
     const ok = checks.every((check) => check.ok);
     if (!ok) process.exitCode = 1;
     if (args.json) return printJson({ ok, checks });

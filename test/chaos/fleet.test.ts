@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from '@jest/globals';
+import { countsOf } from '#test/chaos/checker';
 import { runChaos, say } from '#test/chaos/run';
 
 const seeds = (process.env.CHAOS_SEEDS ?? '1,2,3,4,5').split(',').map(Number);
@@ -17,10 +18,7 @@ test.each(seeds)(
     const { violations, unsettled, failures, fsck, takeovers, ...counts } = await runChaos({ seed, faults });
     for (const [heading, each] of Object.entries(counts)) add(heading, each);
     add('recoveries', { takeovers });
-    add(
-      'violations',
-      Object.fromEntries(Object.entries(violations).map(([kind, found]) => [kind, found.length])),
-    );
+    add('violations', countsOf(violations));
     for (const failure of failures) say(`seed ${seed}: ${failure}`);
     expect({
       violations: Object.entries(violations).filter(([, found]) => found.length > 0),

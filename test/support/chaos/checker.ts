@@ -51,7 +51,8 @@ export function check(evidence: Evidence) {
   };
 }
 
-export type Violations = ReturnType<typeof check>;
+export const countsOf = (violations: ReturnType<typeof check>) =>
+  Object.fromEntries(Object.entries(violations).map(([kind, found]) => [kind, found.length]));
 
 /** Every commit on trunk but the first is Foundry's. */
 function landingsIn(repository: string) {
