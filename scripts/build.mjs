@@ -10,25 +10,34 @@ mkdirSync('dist');
 buf('generate');
 buf('build', '--as-file-descriptor-set', '--output', 'dist/foundry.binpb');
 
-await build({
-  entryPoints: {
-    cli: 'cli/main.ts',
-    keeper: 'libs/host/processes/keeper-main.ts',
-    lander: 'libs/host/landing/lander-main.ts',
-  },
+const common = {
   outdir: 'dist',
   bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  // Its main file is UMD, whose require() calls a bundler cannot follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  logLevel: 'warning',
+};
+
+await build({
+  ...common,
+  entryPoints: { cli: 'cli/main.ts' },
   // A command loads only the chunks that it imports, which keeps the CLI quick to start.
   splitting: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  external: ['fs-native-extensions'],
-  // Its main file is UMD, whose require() calls a bundler cannot follow.
-  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   // Bundled CommonJS packages still call require() for Node's own modules.
   banner: {
     js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
   },
-  logLevel: 'warning',
+});
+
+// These start several times for each task, and one CommonJS file starts in half the time.
+await build({
+  ...common,
+  entryPoints: { keeper: 'libs/host/processes/keeper-main.ts', lander: 'libs/host/landing/lander-main.ts' },
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
+  define: { 'import.meta.url': 'bundleUrl' },
+  banner: { js: "const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
 });

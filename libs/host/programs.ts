@@ -5,6 +5,13 @@ import { fileURLToPath } from 'node:url';
 /** A file of the build. Every chunk of the bundle lies in the same folder. */
 export const builtFile = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 
+/** The command for one of Foundry's own small programs, which start faster with fewer threads. */
+export const builtProgram = (name: 'keeper' | 'lander') => [
+  process.execPath,
+  '--v8-pool-size=1',
+  builtFile(`${name}.cjs`),
+];
+
 export function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);

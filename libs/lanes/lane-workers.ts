@@ -16,7 +16,7 @@ const RETRY_AFTER_MS = 1000;
 const CLOSE_WAIT_MS = 5000;
 /** Time for this worker to join the back of the line that waits on the lane. */
 const STEP_BACK_MS = 5;
-const QUICK_PASSES = 4;
+const QUICK_PASSES = 8;
 const REST_MS = 250;
 
 const WORKER_OPTIONS = {

@@ -51,8 +51,11 @@ export async function runGates<Work extends Checkable>(
   const { name, worktree, gates, keepFix } = request;
   let { work } = request;
   const restore = (step: string) => supervision.step(`${name}-${step}`, () => worktree.restore(work.commit));
+  // Whatever comes after the last check begins by restoring the tree.
   const check = (step: string, gate: Gate) =>
-    supervision.step(`${name}-${step}`, () => runCheck(supervision, `${name}-${step}`, gate, worktree, work));
+    supervision.step(`${name}-${step}`, () =>
+      runCheck(supervision, `${name}-${step}`, gate, worktree, work, gate === gates.at(-1)),
+    );
 
   await restore('begin');
   const removed = await supervision.step(`${name}-ignored`, () => worktree.removeIgnored());
@@ -103,13 +106,14 @@ async function runCheck(
   gate: Gate,
   worktree: Worktree,
   work: Checkable,
+  followedByRestore: boolean,
 ): Promise<CheckRun> {
   const launch = launchOf(supervision, gate, gate.command, worktree);
   // Files that it created stay for the next check, which may need them; its edits to tracked files do not.
   const undoEdits = () => worktree.checkOut(work.commit);
   const { exit, files } = await runRepeatable(supervision, name, launch, undoEdits);
   supervision.checkpoint();
-  await undoEdits();
+  if (!followedByRestore) await undoEdits();
   const ending = exit.exit_code === undefined ? `The check ${describeExit(exit, launch)}.` : '';
   return {
     tree: work.tree,

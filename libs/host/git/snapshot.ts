@@ -20,10 +20,12 @@ export async function snapshot(worktree: Worktree, request: SnapshotRequest): Pr
   const { git } = worktree;
   await worktree.removeStaleLocks();
   const branchRef = `refs/heads/${worktree.branch}`;
-  const [head, branchTip] = await Promise.all([git.commitOf('HEAD'), git.commitOf(branchRef)]);
-  const tip = head ?? branchTip ?? request.trunkCommit;
+  const tip = (await git.commitOf('HEAD')) ?? (await git.commitOf(branchRef)) ?? request.trunkCommit;
   const base =
-    (await git.ask(['merge-base', tip, request.trunkCommit, ...request.trunkRefs])) ?? request.trunkCommit;
+    tip === request.trunkCommit
+      ? tip
+      : ((await git.ask(['merge-base', tip, request.trunkCommit, ...request.trunkRefs])) ??
+        request.trunkCommit);
   const unholdable = await stageEverything(worktree, base);
   const tree = await git.run(['write-tree']);
   const [tipTree, baseTree] = (await git.run(['rev-parse', `${tip}^{tree}`, `${base}^{tree}`])).split('\n');

@@ -7,7 +7,7 @@ import { readTail } from '#stores/files/lines';
 import type { Repository } from '../git/repository';
 import { onTrunk } from '../git/trunk';
 import { runRepeatable, type Supervision } from '../processes/supervision';
-import { builtFile } from '../programs';
+import { builtProgram } from '../programs';
 import { findTrunkHolder } from './checkout';
 import type { LandingIntent, MoveOutcome } from './intent';
 import { withdrawFiles } from './interrupted-move';
@@ -29,7 +29,7 @@ export async function landCommit(
     movingMarker: join(supervision.sessionFolder(`${name}-1`), 'moving'),
   };
   const launch = {
-    argv: [process.execPath, builtFile('lander.js')],
+    argv: builtProgram('lander'),
     cwd: '/',
     env: gitEnvironment(supervision.env),
     stdin: JSON.stringify(intent),

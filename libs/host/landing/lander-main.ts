@@ -4,8 +4,6 @@ import { messageOf } from '#domain/errors';
 import type { LandingIntent, MoveOutcome } from './intent';
 import { moveTrunk } from './move-trunk';
 
-const intent = JSON.parse(readFileSync(0, 'utf8')) as LandingIntent;
-const outcome = await moveTrunk(intent).catch(
-  (error): MoveOutcome => ({ outcome: 'blocked', blocked: 'git_failed', detail: messageOf(error) }),
-);
-process.stdout.write(JSON.stringify(outcome));
+void moveTrunk(JSON.parse(readFileSync(0, 'utf8')) as LandingIntent)
+  .catch((error): MoveOutcome => ({ outcome: 'blocked', blocked: 'git_failed', detail: messageOf(error) }))
+  .then((outcome) => process.stdout.write(JSON.stringify(outcome)));

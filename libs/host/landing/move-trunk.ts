@@ -68,7 +68,7 @@ async function moveLocalTrunk(intent: LandingIntent): Promise<MoveOutcome> {
   const holder = await findTrunkHolder(git, trunk);
   await clearInterruptedMove(intent, holder?.path);
   const tip = await localTip(trunk);
-  if (await git.isAncestor(commit, tip)) return { outcome: 'landed' };
+  if (tip !== expected && (await git.isAncestor(commit, tip))) return { outcome: 'landed' };
   // After a push the local trunk may lag, and catching up is a fast-forward too.
   if (trunk.push ? !(await git.isAncestor(tip, commit)) : tip !== expected) return { outcome: 'trunk_moved' };
   if (holder?.busyWith) return notReady(`a ${holder.busyWith} is in progress in ${holder.path}`);
@@ -90,7 +90,7 @@ async function moveLocalTrunk(intent: LandingIntent): Promise<MoveOutcome> {
   if (result.code !== null) rmSync(movingMarker);
 
   const after = await localTip(trunk);
-  if (await git.isAncestor(commit, after)) return { outcome: 'landed' };
+  if (after === commit || (await git.isAncestor(commit, after))) return { outcome: 'landed' };
   if (after !== tip) return { outcome: 'trunk_moved' };
   const detail = gitComplaint(result) || `${trunk.branch} did not move`;
   const ownersFiles = /overwritten|would lose|not uptodate|unmerged|index\.lock/i.test(detail);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { signalProcess } from './capture';
-import { listProcesses, type ProcessEntry } from './process-table';
+import { findProcess, listProcesses, type ProcessEntry } from './process-table';
 
 export const GRACE_MS = 3000;
 
@@ -15,10 +15,17 @@ export class Family {
   constructor(
     private readonly marker: string,
     public roster: Roster = {},
+    /** No member is older than this, which spares a close look at most processes. */
+    private readonly foundedAt = 0,
   ) {}
 
+  /** For a family that this process is about to start. */
+  static foundedNow(marker: string): Family {
+    return new Family(marker, {}, findProcess(process.pid)?.bornAt);
+  }
+
   adopt(pid: number): void {
-    const found = listProcesses().find((entry) => entry.pid === pid);
+    const found = findProcess(pid);
     if (found) this.roster = { ...this.roster, [pid]: found.birth };
   }
 
@@ -33,7 +40,9 @@ export class Family {
         births.has(Number(pid)) ? births.get(Number(pid)) === birth : groups.has(Number(pid)),
       ),
     );
-    for (const entry of table) if (byMarker && entry.carries(this.marker)) roster[entry.pid] = entry.birth;
+    for (const entry of table)
+      if (byMarker && entry.bornAt >= this.foundedAt && entry.carries(this.marker))
+        roster[entry.pid] = entry.birth;
     for (let grew = true; grew; ) {
       const joining = table.filter(
         ({ pid, parent, group }) => !(pid in roster) && (parent in roster || group in roster),

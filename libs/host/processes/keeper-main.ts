@@ -55,7 +55,7 @@ async function keep(spec: SessionSpec): Promise<Outcome> {
   const alive = await lockFile(files.alive);
   const outputs = openOutputs([spec.stdout, files.stderr], alive.fd);
   markDescendants(spec.marker);
-  const family = new Family(spec.marker);
+  const family = Family.foundedNow(spec.marker);
   let outcome: Outcome = { ending: 'unlaunchable', error: obstacleToLaunch(spec, env) };
   try {
     if (outcome.error !== undefined) return outcome;
@@ -137,19 +137,21 @@ const failureOf = (error: unknown): Outcome =>
     ? { ending: 'lost' }
     : { ending: 'unlaunchable', error: messageOf(error) };
 
-const spec = readSessionFile<SessionSpec>(files.spec);
-if (spec && duty === 'close') {
-  // The guard's pipe closes a moment before the keeper's lock ends.
-  while (lockHolder(files.lock) !== undefined) await sleep(10);
-  await closeAbandoned(files, spec, existsSync(files.overdue) ? 'deadline' : 'lost');
-} else if (spec) {
+async function launchOnce(spec: SessionSpec): Promise<void> {
   await lockFile(files.lock, { waitMs: 1000, holder: String(process.pid) });
   const start = { at: new Date().toISOString(), machine: thisMachine() };
   // However many keepers are started for a session, only the one that creates this file launches.
-  if (createFile(files.started, JSON.stringify(start))) {
-    const guard = postGuard();
-    await recordExit(spec, await keep(spec).catch(failureOf));
-    guard.kill('SIGKILL');
-  }
+  if (!createFile(files.started, JSON.stringify(start))) return;
+  const guard = postGuard();
+  await recordExit(spec, await keep(spec).catch(failureOf));
+  guard.kill('SIGKILL');
 }
-process.exit(0);
+
+async function clearUp(spec: SessionSpec): Promise<void> {
+  // The guard's pipe closes a moment before the keeper's lock ends.
+  while (lockHolder(files.lock) !== undefined) await sleep(10);
+  await closeAbandoned(files, spec, existsSync(files.overdue) ? 'deadline' : 'lost');
+}
+
+const session = readSessionFile<SessionSpec>(files.spec);
+if (session) void (duty === 'close' ? clearUp : launchOnce)(session).then(() => process.exit(0));

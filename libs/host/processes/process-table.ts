@@ -9,6 +9,8 @@ export interface ProcessEntry {
   group: number;
   /** Tells this process from a later one that was given the same pid. */
   birth: string;
+  /** Only good for telling which of two is older. */
+  bornAt: number;
   zombie: boolean;
   carries(marker: string): boolean;
 }
@@ -17,7 +19,14 @@ const HAS_PROC = existsSync('/proc/self/stat');
 
 export const listProcesses = (): ProcessEntry[] => (HAS_PROC ? listFromProc() : listFromPs());
 
-const bootId = () => readOrEmpty('/proc/sys/kernel/random/boot_id').trim();
+export const findProcess = (pid: number): ProcessEntry | undefined =>
+  HAS_PROC ? entryFromProc(String(pid)) : listFromPs().find((entry) => entry.pid === pid);
+
+let boot: string | undefined;
+function bootId(): string {
+  boot ??= readOrEmpty('/proc/sys/kernel/random/boot_id').trim();
+  return boot;
+}
 
 /** The same for processes that can see and signal each other, so each container is a machine of its own. */
 export function thisMachine(): string {
@@ -41,30 +50,31 @@ export function markDescendants(marker: string): void {
 /** A process may end, or belong to someone else, between listing it and reading it. */
 function readOrEmpty(path: string): string {
   try {
-    return readFileSync(path, 'latin1');
+    // Node has a fast path for this encoding alone.
+    return readFileSync(path, 'utf8');
   } catch {
     return '';
   }
 }
 
-function listFromProc(): ProcessEntry[] {
-  const boot = bootId();
-  return readdirSync('/proc').flatMap((name) => {
-    const stat = /^\d+$/.test(name) ? readOrEmpty(`/proc/${name}/stat`) : '';
-    if (stat === '') return [];
-    // The command name comes first, and may itself hold spaces and brackets.
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return {
-      pid: Number(name),
-      parent: Number(fields[1]),
-      group: Number(fields[2]),
-      birth: `${boot}/${fields[19]}`,
-      zombie: fields[0] === 'Z',
-      carries: (marker) =>
-        readOrEmpty(`/proc/${name}/environ`).includes(marker) ||
-        new RegExp(`^Max file locks +${limitMark(marker)} `, 'm').test(readOrEmpty(`/proc/${name}/limits`)),
-    };
-  });
+const listFromProc = () => readdirSync('/proc').flatMap((name) => entryFromProc(name) ?? []);
+
+function entryFromProc(name: string): ProcessEntry | undefined {
+  const stat = /^\d+$/.test(name) ? readOrEmpty(`/proc/${name}/stat`) : '';
+  if (stat === '') return undefined;
+  // The command name comes first, and may itself hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return {
+    pid: Number(name),
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    birth: `${bootId()}/${fields[19]}`,
+    bornAt: Number(fields[19]),
+    zombie: fields[0] === 'Z',
+    carries: (marker) =>
+      readOrEmpty(`/proc/${name}/environ`).includes(marker) ||
+      new RegExp(`^Max file locks +${limitMark(marker)} `, 'm').test(readOrEmpty(`/proc/${name}/limits`)),
+  };
 }
 
 /** For macOS, where -E appends each process's environment to its command. */
@@ -80,6 +90,8 @@ function listFromPs(): ProcessEntry[] {
       parent: Number(parent),
       group: Number(group),
       birth,
+      // `ps` gives the wall clock, which can be set back, so no process counts as too old.
+      bornAt: 0,
       zombie: state.startsWith('Z'),
       carries: (marker) => command.includes(marker),
     }),

@@ -9,12 +9,12 @@ import type { Ending, ProcessExit, ProcessLimits } from '#domain/processes/exit'
 import { createFile, makeFolder, namesIn } from '#stores/files/atomic';
 import { lockHolder } from '#stores/files/lock';
 import { isDiskFull } from '../disk';
-import { builtFile } from '../programs';
+import { builtProgram } from '../programs';
 import { closeAbandoned, startedElsewhere } from './abandoned';
 import { AwakeClock } from './awake-clock';
 import { signalProcess } from './capture';
 import { GRACE_MS } from './family';
-import { listProcesses } from './process-table';
+import { findProcess } from './process-table';
 import {
   KEPT_ENVIRONMENT,
   readSessionFile,
@@ -114,7 +114,8 @@ function prepare(files: SessionFiles, launch: Launch): SessionSpec {
 }
 
 function startKeeper(folder: string, env: Environment): Promise<unknown> {
-  const keeper = spawn(process.execPath, [builtFile('keeper.js'), folder], {
+  const [node = '', ...args] = builtProgram('keeper');
+  const keeper = spawn(node, [...args, folder], {
     cwd: '/',
     detached: true,
     stdio: 'ignore',
@@ -132,7 +133,6 @@ async function overrule(files: SessionFiles, spec: SessionSpec, ending: Ending):
   if (holder !== undefined && startedElsewhere(files)) return writeFileSync(files.dismiss, '');
   // The keeper's guard may be the first to record the end, and must not take it for an accident.
   if (ending === 'deadline') writeFileSync(files.overdue, '');
-  if (listProcesses().some((entry) => entry.pid === Number(holder) && entry.carries(KEPT_ENVIRONMENT)))
-    signalProcess(Number(holder), 'SIGKILL');
+  if (findProcess(Number(holder))?.carries(KEPT_ENVIRONMENT)) signalProcess(Number(holder), 'SIGKILL');
   await closeAbandoned(files, spec, ending);
 }

@@ -2,8 +2,8 @@ import { closeSync, constants, ftruncateSync, mkdirSync, openSync, readFileSync,
 import { hostname } from 'node:os';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tryLock } from 'fs-native-extensions';
 import { FoundryError, hasCode } from '#domain/errors';
+import { tryLock } from './kernel-lock';
 
 const LOCK_WAIT_MS = 5000;
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { GATE_FILES } from '#domain/gates/definitions';
 import { changedGateDefinitions } from '#domain/gates/footprint';
 import { snapshotMessage } from '#domain/tasks/commit-message';
 import { type TaskWork, worktreeNames } from '#domain/tasks/work';
@@ -49,7 +50,10 @@ export function changedDefinitions(run: Run, work: TaskWork): Promise<string[]> 
   const { gates } = run.latest('gate_resolution_completed');
   const { git } = repositoryOf(run);
   const readerOf = (commit: string) => {
-    const texts = new Map<string, Promise<string | undefined>>();
+    const gateFiles = git.readTexts(commit, GATE_FILES);
+    const texts = new Map(GATE_FILES.map((path) => [path, gateFiles.then((files) => files[path])]));
+    // They are awaited one at a time, and a failure is reported by the first.
+    for (const text of texts.values()) text.catch(() => {});
     return (path: string) => {
       const text = texts.get(path) ?? git.readTexts(commit, [path]).then((files) => files[path]);
       texts.set(path, text);

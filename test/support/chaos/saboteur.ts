@@ -82,7 +82,7 @@ export class Saboteur {
 
   private pidsOf(target: string): number[] {
     if (target !== 'keeper') return this.fleet.named(target).map(({ pid }) => pid);
-    const isKeeper = new RegExp(`^\\S+ \\S+/keeper\\.js ${this.fleet.foundry.home}/\\S+ $`);
+    const isKeeper = new RegExp(`^\\S+ --\\S+ \\S+/keeper\\.cjs ${this.fleet.foundry.home}/\\S+ $`);
     return livingProcesses()
       .filter(({ command }) => isKeeper.test(command))
       .map(({ pid }) => pid);
