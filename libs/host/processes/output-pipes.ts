@@ -21,25 +21,29 @@ export interface Outputs {
 export function openOutputs(paths: readonly string[], lock: number): Outputs {
   const files = paths.map((path) => openSync(path, 'a', 0o600));
   const pipes = makePipes(files.length);
-  if (!pipes) return { fds: files, failed: () => false, drained: async () => {} };
+  if (!pipes) return { fds: files, failed: () => false, drained: async () => closeAll(files) };
   const drains = pipes.map(({ read }, index) =>
     spawn('cat', [], { stdio: [read, files[index], 'ignore', lock], detached: true }),
   );
   const ended = Promise.all(
     drains.map((drain) => new Promise((resolve) => drain.on('exit', resolve).on('error', resolve))),
   );
-  for (const { read } of pipes) closeSync(read);
+  closeAll([...files, ...pipes.map(({ read }) => read)]);
   return {
     fds: pipes.map(({ write }) => write),
     failed: () =>
       drains.some(({ exitCode, signalCode, killed }) => !killed && Boolean(exitCode || signalCode)),
     async drained() {
-      for (const { write } of pipes) closeSync(write);
+      closeAll(pipes.map(({ write }) => write));
       // A process of another user, which could not be ended, may hold a pipe open.
       await Promise.race([ended, sleep(DRAIN_WAIT_MS)]);
       for (const drain of drains) drain.kill();
     },
   };
+}
+
+function closeAll(fds: readonly number[]): void {
+  for (const fd of fds) closeSync(fd);
 }
 
 /** Node's own "pipes" are sockets, which /dev/stdout cannot open. */

@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,14 +8,14 @@ import type { Ending, ProcessExit, ProcessLimits } from '#domain/processes/exit'
 import { createFile, makeFolder, namesIn } from '#stores/files/atomic';
 import { lockHolder } from '#stores/files/lock';
 import { isDiskFull } from '../disk';
-import { builtProgram } from '../programs';
 import { closeAbandoned, startedElsewhere } from './abandoned';
 import { AwakeClock } from './awake-clock';
 import { signalProcess } from './capture';
 import { GRACE_MS } from './family';
+import { assignKeeper } from './keeper-pool';
 import { findProcess } from './process-table';
 import {
-  KEPT_ENVIRONMENT,
+  KEEPER_MARK,
   readSessionFile,
   type SessionFiles,
   type SessionSpec,
@@ -25,6 +24,8 @@ import {
 
 const FOLLOW_EVERY_MS = 100;
 const MOST_KEEPER_STARTS = 5;
+/** A keeper that has not begun by then may be frozen, and another is asked. */
+const KEEPER_START_MS = 30_000;
 /** How far past the deadline a keeper may be before its follower steps in. */
 const KEEPER_LEEWAY_MS = GRACE_MS + 5000;
 
@@ -47,6 +48,7 @@ export async function runSession(folder: string, launch: Launch, onTick: () => v
   const clock = new AwakeClock();
   let keeper: Promise<unknown> | undefined;
   let keeperStarts = 0;
+  let assignedAt = 0;
   for (;;) {
     const exit = readSessionFile<ProcessExit>(files.exit);
     if (exit) return exit;
@@ -57,9 +59,10 @@ export async function runSession(folder: string, launch: Launch, onTick: () => v
       if (clock.elapsedMs() > spec.deadline_ms + KEEPER_LEEWAY_MS) await overrule(files, spec, 'deadline');
     } else if (started) {
       if (!existsSync(files.exit)) await closeAbandoned(files, spec, 'lost');
-    } else if (!keeper) {
+    } else if (!keeper || clock.elapsedMs() > assignedAt + KEEPER_START_MS) {
       if (++keeperStarts > MOST_KEEPER_STARTS) throw keeperDoesNotStart(folder);
-      keeper = startKeeper(folder, launch.env).then(() => {
+      assignedAt = clock.elapsedMs();
+      keeper = assignKeeper({ folder, env: launch.env }).then(() => {
         keeper = undefined;
       });
     }
@@ -113,18 +116,6 @@ function prepare(files: SessionFiles, launch: Launch): SessionSpec {
   return readSessionFile<SessionSpec>(files.spec) ?? spec;
 }
 
-function startKeeper(folder: string, env: Environment): Promise<unknown> {
-  const [node = '', ...args] = builtProgram('keeper');
-  const keeper = spawn(node, [...args, folder], {
-    cwd: '/',
-    detached: true,
-    stdio: 'ignore',
-    env: { [KEPT_ENVIRONMENT]: JSON.stringify(env) },
-  });
-  keeper.unref();
-  return new Promise((resolve) => keeper.on('exit', resolve).on('error', resolve));
-}
-
 /** Does the keeper's job for it, or asks it to if it is beyond reach. */
 async function overrule(files: SessionFiles, spec: SessionSpec, ending: Ending): Promise<void> {
   // Taking this file keeps a keeper that is still starting from launching.
@@ -133,6 +124,6 @@ async function overrule(files: SessionFiles, spec: SessionSpec, ending: Ending):
   if (holder !== undefined && startedElsewhere(files)) return writeFileSync(files.dismiss, '');
   // The keeper's guard may be the first to record the end, and must not take it for an accident.
   if (ending === 'deadline') writeFileSync(files.overdue, '');
-  if (findProcess(Number(holder))?.carries(KEPT_ENVIRONMENT)) signalProcess(Number(holder), 'SIGKILL');
+  if (findProcess(Number(holder))?.carries(KEEPER_MARK)) signalProcess(Number(holder), 'SIGKILL');
   await closeAbandoned(files, spec, ending);
 }

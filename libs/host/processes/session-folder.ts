@@ -1,11 +1,18 @@
 import { join } from 'node:path';
 import { checkFormatVersion } from '#domain/documents/format-version';
 import { numberAt, tryParseJson } from '#domain/json';
+import type { Environment } from '#domain/processes/environment';
 import type { ProcessLimits } from '#domain/processes/exit';
 import { readIfPresent } from '#stores/files/atomic';
 
-/** Carries the environment to the keeper, since it may hold keys that must not reach the disk. */
-export const KEPT_ENVIRONMENT = 'FOUNDRY_KEPT_ENVIRONMENT';
+/** The variable by which a keeper is known in the process table. */
+export const KEEPER_MARK = 'FOUNDRY_KEEPER';
+
+/** What a keeper reads on its input. The environment goes this way, since it may hold keys that must not reach the disk. */
+export interface Assignment {
+  folder: string;
+  env: Environment;
+}
 
 /** What a keeper is to run. */
 export interface SessionSpec extends ProcessLimits {

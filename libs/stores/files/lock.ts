@@ -54,10 +54,10 @@ export async function lockFile(
   }
 }
 
-export async function withLock<T>(path: string, action: () => T | Promise<T>): Promise<T> {
+export async function withLock<T>(path: string, action: (lock: FileLock) => T | Promise<T>): Promise<T> {
   const lock = await lockFile(path);
   try {
-    return await action();
+    return await action(lock);
   } finally {
     lock.release();
   }

@@ -22,8 +22,9 @@ export function livingProcesses(): Sighted[] {
     .filter(({ command }) => command !== '');
 }
 
-/** Whether a process names the folder, works in it or writes to it. */
+/** Whether a process names the folder, works in it or has a file open in it. */
 export function uses({ pid, command }: Sighted, folder: string): boolean {
-  const links = ['cwd', 'fd/1'].map((name) => orNothing(() => readlinkSync(`/proc/${pid}/${name}`)) ?? '');
+  const fds = (orNothing(() => readdirSync(`/proc/${pid}/fd`)) ?? []).map((fd) => `fd/${fd}`);
+  const links = ['cwd', ...fds].map((name) => orNothing(() => readlinkSync(`/proc/${pid}/${name}`)) ?? '');
   return [command, ...links].some((text) => text.includes(`${folder}/`));
 }

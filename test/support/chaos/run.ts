@@ -52,7 +52,8 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
   await atMost(SETTLE_WAIT_MS, () => client.look().then(() => client.unsettled.length === 0));
   const leftAlive = () =>
     livingProcesses().filter(
-      (each) => uses(each, folder) && !fleet.members.some(({ pid }) => pid === each.pid),
+      (each) =>
+        each.pid !== process.pid && uses(each, folder) && !fleet.members.some(({ pid }) => pid === each.pid),
     );
   await atMost(EXIT_WAIT_MS, () => leftAlive().length === 0);
   const orphans = leftAlive();

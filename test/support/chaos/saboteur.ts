@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TestFleet } from '../fleet';
+import { parentOf } from '../processes';
 import { commandOf, livingProcesses } from './process-scan';
 
 export type Random = () => number;
@@ -82,10 +83,11 @@ export class Saboteur {
 
   private pidsOf(target: string): number[] {
     if (target !== 'keeper') return this.fleet.named(target).map(({ pid }) => pid);
-    const isKeeper = new RegExp(`^\\S+ --\\S+ \\S+/keeper\\.cjs ${this.fleet.foundry.home}/\\S+ $`);
+    // A keeper that is at work has a guard, which names the session.
     return livingProcesses()
-      .filter(({ command }) => isKeeper.test(command))
-      .map(({ pid }) => pid);
+      .filter(({ command }) => command.includes('foundry-guard') && command.includes(this.fleet.foundry.home))
+      .map(({ pid }) => parentOf(pid))
+      .filter((pid) => commandOf(pid).includes('keeper.cjs'));
   }
 }
 

@@ -1,0 +1,163 @@
+import { spawn } from 'node:child_process';
+import { closeSync, existsSync, openSync, statSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode, messageOf } from '#domain/errors';
+import type { Environment } from '#domain/processes/environment';
+import { createFile } from '#stores/files/atomic';
+import { lockFile, withLock } from '#stores/files/lock';
+import { isDiskFull } from '../disk';
+import { builtProgram } from '../programs';
+import { AwakeClock } from './awake-clock';
+import { Family } from './family';
+import { type Outputs, openOutputs } from './output-pipes';
+import { markDescendants, thisMachine } from './process-table';
+import { type SessionFiles, type SessionSpec, sessionFiles } from './session-folder';
+import { launchWitnessed, type Outcome, obstacleToLaunch } from './witness';
+
+const WATCH_EVERY_MS = 100;
+const SURVEY_EVERY_MS = 500;
+const SIGNAL_WAIT_MS = 50;
+
+const failureOf = (error: unknown): Outcome =>
+  hasCode(error, 'ENOSPC', 'EDQUOT', 'UNAVAILABLE')
+    ? { ending: 'lost' }
+    : { ending: 'unlaunchable', error: messageOf(error) };
+
+/** Sees one session through, from its launch to the record of its exit. */
+export class Keeper {
+  shuttingDown = false;
+  private readonly files: SessionFiles;
+  private readonly clock = new AwakeClock();
+  private diskFilled = false;
+  private savedRoster = '';
+
+  constructor(
+    private readonly folder: string,
+    private readonly spec: SessionSpec,
+    private readonly env: Environment,
+  ) {
+    this.files = sessionFiles(folder);
+  }
+
+  /** A signal means that the machine is going down, not that the owner wants the work ended. */
+  shutDown(): void {
+    this.shuttingDown = true;
+  }
+
+  async launchOnce(): Promise<void> {
+    const lock = await lockFile(this.files.lock, { waitMs: 1000, holder: String(process.pid) });
+    const start = { at: new Date().toISOString(), machine: thisMachine() };
+    // However many keepers are started for a session, only the one that creates this file launches.
+    if (createFile(this.files.started, JSON.stringify(start))) {
+      const guard = this.postGuard();
+      await this.recordExit(await withLock(this.files.alive, ({ fd }) => this.keep(fd)).catch(failureOf));
+      guard.kill('SIGKILL');
+    }
+    lock.release();
+  }
+
+  /** A shell that clears up if this keeper is killed, since there may be no worker on this machine to do it. */
+  private postGuard() {
+    const args = ['-c', 'read _; exec "$@"', 'foundry-guard', ...builtProgram('keeper'), this.folder];
+    return spawn('/bin/sh', args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'], env: {} }).on(
+      'error',
+      () => {},
+    );
+  }
+
+  private async keep(aliveLock: number): Promise<Outcome> {
+    const { spec, files } = this;
+    if (this.stopRequested()) return { ending: 'stopped' };
+    const env = { ...this.env, [spec.marker]: '1' };
+    const outputs = openOutputs([spec.stdout, files.stderr], aliveLock);
+    markDescendants(spec.marker);
+    const family = Family.foundedNow(spec.marker);
+    const over = new AbortController();
+    let outcome: Outcome = { ending: 'unlaunchable', error: obstacleToLaunch(spec, env) };
+    try {
+      if (outcome.error !== undefined) return outcome;
+      const stdin = openSync(files.stdin, 'r');
+      const { witness, exited } = launchWitnessed(spec, files, env, [stdin, ...outputs.fds, aliveLock]);
+      closeSync(stdin);
+      if (witness.pid !== undefined) family.adopt(witness.pid);
+      outcome = await Promise.race([exited, this.watch(family, outputs, over.signal)]);
+      this.noteFullDisk();
+      // A shutdown signals every process, and the child's death may be heard of first.
+      if (outcome.exit_code) await sleep(SIGNAL_WAIT_MS);
+    } finally {
+      over.abort();
+      await family.end();
+      await outputs.drained();
+    }
+    // Such a failure says nothing about the work, and neither does an answer that could not be saved.
+    const troubled = outcome.exit_code !== 0 && (this.shuttingDown || this.diskFilled);
+    return outcome.ending === 'exited' && (troubled || outputs.failed()) ? { ending: 'lost' } : outcome;
+  }
+
+  /** Resolves when the process has to be ended. */
+  private async watch(family: Family, outputs: Outputs, signal: AbortSignal): Promise<Outcome> {
+    const { spec, files } = this;
+    let output = { signature: '', at: 0 };
+    let surveyAt = this.clock.elapsedMs() + WATCH_EVERY_MS;
+    for (;;) {
+      const now = this.clock.elapsedMs();
+      if (now >= surveyAt) {
+        family.survey({ byMarker: false });
+        this.noteFullDisk();
+        surveyAt = now + SURVEY_EVERY_MS;
+      }
+      this.saveRoster(family);
+      const signature = [spec.stdout, files.stderr]
+        .map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs)
+        .join();
+      if (signature !== output.signature) output = { signature, at: now };
+      if (this.stopRequested()) return { ending: 'stopped' };
+      if (this.shuttingDown || outputs.failed()) return { ending: 'lost' };
+      if (existsSync(files.dismiss)) return { ending: 'dismissed' };
+      if (now >= spec.deadline_ms) return { ending: 'deadline' };
+      if (spec.idle_ms !== undefined && now - output.at >= spec.idle_ms) return { ending: 'idle' };
+      await sleep(WATCH_EVERY_MS, undefined, { signal });
+    }
+  }
+
+  private stopRequested(): boolean {
+    return this.spec.stop_file !== undefined && existsSync(this.spec.stop_file);
+  }
+
+  private noteFullDisk(): void {
+    this.diskFilled ||= [this.spec.cwd, this.folder].some(isDiskFull);
+  }
+
+  /** Lets another find the family if this keeper is killed. */
+  private saveRoster({ roster }: Family): void {
+    const text = JSON.stringify(roster);
+    try {
+      if (text !== this.savedRoster) writeFileSync(this.files.roster, text);
+      this.savedRoster = text;
+    } catch {
+      // On a full disk the marker still finds them, and the deadline must still be kept.
+    }
+  }
+
+  private async recordExit(outcome: Outcome): Promise<void> {
+    const text = JSON.stringify({ ...outcome, duration_ms: this.clock.elapsedMs() });
+    // A lost session is run again as soon as this is written, which on a full disk would only be lost again.
+    while (
+      outcome.ending === 'lost' &&
+      isDiskFull(this.spec.cwd) &&
+      !this.shuttingDown &&
+      !this.stopRequested()
+    )
+      await sleep(WATCH_EVERY_MS);
+    for (;;) {
+      try {
+        createFile(this.files.exit, text);
+        return;
+      } catch (error) {
+        // Giving up would make a finished session look lost, and it would be paid for again.
+        if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+        await sleep(1000);
+      }
+    }
+  }
+}
