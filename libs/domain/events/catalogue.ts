@@ -3,33 +3,12 @@ import type { AdvanceRequest } from '../campaigns/advance';
 import type { Outcome } from '../campaigns/campaign';
 import type { GateResult, PinnedGates } from '../gates/gate';
 import type { ReportSection } from '../maintenance/reports';
-import type { Receipt } from '../receipts/receipt';
 import type { Trunk } from '../registry/project';
+import type { TaskPayloads } from '../tasks/events';
 import type { TaskRequest } from '../tasks/request';
 import type { TaskResult } from '../tasks/result';
-import type { Verdict } from '../tasks/verdict';
-import type { TaskWork, TaskWorktree } from '../tasks/work';
 import type { ReconcileReport } from '../work-items/reconciliation';
 import type { FoundryEvent, LogOffsets } from './event';
-
-export interface GateVerification {
-  all_passed: boolean;
-  required_passed: boolean;
-  retry_count: number;
-  results: GateResult[];
-  removed_ignored?: string[];
-  receipt?: Receipt;
-  work?: TaskWork;
-}
-
-export type TaskReview = Verdict & {
-  objective: string;
-  /** The reviewer's whole answer; empty where Foundry gave the verdict itself. */
-  review: string;
-  gate_results: GateResult[];
-  failure_kind?: string;
-  trunk_arrivals?: string[];
-};
 
 /** What the last event of a workflow other than a task says, and its item settles by. */
 export interface WorkflowEnding {
@@ -51,7 +30,7 @@ export interface Observation {
 export type Digest = WorkflowEnding & { digest_path?: string; skipped?: boolean };
 
 /** The payloads of the events that workflows produce and consume. */
-export interface Payloads {
+export interface Payloads extends TaskPayloads {
   execution_requested: TaskRequest;
   validation_requested: object;
   gate_resolution_completed: PinnedGates & {
@@ -59,20 +38,6 @@ export interface Payloads {
     trunk: Trunk;
     timeout_secs: number;
   };
-  agent_resolved: { provider: string; command: string[] };
-  worktree_prepared: Partial<TaskWorktree>;
-  task_run_started: Partial<TaskWorktree>;
-  execution_completed: {
-    success: boolean;
-    retry_count: number;
-    session_failure?: string;
-    work?: TaskWork;
-    /** Foundry has reached a verdict already, so no checks follow. */
-    concluded?: true;
-  };
-  gate_verification_completed: GateVerification;
-  retry_requested: { retry_count: number; failure_context: string };
-  task_reviewed: TaskReview;
   task_run_completed: TaskResult;
   validation_completed: WorkflowEnding & { results: GateResult[]; receipt?: string };
   work_reconcile_started: object;

@@ -1,5 +1,4 @@
 import { commandText, failedRequired, type Gate, type GateResult } from '../gates/gate';
-import type { TaskRequest } from './request';
 import { BLOCKER_FILE, type TaskWorktree } from './work';
 
 const FAILURE_CONTEXT_LIMIT = 48 * 1024;
@@ -30,20 +29,6 @@ export function failureContext(results: readonly GateResult[], removedIgnored: r
   const failures = describeResults(failedRequired(results), FAILURE_CONTEXT_LIMIT);
   if (removedIgnored.length === 0) return failures;
   return `${failures}\n\nThese were deleted before the checks ran, because git ignores them and they would not land: ${removedIgnored.join(', ')}`;
-}
-
-/** The objective, with what a resumed task inherits. The agent and its reviewer get the same. */
-export function briefOf({ prompt, earlier_outcome, owner_notes = [], base_ref }: TaskRequest): string {
-  const where = base_ref ? ' Its work is carried into this one.' : '';
-  return [
-    prompt,
-    earlier_outcome &&
-      `## Earlier attempt\n\nAn earlier attempt ended as follows.${where}\n\n${fenced(earlier_outcome)}`,
-    owner_notes.length > 0 &&
-      `## From the owner\n\nThese bind you, and a later one overrides an earlier.\n\n${owner_notes.map(fenced).join('\n\n')}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
 }
 
 interface Assignment {

@@ -13,6 +13,12 @@ export type Landing =
   | { landed: true; commit: string; receipt: string; note?: string }
   | { landed: false; blocked: LandBlock; detail: string };
 
+export const blocked = (reason: LandBlock, detail: string): Landing => ({
+  landed: false,
+  blocked: reason,
+  detail,
+});
+
 /** Where a task's work was left, apart from trunk. */
 export interface Remains {
   task_branch?: string;

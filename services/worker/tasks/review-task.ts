@@ -1,8 +1,9 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { REVIEWER } from '#domain/agents/provider';
+import { briefOf } from '#domain/tasks/brief';
 import { type Judgement, judgeDefinitions, judgeRedGates, runnerError } from '#domain/tasks/judgement';
-import { briefOf, INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
+import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
 import { parseTaskRequest } from '#domain/tasks/request';
 import { explainVerdict, mayLand, parseVerdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';

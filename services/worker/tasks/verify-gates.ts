@@ -1,5 +1,5 @@
-import type { GateVerification } from '#domain/events/catalogue';
 import { failedRequired, summarizeResults } from '#domain/gates/gate';
+import type { GateVerification } from '#domain/tasks/events';
 import { failureContext } from '#domain/tasks/prompts';
 import { runGates } from '#host/gates/run-gates';
 import type { Block } from '../engine/block';

@@ -1,0 +1,41 @@
+import type { GateResult } from '../gates/gate';
+import type { Receipt } from '../receipts/receipt';
+import type { Verdict } from './verdict';
+import type { TaskWork, TaskWorktree } from './work';
+
+export interface GateVerification {
+  all_passed: boolean;
+  required_passed: boolean;
+  retry_count: number;
+  results: GateResult[];
+  removed_ignored?: string[];
+  receipt?: Receipt;
+  work?: TaskWork;
+}
+
+export type TaskReview = Verdict & {
+  objective: string;
+  /** The reviewer's whole answer; empty where Foundry gave the verdict itself. */
+  review: string;
+  gate_results: GateResult[];
+  failure_kind?: string;
+  trunk_arrivals?: string[];
+};
+
+/** The payloads of a task's events, from finding its agent to its review. */
+export interface TaskPayloads {
+  agent_resolved: { provider: string; command: string[] };
+  worktree_prepared: Partial<TaskWorktree>;
+  task_run_started: Partial<TaskWorktree>;
+  execution_completed: {
+    success: boolean;
+    retry_count: number;
+    session_failure?: string;
+    work?: TaskWork;
+    /** Foundry has reached a verdict already, so no checks follow. */
+    concluded?: true;
+  };
+  gate_verification_completed: GateVerification;
+  retry_requested: { retry_count: number; failure_context: string };
+  task_reviewed: TaskReview;
+}
