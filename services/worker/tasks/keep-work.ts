@@ -6,6 +6,9 @@ import { snapshotMessage } from '#domain/tasks/commit-message';
 import type { Remains } from '#domain/tasks/result';
 import type { TaskWork } from '#domain/tasks/work';
 import { withStrayCommits } from '#host/git/snapshot';
+import { interruptsRun } from '../engine/engine';
+import type { Run } from '../engine/run';
+import { repositoryOf, snapshotWork, taskWorktree, worktreePlace } from './workplace';
 
 /** Puts the work on the task's branch and in a bundle. `worktree_removed: false` means that it must stay. */
 export async function preserve(run: Run): Promise<Remains> {
