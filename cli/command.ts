@@ -29,6 +29,18 @@ export const textOption = (describe: string) =>
     },
   }) as const;
 
+export const countOption = (flag: string, describe: string, most: number) =>
+  ({
+    type: 'string',
+    requiresArg: true,
+    describe,
+    coerce: (text: string): number => {
+      const count = /^#?\d+$/.test(text) ? Number(text.replace('#', '')) : Number.NaN;
+      if (count <= most) return count;
+      throw new UsageError(`${flag} takes one whole number, up to ${most}`);
+    },
+  }) as const;
+
 export const listOption = (describe: string) =>
   ({ type: 'string', array: true, requiresArg: true, describe }) as const;
 

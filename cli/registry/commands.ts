@@ -78,6 +78,8 @@ const editCommand = defineCommand({
         clear_install: args.clearInstall,
         clear_timeout: given.timeout_secs === 0,
         clear_checks: given.checks?.length === 0,
+        clear_copy: given.copy?.length === 0,
+        clear_github_api: given.github_api === '',
         clear_labels: given.labels?.length === 0,
         clear_setup: given.setup?.length === 0,
       });
@@ -143,11 +145,16 @@ function describeProject(project: Project): string {
     Agent: provider && provider !== agent ? `${agent} (runs ${provider})` : agent,
     Repo: project.repo,
     Branch: project.branch,
+    Landing:
+      project.landing +
+      (project.landing === 'pull-request' ? `, with up to ${project.follow_ups} follow-ups` : ''),
+    'GitHub API': project.github_api,
     Skip: project.skip,
     Actions: actionsOf(project) || 'none',
     Timeout: `${project.timeout_secs || DEFAULT_TIMEOUT_SECS}s`,
     Checks: project.checks.map(({ name, command }) => `${name}: ${command}`).join('; '),
     Setup: project.setup.join('; '),
+    Copy: project.copy.join(', '),
     Labels: project.labels.join(', '),
     Install: project.install_command || (project.install_brew && `brew ${project.install_brew}`),
     Skill: project.installs_skill_command || skillOf(project),

@@ -1,7 +1,7 @@
 import type { InferredOptionTypes } from 'yargs';
 import { STACKS, UPDATE_POLICIES } from '#domain/registry/project';
 import type { Gate } from '#proto/foundry';
-import { listOption, textOption, UsageError } from '../command';
+import { countOption, listOption, textOption, UsageError } from '../command';
 
 const action = (describe: string) => ({ type: 'boolean', describe }) as const;
 
@@ -11,6 +11,10 @@ export const PROJECT_OPTIONS = {
   agent: textOption('claude, codex, opencode, or a provider from agents.json'),
   check: listOption('A required check, as <command> or "<name>: <command>" (repeatable)'),
   setup: listOption('A command that readies a fresh worktree (repeatable)'),
+  copy: listOption('An ignored file, such as .env, that each worktree gets from the checkout (repeatable)'),
+  landing: textOption('Where checked work goes: trunk (the default), branch or pull-request'),
+  'follow-ups': countOption('--follow-ups', 'How many follow-ups one pull request may get (default: 3)', 100),
+  'github-api': textOption("GitHub's API address, for an Enterprise server"),
   labels: listOption('Labels that a worker needs to run its items, with commas between them'),
   push: action('Fetch trunk from origin, and push what lands'),
   'timeout-secs': {
@@ -58,6 +62,10 @@ export function projectFields(flags: Flags) {
     update_policy: flags['update-policy'],
     checks: flags.check?.filter(Boolean).map(parseCheck),
     setup: flags.setup?.filter(Boolean),
+    copy: flags.copy?.filter(Boolean),
+    landing: flags.landing,
+    follow_ups: flags['follow-ups'],
+    github_api: flags['github-api'],
     labels: flags.labels?.filter(Boolean),
   };
 }

@@ -14,27 +14,43 @@ const OPTIONS = {
   tz: textOption('A zone such as Europe/Lisbon; "" is the scheduler\'s local time'),
   project: textOption('A registered name (default: system)'),
   task: { ...textOption('Queue a task with this description'), conflicts: ['event', 'payload'] },
-  agent: { ...textOption("A provider for that task, instead of the project's"), implies: 'task' },
+  'issue-label': {
+    ...textOption('Queue a task for each open GitHub issue with this label, once'),
+    conflicts: ['task', 'event', 'payload'],
+  },
+  agent: textOption("A provider for those tasks, instead of the project's"),
   event: textOption('Emit this event type instead'),
   payload: textOption("That event's payload, as JSON"),
   throttle: { choices: THROTTLE_OPTION.choices, describe: THROTTLE_OPTION.describe },
 } as const;
 
-function changeOf(
-  name: string,
-  { cron, tz, project, task, agent, event, payload, throttle }: InferredOptionTypes<typeof OPTIONS>,
-) {
+type Flags = InferredOptionTypes<typeof OPTIONS>;
+
+function emissionOf({ task, 'issue-label': label, agent: agent_provider, event, payload }: Flags) {
+  if (task !== undefined)
+    return {
+      event_type: 'execution_requested',
+      payload_json: JSON.stringify({ workflow: 'task', prompt: task, agent_provider }),
+    };
+  if (label !== undefined)
+    return { event_type: 'issue_intake_started', payload_json: JSON.stringify({ label, agent_provider }) };
+  return { event_type: event, payload_json: payload };
+}
+
+function refuseLoneAgent(flags: Flags): void {
+  if (flags.agent !== undefined && (flags.task ?? flags['issue-label']) === undefined)
+    throw new UsageError('--agent needs --task or --issue-label');
+}
+
+function changeOf(name: string, flags: Flags) {
+  const { cron, tz, project, throttle } = flags;
   return {
     name,
     cron,
     tz,
     project,
     dry_run: throttle && throttle === 'dry_run',
-    event_type: task === undefined ? event : 'execution_requested',
-    payload_json:
-      task === undefined
-        ? payload
-        : JSON.stringify({ workflow: 'task', prompt: task, agent_provider: agent }),
+    ...emissionOf(flags),
   };
 }
 
@@ -120,6 +136,9 @@ const addCommand = defineCommand({
   handler(args) {
     if (args.task !== undefined && args.project === undefined)
       throw new UsageError('--task needs a --project');
+    if (args.issueLabel !== undefined && args.project === undefined)
+      throw new UsageError('--issue-label needs a --project');
+    refuseLoneAgent(args);
     return answerWith(args, ({ extensions }) => extensions.sentinelAdd(changeOf(args.name, args)));
   },
 });
@@ -134,6 +153,7 @@ const editCommand = defineCommand({
       .example('foundry sentinel edit nightly-maintenance --cron "0 4 * * *" --tz Europe/Lisbon', ''),
   handler: (args) =>
     answerWith(args, async ({ foundry, extensions }, request) => {
+      refuseLoneAgent(args);
       const { sentinel } = await foundry.sentinelShow(request);
       const agent = args.agent ?? textAt(tryParseJson(sentinel?.emit_payload_json ?? ''), 'agent_provider');
       return extensions.sentinelEdit(changeOf(args.name, { ...args, agent }));

@@ -1,5 +1,7 @@
+import { issuePrompt } from '#domain/deliveries/issues';
 import { withDaemon } from '../client/connect';
 import {
+  countOption,
   defineCommand,
   KEY_OPTION,
   listOption,
@@ -30,6 +32,10 @@ export const taskCommand = defineCommand({
       })
       .positional('description', { type: 'string', describe: 'What the agent is to do' })
       .option('file', { ...textOption('Read the description from a file, or from stdin with -'), nargs: 1 })
+      .option(
+        'issue',
+        countOption('--issue', "Resolve this issue of the project's GitHub repository", 2 ** 31),
+      )
       .option('agent', textOption("A provider to use instead of the project's"))
       .option('wait', {
         type: 'boolean',
@@ -46,14 +52,16 @@ export const taskCommand = defineCommand({
       .option('idempotency-key', KEY_OPTION)
       .option('throttle', THROTTLE_OPTION)
       .example('foundry task myapp "Fix the date parsing bug"', '')
+      .example('foundry task myapp --issue 42', '')
       .example('foundry task myapp --file plan.md --agent codex --no-wait', ''),
   async handler(args) {
+    const words = [args.description, ...((args['--'] as string[] | undefined) ?? [])];
+    const description = await descriptionOf(words, args.file);
+    if (description.trim() === '' && args.issue === undefined)
+      throw new UsageError('the task has no description; say what the agent is to do');
     const payload = {
       workflow: 'task',
-      prompt: await descriptionOf(
-        [args.description, ...((args['--'] as string[] | undefined) ?? [])],
-        args.file,
-      ),
+      prompt: description,
       operator_origin: originOf(args.origin),
       agent_provider: args.agent,
       base_ref: args.base,
@@ -61,11 +69,21 @@ export const taskCommand = defineCommand({
     };
     await withDaemon(args, async (daemon) => {
       const project = await projectNamed(daemon, args.project);
+      const issue =
+        args.issue === undefined
+          ? undefined
+          : await daemon.extensions.getIssue({ project, number: args.issue });
+      const fromIssue = issue && { issue, prompt: issuePrompt(issue, description) };
       const root = {
         eventType: 'execution_requested',
         project,
         throttle: args.throttle,
-        payloadJson: JSON.stringify({ project, ...payload, ...(await orderingOf(daemon, args)) }),
+        payloadJson: JSON.stringify({
+          project,
+          ...payload,
+          ...fromIssue,
+          ...(await orderingOf(daemon, args)),
+        }),
         idempotencyKey: args.idempotencyKey,
       };
       const submission = await submit(daemon, root);
@@ -91,8 +109,5 @@ export const taskCommand = defineCommand({
 async function descriptionOf(words: (string | undefined)[], file: string | undefined): Promise<string> {
   const given = words.filter((word) => word !== undefined).join(' ');
   if (file !== undefined && given !== '') throw new UsageError('give a description or --file, not both');
-  const description = file === undefined ? given : await readInput(file);
-  if (description.trim() === '')
-    throw new UsageError('the task has no description; say what the agent is to do');
-  return description;
+  return file === undefined ? given : readInput(file);
 }

@@ -16,6 +16,8 @@ export function closingLine(item: WorkItem): string {
   const next = nextStep(item);
   const rest = next ? ` ${plainLine(next)}` : '';
   const reason = sentence(plainLine(item.reason));
+  if (item.state === 'preserved' && item.pushed_branch)
+    return `${colors.green('Checked and waiting to be merged:')} ${plainLine(item.reason)}`;
   if (item.state === 'landed') return colors.green(reason.charAt(0).toUpperCase() + reason.slice(1)) + rest;
   return `${colors.red(`${HEADINGS[item.state] ?? plainLine(item.state)}:`)} ${reason}${rest}`;
 }
@@ -24,11 +26,13 @@ export function nextStep(item: WorkItem): string | undefined {
   const project = shellWord(item.project);
   if (item.state === 'landed' && !item.receipt) return undefined;
   if (item.landed_commit) {
-    return `Check its evidence with \`foundry attest verify ${shortCommit(item.landed_commit)} --project ${project}\`.`;
+    return `Check its evidence with \`foundry attest verify ${shortCommit(item.pushed_commit ?? item.landed_commit)} --project ${project}\`.`;
   }
   const choices = item.options.length > 0 ? `Choices: ${item.options.join(' / ')}. ` : '';
   const kept = item.worktree_removed === false ? `Its worktree is kept at ${item.worktree}. ` : '';
   if (item.state === 'cancelled') return kept.trim() || undefined;
+  if (item.pushed_branch)
+    return `It lands when ${shellWord(item.pushed_branch)} is merged; to change it first, run \`foundry queue resume ${item.id} --note "<what to do>"\`.`;
   if (item.preservation_ref) {
     const ref = shellWord(item.preservation_ref);
     // Another agent's turn would not help with these, and would cost money.

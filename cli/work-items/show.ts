@@ -48,6 +48,8 @@ function describeRecord(item: WorkItem): string {
     Origin: item.origin,
     Source: item.source && `${item.source.kind}:${item.source.ref}`,
     Resumes: item.resumes,
+    'Follows up': item.follows_up,
+    Issue: item.issue_url,
     'Last action':
       action &&
       `${action.command} by ${action.origin}; it was ${action.previous_state}: ${action.previous_reason}`,
@@ -61,6 +63,8 @@ function describeRecord(item: WorkItem): string {
     Gaps: item.gaps.join('; '),
     Commit: item.landed_commit,
     Receipt: item.receipt,
+    'Pushed to': item.pushed_branch,
+    'Pull request': item.pull_request,
     'Landing blocked': item.land_blocked,
     'Preserved on': item.preservation_ref,
     Bundle: item.bundle,

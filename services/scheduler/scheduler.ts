@@ -8,6 +8,7 @@ import { failOrphans, grantSlots } from '#operations/pacing/pacing';
 import { SentinelClock } from '#operations/sentinels/firing';
 import { seedSentinels } from '#operations/sentinels/sentinels';
 import type { RunningService, ServiceContext } from '#operations/service';
+import { mergePollMs, watchMerges } from './deliveries';
 import { Duties } from './duties';
 import { keepHouse } from './housekeeping';
 
@@ -79,6 +80,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   });
   void loop();
   void duties.repeat('roll call', ROLL_CALL_EVERY_MS, rollCall);
+  void duties.repeat('merges', mergePollMs(context), () => watchMerges(context, duties));
   void duties.repeat('housekeeping', HOUR_MS, () => keepHouse(context, lanes));
   return {
     // Every step of a pass is atomic or repeatable, so there is nothing to wait for.

@@ -1,4 +1,5 @@
 import { beginAdvance, formCampaign, requestAdvance } from './campaigns/advance-campaign';
+import { intakeIssues } from './deliveries/intake-issues';
 import type { Block } from './engine/block';
 import { resolveGates } from './gates/resolve-gates';
 import { validateProject } from './gates/validate-project';
@@ -35,5 +36,6 @@ export const BLOCKS: readonly Block[] = [
   maintainProject,
   iterateProject,
   reconcileWork,
+  intakeIssues,
   ...DIGEST_BLOCKS,
 ];

@@ -1,3 +1,4 @@
+import { awaitsMerge } from '../deliveries/delivery';
 import { textAt } from '../json';
 import { type ItemChange, settle } from '../work-items/lifecycle';
 import { needsOwner } from '../work-items/lineage';
@@ -9,24 +10,25 @@ export const isAdvance = (item: WorkItem) => rootOf(item)?.event_type === 'campa
 /** The campaign that an item is a cycle or an advance of. */
 export function campaignOf(item: WorkItem): string | undefined {
   if (isAdvance(item)) return textAt(rootOf(item)?.payload, 'campaign');
-  return item.source?.kind === 'campaign' ? item.source.ref : undefined;
+  return item.source?.kind === 'campaign' ? item.source.ref : item.campaign;
 }
 
 const isReal = (item: WorkItem) => rootOf(item)?.throttle !== 'dry_run';
 
+const isUnderWay = (item: WorkItem) => !isSettled(item) || awaitsMerge(item);
+
 /** A dry run is no part of a campaign: it holds nothing up and takes nothing over. */
 export const itemsOf = (name: string, items: readonly WorkItem[]) =>
   items.filter((item) => campaignOf(item) === name && isReal(item));
-export const inFlight = (name: string, items: readonly WorkItem[]) =>
-  itemsOf(name, items).filter((item) => !isSettled(item));
+export const inFlight = (name: string, items: readonly WorkItem[]) => itemsOf(name, items).filter(isUnderWay);
 
 const openCycles = (name: string, items: readonly WorkItem[]) =>
-  itemsOf(name, items).filter((item) => isOpen(item) && !isAdvance(item));
+  itemsOf(name, items).filter((item) => isOpen(item) && !isUnderWay(item) && !isAdvance(item));
 
 /** Tasks by which the owner is carrying one of its cycles on by hand. */
 export function resumptionsInFlight(name: string, items: readonly WorkItem[]): WorkItem[] {
   const cycles = openCycles(name, items).map(({ id }) => id);
-  return items.filter((item) => !isSettled(item) && cycles.includes(item.resumes ?? ''));
+  return items.filter((item) => isUnderWay(item) && cycles.includes(item.resumes ?? ''));
 }
 
 /** Where the next cycle starts: on the last one's work, unless its item has been settled since. */

@@ -1,6 +1,8 @@
 import type { SessionEnded, SessionStarted } from '../agents/session';
 import type { AdvanceRequest } from '../campaigns/advance';
 import type { Outcome } from '../campaigns/campaign';
+import type { IntakeRequest } from '../deliveries/issues';
+import type { PullRequest } from '../deliveries/record';
 import type { GateResult, PinnedGates } from '../gates/gate';
 import type { ReportSection } from '../maintenance/reports';
 import type { Trunk } from '../registry/project';
@@ -36,6 +38,8 @@ export interface Payloads extends TaskPayloads {
   gate_resolution_completed: PinnedGates & {
     workflow: 'task' | 'validate' | 'formation' | 'iterate';
     trunk: Trunk;
+    /** The pull request that the work is for, which has no number until it is opened. */
+    pull_request?: PullRequest;
     timeout_secs: number;
   };
   task_run_completed: TaskResult;
@@ -72,6 +76,8 @@ export interface Payloads extends TaskPayloads {
   supply_chain_scan_started: object;
   supply_chain_scanned: Observation;
   supply_chain_scan_completed: Digest;
+  issue_intake_started: IntakeRequest;
+  issue_intake_completed: WorkflowEnding;
   agent_session_started: SessionStarted;
   agent_session_ended: SessionEnded;
 }

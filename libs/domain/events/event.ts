@@ -49,6 +49,7 @@ export const ROOT_TYPES = [
   'commit_digest_started',
   'ops_digest_started',
   'supply_chain_scan_started',
+  'issue_intake_started',
 ] as const;
 
 export type RootType = (typeof ROOT_TYPES)[number];

@@ -1,4 +1,5 @@
 import { type Campaign, hasEnded } from '../campaigns/campaign';
+import { awaitsMerge } from '../deliveries/delivery';
 import { messageOf } from '../errors';
 import type { FoundryEvent } from '../events/event';
 import { textAt } from '../json';
@@ -85,7 +86,7 @@ export function compareWithTrunk(
   }
   const [landing] = histories.flat();
   // A run moves trunk first, and settles afterwards.
-  if (!landing || item.state === 'landed' || isUnderWay(item)) return [];
+  if (!landing || item.state === 'landed' || isUnderWay(item) || awaitsMerge(item)) return [];
   const cause = `${item.id} is on trunk as ${shortCommit(landing.commit)}, but ${item.state} in the ledger`;
   const fix = 'do not run it again; `foundry backup` and `foundry restore` settle it, unless it is cancelled';
   return [(isTerminal(item) ? warning : problem)('unrecorded_landing', cause, fix, item.id)];

@@ -1,3 +1,4 @@
+import { awaitsMerge } from '../deliveries/delivery';
 import type { FoundryEvent } from '../events/event';
 import { isObject } from '../json';
 import { shortCommit } from '../text';
@@ -59,7 +60,8 @@ export function settlementOnRestore(
   item: WorkItem,
   landing: TrunkLanding | undefined,
 ): Settlement | undefined {
-  if (isTerminal(item)) return undefined;
+  // The scheduler settles a merge, with all that follows from it.
+  if (isTerminal(item) || awaitsMerge(item)) return undefined;
   if (landing) {
     const { commit, receipt } = landing;
     return {

@@ -29,6 +29,8 @@ export interface PacingInput {
   /** Every item that is not terminal. */
   items: readonly WorkItem[];
   stateOf: (id: string) => WorkState | undefined;
+  /** Such an item is `preserved`, but those that depend on it go on waiting. */
+  awaitsMerge?: (id: string) => boolean;
   repositoryOf: (project: string) => string;
   limits: PacingLimits;
   paused: readonly Lane[];
@@ -113,11 +115,12 @@ function keepRoomForTakeovers(
   return running;
 }
 
-function deadDependency(item: WorkItem, { stateOf }: PacingInput): string | undefined {
+function deadDependency(item: WorkItem, { stateOf, awaitsMerge }: PacingInput): string | undefined {
   for (const id of item.depends_on ?? []) {
     const state = stateOf(id);
     if (state === undefined) return `waits on ${id}, which is not in the ledger`;
-    if (state !== 'landed' && isSettled({ state })) return `waits on ${id}, which settled ${state}`;
+    if (state !== 'landed' && isSettled({ state }) && !awaitsMerge?.(id))
+      return `waits on ${id}, which settled ${state}`;
   }
   return undefined;
 }

@@ -1,10 +1,12 @@
+import { parseApiAddress } from '../deliveries/github';
 import { invalid } from '../errors';
 import { checkGateDefinitions } from '../gates/definitions';
 import { parseLabels } from '../workers/fleet';
-import { ACTIONS, type Action, type Project, STACKS, UPDATE_POLICIES } from './project';
+import { ACTIONS, type Action, LANDINGS, type Project, STACKS, UPDATE_POLICIES } from './project';
 import { choose, installFrom, type Registration, skillFrom } from './registration';
 
-type Clearable = Action | 'skip' | 'install' | 'notes' | 'timeout' | 'checks' | 'setup' | 'labels';
+type Clearable =
+  Action | 'skip' | 'install' | 'notes' | 'timeout' | 'checks' | 'setup' | 'labels' | 'copy' | 'github_api';
 
 /** What is empty, 0 or false is left alone. A `clear_` flag wins over a value. */
 export interface ProjectEdit extends Registration, Record<`clear_${Clearable}`, boolean> {
@@ -39,6 +41,13 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
       : project.update_policy,
     checks: unlessCleared('checks', edit.checks.length > 0 ? edit.checks : project.checks),
     labels: unlessCleared('labels', edit.labels.length > 0 ? parseLabels(edit.labels) : project.labels),
+    copy: unlessCleared('copy', edit.copy.length > 0 ? edit.copy : project.copy),
+    landing: edit.landing ? choose('landing', LANDINGS, edit.landing) : project.landing,
+    github_api: unlessCleared(
+      'github_api',
+      edit.github_api ? parseApiAddress(edit.github_api) : project.github_api,
+    ),
+    follow_ups: edit.follow_ups ?? project.follow_ups,
     setup: unlessCleared('setup', edit.setup.length > 0 ? edit.setup : project.setup),
   };
 }

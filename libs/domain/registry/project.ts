@@ -1,5 +1,6 @@
-import { notFound } from '../errors';
+import { invalid, notFound } from '../errors';
 import type { GateDefinition } from '../gates/gate';
+import { isOneOf } from '../json';
 import { didYouMean } from '../text';
 
 export const STACKS = [
@@ -18,6 +19,8 @@ export const STACKS = [
 ] as const;
 export const UPDATE_POLICIES = ['patch', 'minor', 'major'] as const;
 export const ACTIONS = ['iterate', 'maintain', 'push', 'audit', 'release'] as const;
+export const LANDINGS = ['trunk', 'branch', 'pull-request'] as const;
+const DEFAULT_FOLLOW_UPS = 3;
 export const DEFAULT_TIMEOUT_SECS = 3600;
 
 export type Stack = (typeof STACKS)[number];
@@ -41,7 +44,11 @@ export interface Project {
   update_policy?: string;
   /** Only a worker with all of these runs its items. */
   labels?: string[];
-  /** These two stand in while trunk defines no checks of its own. */
+  landing?: string;
+  github_api?: string;
+  follow_ups?: number;
+  /** These stand in while trunk defines none of its own. */
+  copy?: string[];
   checks?: GateDefinition[];
   setup?: string[];
 }
@@ -51,6 +58,8 @@ export interface Trunk {
   branch: string;
   /** Whether it is fetched from and pushed to the remote. */
   push: boolean;
+  /** Work starts from the remote's branch, and the local one is neither read nor moved. */
+  remote_only?: true;
 }
 
 export const skipReason = ({ skip }: Project) => (skip === true ? 'skipped' : skip || undefined);
@@ -58,11 +67,25 @@ export const skipReason = ({ skip }: Project) => (skip === true ? 'skipped' : sk
 export const labelsOf = ({ labels }: Project) =>
   [labels ?? []].flat().map((label) => String(label).trim().toLowerCase());
 export const deadlineSecs = (project: Project) => project.timeout_secs || DEFAULT_TIMEOUT_SECS;
-export const trunkOf = ({ path, branch, actions }: Project): Trunk => ({
-  path,
-  branch,
-  push: actions?.push === true,
-});
+export const mostFollowUps = ({ follow_ups }: Project) => follow_ups ?? DEFAULT_FOLLOW_UPS;
+
+/** A slip in a registry that was edited by hand must not fall back to moving trunk. */
+export function landingOf({ name, landing }: Project): (typeof LANDINGS)[number] {
+  const mode = String(landing || 'trunk')
+    .trim()
+    .toLowerCase();
+  if (isOneOf(LANDINGS, mode)) return mode;
+  throw invalid(
+    `the landing of ${name} is "${landing}"${didYouMean(mode, LANDINGS)}; use one of ${LANDINGS.join(', ')}`,
+  );
+}
+
+export function trunkOf(project: Project): Trunk {
+  const { path, branch, actions } = project;
+  return landingOf(project) === 'trunk'
+    ? { path, branch, push: actions?.push === true }
+    : { path, branch, push: true, remote_only: true };
+}
 
 /** Two projects with one key are the same repository, and pacing treats them as one. */
 export function repositoryKeys(projects: readonly Project[]): (name: string) => string {

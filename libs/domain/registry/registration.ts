@@ -1,3 +1,4 @@
+import { parseApiAddress } from '../deliveries/github';
 import { FoundryError, invalid } from '../errors';
 import { checkGateDefinitions } from '../gates/definitions';
 import type { GateDefinition } from '../gates/gate';
@@ -5,7 +6,7 @@ import { isOneOf } from '../json';
 import { checkName } from '../limits';
 import { didYouMean } from '../text';
 import { parseLabels } from '../workers/fleet';
-import { type Action, type Project, STACKS, UPDATE_POLICIES } from './project';
+import { type Action, LANDINGS, type Project, STACKS, UPDATE_POLICIES } from './project';
 
 /** A request to register a project. An empty string or 0 means unset. */
 export interface Registration extends Record<Action, boolean> {
@@ -24,6 +25,10 @@ export interface Registration extends Record<Action, boolean> {
   checks: GateDefinition[];
   setup: string[];
   labels: string[];
+  copy: string[];
+  landing: string;
+  github_api: string;
+  follow_ups?: number;
 }
 
 export function registerProject(projects: readonly Project[], request: Registration): Project {
@@ -47,6 +52,10 @@ export function registerProject(projects: readonly Project[], request: Registrat
       : undefined,
     checks: request.checks.length > 0 ? request.checks : undefined,
     labels: request.labels.length > 0 ? parseLabels(request.labels) : undefined,
+    copy: request.copy.length > 0 ? request.copy : undefined,
+    landing: request.landing ? choose('landing', LANDINGS, request.landing) : undefined,
+    github_api: request.github_api ? parseApiAddress(request.github_api) : undefined,
+    follow_ups: request.follow_ups,
     setup: request.setup.length > 0 ? request.setup : undefined,
   };
   if (projects.some((other) => other.name === name)) {

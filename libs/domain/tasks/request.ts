@@ -1,3 +1,4 @@
+import { ISSUE_SCHEMA, type Issue } from '../deliveries/issues';
 import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 import { parseTimestamp } from '../time';
@@ -15,6 +16,10 @@ export interface TaskRequest {
   not_before?: string;
   /** Only a worker with all of these runs it. */
   worker_labels?: string[];
+  issue?: Issue;
+  /** The item whose pushed branch this task adds a commit to, and what was said about that branch. */
+  follows_up?: string;
+  feedback?: string;
   /** Set on a task that maintenance asked for. */
   purpose?: (typeof PURPOSES)[number];
   campaign?: string;
@@ -38,6 +43,9 @@ const SCHEMA: Schema = {
     depends_on: listOf(NONBLANK),
     not_before: { type: 'string' },
     worker_labels: listOf({ type: 'string' }),
+    issue: ISSUE_SCHEMA,
+    follows_up: NONBLANK,
+    feedback: { type: 'string' },
     purpose: { enum: PURPOSES },
     campaign: { type: 'string' },
     campaign_cycle: { type: 'integer' },

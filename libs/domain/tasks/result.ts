@@ -1,3 +1,4 @@
+import type { Delivery } from '../deliveries/record';
 import { shortCommit } from '../text';
 import { explainVerdict, type Verdict, verdictOf } from './verdict';
 
@@ -18,6 +19,12 @@ export const blocked = (reason: LandBlock, detail: string): Landing => ({
   blocked: reason,
   detail,
 });
+
+/** A commit that went to a branch for merging, and how to say so. */
+export interface Handover {
+  delivery: Delivery;
+  reason: string;
+}
 
 /** Where a task's work was left, apart from trunk. */
 export interface Remains {
@@ -40,6 +47,7 @@ export type TaskResult = Verdict &
     land_blocked?: LandBlock;
     trunk_arrivals?: string[];
     failure_kind?: string;
+    delivery?: Delivery;
     dry_run?: true;
   };
 
@@ -47,10 +55,11 @@ interface Ending {
   project: string;
   review: Verdict & Pick<TaskResult, 'failure_kind' | 'trunk_arrivals'>;
   landing?: Landing;
+  handover?: Handover;
   remains?: Remains;
 }
 
-export function taskResult({ project, review, landing, remains }: Ending): TaskResult {
+export function taskResult({ project, review, landing, handover, remains }: Ending): TaskResult {
   const common = {
     project,
     ...verdictOf(review),
@@ -58,6 +67,19 @@ export function taskResult({ project, review, landing, remains }: Ending): TaskR
     failure_kind: review.failure_kind,
     trunk_arrivals: review.trunk_arrivals,
   };
+  if (landing?.landed && handover) {
+    const { delivery, reason: summary } = handover;
+    const preservation_ref = remains?.task_branch;
+    return {
+      ...common,
+      success: false,
+      landed: false,
+      summary,
+      delivery,
+      preservation_ref,
+      receipt: landing.receipt,
+    };
+  }
   if (landing?.landed) {
     const gaps = review.verdict === 'remainder' ? explainVerdict(review) : undefined;
     return {

@@ -1,3 +1,4 @@
+import { issueObjective, parseIntakeRequest } from '../deliveries/issues';
 import { conform, NONBLANK, type Schema } from '../documents/schema';
 import { requestDigest } from '../events/emission';
 import { type FoundryEvent, isWorkflowRoot, type RootType } from '../events/event';
@@ -8,7 +9,11 @@ import { parseLabels } from '../workers/fleet';
 import { type ItemChange, itemEvent } from './lifecycle';
 import { isRunning, type Lane, type WorkItem } from './work-item';
 
-interface Purpose extends Pick<WorkItem, 'kind' | 'objective' | 'depends_on' | 'not_before' | 'labels'> {
+interface Purpose
+  extends Pick<
+    WorkItem,
+    'kind' | 'objective' | 'depends_on' | 'not_before' | 'labels' | 'follows_up' | 'issue_url'
+  > {
   /** Without one, the root's source picks the lane. */
   lane?: Lane;
   usesAgent?: true;
@@ -43,11 +48,14 @@ const housekeeping = (objective: string) => (): Purpose => ({ kind: 'workflow', 
 
 const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
   execution_requested({ payload, source }) {
-    const { prompt, purpose, campaign, depends_on, not_before, worker_labels } = parseTaskRequest(payload);
+    const { prompt, purpose, campaign, depends_on, not_before, worker_labels, follows_up, issue } =
+      parseTaskRequest(payload);
     const isCycle = source?.kind === 'campaign' && source.ref === campaign;
     return {
       kind: isCycle ? 'campaign_cycle' : purpose ? TASK_KINDS[purpose] : 'task',
-      objective: prompt,
+      objective: issue ? issueObjective(issue) : prompt,
+      follows_up,
+      issue_url: issue?.url,
       lane: purpose && 'maintenance',
       depends_on: depends_on?.length ? [...new Set(depends_on)] : undefined,
       not_before: not_before || undefined,
@@ -59,6 +67,10 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
     const { campaign } = conform<{ campaign: string }>('the advance', ADVANCE_SCHEMA, payload);
     return { kind: 'workflow', objective: `Advance campaign ${campaign}`, lane: 'campaign', usesAgent: true };
   },
+  issue_intake_started: ({ payload }) => ({
+    kind: 'workflow',
+    objective: `Queue the issues labelled ${parseIntakeRequest(payload).label}`,
+  }),
   validation_requested: ({ project }) => ({ kind: 'workflow', objective: `Validate ${project}` }),
   project_run_started: ({ project }) => ({
     kind: 'maintenance',

@@ -1,6 +1,7 @@
+import { awaitsMerge } from '../deliveries/delivery';
 import { invalid, precondition } from '../errors';
 import { newRootEvent } from '../events/event';
-import { listAt, textAt } from '../json';
+import { isObject, listAt, textAt } from '../json';
 import type { TaskRequest } from '../tasks/request';
 import { admit } from './admission';
 import { type ItemChange, itemEvent } from './lifecycle';
@@ -11,6 +12,8 @@ export interface Resumption {
   origin: string;
   /** Where the parent's work can be had, if anywhere. */
   ref: string | undefined;
+  /** For a follow-up that failed: the item that it followed up, if that still waits to be merged. */
+  openBranchOf?: string;
   note: string;
   depends_on: string[];
   not_before: string;
@@ -26,8 +29,15 @@ export function resume(
 ): ItemChange {
   const operator_action = authorize('resume', parent, request.origin);
   const note = request.note.trim();
+  const follows_up = awaitsMerge(parent) ? (parent.follows_up ?? parent.id) : request.openBranchOf;
+  // Its work is on the branch that the new task starts from.
+  const ref = awaitsMerge(parent) ? undefined : request.ref;
+  if (awaitsMerge(parent) && note === '')
+    throw precondition(
+      `${parent.id} waits to be merged; give a --note that says what to change on its branch`,
+    );
   const recorded = parent.disposition?.preservation_ref;
-  if (request.ref === undefined && (note === '' || parent.kind === 'workflow')) {
+  if (ref === undefined && follows_up === undefined && (note === '' || parent.kind === 'workflow')) {
     const cause = recorded
       ? `${recorded}, the work of ${parent.id}, no longer exists`
       : `${parent.id} has no preserved work`;
@@ -44,17 +54,22 @@ export function resume(
   if (circular)
     throw invalid(`${circular} lands only when this task does, so the task cannot wait on it; leave it out`);
 
-  const earlier = rootOf(parent)?.payload;
+  const asked = rootOf(parent)?.payload;
+  const earlier: Partial<TaskRequest> = isObject(asked) ? asked : {};
   const payload: TaskRequest = {
     workflow: 'task',
-    prompt: parent.objective,
+    // The objective of an issue's task or of a follow-up is only a heading.
+    prompt: (parent.issue_url ?? parent.follows_up) ? (earlier.prompt ?? parent.objective) : parent.objective,
+    issue: earlier.issue,
+    follows_up,
+    feedback: awaitsMerge(parent) ? undefined : earlier.feedback,
     operator_origin: request.origin,
     agent_provider: textAt(earlier, 'agent_provider'),
     worker_labels: parent.labels,
-    base_ref: request.ref,
+    base_ref: ref,
     depends_on: request.depends_on,
     not_before: request.not_before || undefined,
-    earlier_outcome: `${parent.state}: ${parent.reason}`,
+    earlier_outcome: awaitsMerge(parent) ? undefined : `${parent.state}: ${parent.reason}`,
     owner_notes: [...listAt(earlier, 'owner_notes').map(String), ...(note ? [note] : [])],
   };
   const source = { kind: 'work_item', ref: parent.id } as const;
@@ -91,4 +106,6 @@ export function lineageOf(item: WorkItem, unfinished: readonly WorkItem[], get: 
 
 /** The open items that `landed` makes good. */
 export const openLineage = (landed: WorkItem, unfinished: readonly WorkItem[], get: Lookup) =>
-  lineageOf(landed, unfinished, get).filter((item) => isOpen(item) && !needsOwner(item));
+  lineageOf(landed, unfinished, get).filter(
+    (item) => isOpen(item) && !needsOwner(item) && !awaitsMerge(item),
+  );

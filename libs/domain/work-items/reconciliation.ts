@@ -1,3 +1,4 @@
+import { awaitsMerge } from '../deliveries/delivery';
 import { plural } from '../text';
 import { type ItemChange, settle } from './lifecycle';
 import { needsOwner } from './lineage';
@@ -23,7 +24,7 @@ export interface ReconcileReport {
 }
 
 export const mayBeSuperseded = (item: WorkItem) =>
-  isOpen(item) && item.disposition?.preservation_ref !== undefined && !needsOwner(item);
+  isOpen(item) && item.disposition?.preservation_ref !== undefined && !needsOwner(item) && !awaitsMerge(item);
 
 /** A failed item's ref may be only the trunk that it started from, which proves nothing. */
 export function provesLanded(item: WorkItem, proof: Proof): boolean {

@@ -14,6 +14,7 @@ const ENDINGS = [
   'commit_digest_completed',
   'ops_digest_completed',
   'supply_chain_scan_completed',
+  'issue_intake_completed',
 ] as const;
 
 /** How an item settles, given every event of its finished run. */
@@ -55,12 +56,14 @@ function taskSettlement(result: TaskResult): Settlement {
       gaps: result.verdict === 'remainder' ? result.gaps : undefined,
       options: result.verdict === 'blocked_on_decision' ? result.options : undefined,
       trunk_arrivals: result.trunk_arrivals,
+      delivery: result.delivery,
     },
   };
 }
 
 function stateAfter(result: TaskResult): Settlement['state'] {
   if (result.landed || result.success) return 'landed';
+  if (result.delivery) return 'preserved';
   if (result.failure_kind === 'cancelled') return 'cancelled';
   const hasWork = result.preservation_ref !== undefined || result.worktree_removed === false;
   if (result.failure_kind === 'no_changes') return 'failed';

@@ -1,4 +1,5 @@
 import type { Spend } from '../agents/cost';
+import type { Delivery } from '../deliveries/record';
 import type { FoundryEvent, WorkSource } from '../events/event';
 
 export const LANES = ['interactive', 'campaign', 'maintenance'] as const;
@@ -34,6 +35,7 @@ export interface Disposition {
   options?: string[];
   /** The agent's own commits that reached trunk. Such an item is never settled automatically. */
   trunk_arrivals?: string[];
+  delivery?: Delivery;
 }
 
 export interface OperatorAction {
@@ -60,6 +62,11 @@ export interface WorkItem {
   trace_id?: string;
   disposition?: Disposition;
   resumes?: string;
+  /** The item whose pushed branch it adds to. */
+  follows_up?: string;
+  /** The campaign that pays for a follow-up. */
+  campaign?: string;
+  issue_url?: string;
   operator_action?: OperatorAction;
   depends_on?: string[];
   not_before?: string;

@@ -5,13 +5,22 @@ import { Git, GitError, gitComplaint } from './git';
 export const REMOTE = 'origin';
 const FETCH_TIMEOUT_MS = 120_000;
 
-export const trunkRef = ({ branch }: Trunk) => `refs/heads/${branch}`;
+export const branchRef = ({ branch }: Trunk) => `refs/heads/${branch}`;
+const trackingRef = ({ branch }: Trunk) => `refs/remotes/${REMOTE}/${branch}`;
 
+/** The ref in the checkout that stands for trunk. */
+export const trunkRef = (trunk: Trunk) => (trunk.remote_only ? trackingRef(trunk) : branchRef(trunk));
+
+/** Trunk as the checkout knows it, without asking the remote. */
 export async function localTip(trunk: Trunk): Promise<string> {
   const git = new Git(trunk.path);
   const tip = await git.commitOf(trunkRef(trunk));
   if (tip !== undefined) return tip;
   await assertRepository(git);
+  if (trunk.remote_only)
+    throw precondition(
+      `${trunk.path} has not fetched ${trunk.branch} from ${REMOTE}; run \`git fetch ${REMOTE}\` there`,
+    );
   if ((await git.commitOf('HEAD')) === undefined) throw noCommitYet(trunk.path);
   throw precondition(
     `${trunk.path} has no branch "${trunk.branch}"; create it, or register the project with the right --branch`,
@@ -34,7 +43,7 @@ export async function assertRepository(git: Git): Promise<void> {
 /** The remote's trunk, freshly fetched; nothing if the remote has no such branch yet. */
 export async function fetchTip(trunk: Trunk): Promise<string | undefined> {
   const git = new Git(trunk.path);
-  const tracking = `refs/remotes/${REMOTE}/${trunk.branch}`;
+  const tracking = trackingRef(trunk);
   const args = [
     'fetch',
     '--quiet',
@@ -42,7 +51,7 @@ export async function fetchTip(trunk: Trunk): Promise<string | undefined> {
     '--no-write-fetch-head',
     '--no-recurse-submodules',
     REMOTE,
-    `+${trunkRef(trunk)}:${tracking}`,
+    `+${branchRef(trunk)}:${tracking}`,
   ];
   const fetch = () => git.attempt(args, { timeoutMs: FETCH_TIMEOUT_MS });
   let result = await fetch();
@@ -55,6 +64,13 @@ export async function fetchTip(trunk: Trunk): Promise<string | undefined> {
 
 /** The commit that new work builds on. Where the project pushes, that is the remote's, unless the local one includes it. */
 export async function currentTip(trunk: Trunk): Promise<string> {
+  if (trunk.remote_only && trunk.push) {
+    const fetched = await fetchTip(trunk);
+    if (fetched !== undefined) return fetched;
+    throw new GitError(
+      `${REMOTE} has no branch "${trunk.branch}"; push it, or correct the project's --branch`,
+    );
+  }
   const local = await localTip(trunk);
   const remote = trunk.push ? await fetchTip(trunk) : undefined;
   return remote === undefined || (await new Git(trunk.path).isAncestor(remote, local)) ? local : remote;
@@ -64,7 +80,11 @@ export async function currentTip(trunk: Trunk): Promise<string> {
 export async function onTrunk(trunk: Trunk, commits: readonly string[]): Promise<string[]> {
   if (commits.length === 0) return [];
   const git = new Git(trunk.path);
-  const tips = [await localTip(trunk), trunk.push ? await fetchTip(trunk).catch(() => undefined) : undefined];
+  // Where only the remote's trunk counts, an agent may still have moved the local one.
+  const tips = [
+    await (trunk.remote_only ? git.commitOf(branchRef(trunk)) : localTip(trunk)),
+    trunk.push ? await fetchTip(trunk).catch(() => undefined) : undefined,
+  ];
   const input = [...commits, ...tips.flatMap((tip) => (tip ? `^${tip}` : []))].join('\n');
   const offTrunk = new Set((await git.run(['rev-list', '--stdin'], { input })).split('\n'));
   return commits.filter((commit) => !offTrunk.has(commit));

@@ -4,8 +4,9 @@ import { tryParseJson } from '#domain/json';
 import { gitEnvironment } from '#domain/processes/environment';
 import { describeExit, succeeded } from '#domain/processes/exit';
 import { readTail } from '#stores/files/lines';
+import { Git } from '../git/git';
 import type { Repository } from '../git/repository';
-import { onTrunk } from '../git/trunk';
+import { fetchTip, onTrunk } from '../git/trunk';
 import { runRepeatable, type Supervision } from '../processes/supervision';
 import { builtProgram } from '../programs';
 import { findTrunkHolder } from './checkout';
@@ -15,6 +16,13 @@ import { withdrawFiles } from './interrupted-move';
 const LANDING_DEADLINE_MS = 540_000;
 
 type Move = Pick<LandingIntent, 'trunk' | 'commit' | 'expected' | 'worktree'> & { deadlineMs: number };
+
+async function hasArrived({ trunk, commit }: Move): Promise<boolean> {
+  if (!trunk.remote_only) return (await onTrunk(trunk, [commit])).length > 0;
+  // The local branch of that name may be the task's own, which proves nothing.
+  const tip = await fetchTip(trunk).catch(() => undefined);
+  return tip !== undefined && new Git(trunk.path).isAncestor(commit, tip);
+}
 
 /** Moves trunk to a commit, in a process that outlives this one and that no stop request cuts short. */
 export async function landCommit(
@@ -42,7 +50,7 @@ export async function landCommit(
     : undefined;
   if (reported?.outcome === 'landed') return reported;
   // Whatever the lander said or failed to say, ancestry is the proof.
-  if ((await onTrunk(move.trunk, [move.commit])).length > 0) return { outcome: 'landed' };
+  if (await hasArrived(move)) return { outcome: 'landed' };
   const holder = existsSync(intent.movingMarker)
     ? await findTrunkHolder(repository.git, move.trunk)
     : undefined;

@@ -1,8 +1,9 @@
 import { rmSync, writeFileSync } from 'node:fs';
+import { protectionHint } from '#domain/deliveries/delivery';
 import { plural } from '#domain/text';
 import { lockFile } from '#stores/files/lock';
 import { Git, gitComplaint } from '../git/git';
-import { fetchTip, localTip, REMOTE, trunkRef } from '../git/trunk';
+import { branchRef, fetchTip, localTip, REMOTE, trunkRef } from '../git/trunk';
 import { findTrunkHolder } from './checkout';
 import type { LandingIntent, MoveOutcome } from './intent';
 import { clearInterruptedMove, withdrawFiles } from './interrupted-move';
@@ -19,6 +20,7 @@ const notReady = (detail: string): MoveOutcome => ({
 /** Never forces anything. Where the project pushes, the remote accepts before the local trunk moves. */
 export async function moveTrunk(intent: LandingIntent): Promise<MoveOutcome> {
   const { trunk } = intent;
+  if (trunk.remote_only) return (await push(intent)) ?? { outcome: 'landed' };
   const pushedNote = trunk.push ? await describePush(intent) : undefined;
   const refused = trunk.push ? await push(intent) : undefined;
   if (refused) return refused;
@@ -48,7 +50,7 @@ async function push({ trunk, commit, expected, worktree }: LandingIntent): Promi
   const git = new Git(trunk.path);
   // A remote given as a relative path resolves only from the owner's checkout.
   const relative = /^\.\.?\//.test((await git.ask(['remote', 'get-url', '--push', REMOTE])) ?? '');
-  const args = ['push', '--quiet', '--no-follow-tags', REMOTE, `${commit}:${trunkRef(trunk)}`];
+  const args = ['push', '--quiet', '--no-follow-tags', REMOTE, `${commit}:${branchRef(trunk)}`];
   const result = await (relative ? git : new Git(worktree)).attempt(args, { hooks: true });
   if (result.code === 0) return undefined;
   // An earlier try may have got through, or the connection may have dropped after the remote accepted.
@@ -58,7 +60,7 @@ async function push({ trunk, commit, expected, worktree }: LandingIntent): Promi
   return {
     outcome: 'blocked',
     blocked: 'git_failed',
-    detail: `${REMOTE} refused the push: ${gitComplaint(result)}`,
+    detail: `${REMOTE} refused the push: ${gitComplaint(result)}${trunk.remote_only ? '' : protectionHint(result.stderr)}`,
   };
 }
 

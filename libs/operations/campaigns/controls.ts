@@ -13,7 +13,7 @@ import {
 } from '#domain/campaigns/owner-actions';
 import { newRootEvent } from '#domain/events/event';
 import { readyToStop, requireText } from '#domain/work-items/owner-actions';
-import { isRunning, isWaiting, rootOf } from '#domain/work-items/work-item';
+import { isRunning, isSettled, isWaiting, rootOf } from '#domain/work-items/work-item';
 import { requestStop, runFolder, stopRequestOf } from '#stores/runs/run-folder';
 import type { Context } from '../context';
 import { addToLedger, admissionOf } from '../events/emit';
@@ -138,7 +138,7 @@ export async function windUpCampaigns({ campaigns: store, ledger, home }: Contex
     // An item that has not run has nothing to stop, and one that waits must run once more to preserve its work.
     stop_request
       ? inFlight(name, items)
-          .filter((item) => item.attempt && !stopRequestOf(runFolder(home, item.id)))
+          .filter((item) => item.attempt && !isSettled(item) && !stopRequestOf(runFolder(home, item.id)))
           .map((item) => ({ item, stop_request }))
       : [],
   );

@@ -2,6 +2,8 @@ import { type Spend, totalSpend } from '#domain/agents/cost';
 import type { AdvanceRequest } from '#domain/campaigns/advance';
 import { type Campaign, type Escalation, findCampaign } from '#domain/campaigns/campaign';
 import { itemsOf } from '#domain/campaigns/cycles';
+import { awaitsMerge } from '#domain/deliveries/delivery';
+import { resultAfterMerge } from '#domain/deliveries/outcome';
 import { payloadsOf } from '#domain/events/catalogue';
 import { numberAt, textAt } from '#domain/json';
 import { compareText } from '#domain/text';
@@ -29,6 +31,8 @@ export function unrecordedResult(
   const cycles = context.ledger
     .read((ledger) => itemsOf(campaign.name, ledger.all()))
     .filter((item) => item.source?.cycle === last.cycle && isSettled(item));
+  const delivered = cycles.find(({ disposition }) => disposition?.delivery);
+  if (delivered) return awaitsMerge(delivered) ? {} : resultAfterMerge(delivered);
   const ending = cycles
     .flatMap(({ root_event_id = '' }) => context.traces.find(root_event_id)?.events ?? [])
     .findLast(({ event_type, throttle }) => event_type === 'task_run_completed' && throttle === 'full');

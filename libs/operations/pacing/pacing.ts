@@ -1,4 +1,5 @@
 import { carryForward } from '#domain/campaigns/cycles';
+import { stateForDependents } from '#domain/deliveries/delivery';
 import { type PacingPlan, pace } from '#domain/pacing/pace';
 import { repositoryKeys } from '#domain/registry/project';
 import { hasNoJournal } from '#domain/work-items/admission';
@@ -25,6 +26,7 @@ export function planPacing(
       item.attempt === undefined && item.pending_root ? withProvider(context, item) : item,
     ),
     stateOf: (id) => ledger.get(id)?.state,
+    awaitsMerge: (id) => stateForDependents(ledger.get(id)) === 'running',
     repositoryOf: repositoryKeys(projects),
     workers: context.lookout.workers(),
     needsOf: needsOf(projects),

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { awaitsMerge, stateForDependents } from '#domain/deliveries/delivery';
 import { precondition } from '#domain/errors';
 import { checkSize } from '#domain/limits';
 import { checkNotBefore } from '#domain/tasks/request';
@@ -66,7 +67,12 @@ export function releaseWorkItem(context: Context, request: OwnerRequest): Promis
       const items = ledger.unfinished().map((other) => (other.id === queued.id ? queued : other));
       return planPacing(context, ledger, now, items).reasons.get(queued.id) ?? 'ready';
     };
-    return release(item, request.operator_origin, { stateOf: (id) => ledger.get(id)?.state, reasonFor }, now);
+    return release(
+      item,
+      request.operator_origin,
+      { stateOf: (id) => stateForDependents(ledger.get(id)), reasonFor },
+      now,
+    );
   });
 }
 
@@ -90,7 +96,9 @@ export async function resumeWorkItem(
   for (const item of context.ledger.read((ledger) => ancestryOf(parent, (id) => ledger.get(id)))) {
     work ??= await findPreservedWork(context, project, item);
   }
-  const resumption = { ...request, origin: request.operator_origin, ref: work?.ref };
+  const followed = context.ledger.read((ledger) => ledger.get(parent.follows_up ?? ''));
+  const openBranchOf = followed && awaitsMerge(followed) ? followed.id : undefined;
+  const resumption = { ...request, origin: request.operator_origin, ref: work?.ref, openBranchOf };
   const { id } = await context.ledger.update((ledger) =>
     addToLedger(
       ledger,

@@ -19,6 +19,7 @@ import { proveOnTrunk } from '#host/git/supersession';
 import { localTip } from '#host/git/trunk';
 import { namesIn } from '#stores/files/atomic';
 import type { Context } from '../context';
+import { watchDeliveries } from '../deliveries/watch';
 import { findPreservedWork } from './preserved-work';
 
 /** Settles the project's open items whose work is provably on trunk. */
@@ -65,6 +66,11 @@ export async function reconcile(context: Context, projects: readonly Project[]):
   const report: ReconcileReport = { settled: [], findings: [] };
   for (const project of projects) {
     try {
+      const { landed, problems } = await watchDeliveries(context, project);
+      for (const { id, disposition } of landed)
+        report.settled.push({ item_id: id, project: project.name, commit: disposition?.landed_commit ?? '' });
+      for (const detail of problems)
+        report.findings.push({ kind: 'unreadable_project', project: project.name, detail });
       report.settled.push(...(await settleSuperseded(context, project)));
       report.findings.push(...(await inspect(context, project)));
     } catch (error) {

@@ -1,8 +1,9 @@
 import { commandText, type GateDefinition } from '#domain/gates/gate';
 import { BY_NAME, pageOf } from '#domain/paging';
-import { labelsOf, type Project, skipReason } from '#domain/registry/project';
+import { labelsOf, mostFollowUps, type Project, skipReason } from '#domain/registry/project';
 import { projectProviderName } from '#operations/agents/providers';
 import type { Context } from '#operations/context';
+import { getIssue } from '#operations/deliveries/issues';
 import {
   addProject,
   changeProject,
@@ -29,6 +30,7 @@ export function registryHandlers(context: Context) {
     registryShow: async ({ name }) => ({ project: toWire(showProject(context, name)) }),
     registryEdit: async (request) => ({ project: toWire(await changeProject(context, request)) }),
     registryRemove: ({ name }) => removeProject(context, name).then(() => ({})),
+    getIssue: ({ project, number }) => getIssue(context, project, number),
     async listGates({ project }) {
       const { gates, setup, source } = await projectGates(context, project);
       return { gates: gates.map(gateToWire), setup: setup.map(commandText), source };
@@ -75,5 +77,9 @@ function projectToWire(project: Project, provider: string): Partial<WireProject>
     checks: project.checks?.map(gateToWire),
     setup: project.setup?.map(commandText),
     labels: labelsOf(project),
+    copy: project.copy,
+    landing: project.landing || 'trunk',
+    github_api: project.github_api,
+    follow_ups: mostFollowUps(project),
   };
 }

@@ -14,7 +14,13 @@ import { findWorkItem, getWorkItem, listWorkItemEvents, listWorkItems } from '#o
 import type { Handlers } from '../handlers-type';
 
 /** The wire has the record's own field names, with its disposition flat. The encoder drops the rest. */
-const toWire = (item: WorkItem) => ({ ...item, ...item.disposition });
+const toWire = (item: WorkItem) => ({
+  ...item,
+  ...item.disposition,
+  pushed_branch: item.disposition?.delivery?.branch,
+  pushed_commit: item.disposition?.delivery?.commit,
+  pull_request: item.disposition?.delivery?.pull_request?.url,
+});
 const answer = (item: WorkItem) => ({ item: toWire(item) });
 
 export function workItemHandlers(context: Context) {

@@ -104,7 +104,11 @@ export const requestAdvance: Block = {
   name: 'Request Advance',
   kind: 'observer',
   consumes: ['task_run_completed'],
-  accepts: (_trigger, { item, root }) => item.kind === 'campaign_cycle' && root.throttle === 'full',
+  // Work that was pushed for merging is reported when it has been merged, or turned down.
+  accepts: (_trigger, run) =>
+    run.item.kind === 'campaign_cycle' &&
+    run.root.throttle === 'full' &&
+    !run.latest('task_run_completed').delivery,
 
   async execute({ run }) {
     const { campaign = '', agent_provider } = parseTaskRequest(run.root.payload);

@@ -8,6 +8,7 @@ import { Git } from '#host/git/git';
 import { currentTip } from '#host/git/trunk';
 import { showProject } from '#operations/registry/projects';
 import { advanceFailed } from '../campaigns/outcome';
+import { type Destination, destinationOf } from '../deliveries/destination';
 import { type Block, failedEnding } from '../engine/block';
 import { endedBeforeWork } from '../tasks/endings';
 
@@ -32,10 +33,11 @@ export const resolveGates: Block = {
 
   async execute({ run, trigger }) {
     const project = showProject(run.context, run.root.project);
-    const trunk = trunkOf(project);
+    const workflow = WORKFLOWS[trigger.event_type] ?? 'task';
+    const { trunk, pull_request }: Destination =
+      workflow === 'task' ? await destinationOf(run, project) : { trunk: trunkOf(project) };
     const trunk_commit = await currentTip({ ...trunk, push: trunk.push && run.root.throttle === 'full' });
     const config = await gatesAt(new Git(trunk.path), trunk_commit, project);
-    const workflow = WORKFLOWS[trigger.event_type] ?? 'task';
     // A campaign may be done already, and has gates of its own to show it.
     if (workflow !== 'formation' && !config.gates.some(({ required }) => required)) {
       throw precondition(`${project.name} has no required check on ${trunk.branch}; ${HOW_TO_ADD_A_CHECK}`);
@@ -47,7 +49,14 @@ export const resolveGates: Block = {
       events: [
         {
           event_type: 'gate_resolution_completed',
-          payload: { workflow, ...config, trunk, trunk_commit, timeout_secs: deadlineSecs(project) },
+          payload: {
+            workflow,
+            ...config,
+            trunk,
+            trunk_commit,
+            pull_request,
+            timeout_secs: deadlineSecs(project),
+          },
         },
       ],
     };

@@ -27,7 +27,7 @@ export async function maintenanceTask(
 }
 
 export const endingOf = ({ id, state, reason, disposition }: WorkItem) => ({
-  success: state === 'landed',
+  success: state === 'landed' || (state === 'preserved' && disposition?.delivery !== undefined),
   summary: state === 'landed' ? reason : `${id} is ${state}: ${reason}`,
   changes: disposition?.landed_commit,
 });

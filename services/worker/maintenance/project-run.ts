@@ -1,3 +1,4 @@
+import { awaitsMerge } from '#domain/deliveries/delivery';
 import { messageOf } from '#domain/errors';
 import type { Payloads, WorkflowEnding } from '#domain/events/catalogue';
 import {
@@ -33,7 +34,20 @@ export const validateCheckout: Block = {
 
   async execute({ run: { context, root }, env }) {
     const project = showProject(context, root.project);
-    const reason = skipReason(project);
+    // The same update would be made and pushed again each night.
+    const unmerged = context.ledger.read((ledger) =>
+      ledger
+        .unfinished()
+        .find(
+          (item) =>
+            item.project === project.name &&
+            item.kind !== 'task' &&
+            item.lane === 'maintenance' &&
+            awaitsMerge(item),
+        ),
+    );
+    const reason =
+      skipReason(project) ?? (unmerged && `${unmerged.id} has yet to be merged: ${unmerged.reason}`);
     if (reason) {
       const summary = `skipped: ${reason}`;
       return {

@@ -5,6 +5,7 @@ import { parseTaskRequest } from '#domain/tasks/request';
 import {
   dryRunResult,
   excusingIdleness,
+  type Handover,
   type Landing,
   type Remains,
   type TaskResult,
@@ -13,6 +14,7 @@ import {
 import { mayLand } from '#domain/tasks/verdict';
 import { GitError } from '#host/git/git';
 
+import { handOver, keepDelivered } from '../deliveries/deliver-task';
 import type { Block, BlockScope } from '../engine/block';
 import { interruptsRun } from '../engine/engine';
 import type { Run } from '../engine/run';
@@ -35,18 +37,21 @@ export const finalizeTask: Block = {
     // A block that ended in an error may have left its process running.
     await scope.step('quiet', () => run.endProcesses());
     const ending = await scope.step('landing', () => tryToLand(scope));
-    const kept =
-      ending.landing?.landed || run.stopRequest?.discard
-        ? {}
-        : await scope.step('preserve', () => preserve(run));
+    const pushed = pushedCommit(run, ending.landing);
+    const handover = pushed && (await scope.step('handover', () => handOver(scope, ending.review, pushed)));
+    const over = !pushed && (ending.landing?.landed || run.stopRequest?.discard);
+    const kept = over
+      ? {}
+      : await scope.step('preserve', () => (pushed ? keepDelivered(run, pushed) : preserve(run)));
     const remains = await scope.step('clear', () => clearAway(run, kept));
     const result = excusingIdleness(
-      taskResult({ project: run.root.project, ...ending, remains }),
+      taskResult({ project: run.root.project, ...ending, handover: handover || undefined, remains }),
       parseTaskRequest(run.root.payload).purpose,
     );
+    const success = result.landed || result.success || result.delivery !== undefined;
     return {
-      success: result.landed || result.success,
-      summary: result.landed || result.success ? result.summary : whereabouts(remains),
+      success,
+      summary: success ? result.summary : whereabouts(remains),
       audit_artifacts: remains.bundle ? [remains.bundle] : [],
       events: completed(result),
     };
@@ -62,9 +67,17 @@ export const finalizeTask: Block = {
       worktree: path,
       worktree_removed: !existsSync(path),
     };
-    return completed(taskResult({ project: run.root.project, review, landing, remains }));
+    const pushed = pushedCommit(run, landing);
+    const handover = pushed
+      ? (scope.recorded<Handover>('handover') ?? (await handOver(scope, review, pushed)))
+      : undefined;
+    return completed(taskResult({ project: run.root.project, review, landing, handover, remains }));
   },
 };
+
+/** The commit, if it went to a branch that someone else is to merge. */
+const pushedCommit = (run: Run, landing: Landing | undefined) =>
+  landing?.landed && run.latest('gate_resolution_completed').trunk.remote_only ? landing.commit : undefined;
 
 function reviewOf(run: Run): Judgement {
   const {

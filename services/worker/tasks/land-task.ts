@@ -5,6 +5,7 @@ import type { TaskWork } from '#domain/tasks/work';
 import { currentTip } from '#host/git/trunk';
 import { landCommit } from '#host/landing/land';
 import type { BlockScope } from '../engine/block';
+import type { Run } from '../engine/run';
 import { attestedCommit, type Candidate } from './attested-commit';
 import { awaitTurnToLand } from './landing-turn';
 import { rebase } from './rebase-work';
@@ -26,11 +27,13 @@ export async function landTask(
   const { trunk } = run.latest('gate_resolution_completed');
   let candidate: Candidate = { parent: work.base, receipt };
   let rebases = 0;
-  await scope.step('turn', () => awaitTurnToLand(run));
+  // A branch of its own has nothing to wait for and nothing to be rebased on.
+  const ownBranch = trunk.remote_only && run.item.follows_up === undefined;
+  if (!trunk.remote_only) await scope.step('turn', () => awaitTurnToLand(run));
   for (let round = 0; round <= MOST_REBASES + 1; round++) {
     const tip = await scope.step(`trunk-${round}`, () => {
       run.throwIfStopped();
-      return currentTip(trunk);
+      return ownBranch ? work.base : currentTip(trunk);
     });
     if (tip !== candidate.parent) {
       if (++rebases > MOST_REBASES) break;
@@ -47,11 +50,17 @@ export async function landTask(
   return blocked('trunk_moved_repeatedly', `${trunk.branch} moved again after each rebase`);
 }
 
+/** Where only the remote's trunk counts, work goes to the task's own branch, or to the one that it follows up. */
+export function branchToPush(run: Run): string {
+  const { trunk } = run.latest('gate_resolution_completed');
+  return trunk.remote_only && run.item.follows_up === undefined ? worktreePlace(run).branch : trunk.branch;
+}
+
 function moveTo(scope: BlockScope, round: number, commit: string, expected: string) {
   const { run } = scope;
   const { trunk, timeout_secs } = run.latest('gate_resolution_completed');
   const move = {
-    trunk,
+    trunk: { ...trunk, branch: branchToPush(run) },
     commit,
     expected,
     worktree: worktreePlace(run).path,

@@ -1,0 +1,44 @@
+import { compareTimes } from '../time';
+import type { WorkItem, WorkState } from '../work-items/work-item';
+import type { Delivery } from './record';
+
+export type Delivered = WorkItem & { disposition: { delivery: Delivery } };
+
+export const awaitsMerge = (item: WorkItem): item is Delivered =>
+  item.state === 'preserved' && item.disposition?.delivery !== undefined;
+
+/** To those that wait on it, an item that is yet to be merged has not settled. */
+export const stateForDependents = (item: WorkItem | undefined): WorkState | undefined =>
+  item && awaitsMerge(item) ? 'running' : item?.state;
+
+/** An item's reason while it waits. `trouble` says why it has no pull request yet. */
+export function deliveryReason({ branch, pull_request }: Delivery, trouble?: string): string {
+  if (pull_request?.url) return pull_request.url;
+  return pull_request
+    ? `pushed ${branch}; its pull request will be tried again, since ${trouble}`
+    : `pushed ${branch}, to be merged`;
+}
+
+export const withDelivery = (item: Delivered, change: Partial<Delivery>): Delivered => ({
+  ...item,
+  disposition: { ...item.disposition, delivery: { ...item.disposition.delivery, ...change } },
+});
+
+/** The items that wait for one branch: the one that made it, then its follow-ups. */
+export function groupByBranch(items: readonly WorkItem[]): Delivered[][] {
+  const groups = new Map<string, Delivered[]>();
+  for (const item of items.filter(awaitsMerge).sort((a, b) => compareTimes(a.settled_at, b.settled_at))) {
+    const key = item.follows_up ?? item.id;
+    const others = groups.get(key) ?? [];
+    groups.set(key, item.follows_up ? [...others, item] : [item, ...others]);
+  }
+  return [...groups.values()];
+}
+
+const PROTECTED =
+  /protected branch|GH006|GH013|rule violations|pre-receive hook declined|hook declined|not allowed to push/i;
+
+export const protectionHint = (complaint: string) =>
+  PROTECTED.test(complaint)
+    ? '; if the branch is protected, use `foundry registry edit <project> --landing pull-request`'
+    : '';

@@ -1,0 +1,133 @@
+import { campaignOf } from '../campaigns/cycles';
+import { newRootEvent } from '../events/event';
+import { eventIdFor } from '../ids';
+import { isObject } from '../json';
+import type { TaskRequest } from '../tasks/request';
+import { listSome, oneLine, plural, truncate } from '../text';
+import { admit } from '../work-items/admission';
+import { type ItemChange, itemEvent } from '../work-items/lifecycle';
+import { rootOf } from '../work-items/work-item';
+import { type Delivered, deliveryReason, withDelivery } from './delivery';
+
+const LONGEST_FEEDBACK = 48 * 1024;
+
+export interface CiResult {
+  name: string;
+  outcome: 'pending' | 'passed' | 'failed';
+  detail: string;
+}
+
+export interface Review {
+  id: number;
+  author: string;
+  state: string;
+  body: string;
+}
+
+/** Something on a pull request that asks for more work. Its key tells whether it has been answered. */
+export interface Feedback {
+  key: string;
+  summary: string;
+  text: string;
+}
+
+/** It waits for every run on the commit, so that one follow-up sees all that failed. */
+export function redCi(head: string, results: readonly CiResult[]): Feedback[] {
+  const failed = results.filter(({ outcome }) => outcome === 'failed');
+  if (failed.length === 0 || results.some(({ outcome }) => outcome === 'pending')) return [];
+  const share = Math.floor(LONGEST_FEEDBACK / 2 / failed.length);
+  return [
+    {
+      key: `ci:${head}`,
+      summary: `CI failed: ${listSome(
+        failed.map(({ name }) => oneLine(name, 60)),
+        3,
+      )}`,
+      text: failed
+        .map(({ name, detail }) => `CI check "${name}" failed.\n${truncate(detail, share)}`.trim())
+        .join('\n\n'),
+    },
+  ];
+}
+
+/** Each reviewer's last word, if that asks for changes. A mere comment withdraws nothing. */
+export function standingRequests(reviews: readonly Review[]): Review[] {
+  const decisive = reviews.filter(({ state }) =>
+    ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'].includes(state),
+  );
+  const last = new Map(decisive.map((review) => [review.author, review]));
+  return [...last.values()].filter(({ state }) => state === 'CHANGES_REQUESTED');
+}
+
+export const reviewKey = ({ id }: Review) => `review:${id}`;
+
+export function requestedChanges(review: Review, comments: readonly string[]): Feedback {
+  const summary = `${review.author} requested changes`;
+  return {
+    key: reviewKey(review),
+    summary,
+    text: [`${summary}.`, review.body, ...comments].filter(Boolean).join('\n\n'),
+  };
+}
+
+/** What unanswered feedback leads to: a task on the same branch or, at the bound, a word to the owner. */
+export function answerFeedback(
+  item: Delivered,
+  feedback: readonly Feedback[],
+  most: number,
+  now: number,
+): { parent: ItemChange; followUp?: ItemChange } | undefined {
+  const { delivery } = item.disposition;
+  const { answered = [], follow_ups = 0 } = delivery;
+  const open = feedback.filter(({ key }) => !answered.includes(key));
+  const summary = open.map((each) => each.summary).join('; ');
+  const spent = open.length > 0 && follow_ups >= most;
+  const reason = oneLine(
+    deliveryReason(delivery) +
+      (spent ? ` needs you after ${plural(follow_ups, 'follow-up')}: ${summary}` : ''),
+  );
+  if (open.length === 0 || spent) {
+    const told = { ...item, reason };
+    return reason === item.reason
+      ? undefined
+      : { parent: { item: told, events: [itemEvent('work_item_updated', told, now)] } };
+  }
+  const earlier = rootOf(item)?.payload;
+  const {
+    prompt = item.objective,
+    issue,
+    owner_notes,
+    worker_labels,
+  }: Partial<TaskRequest> = isObject(earlier) ? earlier : {};
+  const payload: TaskRequest = {
+    workflow: 'task',
+    prompt,
+    issue,
+    owner_notes,
+    worker_labels,
+    agent_provider: item.provider,
+    follows_up: item.id,
+    feedback: truncate(open.map(({ text }) => text).join('\n\n'), LONGEST_FEEDBACK),
+  };
+  const draft = {
+    event_type: 'execution_requested',
+    project: item.project,
+    source: { kind: 'work_item', ref: item.id },
+    payload,
+  } as const;
+  const root = { ...newRootEvent(draft, now), id: eventIdFor(`follow-up ${follow_ups + 1} of ${item.id}`) };
+  const child = {
+    ...admit(root, () => item.provider ?? '', now).item,
+    objective: `Follow up on #${delivery.pull_request?.number}: ${summary}`,
+    lane: item.lane,
+    campaign: campaignOf(item),
+  };
+  const parent = withDelivery(
+    { ...item, reason },
+    { answered: [...answered, ...open.map(({ key }) => key)], follow_ups: follow_ups + 1 },
+  );
+  return {
+    parent: { item: parent, events: [] },
+    followUp: { item: child, events: [root, itemEvent('work_item_submitted', child, now)] },
+  };
+}

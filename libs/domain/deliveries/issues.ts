@@ -1,0 +1,42 @@
+import { conform, NONBLANK, type Schema } from '../documents/schema';
+import { oneLine } from '../text';
+
+/** An issue as it read when its task was queued. */
+export interface Issue {
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+}
+
+export const ISSUE_SCHEMA: Schema = {
+  type: 'object',
+  required: ['number', 'url', 'title', 'body'],
+  properties: {
+    number: { type: 'integer', minimum: 1 },
+    url: { type: 'string' },
+    title: { type: 'string' },
+    body: { type: 'string' },
+  },
+};
+
+/** Anyone may have written an issue, so none of its text goes where the agent takes its orders. */
+export const issuePrompt = ({ number }: Issue, description = '') =>
+  `Resolve issue #${number}, which is quoted below.\n\n${description}`.trim();
+
+export const issueObjective = ({ number, title }: Issue) => `${oneLine(title, 200)} (#${number})`;
+
+const INTAKE_SCHEMA: Schema = {
+  type: 'object',
+  required: ['label'],
+  additionalProperties: {},
+  properties: { label: NONBLANK, agent_provider: { type: 'string' } },
+};
+
+export interface IntakeRequest {
+  label: string;
+  agent_provider?: string;
+}
+
+export const parseIntakeRequest = (payload: unknown) =>
+  conform<IntakeRequest>('the intake', INTAKE_SCHEMA, payload);

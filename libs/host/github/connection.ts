@@ -1,0 +1,106 @@
+import { Octokit } from '@octokit/core';
+import { paginateRest } from '@octokit/plugin-paginate-rest';
+import { throttling } from '@octokit/plugin-throttling';
+import type { GitHubRepository } from '#domain/deliveries/record';
+import { FoundryError, messageOf, precondition } from '#domain/errors';
+import { numberAt, textAt } from '#domain/json';
+import type { Environment } from '#domain/processes/environment';
+import { oneLine } from '#domain/text';
+import { timestamp } from '#domain/time';
+import { gitHubToken } from './token';
+
+const Client = Octokit.plugin(paginateRest, throttling);
+const TIMEOUT_MS = 30_000;
+/** A longer limit is not waited out by a caller, which may hold a slot. */
+const LONGEST_WAIT_SECS = 15;
+const MOST_CACHED = 500;
+
+type Answer = Awaited<ReturnType<Octokit['request']>>;
+
+/** By API address, for this whole process. */
+const limitedUntil = new Map<string, number>();
+/** An answer that has not changed costs none of the rate limit. */
+const answers = new Map<string, Answer>();
+
+export interface Connection {
+  octokit: InstanceType<typeof Client>;
+  at: { owner: string; repo: string };
+}
+
+/** Runs calls against one repository, and words any failure for its owner. */
+export async function withGitHub<T>(
+  { api, repo: slug }: GitHubRepository,
+  env: Environment,
+  use: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const throwIfLimited = () => {
+    const until = limitedUntil.get(api) ?? 0;
+    if (until > Date.now())
+      throw precondition(`GitHub's rate limit is used up until ${timestamp(until)}; try again then`);
+  };
+  throwIfLimited();
+  const [owner = '', repo = ''] = slug.split('/');
+  const octokit = connect(api, await gitHubToken(api, env));
+  try {
+    return await use({ octokit, at: { owner, repo } });
+  } catch (error) {
+    throwIfLimited();
+    throw error instanceof FoundryError ? error : explain(error, api, slug);
+  }
+}
+
+export const statusOf = (error: unknown) => numberAt(error, 'status');
+
+function connect(api: string, token: string): Connection['octokit'] {
+  const onLimit = (seconds: number, _request: unknown, _octokit: unknown, tries: number) => {
+    const waits = seconds <= LONGEST_WAIT_SECS && tries < 2;
+    if (!waits) limitedUntil.set(api, Date.now() + seconds * 1000);
+    return waits;
+  };
+  const quiet = () => {};
+  const octokit = new Client({
+    auth: token,
+    baseUrl: api,
+    userAgent: 'foundry',
+    log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
+    throttle: { onRateLimit: onLimit, onSecondaryRateLimit: onLimit },
+    request: {
+      fetch: (url: string, init: RequestInit) =>
+        fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
+    },
+  });
+  octokit.hook.wrap('request', async (request, options) => {
+    if (options.method !== 'GET') return request(options);
+    const { url } = octokit.request.endpoint.parse(options);
+    const known = answers.get(url);
+    if (known?.headers.etag) options.headers['if-none-match'] = known.headers.etag;
+    const answer = await Promise.resolve(request(options)).catch((error: unknown) =>
+      known && statusOf(error) === 304 ? known : Promise.reject(error),
+    );
+    answers.delete(url);
+    answers.set(url, answer);
+    for (const oldest of [...answers.keys()].slice(0, -MOST_CACHED)) answers.delete(oldest);
+    // The pagination plugin rewrites what it is given.
+    return structuredClone(answer);
+  });
+  return octokit;
+}
+
+function explain(error: unknown, api: string, repo: string): FoundryError {
+  const said = oneLine(textAt(error, 'response', 'data', 'message') ?? messageOf(error), 200);
+  switch (textAt(error, 'response', 'url') === undefined ? undefined : statusOf(error)) {
+    case undefined:
+      return precondition(`${api} does not answer (${said}); check the address and the network`);
+    case 401:
+      return precondition(`GitHub refused the token (${said}); run \`gh auth login\`, or correct GH_TOKEN`);
+    case 403:
+    case 404:
+      return precondition(
+        `GitHub refused a call on ${repo} (${said}); check the project's --repo, and what the token may do there`,
+      );
+    default:
+      return precondition(
+        `GitHub answered ${statusOf(error)} (${oneLine(messageOf(error), 300)}); try again later`,
+      );
+  }
+}
