@@ -26,6 +26,7 @@ x-environment: &environment # Agents keep logins and conversations in HOME, and 
   FOUNDRY_AGENT_PROVIDER:
   FOUNDRY_MIN_FREE_DISK_GB:
   FOUNDRY_MIN_FREE_DISK_PERCENT:
+  FOUNDRY_GITHUB_API_URL:
   GIT_AUTHOR_NAME:
   GIT_AUTHOR_EMAIL:
   GIT_COMMITTER_NAME:
@@ -132,6 +133,9 @@ services:
     command: [foundry, serve, worker]
     environment:
       <<: *environment
+      FOUNDRY_WORKER_LANES:
+      FOUNDRY_WORKER_LABELS:
+      FOUNDRY_WORKER_CONCURRENCY:
       CLAUDE_CODE_OAUTH_TOKEN:
       ANTHROPIC_API_KEY:
       CODEX_API_KEY:

@@ -3,21 +3,30 @@ import type { Environment } from './processes/environment';
 export type Redact = (text: string) => string;
 
 const HIDDEN = '[redacted]';
-const SECRET_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(API)?KEY|PAT)$/i;
+const SECRET_NAME = /SECRET|(TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY|_KEY|_PAT|_PASS)$/i;
 /** A variable such as FOUNDRY_TLS_KEY names a file. A key in base64 may begin with a slash, but has no dot. */
 const FILE_NAME = /^[.~]?\/.*\./;
 /** Anything shorter would also match ordinary words. */
 const SHORTEST_SECRET = 8;
 /** A password in a URL, or a token that stands in the place of an HTTP user's name. */
-const URL_LOGIN = /(:\/\/[^\s/:@"\\]{0,200}:)([^\s/"\\]{1,500})(?=@)|(https?:\/\/)[\w-]{20,500}(?=@)/g;
+const URL_LOGIN =
+  /(:\/\/[^\s/:@"\\]{0,200}:)([^\s/"\\]{1,500})(?=@(?!sha256:))|(https?:\/\/)[\w-]{20,500}(?=@)/g;
 
 function secretsIn(env: Environment): string[] {
   return Object.entries(env).flatMap(([name, value = '']) => [
-    ...(SECRET_NAME.test(name) && !FILE_NAME.test(value) ? [value.trim()] : []),
-    ...[...value.matchAll(URL_LOGIN)].flatMap(([, , password]) =>
-      password ? [password, decoded(password)] : [],
-    ),
+    // Output is often read line by line, and a key in PEM has many.
+    ...(SECRET_NAME.test(name) && !FILE_NAME.test(value)
+      ? [value, ...value.split('\n').filter((line) => line.length > 20)].map((part) => part.trim())
+      : []),
+    ...passwordsIn(value).flatMap((password) => [password, decoded(password)]),
   ]);
+}
+
+/** One such as `postgres`, which the rest of its URL repeats, is an ordinary word and is hidden only in URLs. */
+function passwordsIn(url: string): string[] {
+  const given = [...url.matchAll(URL_LOGIN)].flatMap(([, , password]) => password ?? []);
+  const inQuery = [...url.matchAll(/[?&]password=([^&]+)/g)].flatMap(([, password]) => password ?? []);
+  return [...given, ...inQuery].filter((password) => url.split(password).length === 2);
 }
 
 function decoded(text: string): string {

@@ -15,18 +15,18 @@ function add(heading: string, counts: Record<string, number>): void {
 test.each(seeds)(
   'seed %d: the four promises hold',
   async (seed) => {
-    const { violations, unsettled, failures, fsck, takeovers, ...counts } = await runChaos({ seed, faults });
+    const { violations, wrongEndings, fsck, takeovers, ...counts } = await runChaos({ seed, faults });
     for (const [heading, each] of Object.entries(counts)) add(heading, each);
     add('recoveries', { takeovers });
     add('violations', countsOf(violations));
-    for (const failure of failures) say(`seed ${seed}: ${failure}`);
+
     expect({
       violations: Object.entries(violations).filter(([, found]) => found.length > 0),
-      unsettled,
+      wrongEndings,
       fsck,
     }).toMatchObject({
       violations: [],
-      unsettled: [],
+      wrongEndings: [],
       fsck: { ok: true },
     });
   },

@@ -9,8 +9,8 @@ const onLinux = process.platform === 'linux' ? test : test.skip;
 onLinux(
   'a short chaos run breaks no promise',
   async () => {
-    const { violations, unsettled, items } = await runChaos({ seed: 7, faults: 40 });
-    expect([Object.values(violations).flat(), unsettled]).toEqual([[], []]);
+    const { violations, wrongEndings, items } = await runChaos({ seed: 7, faults: 40 });
+    expect([Object.values(violations).flat(), wrongEndings]).toEqual([[], []]);
     expect(items['task landed']).toBeGreaterThan(0);
   },
   400_000,

@@ -127,6 +127,33 @@ test('two APIs and two schedulers admit each request once and keep the cap', asy
   ).toBe(2);
 });
 
+test('a worker that cannot reach Redis holds no item up', async () => {
+  const fleet = await TestFleet.start();
+  const env = { FOUNDRY_REDIS_URL: `unix://${fleet.foundry.folder}/absent.sock` };
+  const cutOff = await fleet.serve('worker', [], { env });
+  const project = await TestProject.create(fleet.foundry);
+  const id = await project.submit();
+  const healthy = await fleet.serve('worker');
+  expect(await fleet.foundry.settled(id)).toMatchObject({ state: 'landed', worker: healthy.id });
+  await until('it is listed as silent', async () =>
+    (await fleet.foundry.extensions.listWorkers({})).workers.some(
+      (each) => each.id === cutOff.id && each.state === 'silent',
+    ),
+  );
+  await fleet.stop('SIGKILL');
+});
+
+test('a check leads its own process group, and may signal it', async () => {
+  const fleet = await TestFleet.start();
+  await fleet.serve('worker');
+  const command = ['bash', '-c', `set -e; sleep 600 & trap 'trap "" TERM; kill -- -$$' EXIT; echo ok`];
+  const project = await TestProject.create(fleet.foundry, {
+    config: { checks: [{ name: 'test', command }] },
+  });
+  expect((await project.run()).state).toBe('landed');
+  await fleet.stop();
+});
+
 test('bad worker flags are refused by name', async () => {
   const fleet = await TestFleet.start();
   const refusals = await Promise.all(

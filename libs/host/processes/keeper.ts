@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { closeSync, existsSync, openSync, statSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
@@ -147,8 +148,11 @@ export class Keeper {
       isDiskFull(this.spec.cwd) &&
       !this.shuttingDown &&
       !this.stopRequested()
-    )
+    ) {
+      // If the home is full too, nobody can record an end in this keeper's place.
+      await writeFile(this.files.stalled, '').catch(() => {});
       await sleep(WATCH_EVERY_MS);
+    }
     for (;;) {
       try {
         createFile(this.files.exit, text);

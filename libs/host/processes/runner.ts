@@ -56,7 +56,8 @@ export async function runSession(folder: string, launch: Launch, onTick: () => v
     // In this order, since a keeper takes its lock before it marks the session as started.
     const started = existsSync(files.started);
     if (lockHolder(files.lock) !== undefined) {
-      if (clock.elapsedMs() > spec.deadline_ms + KEEPER_LEEWAY_MS) await overrule(files, spec, 'deadline');
+      if (clock.elapsedMs() > spec.deadline_ms + KEEPER_LEEWAY_MS && !existsSync(files.stalled))
+        await overrule(files, spec, 'deadline');
     } else if (started) {
       if (!existsSync(files.exit)) await closeAbandoned(files, spec, 'lost');
     } else if (!keeper || clock.elapsedMs() > assignedAt + KEEPER_START_MS) {

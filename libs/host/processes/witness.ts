@@ -26,6 +26,9 @@ foundry_code=$?
 [ -n "$foundry_asked" ] || echo $foundry_code > "$0"
 exit $foundry_code`;
 
+/** Scripts such as `kill -- -$$` count on leading their own process group. macOS has no such program. */
+const OWN_GROUP = ['/usr/bin/setsid', '/bin/setsid'].filter(isExecutable).slice(0, 1);
+
 /** Why the process cannot be started, which the witness could only report as an exit code. */
 export function obstacleToLaunch({ argv: [program = ''], cwd }: SessionSpec, env: Environment) {
   if (!existsSync(cwd)) return `${cwd} does not exist`;
@@ -42,7 +45,7 @@ export function launchWitnessed(
   env: Environment,
   stdio: number[],
 ): { witness: ChildProcess; exited: Promise<Outcome> } {
-  const witness = spawn('/bin/sh', ['-c', WITNESS, files.status, ...spec.argv], {
+  const witness = spawn('/bin/sh', ['-c', WITNESS, files.status, ...OWN_GROUP, ...spec.argv], {
     cwd: spec.cwd,
     env,
     stdio,

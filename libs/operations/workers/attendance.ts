@@ -10,7 +10,7 @@ export const newMemberId = () => `${hostname().replace(/[^\w.-]/g, '-')}-${proce
 
 /** Shows this service as alive until the returned function is called. */
 export async function attend(
-  { presence, logger, wakeups }: ServiceContext,
+  { presence, logger, wakeups, lookout }: ServiceContext,
   member: { id: string; service: ServiceName; offer?: WorkerOffer },
 ): Promise<() => void> {
   const attendance = await presence.join({
@@ -19,9 +19,16 @@ export async function attend(
     pid: process.pid,
     started_at: timestamp(Date.now()),
   });
-  const timer = setInterval(() => {
+  const beat = () => {
+    // A worker that cannot reach Redis gets no jobs, and so must be given no items.
+    if (member.offer && !wakeups.redisIsUp) return;
     attendance.beat().catch((error) => logger.warn({}, `no heartbeat could be written: ${messageOf(error)}`));
-  }, HEARTBEAT_MS);
+  };
+  const timer = setInterval(beat, HEARTBEAT_MS);
+  wakeups.onRedisChange(() => {
+    lookout.startAfresh();
+    beat();
+  });
   // Work may be waiting for just this worker, or be left behind by it.
   const wakePacing = () => wakeups.firstContact().then(() => wakeups.announce('ledger'));
   if (member.offer) void wakePacing();

@@ -17,6 +17,11 @@ export class Lookout {
 
   constructor(private readonly presence: Presence) {}
 
+  /** After an outage of Redis every worker has been silent, and gets time to be heard again. */
+  startAfresh(): void {
+    this.firstSeen.clear();
+  }
+
   workers(): Worker[] {
     const awakeMs = this.clock.elapsedMs();
     const earlier = this.firstSeen;

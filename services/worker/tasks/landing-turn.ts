@@ -1,6 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTurnToLand, nextLandingTicket } from '#domain/pacing/landing-queue';
 import { repositoryKeys } from '#domain/registry/project';
+import type { WorkItem } from '#domain/work-items/work-item';
+import { hasLostItsWorker, whyNoneSuits } from '#domain/workers/fleet';
+import { needsOf } from '#domain/workers/needs';
+import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Run } from '../engine/run';
 
 const LOOK_EVERY_MS = 100;
@@ -16,9 +20,17 @@ export async function awaitTurnToLand(run: Run): Promise<void> {
       draft.apply({ item: { ...item, landing_ticket: nextLandingTicket(draft.unfinished()) }, events: [] });
   });
   const repositoryOf = repositoryKeys(registry.list());
-  while (
-    !ledger.read((view) => isTurnToLand(view.get(run.item.id) ?? run.item, view.unfinished(), repositoryOf))
-  ) {
+  const needs = needsOf(registry.list());
+  // One that no worker can take over would keep its place for as long as that lasts.
+  const isStuck = (item: WorkItem) => {
+    const workers = run.context.lookout.workers();
+    return hasLostItsWorker(item, workers) && whyNoneSuits(needs(item), workers) !== undefined;
+  };
+  const isTurn = (view: LedgerView) => {
+    const landing = view.unfinished().filter((item) => item.landing_ticket !== undefined && !isStuck(item));
+    return isTurnToLand(view.get(run.item.id) ?? run.item, landing, repositoryOf);
+  };
+  while (!ledger.read(isTurn)) {
     run.checkpoint();
     run.throwIfStopped();
     await sleep(LOOK_EVERY_MS);

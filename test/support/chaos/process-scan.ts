@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
 export interface Sighted {
   pid: number;
+  parent: number;
   command: string;
 }
 
@@ -19,7 +20,11 @@ export const commandOf = (pid: number) =>
 export function livingProcesses(): Sighted[] {
   return readdirSync('/proc')
     .map((name) => ({ pid: Number(name), command: Number(name) > 0 ? commandOf(Number(name)) : '' }))
-    .filter(({ command }) => command !== '');
+    .filter(({ command }) => command !== '')
+    .map((each) => {
+      const status = orNothing(() => readFileSync(`/proc/${each.pid}/status`, 'utf8')) ?? '';
+      return { ...each, parent: Number(/^PPid:\s+(\d+)/m.exec(status)?.[1]) };
+    });
 }
 
 /** Whether a process names the folder, works in it or has a file open in it. */

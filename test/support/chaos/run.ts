@@ -50,11 +50,12 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
   ]);
   // A wait that runs out is no error here: the checker counts what is left.
   await atMost(SETTLE_WAIT_MS, () => client.look().then(() => client.unsettled.length === 0));
-  const leftAlive = () =>
-    livingProcesses().filter(
-      (each) =>
-        each.pid !== process.pid && uses(each, folder) && !fleet.members.some(({ pid }) => pid === each.pid),
-    );
+  const isService = (pid: number) =>
+    pid === process.pid || fleet.members.some((member) => member.pid === pid);
+  const leftAlive = () => [
+    ...livingProcesses().filter((each) => uses(each, folder) && !isService(each.pid)),
+    ...saboteur.livingKeepers(),
+  ];
   await atMost(EXIT_WAIT_MS, () => leftAlive().length === 0);
   const orphans = leftAlive();
   const launches = readFileSync(join(folder, 'notes/launches'), 'utf8').split('\n');
@@ -77,10 +78,15 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
   return {
     violations,
     fsck,
-    unsettled: client.unsettled.map(({ id }) => id),
-    failures: client.items
-      .filter(({ state }) => state === 'failed')
-      .map(({ id, reason }) => `${id}: ${reason}`),
+    // No fault may change how an item or a campaign ends.
+    wrongEndings: [
+      ...client.items
+        .filter(({ objective, state }) => state !== (objective === 'Get it wrong' ? 'preserved' : 'landed'))
+        .map(({ id, state, reason }) => `${id} is ${state}: ${reason}`),
+      ...campaigns
+        .filter(({ status }) => status !== 'completed')
+        .map(({ name, status }) => `${name} is ${status}`),
+    ],
     injected: saboteur.injected,
     items: tally(client.items.map(({ kind, state }) => `${kind} ${state}`)),
     campaigns: tally(campaigns.map(({ status }) => status)),

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TestFleet } from '../fleet';
-import { parentOf } from '../processes';
-import { commandOf, livingProcesses } from './process-scan';
+import { commandOf, livingProcesses, type Sighted } from './process-scan';
 
 export type Random = () => number;
 
@@ -23,7 +22,7 @@ export function pick<T>(random: Random, choices: readonly T[]): T | undefined {
 export const EVERY_FAULT = {
   'kill worker': 18,
   'freeze worker': 14,
-  'kill keeper': 18,
+  'kill keeper': 22,
   'freeze keeper': 10,
   'kill api': 7,
   'freeze api': 5,
@@ -40,6 +39,7 @@ export type FaultWeights = Partial<typeof EVERY_FAULT>;
 export class Saboteur {
   readonly injected: Record<string, number> = {};
   private readonly frozen = new Map<number, Promise<void>>();
+  private keepers = new Set<number>();
   private readonly pending: Promise<unknown>[] = [];
 
   constructor(
@@ -54,6 +54,7 @@ export class Saboteur {
     );
     for (let done = 0; done < count; ) {
       await sleep(200 + this.random() * 800);
+      this.livingKeepers();
       const fault = pick(this.random, faults) ?? '';
       if (!this.strike(fault, [this.random(), this.random(), this.random()])) continue;
       this.injected[fault] = (this.injected[fault] ?? 0) + 1;
@@ -83,11 +84,23 @@ export class Saboteur {
 
   private pidsOf(target: string): number[] {
     if (target !== 'keeper') return this.fleet.named(target).map(({ pid }) => pid);
-    // A keeper that is at work has a guard, which names the session.
-    return livingProcesses()
-      .filter(({ command }) => command.includes('foundry-guard') && command.includes(this.fleet.foundry.home))
-      .map(({ pid }) => parentOf(pid))
-      .filter((pid) => commandOf(pid).includes('keeper.cjs'));
+    return this.livingKeepers().map(({ pid }) => pid);
+  }
+
+  /** A keeper is known by its worker, or by its guard, which names the session. It is remembered from then on. */
+  livingKeepers(): Sighted[] {
+    const processes = livingProcesses();
+    const workers = this.fleet.named('worker').map(({ pid }) => pid);
+    for (const { pid, parent, command } of processes) {
+      if (command.includes('foundry-guard') && command.includes(this.fleet.foundry.home))
+        this.keepers.add(parent);
+      if (workers.includes(parent)) this.keepers.add(pid);
+    }
+    const living = processes.filter(
+      ({ pid, command }) => this.keepers.has(pid) && command.endsWith('keeper.cjs '),
+    );
+    this.keepers = new Set(living.map(({ pid }) => pid));
+    return living;
   }
 }
 
