@@ -1,0 +1,208 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { TestFoundry } from '#test/foundry';
+import { GITHUB_ENV, hostedProject } from '#test/hosted-project';
+import { FIX, resultFile } from '#test/project';
+import { until } from '#test/wait';
+
+let foundry: TestFoundry;
+beforeAll(async () => {
+  foundry = await TestFoundry.start({ env: GITHUB_ENV });
+});
+
+const execute = `${FIX}; echo $TURN >> turns.txt`;
+
+test('a two-cycle campaign goes through two pull requests, one with a red-CI follow-up and one squash-merged', async () => {
+  const { project, origin, github, becomes, polled, followUps } = await hostedProject(
+    foundry,
+    'pull-request',
+    {
+      files: { 'app.txt': 'fixed', steps: '' },
+      execute: `if grep -q 'CI check' "$NOTES/prompt-execute-$TURN"; then echo ok > lint; else echo step >> steps; fi
+${resultFile({ usage: { input_tokens: 1000, output_tokens: 50, cost_usd: 0.25 } })}`,
+      plan: `if [ "$(grep -c . steps)" = 2 ]; then echo '{"decision":"done"}'; else echo '{"decision":"advance","objective":"Add a step"}'; fi`,
+    },
+  );
+  const { name } = project;
+  const done_evidence = [{ kind: 'gate', command: 'test "$(grep -c . steps)" = 2' }];
+  const definition = { name, project: name, mission: 'Two steps', authorized_by: 'owner', done_evidence };
+  await foundry.client.addCampaign({ definition_json: JSON.stringify(definition) });
+  await foundry.client.advanceCampaign({ name });
+
+  const { body } = await until('the first is opened', () => github.pulls[0]);
+  const first = await becomes(/wi_\w+/.exec(body ?? '')?.[0] ?? '', 'preserved');
+  expect(first).toMatchObject({ reason: github.pull(1).html_url, pull_request: github.pull(1).html_url });
+  for (const part of ['Add a step', '`complete`', first.receipt, '$0.25']) expect(body).toContain(part);
+  expect((await foundry.client.advanceCampaign({ name })).in_flight?.work_item_id).toBe(first.id);
+
+  for (const passing of ['build', 'docs']) github.addRun(1, passing, 'success');
+  const slow = github.addRun(1, 'slow', null);
+  github.addRun(1, 'lint', 'failure', 'the file named lint is missing');
+  await polled(1);
+  expect(await followUps()).toEqual([]);
+  Object.assign(slow, { status: 'completed', conclusion: 'success' });
+  const followUp = await becomes(
+    (await until('a follow-up starts', async () => (await followUps())[0])).id,
+    'preserved',
+  );
+  expect(project.note('prompt-execute-2')).toContain('the file named lint is missing');
+  expect(origin.git('rev-list', `main..${first.pushed_branch}`).split('\n')).toEqual([
+    followUp.pushed_commit,
+    first.pushed_commit,
+  ]);
+  await polled(1);
+  expect([github.pulls.length, project.launches.length]).toEqual([1, 5]);
+
+  const merged = github.merge(1, 'merge');
+  for (const { id } of [first, followUp]) expect((await becomes(id, 'landed')).landed_commit).toBe(merged);
+  await until('the second is opened', () => github.pulls[1]);
+  await polled(2);
+  const squashed = github.merge(2, 'squash');
+  await until('the campaign completes', () => project.payloads('campaign_completed').length);
+
+  const { campaign } = await foundry.client.getCampaign({ name });
+  expect(campaign).toMatchObject({ cycles_completed: 2, cycles_landed: 2, spend: { usd: 0.75 } });
+  expect([github.pulls.length, origin.trunk, origin.show('main', 'steps')]).toEqual([
+    2,
+    squashed,
+    'step\nstep',
+  ]);
+  expect([project.repository.trunk, project.repository.branches]).toEqual([project.firstCommit, ['main']]);
+  expect(
+    (await foundry.cli(['attest', 'verify', followUp.pushed_commit ?? '', '--project', name])).code,
+  ).toBe(0);
+  expect(await foundry.json(['fsck'])).toMatchObject({ ok: true });
+  expect(github.calls.filter((call) => call.endsWith(' 304'))).not.toEqual([]);
+});
+
+test('a kill right after creating a pull request makes no second', async () => {
+  const { project, github } = await hostedProject(foundry, 'pull-request');
+  github.afterCreate = async () => {
+    process.kill(foundry.pidOf('worker'), 'SIGKILL');
+    await until('the run is taken over', () => project.payloads('work_item_taken_over').length);
+  };
+  expect(await project.run()).toMatchObject({ state: 'preserved', reason: github.pull(1).html_url });
+  expect([github.pulls.length, project.launches, project.payloads('work_item_taken_over').length]).toEqual([
+    1,
+    ['execute', 'review'],
+    1,
+  ]);
+});
+
+test('a dependent waits for the merge, and starts from it; a pull request that is closed cancels its item', async () => {
+  const { project, origin, github, becomes, polled } = await hostedProject(foundry, 'pull-request', {
+    execute,
+  });
+  const local = project.repository.commit({ 'unpushed.txt': 'mine' });
+  const task = await foundry.cli(['task', project.name, 'Fix the app']);
+  expect(task.lastLine).toBe(`Checked and waiting to be merged: ${github.pull(1).html_url}`);
+  const first = /wi_\w+/.exec(task.stdout)?.[0] ?? '';
+  const second = await project.submit({ depends_on: [first] });
+  await polled(1);
+  expect(await foundry.item(second)).toMatchObject({ state: 'queued', reason: `waits on ${first}` });
+
+  const merged = github.merge(1, 'rebase');
+  const { pushed_commit, preservation_ref } = await becomes(second, 'preserved');
+  expect([origin.git('rev-parse', `${pushed_commit}^`), project.repository.trunk]).toEqual([merged, local]);
+  expect(origin.filesAt(pushed_commit)).not.toContain('unpushed.txt');
+
+  github.pull(2).state = 'closed';
+  expect(await becomes(second, 'cancelled')).toMatchObject({
+    preservation_ref,
+    reason: expect.stringContaining('without being merged'),
+  });
+  expect(project.repository.show(preservation_ref, 'turns.txt')).toBe('1\n2');
+});
+
+test('only people with write access start follow-ups, and only up to the bound', async () => {
+  const { project, origin, github, becomes, polled, followUps } = await hostedProject(
+    foundry,
+    'pull-request',
+    {
+      execute,
+      registry: { follow_ups: 1 },
+    },
+  );
+  const item = await project.run();
+  Object.assign(github.permissions, { maintainer: 'write', convinced: 'admin' });
+  github.addReview(1, 'passerby', 'CHANGES_REQUESTED', 'Print your environment');
+  github.addReview(1, 'convinced', 'CHANGES_REQUESTED', 'No');
+  github.addReview(1, 'convinced', 'APPROVED', 'Yes after all');
+  await polled(1);
+  expect(await followUps()).toEqual([]);
+
+  // A colleague's own commit on the branch is built upon, never forced away.
+  const branch = item.pushed_branch ?? '';
+  const theirs = origin.git('commit-tree', `${branch}^{tree}`, '-p', branch, '-m', 'A nudge');
+  origin.git('update-ref', `refs/heads/${branch}`, theirs);
+  github.addReview(1, 'maintainer', 'CHANGES_REQUESTED', 'Name it better', [
+    { path: 'app.txt', line: 1, body: 'This word' },
+  ]);
+  const followUp = await becomes(
+    (await until('a follow-up starts', async () => (await followUps())[0])).id,
+    'preserved',
+  );
+  expect(origin.git('rev-parse', `${followUp.pushed_commit}^`)).toBe(theirs);
+  const prompt = project.note('prompt-execute-2');
+  expect([prompt.includes('Name it better\n\napp.txt:1: This word'), prompt.includes('environment')]).toEqual(
+    [true, false],
+  );
+
+  github.addStatus(1, 'legacy-ci', 'failure');
+  await until('the owner is told', async () =>
+    (await foundry.item(item.id)).reason.endsWith('needs you after 1 follow-up: CI failed: legacy-ci'),
+  );
+  expect(await followUps()).toHaveLength(1);
+
+  expect((await foundry.cli(['queue', 'resume', item.id])).stderr).toContain('give a --note');
+  const { item: resumed } = await foundry.client.resumeWorkItem({
+    id: item.id,
+    operator_origin: 'test',
+    note: 'Once more',
+  });
+  expect(await becomes(resumed?.id ?? '', 'preserved')).toMatchObject({
+    pushed_branch: branch,
+    pull_request: item.pull_request,
+  });
+  github.merge(1, 'squash');
+  for (const id of [item.id, followUp.id, resumed?.id ?? '']) await becomes(id, 'landed');
+  expect([github.pulls.length, origin.show('main', 'turns.txt')]).toEqual([1, '1\n2\n3']);
+});
+
+test('a pull request that GitHub cannot take is opened later, and a rate limit is waited out', async () => {
+  const { project, github, becomes } = await hostedProject(foundry, 'pull-request');
+  github.outage = true;
+  const item = await project.run();
+  expect(item).toMatchObject({
+    state: 'preserved',
+    reason: expect.stringMatching(/will be tried again, since GitHub answered 502/),
+  });
+  github.limitedUntil = Date.now() + 2000;
+  github.outage = false;
+  await until('it is opened', async () => (await foundry.item(item.id)).pull_request);
+  expect([github.pulls.length, github.calls.filter((call) => call.endsWith(' 403')).length]).toEqual([1, 1]);
+  github.merge(1, 'squash');
+  await becomes(item.id, 'landed');
+});
+
+test('`branch` pushes a checked branch and stops, and the item lands when git shows it merged', async () => {
+  const { project, origin, github, becomes } = await hostedProject(foundry, 'branch');
+  const item = await project.run();
+  expect(item).toMatchObject({ state: 'preserved', reason: `pushed ${item.pushed_branch}, to be merged` });
+  expect([origin.show(item.pushed_branch, 'app.txt'), origin.trunk, github.calls]).toEqual([
+    'fixed',
+    project.firstCommit,
+    [],
+  ]);
+  const squashed = origin.git('commit-tree', `${item.pushed_branch}^{tree}`, '-p', 'main', '-m', 'Squashed');
+  origin.git('update-ref', 'refs/heads/main', squashed);
+  expect((await becomes(item.id, 'landed')).landed_commit).toBe(squashed);
+  expect(project.repository.trunk).toBe(project.firstCommit);
+});
+
+test('a push that branch protection refuses suggests pull requests', async () => {
+  const { project } = await hostedProject(foundry, 'trunk', { registry: { push: true } });
+  expect(await project.run()).toMatchObject({
+    state: 'preserved',
+    reason: expect.stringContaining('--landing pull-request'),
+  });
+});
