@@ -8,7 +8,7 @@ import { withoutUnset } from '../output/format';
 import { colors, plainLine, print, printJson } from '../output/terminal';
 import { follow } from '../runs/follow';
 import { renderTrace } from '../runs/render-trace';
-import { describeStanding, isCycle, itemsOf, NAME_POSITIONAL } from './story';
+import { awaitsMerge, describeStanding, isCycle, isInFlight, itemsOf, NAME_POSITIONAL } from './story';
 
 export async function advance(
   daemon: Daemon,
@@ -56,15 +56,16 @@ export const followCommand = defineCommand({
       for (;;) {
         // The cursor comes first, so that an item which settles in between is still seen to.
         const cursor = await throughRestart(() => currentCursor(daemon));
-        const item = (await throughRestart(() => itemsOf(daemon, name))).find(
-          ({ settled_at }) => !settled_at,
-        );
+        const item = (await throughRestart(() => itemsOf(daemon, name))).find(isInFlight);
         if (!item) break;
         const { events } = await throughRestart(() => daemon.foundry.trace({ event_id: item.root_event_id }));
-        const title = isCycle(item)
-          ? `Cycle ${item.source?.cycle}: ${item.objective}`
-          : 'Choosing the next step';
-        if (!args.json) print(`\n${colors.bold(plainLine(title, 100))} ${colors.dim(item.id)}`);
+        const title = awaitsMerge(item)
+          ? `Waiting for the merge: ${item.reason}`
+          : isCycle(item)
+            ? `Cycle ${item.source?.cycle}: ${item.objective}`
+            : 'Choosing the next step';
+        if (!args.json)
+          print(`\n${colors.bold(plainLine(title, awaitsMerge(item) ? 600 : 100))} ${colors.dim(item.id)}`);
         await follow(
           daemon,
           { work_item_id: item.id, span_id: events[0]?.span_id ?? '', cursor },

@@ -19,6 +19,10 @@ export async function itemsOf({ foundry }: Daemon, name: string): Promise<WorkIt
 
 export const isCycle = (item: WorkItem) => item.source?.cycle !== undefined;
 
+export const awaitsMerge = ({ state, pushed_branch }: WorkItem) =>
+  state === 'preserved' && pushed_branch !== undefined;
+export const isInFlight = (item: WorkItem) => !item.settled_at || awaitsMerge(item);
+
 /** The commands that make sense now. */
 export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]): string[] {
   const { spend, max_usd, max_tokens } = campaign;
@@ -41,11 +45,7 @@ export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]
   if (campaign.status === 'escalated')
     return [command('decide', ` --decision "<your answer>"${raise} --advance`), resume, cancel];
   if (campaign.status === 'paused') return [resume, cancel];
-  return [
-    items.some(({ settled_at }) => !settled_at) ? command('follow') : command('advance'),
-    command('pause'),
-    cancel,
-  ];
+  return [items.some(isInFlight) ? command('follow') : command('advance'), command('pause'), cancel];
 }
 
 export function describeStanding(campaign: CampaignDetail, items: readonly WorkItem[]): string {
@@ -71,6 +71,7 @@ export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]):
     Project: campaign.project,
     Status: campaign.status,
     'Waits because': escalation?.reason,
+    'Waits for the merge': items.find(awaitsMerge)?.reason,
     Choices: escalation?.choices.join(' / '),
     Owner: campaign.authorized_by || 'none',
     Agent: campaign.agent_provider,

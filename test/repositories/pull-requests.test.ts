@@ -74,6 +74,89 @@ ${resultFile({ usage: { input_tokens: 1000, output_tokens: 50, cost_usd: 0.25 } 
   expect(github.calls.filter((call) => call.endsWith(' 304'))).not.toEqual([]);
 });
 
+async function campaignWithOpenPullRequest(onFollowUp: string) {
+  const hosted = await hostedProject(foundry, 'pull-request', {
+    execute: `if grep -q 'CI check' "$NOTES/prompt-execute-$TURN"; then ${onFollowUp}; else ${execute}; fi`,
+    plan: `echo '{"decision":"advance","objective":"Add a step"}'`,
+  });
+  const { name } = hosted.project;
+  const done_evidence = [{ kind: 'review', statement: 'It is finished' }];
+  const definition = { name, project: name, mission: 'Go on', authorized_by: 'owner', done_evidence };
+  await foundry.client.addCampaign({ definition_json: JSON.stringify(definition) });
+  await foundry.client.advanceCampaign({ name });
+  const { body } = await until('a pull request is opened', () => hosted.github.pulls[0]);
+  return { ...hosted, name, cycle: await hosted.becomes(/wi_\w+/.exec(body ?? '')?.[0] ?? '', 'preserved') };
+}
+
+test('a merge while a follow-up runs moves the campaign on, and the follow-up stays open with its work', async () => {
+  const { project, github, name, polled, followUps } = await campaignWithOpenPullRequest(
+    'pause work; echo late > late.txt',
+  );
+  const following = foundry.launch(['campaign', 'follow', name]);
+  await until('`follow` shows the link', () =>
+    following.output.stdout.includes(`Waiting for the merge: ${github.pull(1).html_url}`),
+  );
+  github.addRun(1, 'lint', 'failure');
+  await project.pausedAt('work');
+  github.merge(1, 'squash', { deleteBranch: false });
+  github.pull(1).merged_at = new Date(Date.now() - 5000).toISOString();
+  await until('the cycle lands', () => project.payloads('campaign_advance_requested').length === 2);
+  project.release('work');
+  await until('the next cycle is opened', () => github.pulls[1]);
+  await polled(2);
+  const [late] = await followUps();
+  expect(late).toMatchObject({
+    state: 'preserved',
+    reason: expect.stringContaining('merged before this was pushed'),
+  });
+  expect(project.repository.show(late?.preservation_ref, 'late.txt')).toBe('late');
+  github.pull(2).state = 'closed';
+  expect((await following.finished).stdout).toContain('is escalated');
+});
+
+test('a paused campaign starts no follow-up, a failed one is named, and closing the cycle escalates', async () => {
+  const { github, name, cycle, polled, becomes, followUps } = await campaignWithOpenPullRequest('true');
+  await foundry.client.pauseCampaign({ name });
+  github.addRun(1, 'flaky', 'failure');
+  await polled(1);
+  expect(await followUps()).toEqual([]);
+  await foundry.client.resumeCampaign({ name });
+  await until('the owner is told', async () =>
+    /needs you: its follow-up wi_\w+ is failed$/.test((await foundry.item(cycle.id)).reason),
+  );
+  expect((await foundry.cli(['registry', 'edit', name, '--landing', 'trunk'])).stderr).toContain(
+    'waits to be merged',
+  );
+
+  await foundry.cli(['queue', 'close', cycle.id, '--reason', 'not like this']);
+  await becomes((await followUps())[0]?.id ?? '', 'cancelled');
+  await until('it escalates', async () =>
+    (await foundry.client.getCampaign({ name })).campaign?.open_escalation?.reason.includes('not like this'),
+  );
+});
+
+test('resumed work gets one pull request, and one that is merged elsewhere has not landed', async () => {
+  const { project, github, becomes } = await hostedProject(foundry, 'pull-request', {
+    execute: `${execute}; [ $TURN != 1 ] || echo '{"finding":"Which?"}' > .foundry/blocker.json`,
+  });
+  const { id } = await project.run();
+  const resume = () => foundry.client.resumeWorkItem({ id, operator_origin: 'test', note: 'That one' });
+  const resumed = await becomes((await resume()).item?.id ?? '', 'preserved');
+  await expect(resume()).rejects.toThrow(`waits to be merged as ${resumed.id}`);
+  github.outage = true;
+  await until('the trouble is shown', async () =>
+    (await foundry.item(resumed.id)).reason.includes('GitHub answered 502'),
+  );
+  Object.assign(github.pull(1), {
+    state: 'closed',
+    merged_at: new Date().toISOString(),
+    base: { ref: 'release' },
+  });
+  github.outage = false;
+  expect((await becomes(resumed.id, 'cancelled')).reason).toContain('merged into release, not into trunk');
+  expect((await foundry.item(id)).state).toBe('needs_decision');
+});
+
 test('a kill right after creating a pull request makes no second', async () => {
   const { project, github } = await hostedProject(foundry, 'pull-request');
   github.afterCreate = async () => {

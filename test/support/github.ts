@@ -122,8 +122,8 @@ export class GitHubStandIn {
     });
   }
 
-  /** Returns trunk's new commit. The branch is deleted, as many repositories have it. */
-  merge(number: number, how: 'merge' | 'squash' | 'rebase'): string {
+  /** Returns trunk's new commit. */
+  merge(number: number, how: 'merge' | 'squash' | 'rebase', { deleteBranch = true } = {}): string {
     const pull = this.pull(number);
     const { origin } = this;
     const tree = origin.git('merge-tree', '--write-tree', 'main', pull.head.sha);
@@ -144,7 +144,7 @@ export class GitHubStandIn {
       merged_at: `${new Date().toISOString().slice(0, 19)}Z`,
       merge_commit_sha: commit,
     });
-    origin.git('update-ref', '-d', `refs/heads/${pull.head.ref}`);
+    if (deleteBranch) origin.git('update-ref', '-d', `refs/heads/${pull.head.ref}`);
     return commit;
   }
 

@@ -22,8 +22,14 @@ export const itemsOf = (name: string, items: readonly WorkItem[]) =>
   items.filter((item) => campaignOf(item) === name && isReal(item));
 export const inFlight = (name: string, items: readonly WorkItem[]) => itemsOf(name, items).filter(isUnderWay);
 
+/** What an advance must wait for. A follow-up matters only through its cycle, which may have been merged without it. */
+export const holdingUp = (name: string, items: readonly WorkItem[]) =>
+  inFlight(name, items).filter((item) => item.follows_up === undefined);
+
 const openCycles = (name: string, items: readonly WorkItem[]) =>
-  itemsOf(name, items).filter((item) => isOpen(item) && !isUnderWay(item) && !isAdvance(item));
+  itemsOf(name, items).filter(
+    (item) => isOpen(item) && !isUnderWay(item) && !isAdvance(item) && !item.follows_up,
+  );
 
 /** Tasks by which the owner is carrying one of its cycles on by hand. */
 export function resumptionsInFlight(name: string, items: readonly WorkItem[]): WorkItem[] {

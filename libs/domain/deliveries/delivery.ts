@@ -1,4 +1,6 @@
+import { oneLine } from '../text';
 import { compareTimes } from '../time';
+import { type ItemChange, itemEvent } from '../work-items/lifecycle';
 import type { WorkItem, WorkState } from '../work-items/work-item';
 import type { Delivery } from './record';
 
@@ -11,12 +13,19 @@ export const awaitsMerge = (item: WorkItem): item is Delivered =>
 export const stateForDependents = (item: WorkItem | undefined): WorkState | undefined =>
   item && awaitsMerge(item) ? 'running' : item?.state;
 
-/** An item's reason while it waits. `trouble` says why it has no pull request yet. */
+/** An item's reason while it waits. `trouble` is why its branch could not be looked at, or its pull request opened. */
 export function deliveryReason({ branch, pull_request }: Delivery, trouble?: string): string {
-  if (pull_request?.url) return pull_request.url;
-  return pull_request
-    ? `pushed ${branch}; its pull request will be tried again, since ${trouble}`
-    : `pushed ${branch}, to be merged`;
+  if (pull_request && !pull_request.url)
+    return `pushed ${branch}; its pull request will be tried again, since ${trouble}`;
+  return (pull_request?.url ?? `pushed ${branch}, to be merged`) + (trouble ? ` (${trouble})` : '');
+}
+
+/** No change if that is its reason already. */
+export function withReason(item: WorkItem, reason: string, now: number): ItemChange[] {
+  const told = { ...item, reason: oneLine(reason) };
+  return told.reason === item.reason
+    ? []
+    : [{ item: told, events: [itemEvent('work_item_updated', told, now)] }];
 }
 
 export const withDelivery = (item: Delivered, change: Partial<Delivery>): Delivered => ({

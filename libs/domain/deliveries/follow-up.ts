@@ -4,10 +4,11 @@ import { eventIdFor } from '../ids';
 import { isObject } from '../json';
 import type { TaskRequest } from '../tasks/request';
 import { listSome, oneLine, plural, truncate } from '../text';
+import { compareTimes } from '../time';
 import { admit } from '../work-items/admission';
 import { type ItemChange, itemEvent } from '../work-items/lifecycle';
-import { rootOf } from '../work-items/work-item';
-import { type Delivered, deliveryReason, withDelivery } from './delivery';
+import { isSettled, rootOf, type WorkItem } from '../work-items/work-item';
+import { awaitsMerge, type Delivered, deliveryReason, withDelivery, withReason } from './delivery';
 
 const LONGEST_FEEDBACK = 48 * 1024;
 
@@ -29,6 +30,12 @@ export interface Feedback {
   key: string;
   summary: string;
   text: string;
+}
+
+/** One look at an open pull request. `trouble` is why part of it could not be read. */
+export interface News {
+  feedback: Feedback[];
+  trouble?: string;
 }
 
 /** It waits for every run on the commit, so that one follow-up sees all that failed. */
@@ -73,25 +80,33 @@ export function requestedChanges(review: Review, comments: readonly string[]): F
 /** What unanswered feedback leads to: a task on the same branch or, at the bound, a word to the owner. */
 export function answerFeedback(
   item: Delivered,
-  feedback: readonly Feedback[],
+  followUps: readonly WorkItem[],
+  { feedback, trouble }: News,
   most: number,
   now: number,
-): { parent: ItemChange; followUp?: ItemChange } | undefined {
+): ItemChange[] {
+  if (!followUps.every(isSettled)) return [];
   const { delivery } = item.disposition;
   const { answered = [], follow_ups = 0 } = delivery;
   const open = feedback.filter(({ key }) => !answered.includes(key));
-  const summary = open.map((each) => each.summary).join('; ');
-  const spent = open.length > 0 && follow_ups >= most;
-  const reason = oneLine(
-    deliveryReason(delivery) +
-      (spent ? ` needs you after ${plural(follow_ups, 'follow-up')}: ${summary}` : ''),
-  );
-  if (open.length === 0 || spent) {
-    const told = { ...item, reason };
-    return reason === item.reason
-      ? undefined
-      : { parent: { item: told, events: [itemEvent('work_item_updated', told, now)] } };
-  }
+  const reason = deliveryReason(delivery, trouble);
+  if (open.length > 0 && follow_ups < most) return startFollowUp(item, open, now);
+  if (open.length > 0)
+    return withReason(
+      item,
+      `${reason} needs you after ${plural(follow_ups, 'follow-up')}: ${summaryOf(open)}`,
+      now,
+    );
+  const last = followUps.toSorted((a, b) => compareTimes(a.submitted_at, b.submitted_at)).at(-1);
+  const failed = last && !awaitsMerge(last) ? ` needs you: its follow-up ${last.id} is ${last.state}` : '';
+  return withReason(item, reason + failed, now);
+}
+
+const summaryOf = (feedback: readonly Feedback[]) => feedback.map(({ summary }) => summary).join('; ');
+
+function startFollowUp(item: Delivered, open: readonly Feedback[], now: number): ItemChange[] {
+  const { delivery } = item.disposition;
+  const { answered = [], follow_ups = 0 } = delivery;
   const earlier = rootOf(item)?.payload;
   const {
     prompt = item.objective,
@@ -118,16 +133,16 @@ export function answerFeedback(
   const root = { ...newRootEvent(draft, now), id: eventIdFor(`follow-up ${follow_ups + 1} of ${item.id}`) };
   const child = {
     ...admit(root, () => item.provider ?? '', now).item,
-    objective: `Follow up on #${delivery.pull_request?.number}: ${summary}`,
+    objective: `Follow up on #${delivery.pull_request?.number}: ${summaryOf(open)}`,
     lane: item.lane,
     campaign: campaignOf(item),
   };
-  const parent = withDelivery(
-    { ...item, reason },
-    { answered: [...answered, ...open.map(({ key }) => key)], follow_ups: follow_ups + 1 },
-  );
-  return {
-    parent: { item: parent, events: [] },
-    followUp: { item: child, events: [root, itemEvent('work_item_submitted', child, now)] },
-  };
+  const parent = withDelivery(item, {
+    answered: [...answered, ...open.map(({ key }) => key)],
+    follow_ups: follow_ups + 1,
+  });
+  return [
+    { item: parent, events: [] },
+    { item: child, events: [root, itemEvent('work_item_submitted', child, now)] },
+  ];
 }

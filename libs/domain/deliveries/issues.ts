@@ -24,7 +24,14 @@ export const ISSUE_SCHEMA: Schema = {
 export const issuePrompt = ({ number }: Issue, description = '') =>
   `Resolve issue #${number}, which is quoted below.\n\n${description}`.trim();
 
-export const issueObjective = ({ number, title }: Issue) => `${oneLine(title, 200)} (#${number})`;
+/** It goes into a commit, where a title such as "fixes #7" would close that issue, and a name would be notified. */
+export function issueObjective({ number, title }: Issue): string {
+  const inert = oneLine(title, 200)
+    .replace(/(#|\bGH-)(?=\d)/gi, 'no. ')
+    .replace(/https?:\/\/(www\.)?/gi, '')
+    .replace(/(?<!\w)@(?=\w)/g, '');
+  return `${inert} (#${number})`;
+}
 
 const INTAKE_SCHEMA: Schema = {
   type: 'object',

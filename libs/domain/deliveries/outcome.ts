@@ -9,13 +9,14 @@ import { isOpen, isWaiting, type WorkItem } from '../work-items/work-item';
 import { awaitsMerge, type Delivered } from './delivery';
 
 /** How a pull request or a pushed branch ended. */
-export type Fate = { merged: true; commit: string; head?: string; at?: string } | { merged: false };
+export type Fate =
+  { merged: true; commit: string; head?: string; at?: string } | { merged: false; elsewhere?: string };
 
 const nameOf = ({ disposition: { delivery } }: Delivered) => delivery.pull_request?.url ?? delivery.branch;
 
 export function conclude(item: Delivered, fate: Fate, now: number): ItemChange {
   if (!fate.merged) {
-    const reason = `${nameOf(item)} was closed without being merged`;
+    const reason = `${nameOf(item)} was ${fate.elsewhere ? `merged into ${fate.elsewhere}, not into trunk` : 'closed without being merged'}`;
     return settle(item, { state: 'cancelled', reason }, now, 'work_item_cancelled');
   }
   const { delivery, ...kept } = item.disposition;

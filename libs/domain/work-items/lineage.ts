@@ -50,6 +50,11 @@ export function resume(
     throw precondition(
       `the work of ${parent.id} is already being resumed by ${underWay.id}; wait for that, or cancel it`,
     );
+  const pushed = follows_up === undefined ? lineage.find(awaitsMerge) : undefined;
+  if (pushed)
+    throw precondition(
+      `the work of ${parent.id} waits to be merged as ${pushed.id}; resume that item to change it, or close it`,
+    );
   const circular = request.depends_on.find((id) => lineage.some((item) => item.id === id));
   if (circular)
     throw invalid(`${circular} lands only when this task does, so the task cannot wait on it; leave it out`);
@@ -77,7 +82,8 @@ export function resume(
     { event_type: 'execution_requested', project: parent.project, source, payload },
     now,
   );
-  const item = { ...admit(root, provider, now).item, resumes: parent.id, operator_action };
+  const campaign = follows_up && (parent.source?.kind === 'campaign' ? parent.source.ref : parent.campaign);
+  const item = { ...admit(root, provider, now).item, resumes: parent.id, campaign, operator_action };
   return { item, events: [root, itemEvent('work_item_submitted', item, now)] };
 }
 

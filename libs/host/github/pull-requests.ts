@@ -1,6 +1,7 @@
 import {
   type CiResult,
   type Feedback,
+  type News,
   redCi,
   requestedChanges,
   reviewKey,
@@ -8,6 +9,7 @@ import {
 } from '#domain/deliveries/follow-up';
 import type { Fate } from '#domain/deliveries/outcome';
 import type { PullRequest } from '#domain/deliveries/record';
+import { messageOf } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
 import { type Connection, statusOf, withGitHub } from './connection';
 
@@ -55,6 +57,8 @@ export function readPullRequest(pull: PullRequest, env: Environment): Promise<{ 
     });
     const head = data.head.sha;
     if (data.state === 'open') return { head };
+    if (data.merged_at && data.base.ref !== pull.base)
+      return { fate: { merged: false, elsewhere: data.base.ref }, head };
     const fate: Fate = data.merged_at
       ? { merged: true, commit: data.merge_commit_sha ?? head, head, at: data.merged_at }
       : { merged: false };
@@ -63,16 +67,26 @@ export function readPullRequest(pull: PullRequest, env: Environment): Promise<{ 
 }
 
 /** Red CI on the head, and changes that people with write access ask for, apart from what is `answered`. */
-export function readFeedback(
+export async function readFeedback(
   pull: PullRequest,
   head: string,
   answered: readonly string[],
   env: Environment,
-): Promise<Feedback[]> {
-  return withGitHub(pull, env, async (connection) => [
-    ...redCi(head, await ciResults(connection, head)),
-    ...(await reviewFeedback(connection, pull.number ?? 0, answered)),
-  ]);
+): Promise<News> {
+  const news: News = { feedback: [] };
+  const readers = [
+    async (connection: Connection) => redCi(head, await ciResults(connection, head)),
+    (connection: Connection) => reviewFeedback(connection, pull.number ?? 0, answered),
+  ];
+  // A token may be allowed the one and not the other.
+  for (const read of readers) {
+    try {
+      news.feedback.push(...(await withGitHub(pull, env, read)));
+    } catch (error) {
+      news.trouble = messageOf(error);
+    }
+  }
+  return news;
 }
 
 async function ciResults({ octokit, at }: Connection, ref: string): Promise<CiResult[]> {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Campaign, type CampaignChange, findCampaign } from '#domain/campaigns/campaign';
-import { inFlight, isAdvance, leftBehind, resumptionsInFlight } from '#domain/campaigns/cycles';
+import { holdingUp, inFlight, isAdvance, leftBehind, resumptionsInFlight } from '#domain/campaigns/cycles';
 import {
   type Cancellation,
   cancel,
@@ -107,7 +107,7 @@ export function advanceCampaign(context: Context, name: string, operator_origin:
     );
     const answer = await context.ledger.update((ledger) => {
       const items = ledger.unfinished();
-      const [busy] = [...inFlight(name, items), ...resumptionsInFlight(name, items)];
+      const [busy] = [...holdingUp(name, items), ...resumptionsInFlight(name, items)];
       if (!busy) return { dispatched: addToLedger(ledger, admissionOf(context, root)), root };
       return {
         in_flight: {

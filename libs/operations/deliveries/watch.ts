@@ -1,27 +1,26 @@
-import { hasEnded } from '#domain/campaigns/campaign';
+import { statusOf } from '#domain/campaigns/campaign';
+import { campaignOf } from '#domain/campaigns/cycles';
 import {
-  awaitsMerge,
   type Delivered,
   deliveryReason,
   groupByBranch,
   withDelivery,
+  withReason,
 } from '#domain/deliveries/delivery';
 import { answerFeedback } from '#domain/deliveries/follow-up';
-import { advanceAfterMerge, conclude, dropFollowUps, type Fate } from '#domain/deliveries/outcome';
+import type { Fate } from '#domain/deliveries/outcome';
 import type { PullRequest } from '#domain/deliveries/record';
 import { messageOf } from '#domain/errors';
 import { mostFollowUps, type Project, trunkOf } from '#domain/registry/project';
-import { itemEvent } from '#domain/work-items/lifecycle';
-import { openLineage } from '#domain/work-items/lineage';
-import { supersede } from '#domain/work-items/reconciliation';
+import type { ItemChange } from '#domain/work-items/lifecycle';
 import { isSettled, type WorkItem } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
 import { proveOnTrunk } from '#host/git/supersession';
 import { fetchTip } from '#host/git/trunk';
 import { loadPullRequests } from '#host/github/github';
-import type { LedgerDraft, LedgerView } from '#stores/work-items/ledger-state';
+import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
-import { admissionOf } from '../events/emit';
+import { concludeAll, stillWaiting } from './conclusion';
 
 export interface WatchReport {
   landed: WorkItem[];
@@ -39,118 +38,87 @@ export async function watchDeliveries(context: Context, project: Project): Promi
     ledger.unfinished().filter((item) => item.project === project.name),
   );
   for (const group of groupByBranch(items)) {
+    const [first] = group;
+    if (!first) continue;
+    const pull = first.disposition.delivery.pull_request;
     try {
-      const [first] = group;
-      const pull = first?.disposition.delivery.pull_request;
-      const fate =
-        first && pull
-          ? await lookAtPullRequest(context, project, first, pull)
-          : await lookAtBranch(project, group);
+      const fate = pull
+        ? await lookAtPullRequest(context, project, first, pull)
+        : await lookAtBranch(context, project, group);
       if (fate) report.landed.push(...(await concludeAll(context, project, group, fate)));
     } catch (error) {
-      report.problems.push(`${group[0]?.id}: ${context.redact(messageOf(error))}`);
+      const trouble = context.redact(messageOf(error));
+      report.problems.push(`${first.id}: ${trouble}`);
+      await tell(context, first, trouble);
     }
   }
   return report;
 }
 
-function stillWaiting(ledger: LedgerView, { id }: WorkItem): Delivered | undefined {
-  const item = ledger.get(id);
-  return item && awaitsMerge(item) ? item : undefined;
+/** Takes the ledger's lock only when there is something to change, which at most looks there is not. */
+async function change(
+  { ledger }: Context,
+  seen: Delivered,
+  decide: (item: Delivered, view: LedgerView) => ItemChange[],
+): Promise<undefined> {
+  const changesIn = (view: LedgerView) => {
+    const item = stillWaiting(view, seen);
+    return item ? decide(item, view) : [];
+  };
+  if (ledger.read(changesIn).length === 0) return;
+  await ledger.update((draft) => {
+    for (const each of changesIn(draft)) draft.apply(each);
+  });
 }
 
+const tell = (context: Context, seen: Delivered, trouble?: string) =>
+  change(context, seen, (item) =>
+    withReason(item, deliveryReason(item.disposition.delivery, trouble), Date.now()),
+  );
+
 /** With no pull request to ask, only git can show a merge. */
-async function lookAtBranch(project: Project, group: readonly Delivered[]): Promise<Fate | undefined> {
+async function lookAtBranch(
+  context: Context,
+  project: Project,
+  group: readonly Delivered[],
+): Promise<Fate | undefined> {
   const tip = await fetchTip(trunkOf(project));
   const newest = group.at(-1)?.disposition.delivery.commit;
   const proof = tip && newest && (await proveOnTrunk(new Git(project.path), newest, tip));
-  return proof ? { merged: true, commit: proof.trunkCommit } : undefined;
+  return proof ? { merged: true, commit: proof.trunkCommit } : group[0] && tell(context, group[0]);
 }
 
 async function lookAtPullRequest(
   context: Context,
   project: Project,
-  item: Delivered,
+  seen: Delivered,
   pull: PullRequest,
 ): Promise<Fate | undefined> {
-  const { ledger, env } = context;
+  const { ledger, env, campaigns } = context;
   const github = await loadPullRequests();
-  const { branch, answered = [] } = item.disposition.delivery;
+  const { branch, answered = [] } = seen.disposition.delivery;
   if (pull.number === undefined) {
     const pull_request = await github.openPullRequest(pull, branch, env);
-    return ledger.update((draft) => {
-      const current = stillWaiting(draft, item);
-      if (!current?.disposition.delivery.pull_request?.draft) return undefined;
-      const opened = withDelivery(current, { pull_request });
-      const told = { ...opened, reason: deliveryReason(opened.disposition.delivery) };
-      draft.apply({ item: told, events: [itemEvent('work_item_updated', told, Date.now())] });
-      return undefined;
-    });
+    return change(context, seen, (item) =>
+      withReason(withDelivery(item, { pull_request }), pull_request.url ?? '', Date.now()),
+    );
   }
-  const isBusy = (view: LedgerView) =>
-    view.unfinished().some((other) => other.follows_up === item.id && !isSettled(other));
-  const busyBefore = ledger.read(isBusy);
+  const followUpsIn = (view: LedgerView) =>
+    view.unfinished().filter(({ follows_up }) => follows_up === seen.id);
+  // Asked first, since a follow-up that ends meanwhile moves the head that is read next.
+  const busy = !ledger.read(followUpsIn).every(isSettled);
   const { fate, head } = await github.readPullRequest(pull, env);
-  if (fate || busyBefore || item.follows_up !== undefined) return fate;
-  const feedback = (await github.readFeedback(pull, head, answered, env)).map((each) => ({
-    ...each,
-    text: context.redact(each.text),
-  }));
-  const decide = (view: LedgerView) => {
-    const current = isBusy(view) ? undefined : stillWaiting(view, item);
-    const most = belongsToEndedCampaign(context, item) ? 0 : mostFollowUps(project);
-    return current && answerFeedback(current, feedback, most, Date.now());
+  if (fate) return fate;
+  const campaign = campaignOf(seen) && campaigns.list().find(({ name }) => name === campaignOf(seen));
+  // A campaign that is paused, escalated or over pays for nothing more.
+  if (busy || seen.follows_up !== undefined || (campaign && statusOf(campaign) !== 'active'))
+    return tell(context, seen);
+  const { feedback, trouble } = await github.readFeedback(pull, head, answered, env);
+  const news = {
+    feedback: feedback.map((each) => ({ ...each, text: context.redact(each.text) })),
+    trouble: trouble && context.redact(trouble),
   };
-  if (!ledger.read(decide)) return undefined;
-  return ledger.update((draft) => {
-    const { parent, followUp } = decide(draft) ?? {};
-    if (parent) draft.apply(parent);
-    if (followUp) draft.add(followUp);
-    return undefined;
-  });
-}
-
-const belongsToEndedCampaign = ({ campaigns }: Context, item: WorkItem) =>
-  item.kind === 'campaign_cycle' &&
-  !campaigns.list().some((each) => each.name === item.source?.ref && !hasEnded(each));
-
-async function concludeAll(
-  context: Context,
-  project: Project,
-  group: readonly Delivered[],
-  fate: Fate,
-): Promise<WorkItem[]> {
-  // Whoever sees the item land should find its commit.
-  if (fate.merged) await fetchTip(trunkOf(project));
-  const settled = await context.ledger.update((ledger) =>
-    group.flatMap((seen) => {
-      const item = stillWaiting(ledger, seen);
-      return item ? concludeOne(context, ledger, item, fate) : [];
-    }),
+  return change(context, seen, (item, view) =>
+    answerFeedback(item, followUpsIn(view), news, mostFollowUps(project), Date.now()),
   );
-  const landed = settled.filter(({ state }) => state === 'landed');
-  for (const { disposition } of landed) {
-    const git = new Git(project.path);
-    const { task_branch, delivery } = disposition ?? {};
-    // `git branch` leaves one that the owner has checked out, and one that has gained commits is theirs.
-    if (task_branch && (await git.commitOf(`refs/heads/${task_branch}`)) === delivery?.commit)
-      await git.ask(['branch', '--delete', '--force', task_branch]);
-  }
-  return landed;
-}
-
-/** What follows from the outcome is in the same commit, so a crash can neither idle nor double a campaign. */
-function concludeOne(context: Context, ledger: LedgerDraft, item: Delivered, fate: Fate): WorkItem {
-  const now = Date.now();
-  const change = conclude(item, fate, now);
-  ledger.apply(change);
-  const commit = change.item.state === 'landed' ? change.item.disposition?.landed_commit : undefined;
-  const earlier =
-    commit && item.resumes ? openLineage(item, ledger.unfinished(), (id) => ledger.get(id)) : [];
-  for (const each of earlier)
-    ledger.apply(supersede(each, commit ?? '', `landed through ${item.id} as ${commit}`, now));
-  for (const dropped of dropFollowUps(item, ledger.unfinished(), now)) ledger.apply(dropped);
-  if (item.kind === 'campaign_cycle' && !belongsToEndedCampaign(context, item))
-    ledger.add(admissionOf(context, advanceAfterMerge(change.item, now)));
-  return change.item;
 }

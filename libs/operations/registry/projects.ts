@@ -1,3 +1,5 @@
+import { awaitsMerge } from '#domain/deliveries/delivery';
+import { precondition } from '#domain/errors';
 import type { GateConfig } from '#domain/gates/gate';
 import { editProject, type ProjectEdit } from '#domain/registry/edit';
 import { findProject, type Project, trunkOf } from '#domain/registry/project';
@@ -15,10 +17,22 @@ export function addProject({ registry }: Context, registration: Registration): P
   });
 }
 
-export function changeProject({ registry }: Context, edit: ProjectEdit): Promise<Project> {
+export function changeProject({ registry, ledger }: Context, edit: ProjectEdit): Promise<Project> {
   return registry.update((projects) => {
     const project = findProject(projects, edit.name);
-    return Object.assign(project, editProject(project, edit));
+    const edited = editProject(project, edit);
+    // Work that depends on the merge would start from a local trunk that never gets it.
+    const waiting =
+      edit.landing && !trunkOf(edited).push
+        ? ledger.read((view) =>
+            view.unfinished().find((item) => item.project === project.name && awaitsMerge(item)),
+          )
+        : undefined;
+    if (waiting)
+      throw precondition(
+        `${waiting.id} waits to be merged on the remote; wait for that, close it, or add --push true`,
+      );
+    return Object.assign(project, edited);
   });
 }
 

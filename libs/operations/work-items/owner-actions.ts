@@ -11,6 +11,7 @@ import { requestStop, runFolder } from '#stores/runs/run-folder';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
 import { projectProviderName } from '../agents/providers';
 import type { Context } from '../context';
+import { afterWaiting } from '../deliveries/conclusion';
 import { addToLedger } from '../events/emit';
 import { planPacing } from '../pacing/pacing';
 import { findPreservedWork } from './preserved-work';
@@ -35,8 +36,10 @@ function act(
 ): Promise<WorkItem> {
   checkRequest(request);
   return context.ledger.update((ledger) => {
-    const change = decide(itemIn(ledger, request.id), ledger, Date.now());
+    const item = itemIn(ledger, request.id);
+    const change = decide(item, ledger, Date.now());
     ledger.apply(change);
+    if (awaitsMerge(item) && !awaitsMerge(change.item)) afterWaiting(context, ledger, item, change.item);
     return change.item;
   });
 }

@@ -1,6 +1,6 @@
 import { outcomeWithoutAgent, recordArrival } from '#domain/campaigns/advance';
 import { type Campaign, countsOf, findCampaign, type Outcome } from '#domain/campaigns/campaign';
-import { inFlight, isAdvance } from '#domain/campaigns/cycles';
+import { holdingUp, isAdvance } from '#domain/campaigns/cycles';
 import { precondition } from '#domain/errors';
 import { parseTaskRequest } from '#domain/tasks/request';
 import { startOrder } from '#domain/work-items/order';
@@ -15,7 +15,7 @@ const MOST_FORMATIONS = 3;
 /** The outcomes that need no agent, among them that other work of the campaign is under way. */
 function freeOutcome({ context, item }: Run, campaign: Campaign): Outcome | undefined {
   const items = context.ledger.read((ledger) => ledger.unfinished());
-  const ahead = inFlight(campaign.name, items).find(
+  const ahead = holdingUp(campaign.name, items).find(
     (other) => !isAdvance(other) || startOrder(other, item) < 0,
   );
   if (ahead) return { decision: 'stood_down', reason: `${ahead.id} of this campaign is in flight` };
