@@ -1,58 +1,45 @@
-import type { GateDefinition } from '../gates/gate';
-import { textAt, tryParseJson } from '../json';
+import { shellWord } from '../text';
+import { detectNode } from './detection-node';
+import { detectPython, REQUIREMENTS } from './detection-python';
+import { check, type Detector, type Proposal, type RepositoryFiles } from './detection-types';
 import type { Stack } from './project';
 
-/** The top level of a repository's trunk. */
-export interface RepositoryFiles {
-  names: readonly string[];
-  /** The text of those MANIFESTS that exist. */
-  manifests: Readonly<Record<string, string>>;
-}
+const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
+export const MANIFESTS = [
+  'package.json',
+  'pnpm-workspace.yaml',
+  'pyproject.toml',
+  'Cargo.toml',
+  'go.work',
+  ...MAKEFILES,
+  ...REQUIREMENTS,
+];
 
-export interface Proposal {
-  stack: Stack;
-  checks: GateDefinition[];
-  setup: string[];
-}
+/** Ignored files that a build commonly needs. */
+export const LOCAL_SETTINGS = ['.env', '.env.local', '.env.test', '.env.test.local'];
 
-export const MANIFESTS = ['package.json', 'Makefile', 'pyproject.toml'];
-
-type Detector = (files: RepositoryFiles) => Proposal | undefined;
-
-const check = (name: string, command: string): GateDefinition => ({ name, command, required: true });
-
-const NODE_INSTALLS = [
-  ['pnpm-lock.yaml', 'pnpm', 'pnpm install --frozen-lockfile'],
-  ['yarn.lock', 'yarn', 'yarn install --frozen-lockfile'],
-  ['package-lock.json', 'npm', 'npm ci'],
-] as const;
-
-const detectNode: Detector = ({ names, manifests }) => {
-  const text = manifests['package.json'];
-  if (text === undefined) return undefined;
-  const [, tool = 'npm', install] = NODE_INSTALLS.find(([lockfile]) => names.includes(lockfile)) ?? [];
-  const checks = ['lint', 'typecheck', 'build', 'test']
-    .filter((name) => {
-      const script = textAt(tryParseJson(text), 'scripts', name);
-      // `npm init` writes a test script that only ever fails.
-      return script !== undefined && !script.includes('no test specified');
-    })
-    .map((name) => check(name, name === 'test' ? `${tool} test` : `${tool} run ${name}`));
-  const unlocked = /"(devD|d)ependencies"/.test(text) ? ['npm install --no-package-lock'] : [];
-  return { stack: 'typescript', checks, setup: install ? [install] : unlocked };
+const detectCargo: Detector = ({ names, manifests }) => {
+  if (!names.includes('Cargo.toml')) return undefined;
+  const workspace = /^\[workspace[\].]/m.test(manifests['Cargo.toml'] ?? '');
+  const checks = [check('test', `cargo test${workspace ? ' --workspace' : ''}`)];
+  return { stack: 'rust', checks, setup: names.includes('Cargo.lock') ? ['cargo fetch'] : [] };
 };
 
-const detectPython: Detector = ({ names, manifests }) => {
-  if (!['pyproject.toml', 'setup.py', 'requirements.txt'].some((name) => names.includes(name)))
-    return undefined;
-  const [runner, ...setup] = names.includes('uv.lock')
-    ? ['uv run', 'uv sync --frozen']
-    : names.includes('poetry.lock')
-      ? ['poetry run', 'poetry install']
-      : ['python3 -m'];
-  const tested =
-    names.includes('tests') || names.includes('test') || manifests['pyproject.toml']?.includes('pytest');
-  return { stack: 'python', checks: tested ? [check('test', `${runner} pytest`)] : [], setup };
+const detectGo: Detector = ({ names, manifests }) => {
+  const uses = (manifests['go.work'] ?? '')
+    .replace(/\/\/.*/g, '')
+    .matchAll(/^\s*use\s*(?:\(([^)]*)\)|(\S+))/gm);
+  // `./...` stops at the border of a module, so a workspace's modules are named one by one.
+  const modules = [...uses].flatMap(([, block, single]) => (block ?? single)?.match(/[^\s"]+/g) ?? []);
+  if (modules.length === 0 && !names.includes('go.mod')) return undefined;
+  const patterns = (modules.length > 0 ? modules : ['.']).map((folder) =>
+    shellWord(`${folder.replace(/^(?![./])/, './').replace(/\/$/, '')}/...`),
+  );
+  return {
+    stack: 'go',
+    checks: [check('test', `go test ${patterns.join(' ')}`)],
+    setup: ['go mod download'],
+  };
 };
 
 const byFile =
@@ -63,15 +50,22 @@ const byFile =
       : undefined;
 
 const detectMake: Detector = ({ manifests }) => {
-  const targets = ['lint', 'check', 'test'].filter((name) =>
-    new RegExp(`^${name}\\s*:`, 'm').test(manifests.Makefile ?? ''),
+  const makefile = MAKEFILES.map((name) => manifests[name]).find((text) => text !== undefined) ?? '';
+  const rules = [...makefile.matchAll(/^([^\s:=#][^:=\n]*):(?!:?=)/gm)].flatMap(([, names = '']) =>
+    names.split(/\s+/),
   );
-  return { stack: 'other', checks: targets.map((name) => check(name, `make ${name}`)), setup: [] };
+  const commands = (...targets: string[]) => targets.filter((name) => rules.includes(name));
+  return {
+    stack: 'other',
+    checks: commands('lint', 'check', 'test').map((name) => check(name, `make ${name}`)),
+    // Never `install`, which by custom writes outside the repository.
+    setup: commands('deps').map((name) => `make ${name}`),
+  };
 };
 
 const DETECTORS: Detector[] = [
-  byFile(/^Cargo\.toml$/, 'rust', 'cargo test'),
-  byFile(/^go\.mod$/, 'go', 'go test ./...'),
+  detectCargo,
+  detectGo,
   byFile(/^mix\.exs$/, 'elixir', 'mix test', 'mix deps.get'),
   detectPython,
   detectNode,

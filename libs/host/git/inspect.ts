@@ -1,6 +1,8 @@
-import { basename } from 'node:path';
+import { statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { precondition } from '#domain/errors';
-import { MANIFESTS, type Proposal, proposeChecks, repoSlug } from '#domain/registry/detection';
+import { LOCAL_SETTINGS, MANIFESTS, proposeChecks, repoSlug } from '#domain/registry/detection';
+import type { Proposal } from '#domain/registry/detection-types';
 import { Git } from './git';
 import { assertRepository, localTip, noCommitYet, REMOTE } from './trunk';
 
@@ -10,6 +12,8 @@ export interface Checkout extends Proposal {
   repo: string;
   branch: string;
   commit: string;
+  /** Ignored files in the checkout that a worktree is likely to need. */
+  copy: string[];
 }
 
 /** Works out what registering the repository at `path` needs to know. Changes nothing. */
@@ -20,14 +24,27 @@ export async function inspectCheckout(path: string, givenBranch?: string): Promi
   const branch = givenBranch ?? (await guessTrunk(git));
   const commit = await localTip({ path: root, branch, push: false });
   const names = await git.list(['ls-tree', '-z', '--name-only', commit]);
+  const packages = (await git.list(['ls-tree', '-r', '-z', '--name-only', commit])).filter(
+    (file) => file.endsWith('/package.json') && !file.includes('node_modules/'),
+  );
   return {
     name: basename(root).replace(/\.git$/, ''),
     path: root,
     repo: repoSlug((await git.ask(['config', `remote.${REMOTE}.url`])) ?? ''),
     branch,
     commit,
-    ...proposeChecks({ names, manifests: await git.readTexts(commit, MANIFESTS) }),
+    ...proposeChecks({ names, manifests: await git.readTexts(commit, [...MANIFESTS, ...packages]) }),
+    copy: await ignoredSettings(git),
   };
+}
+
+async function ignoredSettings(git: Git): Promise<string[]> {
+  // A folder named .env is a Python environment, which works only where it was made.
+  const present = LOCAL_SETTINGS.filter((name) =>
+    statSync(join(git.folder, name), { throwIfNoEntry: false })?.isFile(),
+  );
+  if (present.length === 0) return [];
+  return (await git.ask(['check-ignore', '--', ...present]))?.split('\n') ?? [];
 }
 
 /** The branch that happens to be checked out comes last: it is often a feature branch. */

@@ -8,11 +8,13 @@ import { findOnPath } from '#host/programs';
 
 /** What to register for the checkout at `path`, as far as this machine can tell. */
 export async function proposeProject(path: string, branch: string | undefined, env: Environment) {
-  const { checks, ...checkout } = await inspectCheckout(path, branch);
+  const { checks, copy, ...checkout } = await inspectCheckout(path, branch);
   const own = await gatesAt(new Git(checkout.path), checkout.commit);
   return {
     ...checkout,
     agent: env.FOUNDRY_AGENT_PROVIDER || CLI_KINDS.find((kind) => findOnPath(kind, env.PATH)),
+    /** Only a suggestion: these files hold secrets, and an agent could read them. */
+    copy: own.copy ? [] : copy,
     checks:
       own.gates.length > 0
         ? []
