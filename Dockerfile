@@ -22,7 +22,7 @@ RUN node scripts/install-agents.mjs /opt/agents "$AGENT_CLIS"
 FROM ${NODE_IMAGE} AS service
 # The base image already has sh, cat, mkfifo and prlimit, which supervise an agent.
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends ca-certificates curl git openssh-client procps \
+  && apt-get install --yes --no-install-recommends ca-certificates curl git git-lfs openssh-client procps \
   && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/scripts/container.gitconfig /etc/gitconfig
 # The host's ids, so that files in a mounted repository stay their owner's. ssh needs the passwd entry.

@@ -185,12 +185,15 @@ describe('verdicts', () => {
 
 describe('checks', () => {
   test('still red after the allowed repairs is a defect with no review', async () => {
-    const project = await TestProject.create(foundry, { execute: 'echo "try $TURN" > app.txt' });
+    const project = await TestProject.create(foundry, {
+      config: { checks: [{ name: 'test', command: `cat app.txt; ${CHECK.command}` }] },
+      execute: 'echo "try $TURN" > app.txt',
+    });
     const item = await project.run();
     expect(item).toMatchObject({
       state: 'preserved',
       verdict: 'defect',
-      reason: 'required checks fail after 2 repairs: test',
+      reason: 'required checks fail after 2 repairs: test; red on untouched trunk too: test',
     });
     expect(project.launches).toEqual(['execute', 'execute', 'execute']);
     expect(project.repository.show(item.preservation_ref, 'app.txt')).toBe('try 3');
@@ -230,7 +233,7 @@ describe('checks', () => {
       execute: 'echo new > new.txt',
     });
     const item = await project.run();
-    expect(item.reason).toBe('required checks fail: test');
+    expect(item.reason).toBe('required checks fail: test; red on untouched trunk too: test');
     expect(project.repository.git('diff', '--name-only', 'main', item.preservation_ref ?? '')).toBe(
       'new.txt',
     );
@@ -264,7 +267,9 @@ describe('checks', () => {
       { name: 'absent', command: ['no-such-program'] },
     ];
     const project = await TestProject.create(foundry, { config: { checks, repairs: 0 } });
-    expect((await project.run()).reason).toBe('required checks fail: slow, absent');
+    expect((await project.run()).reason).toBe(
+      'required checks fail: slow, absent; red on untouched trunk too: slow, absent',
+    );
     expect(project.payloads('gate_verification_completed')).toMatchObject([
       {
         results: [

@@ -39,6 +39,8 @@ const PROJECT_SCHEMA: Schema = {
     name: { type: 'string' },
     checks: CHECKS,
     setup: listOf(COMMAND),
+    copy: listOf(NONBLANK),
+    commit_template: { type: 'string', maxLength: 2000 },
     repairs: { type: 'integer', minimum: 0, maximum: 20 },
   },
 };
@@ -53,6 +55,8 @@ interface ProjectFile {
   checks?: GateDefinition[];
   setup?: Command[];
   repairs?: number;
+  copy?: string[];
+  commit_template?: string;
 }
 
 /**
@@ -61,7 +65,7 @@ interface ProjectFile {
  */
 export function resolveGateConfig(
   files: Readonly<Record<string, Uint8Array | undefined>>,
-  registered: Pick<ProjectFile, 'checks' | 'setup'> = {},
+  registered: Pick<ProjectFile, 'checks' | 'setup' | 'copy'> = {},
 ): GateConfig {
   const projectBytes = files[PROJECT_FILE];
   const honeBytes = files[HONE_GATES_FILE];
@@ -78,12 +82,39 @@ export function resolveGateConfig(
           conform<GateDefinition[]>("the registry entry's checks", CHECKS, registered.checks ?? []),
         ];
   checkGates(source, definitions);
+  const copy = own.copy
+    ? copyPaths(PROJECT_FILE, own.copy)
+    : copyPaths('the registry entry', registered.copy ?? []);
   return {
     source,
     gates: definitions.map(withDefaults),
     setup: own.setup ?? registered.setup ?? [],
     repairs: own.repairs ?? DEFAULT_REPAIRS,
+    ...(copy.length > 0 && { copy }),
+    ...(own.commit_template !== undefined && { commit_template: checkedTemplate(own.commit_template) }),
   };
+}
+
+/** The paths of `copy` as git spells them. */
+export function copyPaths(source: string, given: readonly string[]): string[] {
+  const paths = given.map((text) => {
+    const path = posix.normalize(text.trim()).replace(/(?<=.)\/$/, '');
+    if (leavesFolder(path) || path.startsWith('~/'))
+      throw invalid(`${source}: "${text}" in copy leaves the repository; use a path inside it`);
+    if (path === '.' || /(^|\/)\.git(\/|$)|\0/i.test(path))
+      throw invalid(`${source}: "${text}" cannot be copied; name an ignored file or folder`);
+    return path;
+  });
+  return [...new Set(paths)];
+}
+
+function checkedTemplate(template: string): string {
+  const unknown = /\{(?!(?:subject|type|item)\})\w+\}/.exec(template)?.[0];
+  if (unknown)
+    throw invalid(`${PROJECT_FILE}: commit_template has ${unknown}; use {subject}, {type} or {item}`);
+  if (!template.trim().split('\n')[0]?.includes('{subject}'))
+    throw invalid(`${PROJECT_FILE}: commit_template has no {subject} in its first line; add it`);
+  return template;
 }
 
 export function checkGateDefinitions(source: string, definitions: GateDefinition[]): void {

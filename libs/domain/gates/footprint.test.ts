@@ -60,3 +60,18 @@ test.each<[string, Files, Files]>([
 test("paths follow the check's cwd", async () => {
   expect(await changed('./check', { 'web/check': 'a' }, { 'web/check': 'b' }, 'web')).toEqual(['web/check']);
 });
+
+test.each([
+  'pnpm --recursive run test',
+  'npm run test --workspaces --if-present',
+  'yarn workspaces foreach --all run test',
+  '(cd a && yarn run test) && (cd b && yarn run test)',
+])("`%s` is defined by a workspace's script", async (command) => {
+  const treeWith = (test: string) => async (path: string) =>
+    path === 'b/package.json' ? JSON.stringify({ scripts: { test } }) : undefined;
+  expect(
+    await changedGateDefinitions([{ command, cwd: '.' }], treeWith('jest'), treeWith('true'), async () => [
+      'b/package.json',
+    ]),
+  ).toEqual(['the "test" script in b/package.json']);
+});

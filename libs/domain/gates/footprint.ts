@@ -20,6 +20,7 @@ const INTERPRETERS = /^(node|tsx|deno|python[\d.]*|ruby|perl)$/;
 const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|bun)$/;
 /** An interpreter is as often given a test or the product itself, and changing those is ordinary work. */
 const JUDGING_SCRIPT = /(^|[/._-])(checks?|verify|validate|lint|gates?|ci|agent|review)([/._-]|$)/;
+const ACROSS_WORKSPACES = /^(-r|--recursive|-ws|--workspaces|workspaces)$/;
 const TEST_FILE = /\.(test|spec)\.|(^|\/)test_|_test\./;
 
 /**
@@ -30,23 +31,45 @@ export async function changedGateDefinitions(
   invocations: readonly Invocation[],
   before: TreeReader,
   after: TreeReader,
+  changedPaths: () => Promise<string[]> = async () => [],
 ): Promise<string[]> {
-  const old = await footprintOf(invocations, before);
-  const current = await footprintOf(invocations, after);
+  const workspaces = async () => {
+    const edited: string[] = [];
+    for (const path of await changedPaths())
+      if (path.endsWith('/package.json') && (await before(path)) && (await after(path)))
+        edited.push(posix.dirname(path));
+    return edited;
+  };
+  const old = await footprintOf(invocations, before, workspaces);
+  const current = await footprintOf(invocations, after, workspaces);
   // A file that trunk lacks cannot have been weakened: the task may be the one that writes it.
   const protects = (label: string) => old.get(label) !== undefined || GATE_FILES.includes(label);
   return [...old.keys()].filter((label) => protects(label) && old.get(label) !== current.get(label));
 }
 
-async function footprintOf(invocations: readonly Invocation[], read: TreeReader): Promise<Footprint> {
+/** `workspaces` gives the packages whose manifests differ, as only those can matter. */
+async function footprintOf(
+  invocations: readonly Invocation[],
+  read: TreeReader,
+  workspaces: () => Promise<string[]>,
+): Promise<Footprint> {
   const footprint: Footprint = new Map();
   for (const file of GATE_FILES) footprint.set(file, await read(file));
   const pending = [...invocations];
   for (const { command, cwd: start } of pending) {
     let cwd = start;
+    const outer: string[] = [];
     for (const words of simpleCommands(commandText(command))) {
       if (words[0] === 'cd') cwd = posix.join(cwd, words[1] ?? '');
-      for (const part of await partsRunBy(words, cwd, read)) {
+      if (words[0] === '(') outer.push(cwd);
+      if (words[0] === ')') cwd = outer.pop() ?? cwd;
+      const parts = await partsRunBy(words, cwd, read);
+      if (PACKAGE_MANAGERS.test(words[0] ?? '') && words.some((word) => ACROSS_WORKSPACES.test(word))) {
+        const call = words.slice(1).filter((word) => !/^(-|workspaces$|foreach$)/.test(word));
+        for (const folder of await workspaces())
+          parts.push(...(await packageScript(call, `${folder}/package.json`, read)));
+      }
+      for (const part of parts) {
         if (footprint.has(part.label)) continue;
         footprint.set(part.label, part.text);
         pending.push(...part.runs.map((inner) => ({ command: inner, cwd })));

@@ -26,6 +26,9 @@ export interface GateConfig {
   gates: Gate[];
   setup: Command[];
   repairs: number;
+  /** Ignored files that a worktree gets from the owner's checkout. */
+  copy?: string[];
+  commit_template?: string;
 }
 
 /** The checks that a run is held to, fixed before any agent starts. */

@@ -1,13 +1,14 @@
 import { parse } from 'shell-quote';
 
-/** The words of each command in a script, without leading assignments. It reads a script and never runs one. */
+/** The words of each command in a script, without leading assignments. A parenthesis counts as a command. It reads a script and never runs one. */
 export function simpleCommands(script: string): string[][] {
   const commands: string[][] = [];
   for (const line of script.split('\n')) {
     commands.push([]);
     for (const token of tokensOf(line)) {
       const words = commands.at(-1) ?? [];
-      if (typeof token !== 'string') commands.push([]);
+      if (typeof token !== 'string')
+        commands.push(...('op' in token && /^[()]$/.test(token.op) ? [[token.op]] : []), []);
       else if (words.length > 0 || !/^(\w+=|(env|exec|time|if|then|else|do|while|!)$)/.test(token))
         words.push(token);
     }

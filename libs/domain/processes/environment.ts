@@ -40,6 +40,17 @@ const GIT_LOGINS = /^(GIT_|SSH_|GCM_|GH_|GITHUB_TOKEN$|GITLAB_TOKEN$|KRB5|GNUPGH
 const GIT_STEERING =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|EXTERNAL_DIFF)$/;
 
+/** Nobody is there to answer. An empty GIT_ASKPASS also overrides `core.askPass`. */
+export const NO_PROMPTS: Environment = {
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_ASKPASS: '',
+  SSH_ASKPASS: 'false',
+  SSH_ASKPASS_REQUIRE: 'never',
+  GCM_INTERACTIVE: 'never',
+  GIT_EDITOR: 'true',
+  GIT_SEQUENCE_EDITOR: 'true',
+};
+
 /**
  * git needs the owner's git logins, but its hooks get no other key, and it must not be steered by a
  * repository that Foundry was started from.
@@ -48,7 +59,7 @@ export function gitEnvironment(environment: Environment): Environment {
   const logins = Object.keys(environment).filter((name) => GIT_LOGINS.test(name) && !GIT_STEERING.test(name));
   return {
     ...allowedEnvironment(environment, logins),
-    GIT_TERMINAL_PROMPT: '0',
+    ...NO_PROMPTS,
     LANGUAGE: 'en',
     LC_MESSAGES: 'C',
   };

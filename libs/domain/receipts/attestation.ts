@@ -2,6 +2,7 @@ import { conform, listOf, type Schema } from '../documents/schema';
 import { commandText, type GateConfig } from '../gates/gate';
 import { canonicalJson, tryParseJson } from '../json';
 import { listSome, shortCommit } from '../text';
+import { foldJson, unfold } from './folding';
 import { type Receipt, receiptIdOf, receiptPassed } from './receipt';
 
 const BEGIN = '-----BEGIN FOUNDRY ATTESTATION-----';
@@ -40,10 +41,10 @@ const SCHEMA = object({
   }),
 });
 
-/** The end of a landed commit's message. */
-export function formatAttestation(attestation: Attestation): string {
+/** The end of a landed commit's message. `linted` is for a project that allows no long line at all. */
+export function formatAttestation(attestation: Attestation, linted: boolean): string {
   const trailers = `Foundry-Item: ${attestation.item}\nFoundry-Receipt: ${attestation.receipt.id}`;
-  return `${BEGIN}\n${canonicalJson(attestation)}\n${END}\n\n${trailers}\n`;
+  return `${BEGIN}\n${foldJson(canonicalJson(attestation), linted)}\n${END}\n\n${trailers}\n`;
 }
 
 /** Takes the last block, since the objective above it may quote another. */
@@ -55,8 +56,25 @@ export function parseAttestation(message: string): Attestation | undefined {
   return conform<Attestation>(
     'the attestation',
     SCHEMA,
-    tryParseJson(lines.slice(begin + 1, end).join('\n')),
+    tryParseJson(unfold(lines.slice(begin + 1, end).join('\n'))),
   );
+}
+
+/** Whether a message that a hook may have edited still attests the same. */
+export function carriesAttestation(message: string, attestation: Attestation): boolean {
+  try {
+    return (
+      canonicalJson(parseAttestation(message)) === canonicalJson(attestation) &&
+      hasTrailers(message, attestation)
+    );
+  } catch {
+    return false;
+  }
+}
+
+function hasTrailers(message: string, { item, receipt }: Attestation): boolean {
+  const trailers = message.slice(message.lastIndexOf(END)).split('\n');
+  return trailers.includes(`Foundry-Item: ${item}`) && trailers.includes(`Foundry-Receipt: ${receipt.id}`);
 }
 
 /** What the repository itself says about an attested commit. */
@@ -76,7 +94,6 @@ export interface Finding {
 
 export function verifyAttestation(attestation: Attestation, commit: CommitFacts): Finding[] {
   const { receipt, item, parent, verdict } = attestation;
-  const trailers = commit.message.slice(commit.message.lastIndexOf(END)).split('\n');
   const names = listSome(receipt.checks.filter(({ required }) => required).map(({ name }) => name));
   return [
     finding(
@@ -99,7 +116,7 @@ export function verifyAttestation(attestation: Attestation, commit: CommitFacts)
     ),
     finding(
       'trailers',
-      trailers.includes(`Foundry-Item: ${item}`) && trailers.includes(`Foundry-Receipt: ${receipt.id}`),
+      hasTrailers(commit.message, attestation),
       `they name ${item} and the receipt`,
       'they do not name the attested item and receipt',
     ),

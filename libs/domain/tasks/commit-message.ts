@@ -1,37 +1,54 @@
 import { type Attestation, formatAttestation } from '../receipts/attestation';
+import { MESSAGE_WIDTH, piecesOf } from '../receipts/folding';
 import { oneLine, truncate } from '../text';
+import { composeSubject, type SubjectSources } from './commit-subject';
 import type { Verdict } from './verdict';
 
-const SUBJECT_LENGTH = 72;
-
-export const subjectOf = (objective: string) =>
-  oneLine(objective.trim().split('\n')[0] ?? '', SUBJECT_LENGTH);
-
-interface LandedCommit {
-  objective: string;
-  verdict: Verdict;
+interface LandedCommit extends SubjectSources {
   /** The subjects of commits that the agent made itself, which this one takes in. */
   agentCommits: readonly string[];
-  attestation: Attestation;
+  /** Unset in the draft that the hooks see before the checks. */
+  outcome?: { verdict: Verdict; attestation: Attestation };
 }
 
-export function landingMessage({ objective, verdict, agentCommits, attestation }: LandedCommit): string {
-  const subject = subjectOf(objective);
+export function landingMessage(commit: LandedCommit): string {
+  const { objective, agentCommits, outcome, policy } = commit;
+  const { subject, below } = composeSubject(commit);
+  const trailers = below.split('\n').every((line) => /^[\w-]+: /.test(line)) ? `${below}\n` : '';
   const bullets = (heading: string, lines: readonly string[]) =>
     lines.length > 0 && `${heading}\n${lines.map((line) => `- ${oneLine(line)}`).join('\n')}`;
-  return [
-    subject,
-    objective.trim() !== subject && asBody(objective),
+  const body = [
+    objective.trim() !== subject && truncate(objective.trim(), 4000),
+    !trailers && below,
     bullets('Takes in these commits:', agentCommits),
-    verdict.verdict === 'remainder' && bullets('Still to do:', verdict.gaps),
-    formatAttestation(attestation),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+    outcome?.verdict.verdict === 'remainder' && bullets('Still to do:', outcome.verdict.gaps),
+  ].map((text) => text && asBody(text));
+  const linted = policy.conventional === true || policy.hooks?.names.includes('commit-msg') === true;
+  const footer = (outcome ? formatAttestation(outcome.attestation, linted) : '') + trailers;
+  return `${[subject, ...body, footer.trimEnd()].filter(Boolean).join('\n\n')}\n`;
 }
 
 /** git refuses a NUL in a message, and stops looking for trailers at a line of three dashes. */
-const asBody = (text: string) => truncate(text.trim(), 4000).replaceAll('\0', '').replace(/^---/gm, ' ---');
+const asBody = (text: string) =>
+  text
+    .replaceAll('\0', '')
+    .split(/\r\n?|\n/)
+    .flatMap(wrap)
+    .join('\n')
+    .replace(/^---/gm, ' ---');
+
+/** One column is left for the space that may go before dashes. */
+function wrap(line: string): string[] {
+  const width = MESSAGE_WIDTH - 1;
+  const lines: string[] = [];
+  for (const word of line.split(' ').flatMap((each) => piecesOf(each, width))) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + word.length < width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return lines;
+}
 
 export const SNAPSHOT_PREFIX = 'Foundry snapshot: ';
-export const snapshotMessage = (objective: string) => SNAPSHOT_PREFIX + subjectOf(objective);
+export const snapshotMessage = (objective: string) =>
+  SNAPSHOT_PREFIX + oneLine(objective.trim().split('\n')[0] ?? '', 72);

@@ -1,5 +1,7 @@
 import type { GateResult } from '../gates/gate';
+import type { TrunkTrial } from '../gates/repairs';
 import type { Receipt } from '../receipts/receipt';
+import type { CommitPolicy } from './commit-policy';
 import type { Verdict } from './verdict';
 import type { TaskWork, TaskWorktree } from './work';
 
@@ -9,6 +11,10 @@ export interface GateVerification {
   retry_count: number;
   results: GateResult[];
   removed_ignored?: string[];
+  /** Every check that the run has tried on trunk so far. */
+  trunk_trials?: TrunkTrial[];
+  /** The last repair left the failure as it was, and no other follows. */
+  futile?: true;
   receipt?: Receipt;
   work?: TaskWork;
 }
@@ -26,12 +32,14 @@ export type TaskReview = Verdict & {
 export interface TaskPayloads {
   agent_resolved: { provider: string; command: string[] };
   worktree_prepared: Partial<TaskWorktree>;
-  task_run_started: Partial<TaskWorktree>;
+  task_run_started: Partial<TaskWorktree> & { commit_policy?: CommitPolicy };
   execution_completed: {
     success: boolean;
     retry_count: number;
     session_failure?: string;
     work?: TaskWork;
+    /** What the agent proposed for the commit. */
+    subject?: string;
     /** Foundry has reached a verdict already, so no checks follow. */
     concluded?: true;
   };

@@ -1,6 +1,8 @@
 import type { SessionOutcome } from '../agents/session';
-import { failedRequired, type GateResult } from '../gates/gate';
+import { failedRequired } from '../gates/gate';
+import { redOnTrunk } from '../gates/repairs';
 import { listSome, plural, shortCommit } from '../text';
+import type { GateVerification } from './events';
 import type { Verdict } from './verdict';
 import type { TaskWork } from './work';
 
@@ -45,6 +47,11 @@ export function judgeTurn({
   // An exit code alone says little: good work may stand behind it, and the checks will tell.
   if (failure && (failure.kind !== 'crashed' || !work.changed))
     return runnerError(failure.kind, failure.message);
+  return judgeWork(work);
+}
+
+/** Returns nothing if the work could land. */
+export function judgeWork(work: TaskWork): Judgement | undefined {
   if (work.unholdable.length > 0) {
     return {
       verdict: 'blocked_on_decision',
@@ -67,12 +74,14 @@ export function judgeDefinitions(changed: readonly string[]): Judgement | undefi
   };
 }
 
-export function judgeRedGates(results: readonly GateResult[], repairsMade: number): Judgement {
+export function judgeRedGates({ results, retry_count, trunk_trials, futile }: GateVerification): Judgement {
   const names = listSome(failedRequired(results).map(({ name }) => name));
-  const after = repairsMade > 0 ? ` after ${plural(repairsMade, 'repair')}` : '';
-  return {
-    verdict: 'defect',
-    diagnosis: `required checks fail${after}: ${names}`,
-    failure_kind: 'gates_failed',
-  };
+  const after = retry_count > 0 ? ` after ${plural(retry_count, 'repair')}` : '';
+  const red = redOnTrunk(results, trunk_trials);
+  const diagnosis = [
+    `required checks fail${after}: ${names}`,
+    red.length > 0 && `red on untouched trunk too: ${listSome(red)}`,
+    futile && 'the last repair left the failure unchanged',
+  ];
+  return { verdict: 'defect', diagnosis: diagnosis.filter(Boolean).join('; '), failure_kind: 'gates_failed' };
 }

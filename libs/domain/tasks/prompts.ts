@@ -1,4 +1,7 @@
 import { commandText, failedRequired, type Gate, type GateResult } from '../gates/gate';
+import { redOnTrunk, type TrunkTrial } from '../gates/repairs';
+import type { CommitPolicy } from './commit-policy';
+import { SUBJECT_LABEL } from './commit-subject';
 import { BLOCKER_FILE, type TaskWorktree } from './work';
 
 const FAILURE_CONTEXT_LIMIT = 48 * 1024;
@@ -25,10 +28,34 @@ export function describeResults(results: readonly GateResult[], outputLimit: num
     .join('\n\n');
 }
 
-export function failureContext(results: readonly GateResult[], removedIgnored: readonly string[]): string {
-  const failures = describeResults(failedRequired(results), FAILURE_CONTEXT_LIMIT);
-  if (removedIgnored.length === 0) return failures;
-  return `${failures}\n\nThese were deleted before the checks ran, because git ignores them and they would not land: ${removedIgnored.join(', ')}`;
+export function failureContext(
+  results: readonly GateResult[],
+  removedIgnored: readonly string[],
+  trials?: readonly TrunkTrial[],
+): string {
+  const red = redOnTrunk(results, trials);
+  return sections(
+    describeResults(failedRequired(results), FAILURE_CONTEXT_LIMIT),
+    red.length > 0 &&
+      `These are red on untouched trunk too, without your change: ${red.join(', ')}. They must pass all the same. If the objective is to make them pass, go on. If the cause lies outside it and is not yours to mend, ask the owner as the rules describe.`,
+    removedIgnored.length > 0 &&
+      `These were deleted before the checks ran, because git ignores them and they would not land: ${removedIgnored.join(', ')}`,
+  ).trimEnd();
+}
+
+function commitSection({ hooks, conventional, guidance }: CommitPolicy, template?: string): string {
+  return sections(
+    `# Commit\n\nYour work lands as one commit. Propose its subject on the last line of your answer, as \`${SUBJECT_LABEL} <subject>\`. It describes the whole change, in the imperative and in at most 72 characters.`,
+    template !== undefined &&
+      `It is put into this template, so leave out what the template adds. For {type}, begin it with a Conventional Commits type and a colon.\n${fenced(template)}`,
+    template === undefined &&
+      conventional &&
+      'The project uses Conventional Commits, as in `fix(parser): accept leap days`.',
+    guidance && `Follow what the project's commit template says about the subject:\n${fenced(guidance)}`,
+    hooks?.names.length
+      ? `The repository's hooks (${hooks.names.join(', ')}) run on your work and your subject before the checks. Leave them and their settings alone.`
+      : undefined,
+  ).trimEnd();
 }
 
 interface Assignment {
@@ -37,9 +64,18 @@ interface Assignment {
   conflict?: TaskWorktree['conflict'];
   /** Set on a repair turn. */
   failures?: string;
+  policy?: CommitPolicy;
+  template?: string;
 }
 
-export function executionPrompt({ objective, gates, conflict, failures }: Assignment): string {
+export function executionPrompt({
+  objective,
+  gates,
+  conflict,
+  failures,
+  policy = {},
+  template,
+}: Assignment): string {
   const checks = gates.map(
     ({ name, command, cwd, required }) =>
       `- ${name}: ${commandText(command)}${cwd === '.' ? '' : ` (in ${cwd})`}${required ? '' : ' (optional)'}`,
@@ -53,13 +89,14 @@ export function executionPrompt({ objective, gates, conflict, failures }: Assign
       conflict &&
       `# Earlier work\n\nEarlier work on this objective is at ${conflict.ref} (commit ${conflict.commit}). It conflicts with trunk in ${conflict.files.join(', ')}, so you start from trunk. Reapply what is still needed from it.`,
     `# Checks\n\nThese run on your result, and then an independent reviewer reads it:\n\n${checks.join('\n')}`,
+    commitSection(policy, template),
     `# Rules
 
 - You have one turn, and nobody can answer a question. Finish within it and leave nothing running in the background.
 - Change files only in this worktree, and leave no other repository inside it. You need not commit. Never push, merge or switch branch.
 - Leave the checks' definitions alone, including the scripts that they call. Never weaken a test to make it pass.
 - If only the owner can make a decision that you need, write {"finding": "<the question>", "options": ["<a choice>", "<another>"]} to ${BLOCKER_FILE} and stop.
-- End with a short account of what you changed.`,
+- End with a short account of what you changed, and then the subject.`,
   );
 }
 

@@ -1,10 +1,16 @@
 import { ADAPTERS } from '#domain/agents/adapters/index';
 import type { Access, Provider } from '#domain/agents/provider';
-import { allowedEnvironment, type Environment, gitConfigEnvironment } from '#domain/processes/environment';
+import {
+  allowedEnvironment,
+  type Environment,
+  gitConfigEnvironment,
+  NO_PROMPTS,
+} from '#domain/processes/environment';
 import { identityOf } from '../git/commits';
 import type { Git } from '../git/git';
+import { lfsSettings } from '../git/lfs-filter';
 
-const NOWHERE = '/dev/null/only-foundry-pushes';
+export const NOWHERE = '/dev/null/only-foundry-pushes';
 
 export function providerEnvironment(provider: Provider, access: Access, env: Environment): Environment {
   if (provider.kind === 'command') return allowedEnvironment(env, provider.env);
@@ -29,12 +35,14 @@ export async function agentGitEnvironment(git: Git): Promise<Environment> {
         : ([`remote.${remote}.pushurl`, NOWHERE] as const),
   );
   return {
-    GIT_TERMINAL_PROMPT: '0',
-    GIT_EDITOR: 'true',
+    ...NO_PROMPTS,
     ...gitConfigEnvironment([
       ['user.name', name],
       ['user.email', email],
       ['core.logAllRefUpdates', 'true'],
+      // The owner's key signs only what lands.
+      ['commit.gpgsign', 'false'],
+      ...lfsSettings(),
       ...pushBlocks,
     ]),
   };

@@ -35,19 +35,25 @@ export function gitComplaint({ stderr, stdout, timedOut }: Captured): string {
 export class Git {
   constructor(
     readonly folder: string,
-    private readonly env: Environment = {},
+    readonly env: Environment = {},
     private readonly fence?: Fence,
+    private readonly settings: readonly (readonly [key: string, value: string])[] = [],
   ) {}
 
-  async attempt(args: readonly string[], options: GitOptions = {}): Promise<Captured> {
+  argv(args: readonly string[], options: GitOptions = {}): string[] {
     const settings = [
       'gc.auto=0',
       'maintenance.auto=false',
       'core.fsmonitor=false',
       'core.logAllRefUpdates=true',
+      ...this.settings.map((setting) => setting.join('=')),
     ];
     if (!options.hooks) settings.push('core.hooksPath=/dev/null');
-    const argv = ['git', ...settings.flatMap((setting) => ['-c', setting]), ...args];
+    return ['git', ...settings.flatMap((setting) => ['-c', setting]), ...args];
+  }
+
+  async attempt(args: readonly string[], options: GitOptions = {}): Promise<Captured> {
+    const argv = this.argv(args, options);
     const env = { ...gitEnvironment(process.env), ...this.env, ...options.env };
     for (let tries = 0; ; tries++) {
       const result = await capture(argv, {

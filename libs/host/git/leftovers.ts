@@ -56,7 +56,7 @@ export class Leftovers {
   }
 }
 
-function fingerprint(path: string, fileCount: number): string {
+export function fingerprint(path: string, fileCount: number): string {
   const stat = lstatSync(path, { throwIfNoEntry: false });
   if (stat?.isDirectory()) return 'repository';
   const hashable = stat?.isFile() && stat.size <= LARGEST_HASHED_BYTES && fileCount <= MOST_HASHED_FILES;

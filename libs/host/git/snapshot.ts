@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { BLOCKER_FILE, STATE_DIR, type TaskWork } from '#domain/tasks/work';
 import { commitTree } from './commits';
-import { Git } from './git';
+import { withoutSupplies } from './scrub';
+import { holdsWork } from './submodule-work';
 import type { Worktree } from './worktree';
 
 const GITLINK_MODE = '160000';
@@ -20,7 +21,8 @@ export async function snapshot(worktree: Worktree, request: SnapshotRequest): Pr
   const { git } = worktree;
   await worktree.removeStaleLocks();
   const branchRef = `refs/heads/${worktree.branch}`;
-  const tip = (await git.commitOf('HEAD')) ?? (await git.commitOf(branchRef)) ?? request.trunkCommit;
+  const head = (await git.commitOf('HEAD')) ?? (await git.commitOf(branchRef)) ?? request.trunkCommit;
+  const tip = await withoutSupplies(worktree, head);
   const base =
     tip === request.trunkCommit
       ? tip
@@ -42,7 +44,9 @@ export async function withStrayCommits(
   message: string,
 ): Promise<string> {
   const strays = await worktree.strayCommits(commit);
-  return strays.length === 0 ? commit : commitTree(worktree.git, tree, [commit, ...strays], message);
+  const all =
+    strays.length === 0 ? commit : await commitTree(worktree.git, tree, [commit, ...strays], message);
+  return withoutSupplies(worktree, all);
 }
 
 /** Makes the index match the files, and returns the paths that it cannot hold. */
@@ -75,20 +79,19 @@ async function stageEverything(worktree: Worktree, base: string): Promise<string
   const created = (await worktree.untracked()).filter((path) => !leftovers.isUntouched(path));
   const files = created.filter((path) => !path.endsWith('/'));
   // Where nothing has to be left out git finds the files itself, which also serves names that are not UTF-8.
-  if (files.length === created.length && !leftovers.anyUntracked) await git.run(['add', '--all']);
+  const allIsWork =
+    files.length === created.length && !leftovers.anyUntracked && worktree.supplies().paths.length === 0;
+  if (allIsWork) await git.run(['add', '--all']);
   else await updateIndex('--add', files);
   await updateIndex(
     '--force-remove',
     pathsOf(({ path }) => leftovers.isUntouched(path)),
   );
+  await worktree.unstageSupplies();
   await git.run(['reset', '--quiet', base, '--', STATE_DIR, BLOCKER_FILE]);
 
   const unholdable = created.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1));
-  for (const path of pathsOf((entry) => entry.mode === GITLINK_MODE && onDisk(`${entry.path}/.git`))) {
-    const submodule = new Git(join(worktree.path, path));
-    const moved =
-      (await submodule.commitOf('HEAD')) !== (await git.ask(['rev-parse', '--verify', `${base}:${path}`]));
-    if (moved || (await submodule.ask(['status', '--porcelain'])) !== '') unholdable.push(path);
-  }
+  for (const path of pathsOf(({ mode }) => mode === GITLINK_MODE))
+    if (await holdsWork(worktree, path, base)) unholdable.push(path);
   return unholdable;
 }

@@ -1,11 +1,23 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { tryParseJson } from '#domain/json';
+import type { Environment } from '#domain/processes/environment';
 import { STATE_DIR } from '#domain/tasks/work';
+import { readIfPresent, replaceFile } from '#stores/files/atomic';
 import { type Fence, within } from '../processes/fence';
-import { commitTree, identityEnvironment } from './commits';
-import { Git, GitError, gitComplaint } from './git';
+import { Git, GitError } from './git';
+import { linkedGitFolder } from './git-folders';
 import { Leftovers } from './leftovers';
+import { lfsSettings } from './lfs-filter';
+import { Supplies } from './supplies';
+
+/** A submodule that Foundry checked out, and the git folder of the owner's copy of it. */
+interface KnownSubmodule {
+  path: string;
+  owners?: string;
+}
 
 /** One of Foundry's own worktrees. These methods expect that nothing else runs in it. */
 export class Worktree {
@@ -15,10 +27,40 @@ export class Worktree {
     readonly path: string,
     /** Without one it stays detached. */
     readonly branch?: string,
-    private readonly fence?: Fence,
+    readonly fence?: Fence,
+    private readonly traits: { isSubmodule?: true; noDownloads?: true } = {},
   ) {
+    const lfs = traits.noDownloads ? { GIT_LFS_SKIP_SMUDGE: '1' } : {};
     // If its .git file were deleted, git would otherwise act on a repository further up.
-    this.git = new Git(path, { GIT_CEILING_DIRECTORIES: dirname(path) }, fence);
+    this.git = new Git(path, { GIT_CEILING_DIRECTORIES: dirname(path), ...lfs }, fence, lfsSettings());
+  }
+
+  /** The same worktree, where a checkout leaves LFS files as pointers, for a keeper to fetch. */
+  withoutDownloads(): Worktree {
+    return new Worktree(this.path, this.branch, this.fence, { ...this.traits, noDownloads: true });
+  }
+
+  submodule(path: string): Worktree {
+    return new Worktree(join(this.path, path), undefined, this.fence, { ...this.traits, isSubmodule: true });
+  }
+
+  submodules(): KnownSubmodule[] {
+    const known = tryParseJson(readIfPresent(this.ownFile('foundry-submodules.json'))?.toString() ?? '[]');
+    return (known as KnownSubmodule[]).filter(({ path }) => existsSync(join(this.path, path, '.git')));
+  }
+
+  noteSubmodules(known: readonly KnownSubmodule[]): Promise<void> {
+    return within(this.fence, () =>
+      replaceFile(this.ownFile('foundry-submodules.json'), JSON.stringify(known)),
+    );
+  }
+
+  /** The commit that the index records for each submodule's path. */
+  async gitlinks(): Promise<Map<string, string>> {
+    const entries = (await this.git.list(['ls-files', '-z', '--stage'])).map((entry) =>
+      /^160000 (\w+) \d\t(.+)$/s.exec(entry),
+    );
+    return new Map(entries.flatMap((entry) => (entry ? [[entry[2] ?? '', entry[1] ?? '']] : [])));
   }
 
   /** Puts every tracked file back to `commit`. Not by `git reset`, which would move whatever branch HEAD was left on. */
@@ -34,17 +76,26 @@ export class Worktree {
       commit,
       '--',
     ]);
+    for (const { path } of this.submodules()) {
+      const submodule = this.submodule(path);
+      const recorded = await this.git.ask(['rev-parse', '--verify', `${commit}:${path}`]);
+      // A commit that it lacks is fetched when the worktree is next populated.
+      if (recorded && (await submodule.git.commitOf(recorded))) await submodule.checkOut(recorded);
+    }
   }
 
   /** Leaves exactly `commit`, plus what git ignores and what setup made. */
   async restore(commit: string): Promise<void> {
     await this.checkOut(commit);
+    await this.removeUntracked();
+  }
+
+  async removeUntracked(): Promise<void> {
     const leftovers = this.leftovers();
-    if (!leftovers.anyUntracked) {
-      await this.git.run(['clean', '--quiet', '-ffd']);
-      return;
-    }
-    await this.remove((await this.untracked()).filter((path) => !leftovers.has(path)));
+    if (leftovers.anyUntracked || this.supplies().paths.length > 0)
+      await this.remove((await this.untracked()).filter((path) => !leftovers.has(path)));
+    else await this.git.run(['clean', '--quiet', '-ffd']);
+    for (const { path } of this.submodules()) await this.submodule(path).removeUntracked();
   }
 
   async remove(paths: readonly string[]): Promise<void> {
@@ -54,16 +105,21 @@ export class Worktree {
 
   /** Deletes ignored files that setup did not make, since a check could pass on them and they would not land. */
   async removeIgnored(): Promise<string[]> {
-    const leftovers = this.leftovers();
-    const strays = (await this.ignored()).filter((path) => !leftovers.has(path));
+    const [leftovers, supplies] = [this.leftovers(), this.supplies()];
+    const strays = (await this.ignored()).filter((path) => !leftovers.has(path) && !supplies.has(path));
     await this.remove(strays);
+    for (const { path } of this.submodules())
+      strays.push(...(await this.submodule(path).removeIgnored()).map((inner) => `${path}/${inner}`));
+    if (supplies.paths.length > 0) await within(this.fence, () => supplies.renew());
     return strays;
   }
 
   /** Commits and stashes that were made here and that `commit` does not include. */
   async strayCommits(commit: string): Promise<string[]> {
     const stashes = (await this.git.ask(['reflog', 'show', '--format=%H %gs', 'refs/stash', '--'])) ?? '';
-    const ownStashes = stashes.split('\n').filter((line) => line.includes(`n ${this.branch}: `));
+    const ownStashes = stashes
+      .split('\n')
+      .filter((line) => (this.traits.isSubmodule ? line !== '' : line.includes(`n ${this.branch}: `)));
     const made = [
       ...(await this.commitsMadeHere()),
       ...ownStashes.map((line) => line.slice(0, line.indexOf(' '))),
@@ -73,41 +129,29 @@ export class Worktree {
     return made.filter((each) => beyond.includes(each));
   }
 
-  /** Applies the changes of `commit` since it left `onto`'s history, as one commit on `onto`. */
-  async replay(
-    commit: string,
-    onto: string,
-    message: string,
-    how: 'merge' | 'cherry-pick',
-  ): Promise<{ commit: string; tree: string } | { conflicts: string[] }> {
-    await this.restore(onto);
-    const args =
-      how === 'merge'
-        ? ['merge', '--squash', '--ff', '--no-verify-signatures']
-        : ['cherry-pick', '--no-commit'];
-    // A recorded resolution would be a change that nobody reviewed.
-    const result = await this.git.attempt(['-c', 'rerere.enabled=false', ...args, commit], {
-      env: await identityEnvironment(this.git),
-    });
-    if (result.code !== 0) {
-      const conflicts = await this.git.list(['diff', '--name-only', '-z', '--diff-filter=U']);
-      await this.restore(onto);
-      if (conflicts.length === 0) throw new GitError(`git ${how} failed: ${gitComplaint(result)}`);
-      return { conflicts };
-    }
-    const tree = await this.git.run(['write-tree']);
-    const replayed = await commitTree(this.git, tree, [onto], message);
-    await this.checkOut(replayed);
-    return { commit: replayed, tree };
-  }
-
   /** The tree as it stands, read through a scratch index. This alone is safe while an agent works here. */
   async peek(scratchIndex: string): Promise<{ head: string; tree: string }> {
     const env = { GIT_INDEX_FILE: scratchIndex };
     const head = await this.git.run(['rev-parse', 'HEAD']);
     await this.git.run(['read-tree', head], { env });
     await this.git.ask(['add', '--all', '--ignore-errors'], { env });
+    await this.unstageSupplies(env);
     return { head, tree: await this.git.run(['write-tree'], { env }) };
+  }
+
+  async withScratchIndex<T>(use: (env: { GIT_INDEX_FILE: string }) => Promise<T>): Promise<T> {
+    const GIT_INDEX_FILE = this.ownFile(`foundry-index-${randomUUID()}`);
+    return use({ GIT_INDEX_FILE }).finally(() => rm(GIT_INDEX_FILE, { force: true }));
+  }
+
+  supplies(): Supplies {
+    return new Supplies(this.ownFile('foundry-supplies.json'), this.path);
+  }
+
+  async unstageSupplies(env?: Environment): Promise<void> {
+    const { pathspecs } = this.supplies();
+    const options = ['--cached', '-r', '--force', '--quiet', '--ignore-unmatch'];
+    if (pathspecs.length > 0) await this.git.run(['rm', ...options, '--', ...pathspecs], { env });
   }
 
   /** The commits that were made in this worktree, wherever they are now. */
@@ -118,9 +162,12 @@ export class Worktree {
     return [...new Set([...reflog.matchAll(creating)].flatMap(([, commit]) => commit ?? []))];
   }
 
-  /** A nested repository is listed as its folder, with a closing slash. */
-  untracked(): Promise<string[]> {
-    return this.git.list(['ls-files', '-z', '--others', '--exclude-standard']);
+  /** A nested repository is listed as its folder, with a closing slash. Supplied files are not listed. */
+  async untracked(): Promise<string[]> {
+    const supplies = this.supplies();
+    return (await this.git.list(['ls-files', '-z', '--others', '--exclude-standard'])).filter(
+      (path) => !supplies.has(path),
+    );
   }
 
   private async ignored(): Promise<string[]> {
@@ -141,9 +188,11 @@ export class Worktree {
 
   async noteLeftovers(): Promise<void> {
     const [untracked, ignored] = [await this.untracked(), await this.ignored()];
-    await within(this.fence, () =>
-      Leftovers.save(this.ownFile('foundry-leftovers.json'), this.path, untracked, ignored),
-    );
+    await within(this.fence, () => {
+      Leftovers.save(this.ownFile('foundry-leftovers.json'), this.path, untracked, ignored);
+      this.supplies().noteState();
+    });
+    for (const { path } of this.submodules()) await this.submodule(path).noteLeftovers();
   }
 
   /** Copies a file to where an agent can read it and git does not see it. Returns its relative path. */
@@ -165,12 +214,8 @@ export class Worktree {
   }
 
   /** A file in the worktree's private git folder, which goes when the worktree does. */
-  private ownFile(name: string): string {
-    const pointer = join(this.path, '.git');
-    const gitDir =
-      existsSync(`${pointer}/.`) || !existsSync(pointer)
-        ? undefined
-        : /^gitdir: (.+)$/m.exec(readFileSync(pointer, 'utf8'))?.[1];
+  ownFile(name: string): string {
+    const gitDir = linkedGitFolder(this.path) ?? (this.traits.isSubmodule && join(this.path, '.git'));
     if (gitDir === undefined) throw new GitError(`${this.path} is no longer a worktree of its repository`);
     return resolve(this.path, gitDir, name);
   }

@@ -1,11 +1,19 @@
-import { ATTESTATION_SCHEMA } from '#domain/receipts/attestation';
+import { ATTESTATION_SCHEMA, type Attestation, carriesAttestation } from '#domain/receipts/attestation';
 import { type Receipt, receiptPassed } from '#domain/receipts/receipt';
-import { landingMessage, SNAPSHOT_PREFIX } from '#domain/tasks/commit-message';
+import { landingMessage } from '#domain/tasks/commit-message';
 import type { Verdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
+import { oneLine } from '#domain/text';
 import { commitTree } from '#host/git/commits';
+import { GitError } from '#host/git/git';
+import { hasLfs } from '#host/git/lfs-filter';
+import { signedCommit } from '#host/git/signed-commit';
+import { runMessageHooks } from '#host/hooks/run-hook';
+import { uploadLargeFiles, usesLfs } from '#host/worktrees/large-files';
 import type { BlockScope } from '../engine/block';
-import { repositoryOf } from './workplace';
+import { commitDraft } from './commit-draft';
+import { hookSite } from './commit-hooks';
+import { repositoryOf, taskWorktree } from './workplace';
 
 /** A checked tree, and the trunk commit that it builds on. */
 export interface Candidate {
@@ -13,38 +21,62 @@ export interface Candidate {
   receipt: Receipt;
 }
 
-/** The commit is made from the receipt's tree, so nothing but a checked tree can land. */
+/**
+ * The commit is made from the receipt's tree, so nothing but a checked tree can land. It is ready to be pushed:
+ * where the project pushes, the remote has its LFS files.
+ */
 export async function attestedCommit(
-  { run }: BlockScope,
+  scope: BlockScope,
   verdict: Verdict,
   work: TaskWork,
   { parent, receipt }: Candidate,
 ): Promise<string> {
   if (!receiptPassed(receipt)) throw new Error(`${receipt.id} does not record passing checks`);
+  const { run } = scope;
   const { git } = repositoryOf(run);
-  const { source, trunk_commit } = run.latest('gate_resolution_completed');
-  const subjects = await git.list([
-    'log',
-    '-z',
-    '--reverse',
-    '--no-merges',
-    '--no-show-signature',
-    '--max-count=50',
-    '--format=%s',
-    `${work.base}..${work.commit}`,
-  ]);
-  const message = landingMessage({
-    objective: run.item.objective,
-    verdict,
-    agentCommits: subjects.filter((subject) => !subject.startsWith(SNAPSHOT_PREFIX)),
-    attestation: {
-      schema: ATTESTATION_SCHEMA,
-      item: run.item.id,
-      parent,
-      verdict: verdict.verdict,
-      gates: { source, commit: trunk_commit },
-      receipt,
-    },
-  });
-  return commitTree(git, receipt.tree, [parent], message);
+  const { source, trunk, trunk_commit, timeout_secs } = run.latest('gate_resolution_completed');
+  const name = `commit-${receipt.id.slice(-12)}`;
+  const attestation: Attestation = {
+    schema: ATTESTATION_SCHEMA,
+    item: run.item.id,
+    parent,
+    verdict: verdict.verdict,
+    gates: { source, commit: trunk_commit },
+    receipt,
+  };
+  const draft = await commitDraft(run, work);
+  const message = await acceptedMessage(
+    scope,
+    name,
+    landingMessage({ ...draft, outcome: { verdict, attestation } }),
+    attestation,
+  );
+  const { signing } = draft.policy;
+  const commit = signing
+    ? await signedCommit(scope, `${name}-sign`, git, { tree: receipt.tree, parent, message, ...signing })
+    : await commitTree(git, receipt.tree, [parent], message);
+  if (trunk.push && hasLfs() && (await usesLfs(taskWorktree(run).git)))
+    await uploadLargeFiles(scope, `${name}-lfs`, { git, commit, deadlineMs: timeout_secs * 1000 });
+  return commit;
+}
+
+/** The hooks passed a draft before the checks. They have the last word on the whole message too. */
+async function acceptedMessage(
+  scope: BlockScope,
+  name: string,
+  draft: string,
+  attestation: Attestation,
+): Promise<string> {
+  const site = hookSite(scope.run);
+  if (!site) return draft;
+  const { message, refusal } = await runMessageHooks(scope, name, site, draft);
+  if (refusal)
+    throw new GitError(
+      `the ${refusal.name} refused the final message (${oneLine(refusal.output.slice(-400))}); let it accept Foundry's attestation and trailers`,
+    );
+  if (!carriesAttestation(message, attestation))
+    throw new GitError(
+      "a commit hook altered the attestation; let it leave the end of Foundry's message as it is",
+    );
+  return message;
 }

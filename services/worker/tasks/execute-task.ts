@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { EXECUTOR } from '#domain/agents/provider';
 import type { KnownEvent } from '#domain/events/catalogue';
 import { briefOf } from '#domain/tasks/brief';
+import { proposedSubject } from '#domain/tasks/commit-subject';
 import { judgeTurn, type TurnFacts } from '#domain/tasks/judgement';
 import { executionPrompt } from '#domain/tasks/prompts';
 import { parseTaskRequest } from '#domain/tasks/request';
@@ -16,7 +17,7 @@ import { agentTurn } from '../agents/agent-turn';
 import type { Block } from '../engine/block';
 import type { Run } from '../engine/run';
 import { endedByError, reviewed, stoppedVerdict } from './endings';
-import { changedDefinitions, snapshotWork, taskWorktree } from './workplace';
+import { changedDefinitions, commitPolicyOf, snapshotWork, taskWorktree } from './workplace';
 
 /** One turn of the coding agent: the first, or a repair. */
 export const executeTask: Block = {
@@ -33,6 +34,8 @@ export const executeTask: Block = {
       gates: run.latest('gate_resolution_completed').gates,
       conflict: run.latest('task_run_started').conflict,
       failures: repair?.failure_context,
+      policy: commitPolicyOf(run),
+      template: run.latest('gate_resolution_completed').commit_template,
     });
     const session = await agentTurn(scope, {
       ...EXECUTOR,
@@ -50,6 +53,7 @@ export const executeTask: Block = {
         retry_count: repair?.retry_count ?? 0,
         session_failure: session.failure?.message,
         work: facts.work,
+        subject: proposedSubject(session.answer),
         concluded: verdict && true,
       },
     };

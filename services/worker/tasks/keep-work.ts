@@ -6,6 +6,7 @@ import { snapshotMessage } from '#domain/tasks/commit-message';
 import type { Remains } from '#domain/tasks/result';
 import type { TaskWork } from '#domain/tasks/work';
 import { withStrayCommits } from '#host/git/snapshot';
+import { keepSubmoduleWork } from '#host/git/submodule-work';
 import { interruptsRun } from '../engine/engine';
 import type { Run } from '../engine/run';
 import { repositoryOf, snapshotWork, taskWorktree, worktreePlace } from './workplace';
@@ -20,6 +21,21 @@ export async function preserve(run: Run): Promise<Remains> {
     const work = lastSnapshot(run) ?? (await snapshotWork(run));
     if (work.unholdable.length > 0) remains.worktree_removed = false;
     const commit = await withStrayCommits(taskWorktree(run), work, snapshotMessage(run.item.objective));
+    if (work.unholdable.length > 0) {
+      // The worktree stays and holds this work too, so the rest is saved whatever happens here.
+      await keepSubmoduleWork(
+        taskWorktree(run),
+        work.base,
+        branch,
+        snapshotMessage(run.item.objective),
+      ).catch((error: unknown) => {
+        if (interruptsRun(error)) throw error;
+        run.context.logger.warn(
+          { item: run.item.id },
+          `only its worktree has its submodules' work: ${messageOf(error)}`,
+        );
+      });
+    }
     if (commit === work.base) return remains;
     await repository.setBranch(branch, commit);
     remains.task_branch = branch;

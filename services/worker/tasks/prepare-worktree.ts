@@ -4,10 +4,12 @@ import { parseTaskRequest } from '#domain/tasks/request';
 import type { TaskWorktree } from '#domain/tasks/work';
 import { plural, shortCommit } from '#domain/text';
 import { checkFreeDisk } from '#host/disk';
+import { replay } from '#host/git/replay';
+import { pinCommitPolicy } from '#host/hooks/commit-policy';
 import type { Block } from '../engine/block';
 import type { Run } from '../engine/run';
 import { endedByError, reviewed } from './endings';
-import { repositoryOf, setUp, taskWorktree, worktreePlace } from './workplace';
+import { makeBuildable, repositoryOf, taskWorktree, worktreePlace } from './workplace';
 
 export const prepareWorktree: Block = {
   name: 'Prepare Worktree',
@@ -24,7 +26,7 @@ export const prepareWorktree: Block = {
       ledger.apply({ item: { ...item, disposition: { worktree: path, task_branch: branch } }, events: [] }),
     );
     await repositoryOf(run).addWorktree(path, trunk_commit);
-    await taskWorktree(run).checkOut(trunk_commit);
+    await taskWorktree(run).withoutDownloads().checkOut(trunk_commit);
     const payload: TaskWorktree = {
       worktree: path,
       task_branch: branch,
@@ -51,7 +53,8 @@ async function carryOver(
   const repository = repositoryOf(run);
   const commit = await repository.resolveWork(ref);
   if (await repository.git.isAncestor(commit, trunkCommit)) return { start_commit: trunkCommit };
-  const replayed = await taskWorktree(run).replay(
+  const replayed = await replay(
+    taskWorktree(run),
     commit,
     trunkCommit,
     snapshotMessage(run.item.objective),
@@ -69,15 +72,24 @@ export const setUpWorktree: Block = {
 
   async execute(scope) {
     const { run } = scope;
-    const { setup, trunk_commit } = run.latest('gate_resolution_completed');
+    const { setup, trunk, trunk_commit } = run.latest('gate_resolution_completed');
     const prepared = run.latest('worktree_prepared');
-    const failure = await setUp(scope, 'setup', taskWorktree(run), prepared.start_commit ?? trunk_commit);
+    const failure = await makeBuildable(
+      scope,
+      'setup',
+      taskWorktree(run),
+      prepared.start_commit ?? trunk_commit,
+    );
     if (failure) {
       const events = [reviewed(run, runnerError('setup_failed', failure.detail))];
       return { success: false, summary: failure.detail, raw_output: failure.output, events };
     }
     const summary = setup.length === 0 ? 'nothing to set up' : `ran ${plural(setup.length, 'command')}`;
-    return { success: true, summary, events: [{ event_type: 'task_run_started', payload: prepared }] };
+    const payload = {
+      ...prepared,
+      commit_policy: await pinCommitPolicy(taskWorktree(run), trunk.path, trunk_commit),
+    };
+    return { success: true, summary, events: [{ event_type: 'task_run_started', payload }] };
   },
 
   afterError: endedByError,

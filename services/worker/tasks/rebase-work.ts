@@ -5,10 +5,11 @@ import type { TaskWork } from '#domain/tasks/work';
 import { listSome } from '#domain/text';
 import { runGates } from '#host/gates/run-gates';
 import { commitTree } from '#host/git/commits';
+import { replay } from '#host/git/replay';
 import { Worktree } from '#host/git/worktree';
 import type { BlockScope } from '../engine/block';
 import type { Candidate } from './attested-commit';
-import { setUp, worktreePlace } from './workplace';
+import { makeBuildable, worktreePlace } from './workplace';
 
 /** Works on a detached HEAD, so the task's branch keeps the reviewed commit whatever happens here. */
 export async function rebase(
@@ -22,7 +23,8 @@ export async function rebase(
   const worktree = new Worktree(worktreePlace(run).path, undefined, run.fence);
   const message = snapshotMessage(run.item.objective);
   const rebased = await scope.step(name, async () =>
-    worktree.replay(
+    replay(
+      worktree,
       await commitTree(worktree.git, work.tree, [work.base], message),
       tip,
       message,
@@ -36,7 +38,7 @@ export async function rebase(
     );
   }
   // The new trunk may need other dependencies than those that are installed.
-  const failure = await setUp(scope, `${name}-setup`, worktree, rebased.commit);
+  const failure = await makeBuildable(scope, `${name}-setup`, worktree, rebased.commit);
   if (failure)
     return blocked('trunk_moved_gates_failed', `${trunk.branch} moved, and then ${failure.detail}`);
   const { results, receipt } = await runGates(scope, {

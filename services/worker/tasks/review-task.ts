@@ -2,7 +2,13 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { REVIEWER } from '#domain/agents/provider';
 import { briefOf } from '#domain/tasks/brief';
-import { type Judgement, judgeDefinitions, judgeRedGates, runnerError } from '#domain/tasks/judgement';
+import {
+  type Judgement,
+  judgeDefinitions,
+  judgeRedGates,
+  judgeWork,
+  runnerError,
+} from '#domain/tasks/judgement';
 import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
 import { parseTaskRequest } from '#domain/tasks/request';
 import { explainVerdict, mayLand, parseVerdict } from '#domain/tasks/verdict';
@@ -46,11 +52,15 @@ export const reviewTask: Block = {
 
 async function review(scope: BlockScope): Promise<Review> {
   const { run } = scope;
-  const { required_passed, retry_count, results, work } = run.latest('gate_verification_completed');
-  if (!required_passed || !work) return { verdict: judgeRedGates(results, retry_count) };
+  const verification = run.latest('gate_verification_completed');
+  const { required_passed, results, work } = verification;
+  if (!required_passed || !work) return { verdict: judgeRedGates(verification) };
   const fixed = work.tree !== run.latest('execution_completed').work?.tree;
-  const tampering = fixed ? judgeDefinitions(await changedDefinitions(run, work)) : undefined;
-  if (tampering) return { verdict: tampering };
+  // A hook or a fix command may have done what an agent may not, or undone all that it did.
+  const objection = fixed
+    ? (judgeDefinitions(await changedDefinitions(run, work)) ?? judgeWork(work))
+    : undefined;
+  if (objection) return { verdict: objection };
 
   const worktree = taskWorktree(run);
   let unreadable: string | undefined;

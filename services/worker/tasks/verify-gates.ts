@@ -1,9 +1,14 @@
 import { failedRequired, summarizeResults } from '#domain/gates/gate';
+import { redOnTrunk, repairWasFutile } from '#domain/gates/repairs';
 import type { GateVerification } from '#domain/tasks/events';
 import { failureContext } from '#domain/tasks/prompts';
+import type { TaskWork } from '#domain/tasks/work';
+import { listSome } from '#domain/text';
 import { runGates } from '#host/gates/run-gates';
-import type { Block } from '../engine/block';
+import type { Block, BlockScope } from '../engine/block';
 import type { Run } from '../engine/run';
+import { tryOnTrunk } from '../gates/trunk-trial';
+import { passCommitHooks } from './commit-hooks';
 import { endedByError } from './endings';
 import { snapshotWork, taskWorktree } from './workplace';
 
@@ -20,33 +25,30 @@ export const verifyGates: Block = {
 
   async execute(scope) {
     const { run } = scope;
-    const { receipts } = run.context;
-    const execution = run.latest('execution_completed');
-    const { results, work, receipt, removed } = await runGates(scope, {
-      name: 'check',
-      project: run.root.project,
-      worktree: taskWorktree(run),
-      work: execution.work ?? (await snapshotWork(run)),
-      gates: run.latest('gate_resolution_completed').gates,
-      receipts,
-      keepFix: () => snapshotWork(run),
-    });
+    const { retry_count, work: submitted } = run.latest('execution_completed');
+    const previous = run.find('gate_verification_completed');
+    const checked = await hooksThenChecks(scope, submitted ?? (await snapshotWork(run)));
+    const { results, receipt } = checked;
+    const trials = await tryOnTrunk(scope, results, previous?.trunk_trials ?? []);
+    const changedTree = submitted?.tree !== previous?.work?.tree;
+    const futile =
+      previous && repairWasFutile({ before: previous.results, after: results, changedTree, trials });
     const failed = failedRequired(results);
-    const all_passed = results.every(({ passed }) => passed);
+    const red = redOnTrunk(results, trials);
     return {
       success: failed.length === 0,
-      summary: summarizeResults(results),
+      summary:
+        summarizeResults(results) + (red.length > 0 ? `; red on untouched trunk too: ${listSome(red)}` : ''),
       raw_output: failed[0]?.output,
       exit_code: failed[0]?.exit_code,
-      audit_artifacts: [receipts.folderOf(receipt.id)],
+      audit_artifacts: receipt ? [run.context.receipts.folderOf(receipt.id)] : [],
       events: verified({
-        all_passed,
+        ...checked,
+        all_passed: results.every(({ passed }) => passed),
         required_passed: failed.length === 0,
-        retry_count: execution.retry_count,
-        results,
-        receipt,
-        work,
-        removed_ignored: removed.slice(0, 20),
+        retry_count,
+        trunk_trials: trials.length > 0 ? trials : undefined,
+        futile: futile || undefined,
       }),
     };
   },
@@ -54,8 +56,31 @@ export const verifyGates: Block = {
   afterError: endedByError,
 };
 
-export function deservesRepair({ required_passed, retry_count }: GateVerification, run: Run): boolean {
-  return !required_passed && retry_count < run.latest('gate_resolution_completed').repairs;
+/** The hooks come first, so that what a formatter changes is what gets checked. */
+async function hooksThenChecks(
+  scope: BlockScope,
+  submitted: TaskWork,
+): Promise<Pick<GateVerification, 'results' | 'work' | 'receipt' | 'removed_ignored'>> {
+  const { run } = scope;
+  const { work, refusal } = await passCommitHooks(scope, submitted);
+  if (refusal) return { work, results: [refusal] };
+  const { removed, ...checked } = await runGates(scope, {
+    name: 'check',
+    project: run.root.project,
+    worktree: taskWorktree(run),
+    work,
+    gates: run.latest('gate_resolution_completed').gates,
+    receipts: run.context.receipts,
+    keepFix: () => snapshotWork(run),
+  });
+  return { ...checked, removed_ignored: removed.slice(0, 20) };
+}
+
+export function deservesRepair(
+  { required_passed, retry_count, futile }: GateVerification,
+  run: Run,
+): boolean {
+  return !required_passed && !futile && retry_count < run.latest('gate_resolution_completed').repairs;
 }
 
 export const requestRepair: Block = {
@@ -66,7 +91,12 @@ export const requestRepair: Block = {
     trigger.event_type === 'gate_verification_completed' && deservesRepair(trigger.payload, run),
 
   async execute({ run }) {
-    const { retry_count, results, removed_ignored = [] } = run.latest('gate_verification_completed');
+    const {
+      retry_count,
+      results,
+      removed_ignored = [],
+      trunk_trials,
+    } = run.latest('gate_verification_completed');
     return {
       success: true,
       summary: `repair ${retry_count + 1} of ${run.latest('gate_resolution_completed').repairs}`,
@@ -75,7 +105,7 @@ export const requestRepair: Block = {
           event_type: 'retry_requested',
           payload: {
             retry_count: retry_count + 1,
-            failure_context: failureContext(results, removed_ignored),
+            failure_context: failureContext(results, removed_ignored, trunk_trials),
           },
         },
       ],

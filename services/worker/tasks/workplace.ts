@@ -1,13 +1,16 @@
 import { join } from 'node:path';
 import { GATE_FILES } from '#domain/gates/definitions';
 import { changedGateDefinitions } from '#domain/gates/footprint';
+import { changedHookDefinitions } from '#domain/gates/hook-footprint';
 import { snapshotMessage } from '#domain/tasks/commit-message';
+import type { CommitPolicy } from '#domain/tasks/commit-policy';
 import { type TaskWork, worktreeNames } from '#domain/tasks/work';
-import { runSetup, type SetupFailure } from '#host/gates/setup';
+import { asSetupFailure, runSetup, type SetupFailure } from '#host/gates/setup';
 import { Repository } from '#host/git/repository';
 import { snapshot } from '#host/git/snapshot';
 import { trunkRef } from '#host/git/trunk';
 import { Worktree } from '#host/git/worktree';
+import { populate } from '#host/worktrees/populate';
 import type { BlockScope } from '../engine/block';
 import type { Run } from '../engine/run';
 
@@ -35,9 +38,28 @@ export function setUp(
   worktree: Worktree,
   commit: string,
 ): Promise<SetupFailure | undefined> {
-  const { setup, timeout_secs } = scope.run.latest('gate_resolution_completed');
-  return runSetup(scope, { name, worktree, commit, commands: setup, deadlineMs: timeout_secs * 1000 });
+  const { setup, copy = [], trunk, timeout_secs } = scope.run.latest('gate_resolution_completed');
+  const deadlineMs = timeout_secs * 1000;
+  return runSetup(scope, { name, worktree, commit, commands: setup, source: trunk.path, copy, deadlineMs });
 }
+
+/** Readies the task's worktree after it was moved to `commit`: submodules and LFS files, and then the setup. */
+export async function makeBuildable(
+  scope: BlockScope,
+  name: string,
+  worktree: Worktree,
+  commit: string,
+): Promise<SetupFailure | undefined> {
+  const { trunk, timeout_secs } = scope.run.latest('gate_resolution_completed');
+  const request = { name: `${name}-fill`, worktree, source: trunk.path, deadlineMs: timeout_secs * 1000 };
+  const failure = await scope.step(request.name, () =>
+    populate(scope, request).then(() => undefined, asSetupFailure),
+  );
+  return failure ?? setUp(scope, name, worktree, commit);
+}
+
+/** A run that an earlier release began has none. */
+export const commitPolicyOf = (run: Run): CommitPolicy => run.find('task_run_started')?.commit_policy ?? {};
 
 export function snapshotWork(run: Run): Promise<TaskWork> {
   const { trunk, trunk_commit } = run.latest('gate_resolution_completed');
@@ -45,8 +67,8 @@ export function snapshotWork(run: Run): Promise<TaskWork> {
   return snapshot(taskWorktree(run), { trunkCommit: trunk_commit, trunkRefs: [trunkRef(trunk)], message });
 }
 
-/** What the work changes of the checks, or of an agent program that the repository holds and that will review it. */
-export function changedDefinitions(run: Run, work: TaskWork): Promise<string[]> {
+/** What the work changes of the checks, of the commit hooks, or of an agent program that the repository holds and that will review it. */
+export async function changedDefinitions(run: Run, work: TaskWork): Promise<string[]> {
   const { gates } = run.latest('gate_resolution_completed');
   const { git } = repositoryOf(run);
   const readerOf = (commit: string) => {
@@ -61,5 +83,14 @@ export function changedDefinitions(run: Run, work: TaskWork): Promise<string[]> 
     };
   };
   const agent = { command: run.latest('agent_resolved').command, cwd: '.' };
-  return changedGateDefinitions([...gates, agent], readerOf(work.base), readerOf(work.commit));
+  const [before, after] = [readerOf(work.base), readerOf(work.commit)];
+  let paths: Promise<string[]> | undefined;
+  const changedPaths = () =>
+    (paths ??= git.list(['diff-tree', '-r', '-z', '--name-only', work.base, work.commit]));
+  const changed = await changedGateDefinitions([...gates, agent], before, after, changedPaths);
+  const { hooks } = commitPolicyOf(run);
+  if (!hooks) return changed;
+  return [
+    ...new Set([...changed, ...(await changedHookDefinitions(hooks, await changedPaths(), before, after))]),
+  ];
 }

@@ -1,0 +1,19 @@
+export const MESSAGE_HOOKS = ['prepare-commit-msg', 'commit-msg'] as const;
+export const COMMIT_HOOKS = ['pre-commit', ...MESSAGE_HOOKS] as const;
+export type CommitHook = (typeof COMMIT_HOOKS)[number];
+
+export interface PinnedHooks {
+  /** Relative if it lies in the worktree. */
+  folder: string;
+  names: CommitHook[];
+}
+
+/** How a repository wants its commits made, pinned before the agent starts. */
+export interface CommitPolicy {
+  hooks?: PinnedHooks;
+  conventional?: boolean;
+  /** The text of git's `commit.template`, which only an agent can follow. */
+  guidance?: string;
+  /** Set if commits are signed. `gpg` is the program, where that is GnuPG. */
+  signing?: { gpg?: string };
+}

@@ -1,0 +1,19 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+
+/** The git folder that a checkout's `.git` file points to. Nothing if `.git` is a folder, or is missing. */
+export function linkedGitFolder(checkout: string): string | undefined {
+  const pointer = join(checkout, '.git');
+  if (existsSync(`${pointer}/.`) || !existsSync(pointer)) return undefined;
+  const target = /^gitdir: (.+)$/m.exec(readFileSync(pointer, 'utf8'))?.[1];
+  return target && resolve(checkout, target);
+}
+
+/** The git folder that all of a repository's worktrees share. It is read from the files, to spare a git command. */
+export function sharedGitFolder(checkout: string): string | undefined {
+  const own = [linkedGitFolder(checkout), join(checkout, '.git'), checkout].find(
+    (folder) => folder !== undefined && existsSync(join(folder, 'HEAD')),
+  );
+  if (own === undefined || !existsSync(join(own, 'commondir'))) return own;
+  return resolve(own, readFileSync(join(own, 'commondir'), 'utf8').trim());
+}

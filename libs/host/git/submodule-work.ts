@@ -1,0 +1,57 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { commitTree } from './commits';
+import { Git } from './git';
+import type { Worktree } from './worktree';
+
+/** Whether a submodule holds anything but the commit that `base` records for it, and what setup made there. */
+export async function holdsWork(parent: Worktree, path: string, base: string): Promise<boolean> {
+  const submodule = parent.submodule(path);
+  const { git } = submodule;
+  // git sees nothing of what is written in the folder of one that is not checked out.
+  if (!existsSync(join(submodule.path, '.git')))
+    return existsSync(`${submodule.path}/.`) && readdirSync(submodule.path).length > 0;
+  const head = await git.commitOf('HEAD');
+  if (!head || head !== (await parent.git.ask(['rev-parse', '--verify', `${base}:${path}`]))) return true;
+  if ((await git.ask(['status', '--porcelain', '-uno', '--ignore-submodules=dirty'])) !== '') return true;
+  const leftovers = submodule.leftovers();
+  if ((await submodule.untracked()).some((file) => !leftovers.isUntouched(file))) return true;
+  if ((await submodule.strayCommits(head)).length > 0) return true;
+  for (const inner of (await submodule.gitlinks()).keys())
+    if (await holdsWork(submodule, inner, head)) return true;
+  return false;
+}
+
+/**
+ * Puts the commits and edits in each changed submodule on `branch` there, and in the owner's copy of it, where
+ * they outlast the worktree.
+ */
+export async function keepSubmoduleWork(
+  parent: Worktree,
+  base: string,
+  branch: string,
+  message: string,
+): Promise<void> {
+  for (const { path, owners } of parent.submodules()) {
+    if (!(await holdsWork(parent, path, base))) continue;
+    const submodule = parent.submodule(path);
+    const { git } = submodule;
+    const { head, tree } = await submodule.withScratchIndex((env) => submodule.peek(env.GIT_INDEX_FILE));
+    await keepSubmoduleWork(
+      submodule,
+      (await parent.git.ask(['rev-parse', '--verify', `${base}:${path}`])) ?? head,
+      branch,
+      message,
+    );
+    const strays = await submodule.strayCommits(head);
+    const allCommitted = strays.length === 0 && tree === (await git.run(['rev-parse', 'HEAD^{tree}']));
+    const ref = `refs/heads/${branch}`;
+    await git.run([
+      'update-ref',
+      ref,
+      allCommitted ? head : await commitTree(git, tree, [head, ...strays], message),
+    ]);
+    const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+    if (owners) await new Git(owners, {}, parent.fence).run([...fetch, submodule.path, `+${ref}:${ref}`]);
+  }
+}
