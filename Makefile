@@ -1,8 +1,9 @@
 JEST := node --experimental-vm-modules --disable-warning=ExperimentalWarning node_modules/jest/bin/jest.js
 PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
+REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
 
-.PHONY: build redis demo test test-fleet test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
+.PHONY: build redis demo test test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -17,6 +18,11 @@ test: build redis
 # Several workers, their faults, TLS and housekeeping.
 test-fleet: build redis
 	$(JEST) $(ARGS) --selectProjects fleet
+
+# Repositories with submodules, LFS and hooks, through the real tools.
+test-repositories: build redis $(REPOSITORY_TOOLS)
+	@scripts/ensure-program.sh git-lfs
+	$(JEST) $(ARGS) --selectProjects repositories
 
 # The real agent CLIs, against a scripted model server on loopback.
 test-agents: build redis $(AGENT_PACKAGES)
@@ -69,4 +75,10 @@ $(AGENT_PACKAGES): test/agents/pinned/package.json
 	mkdir -p .tools/agents
 	cp $< .tools/agents/
 	cd .tools/agents && npm install --no-package-lock --ignore-scripts=false
+	touch $@
+
+$(REPOSITORY_TOOLS): test/repositories/pinned/package.json
+	mkdir -p .tools/repositories
+	cp $< .tools/repositories/
+	cd .tools/repositories && npm install --no-package-lock --ignore-scripts
 	touch $@

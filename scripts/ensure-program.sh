@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs redis, grpcurl or docker-compose if it is missing. Ways that need no root, and start no system service, come first.
+# Installs redis, git-lfs, grpcurl or docker-compose if it is missing. Ways that need no root, and start no system service, come first.
 set -u
 cd "$(dirname "$0")/.." || exit 1
 name=$1

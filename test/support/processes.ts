@@ -14,11 +14,19 @@ const TOOLS =
 export function toolsOnlyPath(folder: string): string {
   mkdirSync(folder);
   symlinkSync(process.execPath, join(folder, 'node'));
-  for (const tool of TOOLS.split(' ')) {
-    const path = findOnPath(tool, `${process.env.PATH}:${inCheckout('.tools/redis/bin')}`);
+  linkTools(folder, TOOLS.split(' '));
+  return folder;
+}
+
+/** Links those of `tools` that this machine has, or that the Makefile installed. */
+export function linkTools(folder: string, tools: readonly string[]): void {
+  const [pinned, ...fallbacks] = ['repositories/node_modules/.bin', 'redis/bin', 'git-lfs/bin'].map((bin) =>
+    inCheckout(`.tools/${bin}`),
+  );
+  for (const tool of tools) {
+    const path = findOnPath(tool, [pinned, process.env.PATH, ...fallbacks].join(':'));
     if (path) symlinkSync(path, join(folder, tool));
   }
-  return folder;
 }
 
 export interface Finished {

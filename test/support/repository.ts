@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inCheckout } from './processes';
 import { writeFiles } from './scratch';
 
 /** A real git repository, standing for an owner's checkout. */
@@ -17,7 +18,7 @@ export class TestRepository {
 
   git(...args: string[]): string {
     const identity = ['-c', 'user.name=Owner', '-c', 'user.email=owner@example.test'];
-    const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
+    const env = { PATH: `${process.env.PATH}:${inCheckout('.tools/git-lfs/bin')}`, GIT_CONFIG_NOSYSTEM: '1' };
     return execFileSync('git', [...identity, ...args], {
       cwd: this.path,
       env,
