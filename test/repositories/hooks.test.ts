@@ -129,6 +129,15 @@ describe('commit hooks', () => {
     expect(subjectOf(project)).toBe('Own');
   });
 
+  test("do not pass on an ignored file of the agent's", async () => {
+    const project = await withHooks(
+      { 'pre-commit': 'test -e skip' },
+      { files: { '.gitignore': 'skip\n' }, execute: `${FIX}; touch skip` },
+    );
+    expect((await project.run()).state).toBe('preserved');
+    expect(project.note('prompt-execute-2')).toContain('they would not land: skip');
+  });
+
   test('are not escaped by deleting them, and do not stand in the way of preservation', async () => {
     const project = await withHooks(
       { 'pre-commit': 'echo never; exit 1' },

@@ -20,9 +20,18 @@ export function hookSite(run: Run): HookSite | undefined {
 }
 
 /** Puts the work through the repository's commit hooks, as if it were being committed on trunk in one piece. */
-export async function passCommitHooks(scope: BlockScope, work: TaskWork): Promise<Hooked> {
+export async function passCommitHooks(
+  scope: BlockScope,
+  work: TaskWork,
+): Promise<Hooked & { removed: string[] }> {
   const site = hookSite(scope.run);
-  if (!site) return { work };
+  if (!site) return { work, removed: [] };
+  // Like a check, a hook must not pass on a file that would not land.
+  const removed = await scope.step('hooks-ignored', () => site.worktree.removeIgnored());
+  return { ...(await runHooks(scope, site, work)), removed };
+}
+
+async function runHooks(scope: BlockScope, site: HookSite, work: TaskWork): Promise<Hooked> {
   let hooked: Hooked = { work };
   if (site.hooks.names.includes('pre-commit')) {
     hooked = await preCommit(scope, 'pre-commit', site, work);

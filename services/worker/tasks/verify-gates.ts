@@ -62,8 +62,8 @@ async function hooksThenChecks(
   submitted: TaskWork,
 ): Promise<Pick<GateVerification, 'results' | 'work' | 'receipt' | 'removed_ignored'>> {
   const { run } = scope;
-  const { work, refusal } = await passCommitHooks(scope, submitted);
-  if (refusal) return { work, results: [refusal] };
+  const { work, refusal, removed: removedFirst } = await passCommitHooks(scope, submitted);
+  if (refusal) return { work, results: [refusal], removed_ignored: removedFirst.slice(0, 20) };
   const { removed, ...checked } = await runGates(scope, {
     name: 'check',
     project: run.root.project,
@@ -73,7 +73,7 @@ async function hooksThenChecks(
     receipts: run.context.receipts,
     keepFix: () => snapshotWork(run),
   });
-  return { ...checked, removed_ignored: removed.slice(0, 20) };
+  return { ...checked, removed_ignored: [...removedFirst, ...removed].slice(0, 20) };
 }
 
 export function deservesRepair(
