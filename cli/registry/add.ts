@@ -47,7 +47,7 @@ export const addCommand = defineCommand({
         setup: given.setup ?? proposal?.setup,
       });
       if (args.json) printJson(project);
-      else if (project) await reportAdded(daemon, project);
+      else if (project) await reportAdded(daemon, project, given.copy ? [] : (proposal?.copy ?? []));
     });
   },
 });
@@ -55,6 +55,7 @@ export const addCommand = defineCommand({
 async function reportAdded(
   { extensions }: Daemon,
   { name, path, stack, branch, agent, provider }: Project,
+  ignoredFiles: readonly string[],
 ): Promise<void> {
   print(plainLine(`Registered ${name}: ${path} (${stack}; trunk ${branch}; agent ${provider || agent}).`));
   if (provider && agent !== provider && agent !== DEFAULT_AGENT) {
@@ -72,5 +73,13 @@ async function reportAdded(
   print(describeGates(config));
   if (config.source === 'registry')
     print('These apply until the repository commits its own .foundry/project.json.');
+  if (ignoredFiles.length > 0) {
+    const flags = ignoredFiles.map((file) => `--copy ${shellWord(file)}`).join(' ');
+    print(
+      plainLine(
+        `Worktrees lack ignored files. If the checks need them, and agents may read them: foundry registry edit ${shellWord(name)} ${flags}`,
+      ),
+    );
+  }
   print(`Next: foundry task ${plainLine(shellWord(name))} "<what to do>"`);
 }

@@ -73,7 +73,7 @@ export const taskCommand = defineCommand({
         args.issue === undefined
           ? undefined
           : await daemon.extensions.getIssue({ project, number: args.issue });
-      const fromIssue = issue && { issue, prompt: issuePrompt(issue, description) };
+      const fromIssue = issue && { github_issue: issue, prompt: issuePrompt(issue, description) };
       const root = {
         eventType: 'execution_requested',
         project,

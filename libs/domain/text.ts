@@ -25,7 +25,11 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   const [best] = candidates
     .map((candidate) => ({ candidate, edits: distance(fold(word), fold(candidate)) }))
     .sort((a, b) => a.edits - b.edits);
-  return best && best.edits <= (word.length > 3 ? 2 : 1) ? best.candidate : undefined;
+  if (!best) return undefined;
+  // Two edits turn many a word into a short one, unless they only swap its letters.
+  const letters = (text: string) => [...fold(text)].sort().join('');
+  const lenient = word.length > 3 && (best.candidate.length > 4 || letters(word) === letters(best.candidate));
+  return best.edits <= (lenient ? 2 : 1) ? best.candidate : undefined;
 }
 
 export function didYouMean(word: string, candidates: readonly string[]): string {

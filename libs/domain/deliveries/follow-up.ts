@@ -110,19 +110,19 @@ function startFollowUp(item: Delivered, open: readonly Feedback[], now: number):
   const earlier = rootOf(item)?.payload;
   const {
     prompt = item.objective,
-    issue,
+    github_issue,
     owner_notes,
     worker_labels,
   }: Partial<TaskRequest> = isObject(earlier) ? earlier : {};
   const payload: TaskRequest = {
     workflow: 'task',
     prompt,
-    issue,
+    github_issue,
     owner_notes,
     worker_labels,
     agent_provider: item.provider,
     follows_up: item.id,
-    feedback: truncate(open.map(({ text }) => text).join('\n\n'), LONGEST_FEEDBACK),
+    follow_up_feedback: truncate(open.map(({ text }) => text).join('\n\n'), LONGEST_FEEDBACK),
   };
   const draft = {
     event_type: 'execution_requested',

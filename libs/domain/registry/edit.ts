@@ -1,6 +1,6 @@
 import { parseApiAddress } from '../deliveries/github';
 import { invalid } from '../errors';
-import { checkGateDefinitions } from '../gates/definitions';
+import { checkGateDefinitions, copyPaths } from '../gates/definitions';
 import { parseLabels } from '../workers/fleet';
 import { ACTIONS, type Action, LANDINGS, type Project, STACKS, UPDATE_POLICIES } from './project';
 import { choose, installFrom, type Registration, skillFrom } from './registration';
@@ -41,7 +41,10 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
       : project.update_policy,
     checks: unlessCleared('checks', edit.checks.length > 0 ? edit.checks : project.checks),
     labels: unlessCleared('labels', edit.labels.length > 0 ? parseLabels(edit.labels) : project.labels),
-    copy: unlessCleared('copy', edit.copy.length > 0 ? edit.copy : project.copy),
+    copy: unlessCleared(
+      'copy',
+      edit.copy.length > 0 ? copyPaths(`project ${project.name}`, edit.copy) : project.copy,
+    ),
     landing: edit.landing ? choose('landing', LANDINGS, edit.landing) : project.landing,
     github_api: unlessCleared(
       'github_api',

@@ -1,6 +1,6 @@
 import { parseApiAddress } from '../deliveries/github';
 import { FoundryError, invalid } from '../errors';
-import { checkGateDefinitions } from '../gates/definitions';
+import { checkGateDefinitions, copyPaths } from '../gates/definitions';
 import type { GateDefinition } from '../gates/gate';
 import { isOneOf } from '../json';
 import { checkName } from '../limits';
@@ -52,7 +52,7 @@ export function registerProject(projects: readonly Project[], request: Registrat
       : undefined,
     checks: request.checks.length > 0 ? request.checks : undefined,
     labels: request.labels.length > 0 ? parseLabels(request.labels) : undefined,
-    copy: request.copy.length > 0 ? request.copy : undefined,
+    copy: request.copy.length > 0 ? copyPaths(`project ${name}`, request.copy) : undefined,
     landing: request.landing ? choose('landing', LANDINGS, request.landing) : undefined,
     github_api: request.github_api ? parseApiAddress(request.github_api) : undefined,
     follow_ups: request.follow_ups,

@@ -6,7 +6,15 @@ const AS_DATA =
 
 /** The objective, with what a task inherits. The agent and its reviewer get the same. */
 export function briefOf(request: TaskRequest): string {
-  const { prompt, issue, follows_up, feedback, earlier_outcome, owner_notes = [], base_ref } = request;
+  const {
+    prompt,
+    github_issue: issue,
+    follows_up,
+    follow_up_feedback: feedback,
+    earlier_outcome,
+    owner_notes = [],
+    base_ref,
+  } = request;
   const where = base_ref ? ' Its work is carried into this one.' : '';
   return [
     prompt,

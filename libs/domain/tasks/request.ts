@@ -16,10 +16,10 @@ export interface TaskRequest {
   not_before?: string;
   /** Only a worker with all of these runs it. */
   worker_labels?: string[];
-  issue?: Issue;
+  github_issue?: Issue;
   /** The item whose pushed branch this task adds a commit to, and what was said about that branch. */
   follows_up?: string;
-  feedback?: string;
+  follow_up_feedback?: string;
   /** Set on a task that maintenance asked for. */
   purpose?: (typeof PURPOSES)[number];
   campaign?: string;
@@ -43,9 +43,9 @@ const SCHEMA: Schema = {
     depends_on: listOf(NONBLANK),
     not_before: { type: 'string' },
     worker_labels: listOf({ type: 'string' }),
-    issue: ISSUE_SCHEMA,
+    github_issue: ISSUE_SCHEMA,
     follows_up: NONBLANK,
-    feedback: { type: 'string' },
+    follow_up_feedback: { type: 'string' },
     purpose: { enum: PURPOSES },
     campaign: { type: 'string' },
     campaign_cycle: { type: 'integer' },

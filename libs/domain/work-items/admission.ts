@@ -48,8 +48,16 @@ const housekeeping = (objective: string) => (): Purpose => ({ kind: 'workflow', 
 
 const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
   execution_requested({ payload, source }) {
-    const { prompt, purpose, campaign, depends_on, not_before, worker_labels, follows_up, issue } =
-      parseTaskRequest(payload);
+    const {
+      prompt,
+      purpose,
+      campaign,
+      depends_on,
+      not_before,
+      worker_labels,
+      follows_up,
+      github_issue: issue,
+    } = parseTaskRequest(payload);
     const isCycle = source?.kind === 'campaign' && source.ref === campaign;
     return {
       kind: isCycle ? 'campaign_cycle' : purpose ? TASK_KINDS[purpose] : 'task',

@@ -65,9 +65,9 @@ export function resume(
     workflow: 'task',
     // The objective of an issue's task or of a follow-up is only a heading.
     prompt: (parent.issue_url ?? parent.follows_up) ? (earlier.prompt ?? parent.objective) : parent.objective,
-    issue: earlier.issue,
+    github_issue: earlier.github_issue,
     follows_up,
-    feedback: awaitsMerge(parent) ? undefined : earlier.feedback,
+    follow_up_feedback: awaitsMerge(parent) ? undefined : earlier.follow_up_feedback,
     operator_origin: request.origin,
     agent_provider: textAt(earlier, 'agent_provider'),
     worker_labels: parent.labels,

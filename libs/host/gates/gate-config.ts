@@ -9,7 +9,7 @@ import type { Git } from '../git/git';
 export async function gatesAt(
   git: Git,
   commit: string,
-  project?: Pick<Project, 'checks' | 'setup'>,
+  project?: Pick<Project, 'checks' | 'setup' | 'copy'>,
 ): Promise<GateConfig> {
   return resolveGateConfig(await git.readFiles(commit, GATE_FILES), project);
 }

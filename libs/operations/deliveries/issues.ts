@@ -36,7 +36,7 @@ export async function takeInIssues(
       const payload: TaskRequest = {
         workflow: 'task',
         prompt: issuePrompt(issue),
-        issue,
+        github_issue: issue,
         agent_provider: request.agent_provider,
       };
       const root = stampEvent({ event_type: 'execution_requested', payload }, trigger, Date.now());

@@ -135,6 +135,7 @@ function placesOf({ home }: Context, item: WorkItem): (string | undefined)[] {
     task_branch,
     preservation_ref,
     own?.branch,
-    own && join(home.worktrees, own.folder),
+    // The second is where a failing check is tried on trunk.
+    ...(own ? [own.folder, `${own.folder}-trunk`].map((folder) => join(home.worktrees, folder)) : []),
   ];
 }

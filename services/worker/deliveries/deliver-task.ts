@@ -37,7 +37,7 @@ export async function handOver(scope: BlockScope, verdict: Verdict, commit: stri
   });
   if (!wanted || wanted.number !== undefined) return described({ branch, commit, pull_request: wanted });
   const { git } = repositoryOf(run);
-  const { issue } = parseTaskRequest(run.root.payload);
+  const { github_issue: issue } = parseTaskRequest(run.root.payload);
   // A first delivery is never rebased, so this is the commit's receipt.
   const { receipt } = run.latest('gate_verification_completed');
   if (!receipt) throw new Error(`${commit} has no receipt`);
