@@ -5,6 +5,7 @@ import { isRunning, type WorkItem } from '#domain/work-items/work-item';
 import { signalProcess } from '#host/processes/capture';
 import { type Context, openLocalContext } from '#operations/context';
 import { runningItems } from '#operations/work-items/stop';
+import { awakeLimit } from '#stores/awake-clock';
 import { lockHolder } from '#stores/files/lock';
 import type { GlobalOptions } from '../command';
 import { plainLine, print, printJson } from '../output/terminal';
@@ -52,9 +53,9 @@ async function stopDaemon(lockPath: string, signal: NodeJS.Signals): Promise<boo
       `Foundry runs as pid ${holder}, which this user cannot signal here; stop it where it was started`,
     );
   }
-  const giveUpAt = performance.now() + STOP_WAIT_MS;
+  const waitedEnough = awakeLimit(STOP_WAIT_MS);
   while (lockHolder(lockPath) === holder) {
-    if (performance.now() > giveUpAt)
+    if (waitedEnough())
       throw precondition(`pid ${pid} has not stopped; it is safe to end it with \`kill -9 ${pid}\``);
     await sleep(25);
   }

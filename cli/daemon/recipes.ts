@@ -5,6 +5,7 @@ import type { ServiceName } from '#domain/workers/fleet';
 import { builtFile } from '#host/programs';
 import { discardRedisData, redisLog, spawnPrivateRedis } from '#lanes/private-redis';
 import { privateSocket, probeRedis } from '#lanes/redis';
+import { awakeLimit } from '#stores/awake-clock';
 import type { Home } from '#stores/home';
 import { startReportOf } from './protocol';
 import type { Recipe } from './supervised';
@@ -29,8 +30,8 @@ export function redisRecipe(server: string, home: Home): Recipe {
     name: 'redis',
     spawn: () => spawnPrivateRedis(server, home),
     async ready(child: ChildProcess) {
-      const giveUpAt = performance.now() + REDIS_START_WAIT_MS;
-      while (child.exitCode === null && child.signalCode === null && performance.now() < giveUpAt) {
+      const waitedEnough = awakeLimit(REDIS_START_WAIT_MS);
+      while (child.exitCode === null && child.signalCode === null && !waitedEnough()) {
         if ((await probeRedis(privateSocket(home))) !== undefined) return;
         await sleep(20);
       }

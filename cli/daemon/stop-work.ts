@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '#domain/processes/environment';
 import { openLocalContext } from '#operations/context';
 import { endProcessesOf, requestStopOfAll, runningItems } from '#operations/work-items/stop';
+import { awakeLimit } from '#stores/awake-clock';
 import { STOP_NOW_REASON } from './protocol';
 
 const SETTLE_WAIT_MS = 30_000;
@@ -13,7 +14,7 @@ export async function stopWork(
 ): Promise<void> {
   const context = openLocalContext(env);
   requestStopOfAll(context, STOP_NOW_REASON);
-  const giveUpAt = performance.now() + (waitForWorker ? SETTLE_WAIT_MS : 0);
-  while (runningItems(context).length > 0 && performance.now() < giveUpAt) await sleep(100);
+  const waitedEnough = awakeLimit(waitForWorker ? SETTLE_WAIT_MS : 0);
+  while (runningItems(context).length > 0 && !waitedEnough()) await sleep(100);
   await endProcessesOf(context, runningItems(context));
 }

@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '#domain/errors';
+import { afterAwake } from '#stores/awake-clock';
 import type { Logger } from '#stores/logger';
 
 const RESTART_WAITS_MS = [100, 250, 500, 1000, 2000, 5000];
@@ -68,8 +69,8 @@ export class Supervised {
   private async endChild(): Promise<void> {
     const { child } = this;
     child?.kill('SIGTERM');
-    const timer = setTimeout(() => child?.kill('SIGKILL'), STOP_WAIT_MS);
+    const cancelKill = afterAwake(STOP_WAIT_MS, () => child?.kill('SIGKILL'));
     await this.exited;
-    clearTimeout(timer);
+    cancelKill();
   }
 }

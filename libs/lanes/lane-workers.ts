@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DelayedError, type Job, WaitingError, Worker } from 'bullmq';
 import type { Lane } from '#domain/work-items/work-item';
 import { MOST_CONCURRENCY } from '#domain/workers/fleet';
+import { waitAtMost } from '#stores/awake-clock';
 import type { Logger } from '#stores/logger';
 import { type LaneJob, PARKED_MS } from './job';
 import { connectRedis } from './redis';
@@ -79,7 +80,7 @@ export function serveLanes(
     /** Stops taking jobs at once, and waits a while for those in hand to be given back. */
     async close(): Promise<void> {
       const closed = Promise.allSettled(workers.map((worker) => worker.close()));
-      await Promise.race([closed, sleep(CLOSE_WAIT_MS, undefined, { ref: false })]);
+      await waitAtMost(CLOSE_WAIT_MS, closed);
       connection.disconnect();
     },
   };

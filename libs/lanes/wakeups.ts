@@ -29,9 +29,12 @@ export class Wakeups {
     this.publisher.on('error', (error) => this.report(redisRefusal(error)));
     // A frozen server keeps its connections open.
     this.pinger = setInterval(() => {
+      const sentAt = performance.now();
       this.publisher.ping().then(
         () => this.setAnswering(true),
         () => {
+          // A timeout that comes this late slept with the machine, and says nothing about Redis.
+          if (performance.now() - sentAt > PING_TIMEOUT_MS + PING_EVERY_MS) return;
           this.setAnswering(false);
           // A Redis that has never answered may be at the wrong address. The private one cannot be.
           if (this.reported === undefined) this.report(address.startsWith('/') ? OUTAGE : REDIS_SILENT);

@@ -6,6 +6,7 @@ import { runItem } from './work-items/run-item';
 import { Probation } from './workers/probation';
 
 interface Holding {
+  attempt: number;
   letGo: AbortController;
   outcome: Promise<JobOutcome>;
 }
@@ -15,6 +16,7 @@ export async function startWorker(context: ServiceContext, offer: WorkerOffer): 
   const probation = new Probation();
   const holdings = new Map<string, Holding>();
   let stopping = false;
+  const isMine = (id: string) => context.ledger.read((ledger) => ledger.get(id))?.worker === worker.id;
 
   const leave = await attend(context, { id: worker.id, service: 'worker', offer });
   context.logger.info({ worker: worker.id, ...offer }, 'joined the fleet');
@@ -22,14 +24,17 @@ export async function startWorker(context: ServiceContext, offer: WorkerOffer): 
     if (stopping) return 'unfinished';
     // After a lapsed lock or a flush, a job can come back to the worker that is still running it.
     const earlier = holdings.get(job.item_id);
-    const letGo = new AbortController();
+    // Redis counts sleep against the lock. A run that is still this worker's goes on, and the job waits for it.
+    const goesOn = earlier?.attempt === job.attempt && isMine(job.item_id);
+    const letGo = goesOn ? earlier.letGo : new AbortController();
     const holding = {
+      attempt: job.attempt,
       letGo,
       outcome: Promise.resolve(earlier?.outcome.catch(() => undefined)).then(() =>
         runItem(context, job, { worker, probation, letGo: letGo.signal }),
       ),
     };
-    earlier?.letGo.abort();
+    if (!goesOn) earlier?.letGo.abort();
     holdings.set(job.item_id, holding);
     try {
       return await holding.outcome;

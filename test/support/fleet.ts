@@ -1,9 +1,10 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createChannel, createClient } from 'nice-grpc';
 import { tryParseJson } from '#domain/json';
 import { missingDefaults, setEnabled } from '#domain/sentinels/sentinel';
+import { signalProcess } from '#host/processes/capture';
 import { connectRedis, probeRedis } from '#lanes/redis';
 import { type FoundryClient, FoundryDefinition } from '#proto/foundry';
 import { TestFoundry } from './foundry';
@@ -17,6 +18,20 @@ interface MemberOptions {
   restart?: boolean;
   /** A command that the program runs under. */
   under?: string[];
+}
+
+/** Stops a process and all its descendants, as a machine's sleep does, and returns their pids. */
+export function freezeTree(root: number): number[] {
+  const frozen: number[] = [];
+  for (let next = [root]; next.length > 0; ) {
+    for (const pid of next) signalProcess(pid, 'SIGSTOP');
+    frozen.push(...next);
+    const table = execFileSync('ps', ['-ax', '-o', 'pid=', '-o', 'ppid='], { encoding: 'utf8' });
+    next = [...table.matchAll(/(\d+) +(\d+)/g)]
+      .filter(([, pid, parent]) => frozen.includes(Number(parent)) && !frozen.includes(Number(pid)))
+      .map(([, pid]) => Number(pid));
+  }
+  return frozen;
 }
 
 /** One process of a fleet, through all its lives. */

@@ -21,6 +21,28 @@ export const ON_ANOTHER_MACHINE = [
 
 export const canMakeNamespaces = works(OWN_PROCESSES);
 
+const ps = findOnPath('ps', '/bin:/usr/bin') ?? '/bin/ps';
+const HIDE_PROC = `set -e
+mkdir -p "$0/proc"; cp ${ps} "$0/ps"; mount --rbind /proc "$0/proc"
+cat > "$0/wrapper" <<END
+#!/bin/sh
+exec ${unshare} --mount sh -c 'mount --rbind "$0/proc" /proc && exec "$0/ps" "\\$@"' ps "\\$@"
+END
+chmod +x "$0/wrapper"; mount --bind "$0/wrapper" ${ps}; mount -t tmpfs none /proc
+exec "$@"`;
+
+/** Runs a program with an empty /proc and a host name of its own. Only `ps` is shown the real /proc, which procps needs. */
+export const withoutProc = (folder: string) => [
+  unshare,
+  '--map-root-user',
+  '--mount',
+  '--uts',
+  'sh',
+  '-c',
+  HIDE_PROC,
+  folder,
+];
+
 /** The pid here of a process in such a namespace, from the pid that it has there. */
 export function outerPid(machine: number, innerPid: number): number {
   const script = `ns=$(readlink /proc/${machine}/ns/pid_for_children)

@@ -8,6 +8,8 @@ export interface ProviderFault {
   kind: (typeof FAULT_KINDS)[number];
   message: string;
   retry_at?: string;
+  /** This machine's sleep is the likely cause, so it counts against neither the item nor the provider. */
+  after_sleep?: boolean;
 }
 
 /** A failure as an agent itself reported it. */

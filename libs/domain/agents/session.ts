@@ -55,12 +55,16 @@ interface SessionFacts {
   stderr: string;
   prices: PriceBook;
   now: number;
+  /** The network may not be back yet. */
+  justWoke?: boolean;
 }
 
 /** Judges a session by what the agent reported as well as by how it ended, never by its exit code alone. */
 export function concludeSession(facts: SessionFacts): SessionOutcome {
   const { report, exit, prices } = facts;
-  const fault = faultOf(facts);
+  const found = faultOf(facts);
+  const afterSleep = found?.kind === 'transient' && (exit.slept || facts.justWoke);
+  const fault = afterSleep ? { ...found, after_sleep: true } : found;
   return {
     answer: report.answer,
     failure: fault ? { kind: 'provider', message: fault.message } : failureOf(facts),
@@ -78,6 +82,9 @@ function faultOf({ provider, exit, limits, report, now }: SessionFacts): Provide
   // A program's own errors may be about anything, so only the kind that it states makes one a fault.
   if (provider.kind === 'command') return report.error?.kind && classifyFault(report.error, now);
   if (report.error) return classifyFault(report.error, now);
+  // A connection that died during sleep may never say so.
+  if (exit.ending === 'idle' && exit.slept && !report.finished)
+    return { kind: 'transient', message: 'no word from the model since this machine slept' };
   // Codex and OpenCode sit out a long retry-after in silence, before the model has said a word.
   if (exit.ending === 'idle' && !report.heardFromModel) {
     return {

@@ -6,6 +6,8 @@ import type { WorkItem } from '../work-items/work-item';
 
 const TRANSIENT_WAITS_MS = [30_000, 120_000, 300_000];
 const LONGEST_TRANSIENT_WAIT_MS = 300_000;
+/** Time for the network to come back. */
+const WAIT_AFTER_SLEEP_MS = 10_000;
 const FIRST_HOLD_MS = 300_000;
 const LONGEST_HOLD_MS = 3_600_000;
 
@@ -43,6 +45,10 @@ export function deferForFault(
     );
   const fix = fault.kind === 'auth' ? '; `foundry doctor` shows how to sign in' : '';
   const reason = `${item.provider} is unavailable (${fault.kind}): ${fault.message}${fix}`;
+  if (fault.after_sleep && statedWaitMs <= LONGEST_TRANSIENT_WAIT_MS) {
+    const not_before = timestamp(now + Math.max(WAIT_AFTER_SLEEP_MS, statedWaitMs));
+    return requeue({ ...item, not_before }, `waits for the network after a sleep: ${fault.message}`, now);
+  }
   if (fault.kind === 'transient' && waitMs !== undefined && statedWaitMs <= LONGEST_TRANSIENT_WAIT_MS) {
     const not_before = timestamp(now + Math.max(waitMs, statedWaitMs));
     return requeue({ ...item, not_before, transient_faults: faults + 1 }, reason, now);

@@ -12,6 +12,8 @@ export interface ProcessExit {
   signal?: string;
   error?: string;
   duration_ms: number;
+  /** The machine slept while it ran or, if it was ended as idle, after its last output. */
+  slept?: boolean;
 }
 
 export interface ProcessLimits {
@@ -20,6 +22,10 @@ export interface ProcessLimits {
 }
 
 export const succeeded = (exit: ProcessExit) => exit.ending === 'exited' && exit.exit_code === 0;
+
+/** Its own timers may have fired, or its connections broken, so the failure may say nothing about the work. */
+export const failedAcrossSleep = (exit: ProcessExit) =>
+  exit.slept === true && exit.ending === 'exited' && !succeeded(exit);
 
 /** Completes a sentence that begins with the process's name. */
 export function describeExit(exit: ProcessExit, limits: ProcessLimits): string {

@@ -6,6 +6,7 @@ import { ADAPTERS } from '#domain/agents/adapters/index';
 import type { PriceBook } from '#domain/agents/cost';
 import type { AgentRole, Provider } from '#domain/agents/provider';
 import { concludeSession, type SessionOutcome } from '#domain/agents/session';
+import { recentWake } from '#stores/awake-clock';
 import { sizeOf } from '#stores/files/atomic';
 import { readTail } from '#stores/files/lines';
 import type { Git } from '../git/git';
@@ -56,15 +57,14 @@ export async function runAgent(
       exited,
     });
 
-  let output = { bytes: 0, at: performance.now() };
-  const exit = await runSession(folder, launch, () => {
+  let output = { bytes: 0, at: 0 };
+  const exit = await runSession(folder, launch, (awakeMs) => {
     supervision.checkpoint();
     transcript?.advance(false);
     const bytes = sizeOf(transcriptPath) + (transcript ? 0 : sizeOf(files.stderr) + sizeOf(resultPath));
-    if (bytes !== output.bytes) output = { bytes, at: performance.now() };
+    if (bytes !== output.bytes) output = { bytes, at: awakeMs };
     // It has answered and only fails to leave, which should not hold a slot until the idle limit.
-    if (performance.now() - output.at > lingerMs && reportSoFar(false).finished)
-      writeFileSync(files.dismiss, '');
+    if (awakeMs - output.at > lingerMs && reportSoFar(false).finished) writeFileSync(files.dismiss, '');
   });
 
   transcript?.advance(true);
@@ -81,6 +81,7 @@ export async function runAgent(
     stderr: supervision.redact(readTail(files.stderr, 4096)),
     prices,
     now: Date.now(),
+    justWoke: recentWake() !== undefined,
   });
 }
 

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { textAt } from '#domain/json';
 import type { Ending, ProcessExit } from '#domain/processes/exit';
+import { awakeLimit } from '#stores/awake-clock';
 import { createFile } from '#stores/files/atomic';
 import { lockHolder } from '#stores/files/lock';
 import { Family, type Roster } from './family';
+import { thisMachine } from './machine';
 import { DRAIN_WAIT_MS } from './output-pipes';
-import { thisMachine } from './process-table';
 import { readSessionFile, type SessionFiles, type SessionSpec } from './session-folder';
 import { witnessedExit } from './witness';
 
@@ -28,8 +29,8 @@ export async function closeAbandoned(files: SessionFiles, spec: SessionSpec, end
     const family = new Family(spec.marker, readSessionFile<Roster>(files.roster));
     family.forgetTheDead();
     await family.end();
-    const giveUpAt = performance.now() + DRAIN_WAIT_MS;
-    while (stillRuns(files) && performance.now() < giveUpAt) await sleep(10);
+    const waitedEnough = awakeLimit(DRAIN_WAIT_MS);
+    while (stillRuns(files) && !waitedEnough()) await sleep(10);
   }
   if (existsSync(files.exit)) return;
   const exit: ProcessExit = witnessedExit(files) ?? { ending, duration_ms: 0 };

@@ -3,10 +3,14 @@ import {
   type ChildProcessWithoutNullStreams as PipedProcess,
   spawn,
 } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isNetworkFailure } from '#domain/processes/awake-time';
 import type { Environment } from '#domain/processes/environment';
+import { AwakeClock, afterAwake, recentWake } from '#stores/awake-clock';
 import type { Fence } from './fence';
 
 const MOST_OUTPUT_BYTES = 128 * 1024 * 1024;
+const NETWORK_RETRY_MS = 2000;
 
 export interface CaptureOptions {
   cwd?: string;
@@ -21,6 +25,8 @@ export interface Captured {
   /** Null when a signal ended it. */
   code: number | null;
   timedOut: boolean;
+  /** The machine slept while it ran. */
+  slept?: boolean;
   stdout: Buffer;
   stderr: string;
 }
@@ -34,8 +40,21 @@ process.on('exit', () => {
 /** The shell holds the fence's lock, so that a daemon which the command leaves behind does not. */
 const HOLDING_LOCK = ['/bin/sh', '-c', '"$@" 3>&-; exit $?', 'foundry'];
 
-/** Runs a brief query such as a git command. Anything that does a user's work goes through a keeper instead. */
+/**
+ * Runs a brief query such as a git command. Anything that does a user's work goes through a keeper instead.
+ * One that finds no network just after a wake is run again, while the network may be on its way back.
+ */
 export async function capture(argv: readonly string[], options: CaptureOptions): Promise<Captured> {
+  for (;;) {
+    const result = await captureOnce(argv, options);
+    // A connection that died during sleep may never say so.
+    if (result.timedOut && result.slept) continue;
+    if (result.code === 0 || !isNetworkFailure(result.stderr) || recentWake() === undefined) return result;
+    await sleep(NETWORK_RETRY_MS);
+  }
+}
+
+async function captureOnce(argv: readonly string[], options: CaptureOptions): Promise<Captured> {
   const { cwd, fence } = options;
   const lock = await fence?.enter();
   const [program = '', ...args] = lock ? [...HOLDING_LOCK, ...argv] : argv;
@@ -61,10 +80,12 @@ function outputOf(child: PipedProcess, options: CaptureOptions): Promise<Capture
       child.stdout.destroy();
       child.stderr.destroy();
     };
-    const timer = setTimeout(() => {
+    const clock = new AwakeClock();
+    const timeOut = () => {
       timedOut = true;
       end();
-    }, options.timeoutMs);
+    };
+    const cancelTimeout = afterAwake(options.timeoutMs, timeOut, clock);
     child.stdout.on('data', (chunk: Buffer) => {
       stdout.push(chunk);
       stdoutBytes += chunk.length;
@@ -77,14 +98,20 @@ function outputOf(child: PipedProcess, options: CaptureOptions): Promise<Capture
     child.stdin.on('error', () => {});
     child.stdin.end(options.input);
     child.on('error', (error) => {
-      clearTimeout(timer);
+      cancelTimeout();
       running.delete(child);
       reject(error);
     });
     child.on('close', (code) => {
-      clearTimeout(timer);
+      cancelTimeout();
       running.delete(child);
-      resolve({ code, timedOut, stdout: Buffer.concat(stdout), stderr });
+      resolve({
+        code,
+        timedOut,
+        slept: clock.sleptAtMs !== undefined,
+        stdout: Buffer.concat(stdout),
+        stderr,
+      });
     });
   });
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { awakeLimit } from '#stores/awake-clock';
 import { signalProcess } from './capture';
 import { findProcess, listProcesses, type ProcessEntry } from './process-table';
 
@@ -31,7 +32,7 @@ export class Family {
 
   /** Notes new members while their parentage can still be seen. Returns the living ones. */
   survey({ byMarker }: { byMarker: boolean }): ProcessEntry[] {
-    const table = listProcesses().filter(({ pid }) => pid !== process.pid);
+    const table = listProcesses({ withMarkers: byMarker }).filter(({ pid }) => pid !== process.pid);
     const births = new Map(table.map(({ pid, birth }) => [pid, birth]));
     const groups = new Set(table.map(({ group }) => group));
     // A dead member stays on the roster while its group has members, since its pid cannot be reused until then.
@@ -64,7 +65,7 @@ export class Family {
   async end(): Promise<void> {
     const asked = new Set<number>();
     const beyondReach = new Set<number>();
-    const killAt = performance.now() + GRACE_MS;
+    const graceIsOver = awakeLimit(GRACE_MS);
     for (;;) {
       const living = this.survey({ byMarker: true }).filter(({ pid }) => !beyondReach.has(pid));
       if (living.length === 0) return;
@@ -72,7 +73,7 @@ export class Family {
       const pids = new Set(living.map(({ pid }) => pid));
       const isChild = ({ parent }: ProcessEntry) => Number(pids.has(parent));
       for (const { pid } of living.toSorted((a, b) => isChild(a) - isChild(b))) {
-        if (performance.now() > killAt) {
+        if (graceIsOver()) {
           if (!signalProcess(pid, 'SIGKILL')) beyondReach.add(pid);
         } else if (!asked.has(pid)) {
           asked.add(pid);

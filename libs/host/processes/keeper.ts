@@ -4,14 +4,16 @@ import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
+import type { ProcessExit } from '#domain/processes/exit';
+import { AwakeClock } from '#stores/awake-clock';
 import { createFile } from '#stores/files/atomic';
 import { lockFile, withLock } from '#stores/files/lock';
 import { isDiskFull } from '../disk';
 import { builtProgram } from '../programs';
-import { AwakeClock } from './awake-clock';
 import { Family } from './family';
+import { thisMachine } from './machine';
 import { type Outputs, openOutputs } from './output-pipes';
-import { markDescendants, thisMachine } from './process-table';
+import { markDescendants } from './process-table';
 import { type SessionFiles, type SessionSpec, sessionFiles } from './session-folder';
 import { launchWitnessed, type Outcome, obstacleToLaunch } from './witness';
 
@@ -31,6 +33,8 @@ export class Keeper {
   private readonly clock = new AwakeClock();
   private diskFilled = false;
   private savedRoster = '';
+  private lastOutputMs = 0;
+  private timing: Pick<ProcessExit, 'duration_ms' | 'slept'> = { duration_ms: 0 };
 
   constructor(
     private readonly folder: string,
@@ -82,6 +86,7 @@ export class Keeper {
       closeSync(stdin);
       if (witness.pid !== undefined) family.adopt(witness.pid);
       outcome = await Promise.race([exited, this.watch(family, outputs, over.signal)]);
+      this.noteTiming(outcome);
       this.noteFullDisk();
       // A shutdown signals every process, and the child's death may be heard of first.
       if (outcome.exit_code) await sleep(SIGNAL_WAIT_MS);
@@ -98,7 +103,7 @@ export class Keeper {
   /** Resolves when the process has to be ended. */
   private async watch(family: Family, outputs: Outputs, signal: AbortSignal): Promise<Outcome> {
     const { spec, files } = this;
-    let output = { signature: '', at: 0 };
+    let lastSignature = '';
     let surveyAt = this.clock.elapsedMs() + WATCH_EVERY_MS;
     for (;;) {
       const now = this.clock.elapsedMs();
@@ -111,18 +116,26 @@ export class Keeper {
       const signature = [spec.stdout, files.stderr]
         .map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs)
         .join();
-      if (signature !== output.signature) output = { signature, at: now };
+      if (signature !== lastSignature) this.lastOutputMs = now;
+      lastSignature = signature;
       if (this.stopRequested()) return { ending: 'stopped' };
       if (this.shuttingDown || outputs.failed()) return { ending: 'lost' };
       if (existsSync(files.dismiss)) return { ending: 'dismissed' };
       if (now >= spec.deadline_ms) return { ending: 'deadline' };
-      if (spec.idle_ms !== undefined && now - output.at >= spec.idle_ms) return { ending: 'idle' };
+      if (spec.idle_ms !== undefined && now - this.lastOutputMs >= spec.idle_ms) return { ending: 'idle' };
       await sleep(WATCH_EVERY_MS, undefined, { signal });
     }
   }
 
   private stopRequested(): boolean {
     return this.spec.stop_file !== undefined && existsSync(this.spec.stop_file);
+  }
+
+  /** Before the clearing up, during which the clock goes unread and would take that for sleep. */
+  private noteTiming({ ending }: Outcome): void {
+    const duration_ms = this.clock.elapsedMs();
+    const slept = (this.clock.sleptAtMs ?? -1) >= (ending === 'idle' ? this.lastOutputMs : 0);
+    this.timing = { duration_ms, slept: slept || undefined };
   }
 
   private noteFullDisk(): void {
@@ -141,7 +154,7 @@ export class Keeper {
   }
 
   private async recordExit(outcome: Outcome): Promise<void> {
-    const text = JSON.stringify({ ...outcome, duration_ms: this.clock.elapsedMs() });
+    const text = JSON.stringify({ ...outcome, ...this.timing });
     // A lost session is run again as soon as this is written, which on a full disk would only be lost again.
     while (
       outcome.ending === 'lost' &&

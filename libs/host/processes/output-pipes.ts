@@ -2,7 +2,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { closeSync, constants, mkdtempSync, openSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { waitAtMost } from '#stores/awake-clock';
 
 export const DRAIN_WAIT_MS = 5000;
 
@@ -36,7 +36,7 @@ export function openOutputs(paths: readonly string[], lock: number): Outputs {
     async drained() {
       closeAll(pipes.map(({ write }) => write));
       // A process of another user, which could not be ended, may hold a pipe open.
-      await Promise.race([ended, sleep(DRAIN_WAIT_MS)]);
+      await waitAtMost(DRAIN_WAIT_MS, ended);
       for (const drain of drains) drain.kill();
     },
   };

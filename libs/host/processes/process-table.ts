@@ -1,7 +1,8 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { hostname } from 'node:os';
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { sha256 } from '#domain/ids';
+import { hasVariable, type PsQuery } from '#domain/processes/ps-listing';
+import { askPs } from './ps';
 
 export interface ProcessEntry {
   pid: number;
@@ -17,24 +18,19 @@ export interface ProcessEntry {
 
 const HAS_PROC = existsSync('/proc/self/stat');
 
-export const listProcesses = (): ProcessEntry[] => (HAS_PROC ? listFromProc() : listFromPs());
+/** `ps` reads every process's environment or none, so `carries` can be relied on only `withMarkers`. */
+export const listProcesses = ({ withMarkers = false } = {}): ProcessEntry[] =>
+  HAS_PROC ? listFromProc() : listFromPs({ described: withMarkers });
 
-export const findProcess = (pid: number): ProcessEntry | undefined =>
-  HAS_PROC ? entryFromProc(String(pid)) : listFromPs().find((entry) => entry.pid === pid);
-
-let boot: string | undefined;
-function bootId(): string {
-  boot ??= readOrEmpty('/proc/sys/kernel/random/boot_id').trim();
-  return boot;
+export function findProcess(pid: number): ProcessEntry | undefined {
+  if (!(pid > 0)) return undefined;
+  return HAS_PROC ? entryFromProc(String(pid)) : listFromPs({ pid, described: true })[0];
 }
 
-/** The same for processes that can see and signal each other, so each container is a machine of its own. */
-export function thisMachine(): string {
-  try {
-    return `${bootId()}/${readlinkSync('/proc/self/ns/pid')}`;
-  } catch {
-    return hostname();
-  }
+let boot: string | undefined;
+export function bootId(): string {
+  boot ??= readOrEmpty('/proc/sys/kernel/random/boot_id').trim();
+  return boot;
 }
 
 const limitMark = (marker: string) => 2 ** 48 + Number.parseInt(sha256(marker).slice(0, 12), 16);
@@ -48,7 +44,7 @@ export function markDescendants(marker: string): void {
 }
 
 /** A process may end, or belong to someone else, between listing it and reading it. */
-function readOrEmpty(path: string): string {
+export function readOrEmpty(path: string): string {
   try {
     // Node has a fast path for this encoding alone.
     return readFileSync(path, 'utf8');
@@ -77,23 +73,15 @@ function entryFromProc(name: string): ProcessEntry | undefined {
   };
 }
 
-/** For macOS, where -E appends each process's environment to its command. */
-function listFromPs(): ProcessEntry[] {
-  const table = execFileSync('/bin/ps', ['-axwwE', '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command='], {
-    encoding: 'utf8',
-    env: { LC_ALL: 'C', TZ: 'UTC' },
-    maxBuffer: 256 * 1024 * 1024,
-  });
-  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S+) +(.{24})(.*)$/gm)].map(
-    ([, pid, parent, group, state = '', birth = '', command = '']) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      group: Number(group),
-      birth,
-      // `ps` gives the wall clock, which can be set back, so no process counts as too old.
-      bornAt: 0,
-      zombie: state.startsWith('Z'),
-      carries: (marker) => command.includes(marker),
-    }),
-  );
+function listFromPs(query: PsQuery): ProcessEntry[] {
+  return askPs(query).map((row) => ({
+    pid: row.pid,
+    parent: row.parent,
+    group: row.group,
+    birth: row.started,
+    // `ps` gives the wall clock, which can be set back, so no process counts as too old.
+    bornAt: 0,
+    zombie: row.zombie,
+    carries: (marker) => hasVariable(row, marker),
+  }));
 }

@@ -5,11 +5,11 @@ import { FoundryError } from '#domain/errors';
 import { randomHex } from '#domain/ids';
 import { type Environment, MARKER_PREFIX } from '#domain/processes/environment';
 import type { Ending, ProcessExit, ProcessLimits } from '#domain/processes/exit';
+import { AwakeClock } from '#stores/awake-clock';
 import { createFile, makeFolder, namesIn } from '#stores/files/atomic';
 import { lockHolder } from '#stores/files/lock';
 import { isDiskFull } from '../disk';
 import { closeAbandoned, startedElsewhere } from './abandoned';
-import { AwakeClock } from './awake-clock';
 import { signalProcess } from './capture';
 import { GRACE_MS } from './family';
 import { assignKeeper } from './keeper-pool';
@@ -42,7 +42,11 @@ export interface Launch extends ProcessLimits {
  * Runs a process under a keeper, at most once for each folder. Called again for the same folder, by any
  * worker, it follows the process or returns its exit. `onTick` may throw to stop following.
  */
-export async function runSession(folder: string, launch: Launch, onTick: () => void): Promise<ProcessExit> {
+export async function runSession(
+  folder: string,
+  launch: Launch,
+  onTick: (awakeMs: number) => void,
+): Promise<ProcessExit> {
   const files = sessionFiles(folder);
   const spec = prepare(files, launch);
   const clock = new AwakeClock();
@@ -52,17 +56,18 @@ export async function runSession(folder: string, launch: Launch, onTick: () => v
   for (;;) {
     const exit = readSessionFile<ProcessExit>(files.exit);
     if (exit) return exit;
-    onTick();
+    const awakeMs = clock.elapsedMs();
+    onTick(awakeMs);
     // In this order, since a keeper takes its lock before it marks the session as started.
     const started = existsSync(files.started);
     if (lockHolder(files.lock) !== undefined) {
-      if (clock.elapsedMs() > spec.deadline_ms + KEEPER_LEEWAY_MS && !existsSync(files.stalled))
+      if (awakeMs > spec.deadline_ms + KEEPER_LEEWAY_MS && !existsSync(files.stalled))
         await overrule(files, spec, 'deadline');
     } else if (started) {
       if (!existsSync(files.exit)) await closeAbandoned(files, spec, 'lost');
-    } else if (!keeper || clock.elapsedMs() > assignedAt + KEEPER_START_MS) {
+    } else if (!keeper || awakeMs > assignedAt + KEEPER_START_MS) {
       if (++keeperStarts > MOST_KEEPER_STARTS) throw keeperDoesNotStart(folder);
-      assignedAt = clock.elapsedMs();
+      assignedAt = awakeMs;
       keeper = assignKeeper({ folder, env: launch.env }).then(() => {
         keeper = undefined;
       });

@@ -1,9 +1,11 @@
 import type { Environment } from '#domain/processes/environment';
-import type { ProcessExit } from '#domain/processes/exit';
+import { failedAcrossSleep, type ProcessExit } from '#domain/processes/exit';
+import { recentWake, WOKE_AT_VARIABLE } from '#stores/awake-clock';
 import { type Launch, runSession } from './runner';
 import { type SessionFiles, sessionFiles } from './session-folder';
 
 export const MOST_INTERRUPTIONS = 5;
+const MOST_REPEATS_FOR_SLEEP = 3;
 
 /** The owner asked for the work to end. */
 export class Stopped extends Error {}
@@ -24,7 +26,7 @@ export interface Supervision {
   step<T>(name: string, action: () => Promise<T>): Promise<T>;
 }
 
-/** Runs a command that is safe to repeat, again if its keeper was lost. `reset` comes before each repeat. */
+/** Runs a command that is safe to repeat, again if its keeper was lost or it failed across a sleep. `reset` comes before each repeat. */
 export async function runRepeatable(
   supervision: Supervision,
   name: string,
@@ -32,12 +34,18 @@ export async function runRepeatable(
   reset: () => Promise<void> = async () => {},
 ): Promise<{ exit: ProcessExit; files: SessionFiles }> {
   const { stopFile, traceParent } = supervision;
-  const supervised = { stopFile, ...launch, env: { ...launch.env, TRACEPARENT: traceParent } };
+  let interruptions = 0;
+  let sleeps = 0;
   for (let attempt = 1; ; attempt++) {
     const folder = supervision.sessionFolder(`${name}-${attempt}`);
-    const exit = await runSession(folder, supervised, () => supervision.checkpoint());
+    const env = { ...launch.env, TRACEPARENT: traceParent, [WOKE_AT_VARIABLE]: recentWake()?.toString() };
+    const exit = await runSession(folder, { stopFile, ...launch, env }, () => supervision.checkpoint());
     if (exit.ending === 'stopped') throw new Stopped();
-    if (exit.ending !== 'lost' || attempt > MOST_INTERRUPTIONS) return { exit, files: sessionFiles(folder) };
+    const again =
+      exit.ending === 'lost'
+        ? ++interruptions <= MOST_INTERRUPTIONS
+        : failedAcrossSleep(exit) && ++sleeps <= MOST_REPEATS_FOR_SLEEP;
+    if (!again) return { exit, files: sessionFiles(folder) };
     await supervision.step(`${name}-${attempt}-reset`, reset);
   }
 }

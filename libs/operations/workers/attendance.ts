@@ -20,6 +20,7 @@ export async function attend(
     started_at: timestamp(Date.now()),
   });
   const beat = () => {
+    lookout.noticeSleep();
     // A worker that cannot reach Redis gets no jobs, and so must be given no items.
     if (member.offer && !wakeups.redisIsUp) return;
     attendance.beat().catch((error) => logger.warn({}, `no heartbeat could be written: ${messageOf(error)}`));

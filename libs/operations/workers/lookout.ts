@@ -1,9 +1,8 @@
 import { SILENT_AFTER_MS, type Worker } from '#domain/workers/fleet';
-import { AwakeClock } from '#host/processes/awake-clock';
+import { SleepWatch } from '#stores/awake-clock';
 import type { Presence, Sighting } from '#stores/workers/presence';
 
 const CONFIRM_MS = 1800;
-const LONGEST_LOOK_MS = 900;
 
 export const isSilent = ({ heartbeatAt }: Sighting, now: number) => now - heartbeatAt > SILENT_AFTER_MS;
 
@@ -12,7 +11,8 @@ export const isSilent = ({ heartbeatAt }: Sighting, now: number) => now - heartb
  * have slept or its clock may be wrong: the heartbeat must also stand still while this process watches.
  */
 export class Lookout {
-  private readonly clock = new AwakeClock(LONGEST_LOOK_MS);
+  private readonly watch = new SleepWatch();
+  private patientUntil = 0;
   private firstSeen = new Map<string, number>();
 
   constructor(private readonly presence: Presence) {}
@@ -22,15 +22,21 @@ export class Lookout {
     this.firstSeen.clear();
   }
 
+  /** A service calls this with each heartbeat. Workers that slept when it did get their full time to be heard. */
+  noticeSleep(): void {
+    if (this.watch.hasSlept()) this.patientUntil = performance.now() + SILENT_AFTER_MS;
+  }
+
   workers(): Worker[] {
-    const awakeMs = this.clock.elapsedMs();
+    this.noticeSleep();
+    const now = performance.now();
     const earlier = this.firstSeen;
     this.firstSeen = new Map();
     return this.presence.list().flatMap((member) => {
       const beat = `${member.id}@${member.heartbeatAt}`;
-      const since = earlier.get(beat) ?? awakeMs;
+      const since = earlier.get(beat) ?? now;
       this.firstSeen.set(beat, since);
-      const lost = isSilent(member, Date.now()) && awakeMs - since >= CONFIRM_MS;
+      const lost = isSilent(member, Date.now()) && now - since >= CONFIRM_MS && now >= this.patientUntil;
       return member.offer && !lost ? { id: member.id, ...member.offer } : [];
     });
   }

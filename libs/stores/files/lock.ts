@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FoundryError, hasCode } from '#domain/errors';
+import { awakeLimit } from '../awake-clock';
 import { tryLock } from './kernel-lock';
 
 const LOCK_WAIT_MS = 5000;
@@ -40,11 +41,11 @@ export async function lockFile(
   path: string,
   options: LockOptions & { waitMs?: number } = {},
 ): Promise<FileLock> {
-  const giveUpAt = performance.now() + (options.waitMs ?? LOCK_WAIT_MS);
+  const waitedEnough = awakeLimit(options.waitMs ?? LOCK_WAIT_MS);
   for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs + 1, 10)) {
     const lock = tryLockFile(path, options);
     if (lock) return lock;
-    if (performance.now() > giveUpAt) {
+    if (waitedEnough()) {
       throw new FoundryError(
         'UNAVAILABLE',
         `${path} is locked by ${lockHolder(path) || 'another process'}; try again`,

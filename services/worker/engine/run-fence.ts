@@ -3,6 +3,7 @@ import { sha256 } from '#domain/ids';
 import { MARKER_PREFIX } from '#domain/processes/environment';
 import { Family } from '#host/processes/family';
 import type { Fence } from '#host/processes/fence';
+import { awakeLimit } from '#stores/awake-clock';
 import { type FileLock, lockFile, tryLockFile } from '#stores/files/lock';
 import type { RunFolder } from '#stores/runs/run-folder';
 import type { RunJournal } from '#stores/runs/run-journal';
@@ -38,15 +39,15 @@ export class RunFence implements Fence {
 
   /** Waits for whatever earlier claims had under way, and ends their git commands if it can reach them. */
   async clearPredecessors(checkpoint: () => void): Promise<void> {
-    let endAt = performance.now() + PATIENCE_MS;
+    let outOfPatience = awakeLimit(PATIENCE_MS);
     while (this.epoch > 1) {
       const lock = tryLockFile(this.folder.fence);
       if (lock) return lock.release();
       checkpoint();
-      if (performance.now() > endAt) {
+      if (outOfPatience()) {
         for (let epoch = Math.max(1, this.epoch - EARLIER_EPOCHS); epoch < this.epoch; epoch++)
           await new Family(this.markerOf(epoch)).end();
-        endAt = performance.now() + 5 * PATIENCE_MS;
+        outOfPatience = awakeLimit(5 * PATIENCE_MS);
       }
       await sleep(LOOK_EVERY_MS);
     }

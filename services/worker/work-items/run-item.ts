@@ -5,6 +5,7 @@ import { jobFor, type LaneJob } from '#lanes/job';
 import type { JobOutcome } from '#lanes/lane-workers';
 import type { Context } from '#operations/context';
 import { journalOf } from '#operations/runs/traces';
+import { afterAwake } from '#stores/awake-clock';
 import { type RunJournal, Superseded } from '#stores/runs/run-journal';
 import { runChain } from '../engine/engine';
 import { Awaiting, Deferred, HandedOver, Run } from '../engine/run';
@@ -46,7 +47,7 @@ async function holdRun(
 ): Promise<void> {
   const { history } = journal;
   let onProbation = true;
-  let timer: NodeJS.Timeout | undefined;
+  let cancelProbation: (() => void) | undefined;
   // Neither note is needed for the run itself, so one that cannot be written is let go.
   const note = (type: 'survived' | 'released') => journal.record({ type }).catch(() => {});
   try {
@@ -58,16 +59,16 @@ async function holdRun(
       return current?.attempt === item.attempt && current?.worker === worker.id && isRunning(current);
     });
     context.logger.info({ item: item.id, epoch: history.epoch }, 'claimed a run');
-    timer = setTimeout(async () => {
+    cancelProbation = afterAwake(PROBATION_MS, async () => {
       await note('survived');
       onProbation = false;
-    }, PROBATION_MS);
+    });
     await carryOn(new Run(context, item, journal, letGo));
   } catch (error) {
-    if (timer && !(error instanceof Superseded)) await note('released');
+    if (cancelProbation && !(error instanceof Superseded)) await note('released');
     throw error;
   } finally {
-    clearTimeout(timer);
+    cancelProbation?.();
     onProbation = false;
   }
 }
