@@ -23,6 +23,7 @@ import { historyCommand } from './runs/history';
 import { sentinelCommand } from './sentinels/commands';
 import { spendCommand } from './spend/spend';
 import { taskCommand } from './tasks/task';
+import { serviceCommand } from './user-service/commands';
 import { queueCommand } from './work-items/queue';
 import { reconcileCommand } from './work-items/reconcile';
 import { healthCommand } from './workers/health';
@@ -64,6 +65,7 @@ const cli = yargs(hideBin(process.argv))
   .middleware(refuseOffline)
   .command(upCommand)
   .command(downCommand)
+  .command(serviceCommand)
   .command(registryCommand)
   .command(taskCommand)
   .command(queueCommand)

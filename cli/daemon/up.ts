@@ -1,25 +1,21 @@
 import { spawn } from 'node:child_process';
 import { mkdirSync, openSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { hasCode, messageOf, precondition } from '#domain/errors';
-import { CREDENTIAL_FILE_VARIABLES, servesTls } from '#domain/tls';
+import { servesTls } from '#domain/tls';
 import { DEFAULT_DAEMON_ADDRESS, listenAddress } from '#domain/transport';
 import { builtFile } from '#host/programs';
 import { lockFile, lockHolder } from '#stores/files/lock';
-import { type Home, resolveHome, withAbsolutePaths } from '#stores/home';
+import { type Home, resolveHome } from '#stores/home';
 import type { GlobalOptions } from '../command';
 import { plainLine, print, printError, printJson } from '../output/terminal';
+import { daemonEnvironment } from './environment';
 import { createLogger } from './logger';
 import { reportToParent, startReportOf } from './protocol';
 import { checkCanStart, supervise } from './supervisor';
 
 export async function up({ detach, json }: GlobalOptions & { detach: boolean | undefined }): Promise<void> {
   // The daemon may outlive the folder that it was started in, and Node cannot start in one that is gone.
-  Object.assign(process.env, withAbsolutePaths(process.env));
-  for (const variable of CREDENTIAL_FILE_VARIABLES) {
-    const path = process.env[variable]?.trim();
-    if (path) process.env[variable] = resolve(path);
-  }
+  Object.assign(process.env, daemonEnvironment(process.env));
   process.chdir('/');
   const home = resolveHome(process.env);
   try {
