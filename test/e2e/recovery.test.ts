@@ -162,7 +162,8 @@ test('after Redis is flushed, the running and the waiting item both land', async
   await until(
     'the lane and its cap are rebuilt',
     async () =>
-      (await redis.hget('bull:interactive:meta', 'concurrency')) === '2' && claimsOf(ids[0] ?? '') > 1,
+      (await redis.hget('bull:interactive:meta', 'concurrency')) === '2' &&
+      (await redis.exists(`bull:interactive:${ids[0]}-1:lock`)) === 1,
   );
   redis.disconnect();
   project.release('work');

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit } from '@octokit/core';
 import { paginateRest } from '@octokit/plugin-paginate-rest';
 import { throttling } from '@octokit/plugin-throttling';
@@ -7,10 +8,12 @@ import { numberAt, textAt } from '#domain/json';
 import type { Environment } from '#domain/processes/environment';
 import { oneLine } from '#domain/text';
 import { timestamp } from '#domain/time';
+import { recentWake } from '#stores/awake-clock';
 import { gitHubToken } from './token';
 
 const Client = Octokit.plugin(paginateRest, throttling);
 const TIMEOUT_MS = 30_000;
+const NETWORK_RETRY_MS = 2000;
 /** A longer limit is not waited out by a caller, which may hold a slot. */
 const LONGEST_WAIT_SECS = 15;
 const MOST_CACHED = 500;
@@ -64,10 +67,7 @@ function connect(api: string, token: string): Connection['octokit'] {
     userAgent: 'foundry',
     log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
     throttle: { onRateLimit: onLimit, onSecondaryRateLimit: onLimit },
-    request: {
-      fetch: (url: string, init: RequestInit) =>
-        fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
-    },
+    request: { fetch: fetchAfterWake },
   });
   octokit.hook.wrap('request', async (request, options) => {
     if (options.method !== 'GET') return request(options);
@@ -84,6 +84,18 @@ function connect(api: string, token: string): Connection['octokit'] {
     return structuredClone(answer);
   });
   return octokit;
+}
+
+/** Just after a wake the network may be on its way back, so a call that only reads is tried again. */
+async function fetchAfterWake(url: string, init: RequestInit): Promise<Response> {
+  for (;;) {
+    try {
+      return await fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    } catch (error) {
+      if (init.method !== 'GET' || recentWake() === undefined) throw error;
+      await sleep(NETWORK_RETRY_MS);
+    }
+  }
 }
 
 function explain(error: unknown, api: string, repo: string): FoundryError {
