@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { say } from '#test/chaos/run';
 import { TestFleet } from '#test/fleet';
@@ -5,7 +6,7 @@ import { canMakeNamespaces, ON_ANOTHER_MACHINE, outerPid } from '#test/namespace
 import { FIX, TestProject, verdict } from '#test/project';
 import { until } from '#test/wait';
 
-const BATCH = 24;
+const BATCH = 40;
 const ROUNDS = 10;
 const TIMEOUT_MS = 900_000;
 
@@ -18,17 +19,14 @@ async function batchSeconds(workers: number): Promise<number> {
   await foundry.client.pausePacing({ operator_origin: 'bench' });
   const agent = { execute: `sleep 2; ${FIX}`, review: `sleep 2; ${verdict({ verdict: 'complete' })}` };
   for (let count = 0; count < BATCH; count++) await (await TestProject.create(foundry, agent)).submit();
-  const settlements: string[] = [];
-  const began = performance.now();
+  const began = Date.now();
   await foundry.client.resumePacing({ operator_origin: 'bench' });
-  for await (const { event_type, payload_json } of foundry.client.watch({})) {
-    if (event_type === 'work_item_settled') settlements.push(JSON.parse(payload_json).state);
-    if (settlements.length === BATCH) break;
-  }
-  const seconds = (performance.now() - began) / 1000;
-  expect(new Set(settlements)).toEqual(new Set(['landed']));
+  // It looks seldom and takes the times from the items, so as not to compete for the cores that it measures.
+  while (/"state": "(queued|running)"/.test(foundry.read('work-items.json'))) await sleep(500);
+  const { items } = await foundry.client.listWorkItems({ state: 'landed' });
+  expect(items).toHaveLength(BATCH);
   await fleet.stop();
-  return seconds;
+  return (Math.max(...items.map(({ settled_at = '' }) => Date.parse(settled_at))) - began) / 1000;
 }
 
 test(

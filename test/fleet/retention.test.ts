@@ -2,9 +2,10 @@ import { closeSync, existsSync, openSync, readdirSync, utimesSync, writeSync } f
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { settle } from '#domain/work-items/lifecycle';
-import { prune, rotateDaemonLog } from '#operations/housekeeping/prune';
+import { prune } from '#operations/housekeeping/prune';
 import type { WorkItem } from '#proto/foundry';
 import { resolveHome } from '#stores/home';
+import { rotateDaemonLog } from '#stores/housekeeping/daemon-log';
 import { TestFoundry } from '#test/foundry';
 import { FIX, TestProject, verdict } from '#test/project';
 import { anEvent, anItem, NOW, testStores } from '#test/records';

@@ -6,6 +6,7 @@ export interface PsRow {
   parent: number;
   group: number;
   zombie: boolean;
+  stopped: boolean;
   /** To the second. */
   started: string;
   /** The command, followed by the environment. */
@@ -37,6 +38,7 @@ export function parsePsListing(text: string): PsRow[] {
       parent: Number(parent),
       group: Number(group),
       zombie: state.startsWith('Z'),
+      stopped: state.startsWith('T'),
       started,
       description: description.trim(),
     }),

@@ -9,7 +9,7 @@ import { Family, type Roster } from './family';
 import { thisMachine } from './machine';
 import { DRAIN_WAIT_MS } from './output-pipes';
 import { readSessionFile, type SessionFiles, type SessionSpec } from './session-folder';
-import { witnessedExit } from './witness';
+import { haltOrLetFinish, witnessedExit } from './witness';
 
 /** Whether the session's processes are beyond this one's sight, on another machine or in another container. */
 export function startedElsewhere(files: SessionFiles): boolean {
@@ -28,6 +28,7 @@ export async function closeAbandoned(files: SessionFiles, spec: SessionSpec, end
   } else {
     const family = new Family(spec.marker, readSessionFile<Roster>(files.roster));
     family.forgetTheDead();
+    await haltOrLetFinish(files, family);
     await family.end();
     const waitedEnough = awakeLimit(DRAIN_WAIT_MS);
     while (stillRuns(files) && !waitedEnough()) await sleep(10);

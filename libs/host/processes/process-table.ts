@@ -13,6 +13,7 @@ export interface ProcessEntry {
   /** Only good for telling which of two is older. */
   bornAt: number;
   zombie: boolean;
+  stopped: boolean;
   carries(marker: string): boolean;
 }
 
@@ -67,6 +68,7 @@ function entryFromProc(name: string): ProcessEntry | undefined {
     birth: `${bootId()}/${fields[19]}`,
     bornAt: Number(fields[19]),
     zombie: fields[0] === 'Z',
+    stopped: fields[0] === 'T',
     carries: (marker) =>
       readOrEmpty(`/proc/${name}/environ`).includes(marker) ||
       new RegExp(`^Max file locks +${limitMark(marker)} `, 'm').test(readOrEmpty(`/proc/${name}/limits`)),
@@ -82,6 +84,7 @@ function listFromPs(query: PsQuery): ProcessEntry[] {
     // `ps` gives the wall clock, which can be set back, so no process counts as too old.
     bornAt: 0,
     zombie: row.zombie,
+    stopped: row.stopped,
     carries: (marker) => hasVariable(row, marker),
   }));
 }

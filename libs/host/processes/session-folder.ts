@@ -35,6 +35,7 @@ export function sessionFiles(folder: string) {
     /** Locked for as long as the process lives or its output flows, which another machine can see too. */
     alive: at('alive.lock'),
     status: at('status'),
+    witnessPid: at('status.pid'),
     /** The process has ended, and its keeper waits for the disk to have room. */
     stalled: at('stalled'),
     overdue: at('overdue'),

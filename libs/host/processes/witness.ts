@@ -2,16 +2,21 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { constants } from 'node:os';
 import { delimiter, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '#domain/processes/environment';
 import type { ProcessExit } from '#domain/processes/exit';
+import { awakeLimit } from '#stores/awake-clock';
 import { readTail } from '#stores/files/lines';
 import { isExecutable } from '../programs';
+import { signalProcess } from './capture';
+import type { Family } from './family';
 import type { SessionFiles, SessionSpec } from './session-folder';
 
 export type Outcome = Omit<ProcessExit, 'duration_ms'>;
 
 /** A shell reports a death by signal as this plus the signal's number. */
 const SIGNAL_BASE = 128;
+const HALT_WAIT_MS = 1000;
 
 /**
  * The process's parent, which writes its exit code down, so that one that finishes as its keeper dies is not
@@ -21,6 +26,7 @@ const WITNESS = `
 foundry_asked=
 trap foundry_asked=1 TERM INT HUP
 exec 4>&2 2>/dev/null
+echo $$ > "$0.pid"
 (unset PWD OLDPWD SHLVL _; exec "$@" 2>&4 3>&- 4>&-)
 foundry_code=$?
 [ -n "$foundry_asked" ] || echo $foundry_code > "$0"
@@ -64,6 +70,20 @@ export function launchWitnessed(
 
 const signalOf = (code: number) =>
   Object.entries(constants.signals).find(([, number]) => number === code - SIGNAL_BASE)?.[0];
+
+/**
+ * Before a family is ended: holds its process still, or lets the witness record an exit that has just come.
+ * A process that finished between the signal to its witness and its own would otherwise be run again.
+ */
+export async function haltOrLetFinish(files: SessionFiles, family: Family): Promise<void> {
+  const witness = Number(readTail(files.witnessPid, 16));
+  for (const waitedEnough = awakeLimit(HALT_WAIT_MS); !waitedEnough(); await sleep(1)) {
+    const living = family.survey({ byMarker: true });
+    const child = living.find(({ parent }) => parent === witness);
+    if (child?.stopped || !living.some(({ pid }) => pid === witness)) return;
+    if (child) signalProcess(child.pid, 'SIGSTOP');
+  }
+}
 
 /** The exit that the witness recorded, unless a signal caused it. */
 export function witnessedExit(files: SessionFiles): ProcessExit | undefined {

@@ -96,7 +96,9 @@ function repeatedSteps(lines: string[][]): string[] {
     // It was ended between saying so and exiting.
     if (kind === 'interrupted') finished.delete(key);
   }
-  return [...again];
+  const story = (key: string) =>
+    lines.filter((line) => `${line[1]} ${line[2]}` === key).map(([kind]) => kind);
+  return [...again].map((key) => `${key}: ${story(key).join(', ')}`);
 }
 
 function exceedsCaps(crowd: string[], caps: Evidence['caps']): boolean {
