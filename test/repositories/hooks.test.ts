@@ -150,21 +150,21 @@ describe('commit hooks', () => {
     expect(project.repository.show(item.preservation_ref, 'app.txt')).toBe('fixed');
   });
 
-  test.each(['hooks/pre-commit', 'scripts/guard.sh', '.lintstagedrc'])(
+  test.each(['hooks/pre-commit', 'hooks/pre-push', 'hooks/post-merge', 'scripts/guard.sh', '.lintstagedrc'])(
     'work that edits %s waits for the owner',
     async (file) => {
       const project = await TestProject.create(foundry, {
         files: {
           'hooks/pre-commit': '#!/bin/sh\nscripts/guard.sh\n',
+          'hooks/pre-push': '#!/bin/sh\n',
           'scripts/guard.sh': '#!/bin/sh\nexit 1\n',
         },
         execute: `${FIX}; echo true > ${file}`,
       });
       project.repository.git('config', 'core.hooksPath', 'hooks');
-      expect(await project.run()).toMatchObject({
-        state: 'needs_decision',
-        reason: expect.stringContaining(file),
-      });
+      const item = await project.run();
+      expect(item).toMatchObject({ state: 'needs_decision', reason: expect.stringContaining(file) });
+      expect(project.repository.show(item.preservation_ref, file)).toBe('true');
     },
   );
 

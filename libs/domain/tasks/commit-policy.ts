@@ -2,6 +2,25 @@ export const MESSAGE_HOOKS = ['prepare-commit-msg', 'commit-msg'] as const;
 export const COMMIT_HOOKS = ['pre-commit', ...MESSAGE_HOOKS] as const;
 export type CommitHook = (typeof COMMIT_HOOKS)[number];
 
+/** The hooks that git runs in a checkout. Those of a push or a merge run with the owner's logins. */
+export const CLIENT_HOOKS: readonly string[] = [
+  ...COMMIT_HOOKS,
+  'applypatch-msg',
+  'pre-applypatch',
+  'post-applypatch',
+  'pre-merge-commit',
+  'post-commit',
+  'pre-rebase',
+  'post-checkout',
+  'post-merge',
+  'pre-push',
+  'post-rewrite',
+  'pre-auto-gc',
+  'post-index-change',
+  'reference-transaction',
+  'sendemail-validate',
+];
+
 export interface PinnedHooks {
   /** Relative if it lies in the worktree. */
   folder: string;

@@ -34,7 +34,7 @@ export async function runHook(
   const { worktree, deadlineMs } = site;
   const program = await supervision.step(`${name}-ready`, async () => {
     await prepare();
-    return within(worktree.fence, () => programOf(site, hook));
+    return programOf(site, hook);
   });
   const launch = {
     argv: [program, ...args],
@@ -61,13 +61,19 @@ export async function runHook(
 }
 
 /** A hook may find its helpers by its own path, so it runs in its place wherever that can be trusted. */
-function programOf({ worktree, hooks: { folder } }: HookSite, hook: CommitHook): string {
+async function programOf({ worktree, hooks: { folder } }: HookSite, hook: CommitHook): Promise<string> {
   const [pinned, place] = [pinnedHooksFolder(worktree), resolve(worktree.path, folder)];
   const intact = (name: string) =>
     isExecutable(join(place, name)) === isExecutable(join(pinned, name)) &&
     readIfPresent(join(place, name))?.equals(readFileSync(join(pinned, name)));
   if (isAbsolute(folder)) return join(intact(hook) ? place : pinned, hook);
-  if (!readdirSync(pinned).every(intact)) copyHooks(pinned, place);
+  const altered = readdirSync(pinned).filter((name) => !intact(name));
+  if (altered.length > 0) {
+    // A tracked file is part of the work, or of a newer trunk, and must stay as it is.
+    const tracked = await worktree.git.list(['ls-files', '-z', '--', `:(literal)${folder}`]);
+    const untracked = altered.filter((name) => !tracked.includes(join(folder, name)));
+    await within(worktree.fence, () => copyHooks(pinned, place, untracked));
+  }
   return join(place, hook);
 }
 

@@ -46,9 +46,9 @@ function pointAt(worktree: Worktree, folder: string): void {
 }
 
 /** Links are followed, so that nothing is written through a copy to the owner's files. */
-export function copyHooks(from: string, to: string): void {
+export function copyHooks(from: string, to: string, only?: readonly string[]): void {
   mkdirSync(to, { recursive: true });
-  for (const name of existsSync(`${from}/.`) ? readdirSync(from) : []) {
+  for (const name of only ?? (existsSync(`${from}/.`) ? readdirSync(from) : [])) {
     if (name.endsWith('.sample') || !statSync(join(from, name), { throwIfNoEntry: false })?.isFile())
       continue;
     rmSync(join(to, name), { recursive: true, force: true });
