@@ -144,6 +144,15 @@ describe('submodules and LFS', () => {
     expect(ownersLib.git('log', '--format=%s', item.preservation_ref ?? '')).toContain('Inside');
   });
 
+  test('a commit in a submodule survives `git rm` of it', async () => {
+    const { project, ownersLib } = await withSubmodules({
+      execute: `${FIX}; (cd lib; echo mine > lib.txt; git commit -qam Inside); git rm -qf lib`,
+    });
+    const item = await project.run();
+    expect(item).toMatchObject({ state: 'needs_decision', worktree_removed: false });
+    expect(ownersLib.show(item.preservation_ref, 'lib.txt')).toBe('mine');
+  });
+
   test('a commit and an edit in a nested submodule survive a stop', async () => {
     const { project, repository } = await withSubmodules({
       execute: `${FIX}; cd lib/deep; git commit -q --allow-empty -m Inside; echo mine > new.txt; pause work; ${HANG}`,

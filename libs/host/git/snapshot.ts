@@ -93,5 +93,7 @@ async function stageEverything(worktree: Worktree, base: string): Promise<string
   const unholdable = created.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1));
   for (const path of pathsOf(({ mode }) => mode === GITLINK_MODE))
     if (await holdsWork(worktree, path, base)) unholdable.push(path);
-  return unholdable;
+  for (const { path, remains } of worktree.absorbedSubmodules())
+    if ((await remains.commitsAndStashes()).length > 0) unholdable.push(path);
+  return [...new Set(unholdable)];
 }

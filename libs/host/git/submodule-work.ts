@@ -32,12 +32,32 @@ export async function keepSubmoduleWork(
   branch: string,
   message: string,
 ): Promise<void> {
+  await keepCheckedOut(parent, base, branch, message);
+  for (const { remains, owners } of parent.absorbedSubmodules()) {
+    const [newest, ...others] = await remains.commitsAndStashes();
+    if (newest === undefined) continue;
+    const commit =
+      others.length === 0
+        ? newest
+        : await commitTree(remains.git, `${newest}^{tree}`, [newest, ...others], message);
+    // Nothing can be fetched from it while it names a checkout that is gone.
+    await remains.git.ask(['config', '--unset', 'core.worktree']);
+    await keepOnBranch(remains, commit, branch, owners);
+  }
+}
+
+async function keepCheckedOut(
+  parent: Worktree,
+  base: string,
+  branch: string,
+  message: string,
+): Promise<void> {
   for (const { path, owners } of parent.submodules()) {
     if (!(await holdsWork(parent, path, base))) continue;
     const submodule = parent.submodule(path);
     const { git } = submodule;
     const { head, tree } = await submodule.withScratchIndex((env) => submodule.peek(env.GIT_INDEX_FILE));
-    await keepSubmoduleWork(
+    await keepCheckedOut(
       submodule,
       (await parent.git.ask(['rev-parse', '--verify', `${base}:${path}`])) ?? head,
       branch,
@@ -45,13 +65,19 @@ export async function keepSubmoduleWork(
     );
     const strays = await submodule.strayCommits(head);
     const allCommitted = strays.length === 0 && tree === (await git.run(['rev-parse', 'HEAD^{tree}']));
-    const ref = `refs/heads/${branch}`;
-    await git.run([
-      'update-ref',
-      ref,
-      allCommitted ? head : await commitTree(git, tree, [head, ...strays], message),
-    ]);
-    const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
-    if (owners) await new Git(owners, {}, parent.fence).run([...fetch, submodule.path, `+${ref}:${ref}`]);
+    const commit = allCommitted ? head : await commitTree(git, tree, [head, ...strays], message);
+    await keepOnBranch(submodule, commit, branch, owners);
   }
+}
+
+async function keepOnBranch(
+  submodule: Worktree,
+  commit: string,
+  branch: string,
+  owners?: string,
+): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  await submodule.git.run(['update-ref', ref, commit]);
+  const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+  if (owners) await new Git(owners, {}, submodule.fence).run([...fetch, submodule.path, `+${ref}:${ref}`]);
 }

@@ -16,6 +16,8 @@ import { Supplies } from './supplies';
 /** A submodule that Foundry checked out, and the git folder of the owner's copy of it. */
 interface KnownSubmodule {
   path: string;
+  /** A run that an earlier release began has none. */
+  name?: string;
   owners?: string;
 }
 
@@ -28,11 +30,18 @@ export class Worktree {
     /** Without one it stays detached. */
     readonly branch?: string,
     readonly fence?: Fence,
-    private readonly traits: { isSubmodule?: true; noDownloads?: true } = {},
+    private readonly traits: { isSubmodule?: true; noDownloads?: true; isGitFolder?: true } = {},
   ) {
     const lfs = traits.noDownloads ? { GIT_LFS_SKIP_SMUDGE: '1' } : {};
+    // Its config may name a checkout that is gone, and git would refuse to start.
+    const place = traits.isGitFolder ? { GIT_DIR: path, GIT_WORK_TREE: path } : {};
     // If its .git file were deleted, git would otherwise act on a repository further up.
-    this.git = new Git(path, { GIT_CEILING_DIRECTORIES: dirname(path), ...lfs }, fence, lfsSettings());
+    this.git = new Git(
+      path,
+      { GIT_CEILING_DIRECTORIES: dirname(path), ...lfs, ...place },
+      fence,
+      lfsSettings(),
+    );
   }
 
   /** The same worktree, where a checkout leaves LFS files as pointers, for a keeper to fetch. */
@@ -44,9 +53,29 @@ export class Worktree {
     return new Worktree(join(this.path, path), undefined, this.fence, { ...this.traits, isSubmodule: true });
   }
 
+  /**
+   * The submodules, at any depth, whose files are gone and whose git folder is left. `git rm` and
+   * `git submodule deinit` move that folder into their parent's.
+   */
+  absorbedSubmodules(): (KnownSubmodule & { remains: Worktree })[] {
+    return this.knownSubmodules().flatMap((known) => {
+      const below = (inner: Worktree) =>
+        inner.absorbedSubmodules().map((each) => ({ ...each, path: `${known.path}/${each.path}` }));
+      if (existsSync(join(this.path, known.path, '.git'))) return below(this.submodule(known.path));
+      const folder = this.ownFile(`modules/${known.name ?? known.path}`);
+      if (!existsSync(join(folder, 'HEAD'))) return [];
+      const remains = new Worktree(folder, undefined, this.fence, { isSubmodule: true, isGitFolder: true });
+      return [{ ...known, remains }, ...below(remains)];
+    });
+  }
+
   submodules(): KnownSubmodule[] {
+    return this.knownSubmodules().filter(({ path }) => existsSync(join(this.path, path, '.git')));
+  }
+
+  private knownSubmodules(): KnownSubmodule[] {
     const known = tryParseJson(readIfPresent(this.ownFile('foundry-submodules.json'))?.toString() ?? '[]');
-    return (known as KnownSubmodule[]).filter(({ path }) => existsSync(join(this.path, path, '.git')));
+    return known as KnownSubmodule[];
   }
 
   noteSubmodules(known: readonly KnownSubmodule[]): Promise<void> {
@@ -116,17 +145,18 @@ export class Worktree {
 
   /** Commits and stashes that were made here and that `commit` does not include. */
   async strayCommits(commit: string): Promise<string[]> {
+    const made = await this.commitsAndStashes();
+    if (made.length === 0) return [];
+    const beyond = (await this.git.run(['rev-list', ...made, `^${commit}`, '--'])).split('\n');
+    return made.filter((each) => beyond.includes(each));
+  }
+
+  async commitsAndStashes(): Promise<string[]> {
     const stashes = (await this.git.ask(['reflog', 'show', '--format=%H %gs', 'refs/stash', '--'])) ?? '';
     const ownStashes = stashes
       .split('\n')
       .filter((line) => (this.traits.isSubmodule ? line !== '' : line.includes(`n ${this.branch}: `)));
-    const made = [
-      ...(await this.commitsMadeHere()),
-      ...ownStashes.map((line) => line.slice(0, line.indexOf(' '))),
-    ];
-    if (made.length === 0) return [];
-    const beyond = (await this.git.run(['rev-list', ...made, `^${commit}`, '--'])).split('\n');
-    return made.filter((each) => beyond.includes(each));
+    return [...(await this.commitsMadeHere()), ...ownStashes.map((line) => line.slice(0, line.indexOf(' ')))];
   }
 
   /** The tree as it stands, read through a scratch index. This alone is safe while an agent works here. */
@@ -215,6 +245,7 @@ export class Worktree {
 
   /** A file in the worktree's private git folder, which goes when the worktree does. */
   ownFile(name: string): string {
+    if (this.traits.isGitFolder) return resolve(this.path, name);
     const gitDir = linkedGitFolder(this.path) ?? (this.traits.isSubmodule && join(this.path, '.git'));
     if (gitDir === undefined) throw new GitError(`${this.path} is no longer a worktree of its repository`);
     return resolve(this.path, gitDir, name);

@@ -73,7 +73,7 @@ async function plan(worktree: Worktree, owners: OwnersCopy): Promise<Planned[]> 
     return { ...submodule, owners: { checkout, gitFolder }, cloned };
   });
   await worktree.noteSubmodules(
-    planned.map(({ path, owners: { gitFolder } }) => ({ path, owners: gitFolder })),
+    planned.map(({ name, path, owners: { gitFolder } }) => ({ name, path, owners: gitFolder })),
   );
   return planned;
 }
