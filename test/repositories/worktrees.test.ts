@@ -153,6 +153,19 @@ describe('submodules and LFS', () => {
     expect(ownersLib.show(item.preservation_ref, 'lib.txt')).toBe('mine');
   });
 
+  test.each(['.git/hooks', '.githooks'])("the agent's git installs no LFS hook in %s", async (folder) => {
+    const project = await TestProject.create(foundry, {
+      files: { '.githooks/pre-commit': '#!/bin/sh\n' },
+      execute: `${FIX}; echo weights > model.bin; git add -A`,
+    });
+    const { repository } = project;
+    repository.commit({ '.gitattributes': '*.bin filter=lfs -text\n' });
+    if (folder === '.githooks') repository.git('config', 'core.hooksPath', folder);
+    expect((await project.run()).state).toBe('landed');
+    expect(repository.show('main', 'model.bin')).toContain('oid sha256:');
+    expect(existsSync(join(repository.path, folder, 'pre-push'))).toBe(false);
+  });
+
   test('a commit and an edit in a nested submodule survive a stop', async () => {
     const { project, repository } = await withSubmodules({
       execute: `${FIX}; cd lib/deep; git commit -q --allow-empty -m Inside; echo mine > new.txt; pause work; ${HANG}`,

@@ -1,9 +1,12 @@
 import { findOnPath } from '../programs';
 
+/** As a filter, git-lfs also installs its hooks, which would reach the work or the owner's git folder. */
+const LFS = 'git -c core.hooksPath=/dev/null lfs';
+
 const FILTER = [
-  ['filter.lfs.clean', 'git-lfs clean -- %f'],
-  ['filter.lfs.smudge', 'git-lfs smudge -- %f'],
-  ['filter.lfs.process', 'git-lfs filter-process'],
+  ['filter.lfs.clean', `${LFS} clean -- %f`],
+  ['filter.lfs.smudge', `${LFS} smudge -- %f`],
+  ['filter.lfs.process', `${LFS} filter-process`],
   ['filter.lfs.required', 'true'],
 ] as const;
 
