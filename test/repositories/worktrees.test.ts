@@ -166,6 +166,16 @@ describe('submodules and LFS', () => {
     expect(existsSync(join(repository.path, folder, 'pre-push'))).toBe(false);
   });
 
+  test('a file that was committed before its LFS rule stays whole', async () => {
+    const project = await TestProject.create(foundry, {
+      files: { 'raw.bin': 'whole\n' },
+      execute: `${FIX}; touch raw.bin`,
+    });
+    project.repository.commit({ '.gitattributes': '*.bin filter=lfs -text\n' });
+    await project.run();
+    expect(project.repository.git('diff', '--name-only', 'main^', 'main')).toBe('app.txt');
+  });
+
   test('a commit and an edit in a nested submodule survive a stop', async () => {
     const { project, repository } = await withSubmodules({
       execute: `${FIX}; cd lib/deep; git commit -q --allow-empty -m Inside; echo mine > new.txt; pause work; ${HANG}`,

@@ -4,6 +4,7 @@ import { BLOCKER_FILE, STATE_DIR, type TaskWork } from '#domain/tasks/work';
 import { commitTree } from './commits';
 import { withoutSupplies } from './scrub';
 import { holdsWork } from './submodule-work';
+import { keepWholeFiles } from './whole-files';
 import type { Worktree } from './worktree';
 
 const GITLINK_MODE = '160000';
@@ -86,6 +87,11 @@ async function stageEverything(worktree: Worktree, base: string): Promise<string
   await updateIndex(
     '--force-remove',
     pathsOf(({ path }) => leftovers.isUntouched(path)),
+  );
+  await keepWholeFiles(
+    worktree,
+    base,
+    entries.map(({ path }) => path),
   );
   await worktree.unstageSupplies();
   await git.run(['reset', '--quiet', base, '--', STATE_DIR, BLOCKER_FILE]);
