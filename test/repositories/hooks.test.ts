@@ -168,6 +168,14 @@ describe('commit hooks', () => {
     },
   );
 
+  test("that change to the owner's checkout stage nothing there", async () => {
+    const project = await withHooks({ 'pre-commit': 'cd "$(dirname "$0")/../.." && git add -u' });
+    const { repository } = project;
+    writeFiles(repository.path, { 'other.txt': 'unfinished\n' });
+    expect((await project.run()).state).toBe('landed');
+    expect([repository.git('diff', '--cached'), repository.show('main', 'other.txt')]).toEqual(['', 'other']);
+  });
+
   test("come from the owner's ignored folder when no setup makes it", async () => {
     const project = await TestProject.create(foundry, {
       files: { '.husky/pre-commit': 'echo tidy >> app.txt\n' },

@@ -43,6 +43,9 @@ export async function runHook(
       ...allowedEnvironment(supervision.env),
       ...(await agentGitEnvironment(worktree.git)),
       GIT_EDITOR: ':',
+      // As git sets them in a worktree. Without them, a hook that changes folder could reach the owner's index.
+      GIT_DIR: worktree.ownFile('.'),
+      GIT_INDEX_FILE: worktree.ownFile('index'),
     },
     deadline_ms: deadlineMs,
   };
