@@ -176,6 +176,19 @@ describe('submodules and LFS', () => {
     expect(project.repository.git('diff', '--name-only', 'main^', 'main')).toBe('app.txt');
   });
 
+  test.each([
+    ['lib/deep/__pycache__', 'none', 'landed'],
+    ['lib/new', 'untracked', 'landed'],
+    ['lib/new', 'none', 'needs_decision'],
+  ])('an untracked file in %s, with ignore=%s, ends as %s', async (folder, ignore, state) => {
+    const { project, repository } = await withSubmodules({
+      files: { '.gitignore': '__pycache__/\n' },
+      execute: `${FIX}; mkdir ${folder}; touch ${folder}/file`,
+    });
+    repository.git('config', 'submodule.lib.ignore', ignore);
+    expect((await project.run()).state).toBe(state);
+  });
+
   test('a commit and an edit in a nested submodule survive a stop', async () => {
     const { project, repository } = await withSubmodules({
       execute: `${FIX}; cd lib/deep; git commit -q --allow-empty -m Inside; echo mine > new.txt; pause work; ${HANG}`,

@@ -1,11 +1,16 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { commitTree } from './commits';
 import { Git } from './git';
 import type { Worktree } from './worktree';
 
 /** Whether a submodule holds anything but the commit that `base` records for it, and what setup made there. */
-export async function holdsWork(parent: Worktree, path: string, base: string): Promise<boolean> {
+export async function holdsWork(
+  parent: Worktree,
+  path: string,
+  base: string,
+  above: readonly Worktree[] = [],
+): Promise<boolean> {
   const submodule = parent.submodule(path);
   const { git } = submodule;
   // git sees nothing of what is written in the folder of one that is not checked out.
@@ -14,12 +19,29 @@ export async function holdsWork(parent: Worktree, path: string, base: string): P
   const head = await git.commitOf('HEAD');
   if (!head || head !== (await parent.git.ask(['rev-parse', '--verify', `${base}:${path}`]))) return true;
   if ((await git.ask(['status', '--porcelain', '-uno', '--ignore-submodules=dirty'])) !== '') return true;
-  const leftovers = submodule.leftovers();
-  if ((await submodule.untracked()).some((file) => !leftovers.isUntouched(file))) return true;
+  const superprojects = [...above, parent];
+  const { ignore = 'none' } = parent.submodules().find((known) => known.path === path) ?? {};
+  if (ignore === 'none' && (await hasNewFiles(submodule, superprojects))) return true;
   if ((await submodule.strayCommits(head)).length > 0) return true;
   for (const inner of (await submodule.gitlinks()).keys())
-    if (await holdsWork(submodule, inner, head)) return true;
+    if (await holdsWork(submodule, inner, head, superprojects)) return true;
   return false;
+}
+
+/** git does not apply a superproject's ignore rules in a submodule, but what they name is litter there too. */
+async function hasNewFiles(submodule: Worktree, superprojects: readonly Worktree[]): Promise<boolean> {
+  const leftovers = submodule.leftovers();
+  let files = (await submodule.untracked()).filter((file) => !leftovers.isUntouched(file));
+  for (const { git, path } of superprojects) {
+    if (files.length === 0) break;
+    const fromTop = (file: string) => `./${relative(path, submodule.path)}/${file}`;
+    const input = files.map((file) => `${fromTop(file)}\0`).join('');
+    const ignored = new Set(
+      (await git.ask(['check-ignore', '--no-index', '-z', '--stdin'], { input }))?.split('\0'),
+    );
+    files = files.filter((file) => !ignored.has(fromTop(file)));
+  }
+  return files.length > 0;
 }
 
 /**

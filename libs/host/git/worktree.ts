@@ -19,6 +19,8 @@ interface KnownSubmodule {
   /** A run that an earlier release began has none. */
   name?: string;
   owners?: string;
+  /** Its `submodule.<name>.ignore`, as it was before the agent started. */
+  ignore?: string;
 }
 
 /** One of Foundry's own worktrees. These methods expect that nothing else runs in it. */

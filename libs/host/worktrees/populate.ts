@@ -21,6 +21,7 @@ interface OwnersCopy {
 interface Planned extends Submodule {
   owners: OwnersCopy;
   cloned: boolean;
+  ignore?: string;
 }
 
 interface Population {
@@ -58,9 +59,10 @@ async function plan(worktree: Worktree, owners: OwnersCopy): Promise<Planned[]> 
     parseGitConfig(await git.list(['config', ...from, '--list', '-z']));
   const config = await configOf(owners.gitFolder ? new Git(owners.gitFolder) : worktree.git);
   const origin = config.get(`remote.${REMOTE}.url`) ?? '.';
+  const gitmodules = await configOf(worktree.git, '--file', '.gitmodules');
   const planned = wantedSubmodules({
     gitlinks: await worktree.gitlinks(),
-    gitmodules: await configOf(worktree.git, '--file', '.gitmodules'),
+    gitmodules,
     config,
     url: origin.includes(':') ? origin : resolve(owners.checkout, origin),
   }).map((submodule) => {
@@ -70,10 +72,21 @@ async function plan(worktree: Worktree, owners: OwnersCopy): Promise<Planned[]> 
       sharedGitFolder(checkout) ??
       (owners.gitFolder && sharedGitFolder(join(owners.gitFolder, 'modules', submodule.name)));
     const cloned = existsSync(join(worktree.path, submodule.path, '.git'));
-    return { ...submodule, owners: { checkout, gitFolder }, cloned };
+    const key = `submodule.${submodule.name}.ignore`;
+    return {
+      ...submodule,
+      owners: { checkout, gitFolder },
+      cloned,
+      ignore: config.get(key) ?? gitmodules.get(key),
+    };
   });
   await worktree.noteSubmodules(
-    planned.map(({ name, path, owners: { gitFolder } }) => ({ name, path, owners: gitFolder })),
+    planned.map(({ name, path, ignore, owners: { gitFolder } }) => ({
+      name,
+      path,
+      ignore,
+      owners: gitFolder,
+    })),
   );
   return planned;
 }
