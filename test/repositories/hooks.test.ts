@@ -176,6 +176,23 @@ describe('commit hooks', () => {
     expect([repository.git('diff', '--cached'), repository.show('main', 'other.txt')]).toEqual(['', 'other']);
   });
 
+  test.each([
+    ['true', 'landed'],
+    ['test ! -e later', 'preserved'],
+  ])('are on a branch after a rebase, where `%s` ends as %s', async (last, state) => {
+    const project = await withHooks(
+      { 'commit-msg': `branch=$(git symbolic-ref --short HEAD) && { test $branch = main || ${last}; }` },
+      { execute: `${FIX}; pause work` },
+    );
+    const { repository } = project;
+    const item = await project.runWhile(() => repository.commit({ later: 'x' }));
+    expect(item.state).toBe(state);
+    const kept = item.preservation_ref ?? 'main';
+    expect(repository.git('diff', '--name-only', project.firstCommit, kept)).toBe(
+      state === 'landed' ? 'app.txt\nlater' : 'app.txt',
+    );
+  });
+
   test("come from the owner's ignored folder when no setup makes it", async () => {
     const project = await TestProject.create(foundry, {
       files: { '.husky/pre-commit': 'echo tidy >> app.txt\n' },

@@ -1,5 +1,5 @@
 import { ATTESTATION_SCHEMA, type Attestation, carriesAttestation } from '#domain/receipts/attestation';
-import { type Receipt, receiptPassed } from '#domain/receipts/receipt';
+import { receiptPassed } from '#domain/receipts/receipt';
 import { landingMessage } from '#domain/tasks/commit-message';
 import type { Verdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
@@ -13,13 +13,8 @@ import { uploadLargeFiles, usesLfs } from '#host/worktrees/large-files';
 import type { BlockScope } from '../engine/block';
 import { commitDraft } from './commit-draft';
 import { hookSite } from './commit-hooks';
+import { type Candidate, onTaskBranch } from './rebase-work';
 import { repositoryOf, taskWorktree } from './workplace';
-
-/** A checked tree, and the trunk commit that it builds on. */
-export interface Candidate {
-  parent: string;
-  receipt: Receipt;
-}
 
 /**
  * The commit is made from the receipt's tree, so nothing but a checked tree can land. It is ready to be pushed:
@@ -69,7 +64,9 @@ async function acceptedMessage(
 ): Promise<string> {
   const site = hookSite(scope.run);
   if (!site) return draft;
-  const { message, refusal } = await runMessageHooks(scope, name, site, draft);
+  const { message, refusal } = await onTaskBranch(scope, name, site.worktree, () =>
+    runMessageHooks(scope, name, site, draft),
+  );
   if (refusal)
     throw new GitError(
       `the ${refusal.name} refused the final message (${oneLine(refusal.output.slice(-400))}); let it accept Foundry's attestation and trailers`,

@@ -6,9 +6,9 @@ import { currentTip } from '#host/git/trunk';
 import { landCommit } from '#host/landing/land';
 import type { BlockScope } from '../engine/block';
 import type { Run } from '../engine/run';
-import { attestedCommit, type Candidate } from './attested-commit';
+import { attestedCommit } from './attested-commit';
 import { awaitTurnToLand } from './landing-turn';
-import { rebase } from './rebase-work';
+import { type Candidate, rebase } from './rebase-work';
 import { repositoryOf, worktreePlace } from './workplace';
 
 const MOST_REBASES = 2;

@@ -1,4 +1,5 @@
 import { failedRequired } from '#domain/gates/gate';
+import type { Receipt } from '#domain/receipts/receipt';
 import { snapshotMessage } from '#domain/tasks/commit-message';
 import { blocked, type Landing } from '#domain/tasks/result';
 import type { TaskWork } from '#domain/tasks/work';
@@ -8,8 +9,31 @@ import { commitTree } from '#host/git/commits';
 import { replay } from '#host/git/replay';
 import { Worktree } from '#host/git/worktree';
 import type { BlockScope } from '../engine/block';
-import type { Candidate } from './attested-commit';
 import { makeBuildable, worktreePlace } from './workplace';
+
+/** A checked tree, and the trunk commit that it builds on. */
+export interface Candidate {
+  parent: string;
+  receipt: Receipt;
+}
+
+/** Hooks ask for the branch's name, and a rebase leaves HEAD detached. Only HEAD moves: no branch and no file. */
+export async function onTaskBranch<T>(
+  scope: BlockScope,
+  name: string,
+  { git }: Worktree,
+  use: () => Promise<T>,
+): Promise<T> {
+  const detachedAt = await scope.step(`${name}-head`, async () =>
+    (await git.ask(['symbolic-ref', '--quiet', 'HEAD'])) ? undefined : git.commitOf('HEAD'),
+  );
+  if (!detachedAt) return use();
+  const branch = `refs/heads/${worktreePlace(scope.run).branch}`;
+  await scope.step(`${name}-attached`, () => git.run(['symbolic-ref', 'HEAD', branch]));
+  const result = await use();
+  await scope.step(`${name}-detached`, () => git.run(['update-ref', '--no-deref', 'HEAD', detachedAt]));
+  return result;
+}
 
 /** Works on a detached HEAD, so the task's branch keeps the reviewed commit whatever happens here. */
 export async function rebase(
