@@ -189,6 +189,13 @@ describe('submodules and LFS', () => {
     expect((await project.run()).state).toBe(state);
   });
 
+  test('a file to copy inside a submodule fails the task before any agent', async () => {
+    const { project, repository } = await withSubmodules({ config: { copy: ['lib/.env'] } });
+    writeFiles(repository.path, { 'lib/.env': 'KEY=hunter2\n' });
+    expect((await project.run()).reason).toContain('lib/.env is inside the submodule lib');
+    expect(project.launches).toEqual([]);
+  });
+
   test('a commit and an edit in a nested submodule survive a stop', async () => {
     const { project, repository } = await withSubmodules({
       execute: `${FIX}; cd lib/deep; git commit -q --allow-empty -m Inside; echo mine > new.txt; pause work; ${HANG}`,

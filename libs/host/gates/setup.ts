@@ -1,3 +1,4 @@
+import { normalize } from 'node:path';
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import { argvOf, type Command, commandText } from '#domain/gates/gate';
 import { outputTail, TAIL_BYTES_PER_STREAM } from '#domain/gates/output';
@@ -60,6 +61,11 @@ export async function runSetup(
 
 async function supply({ worktree, source, copy, commit }: SetupRequest): Promise<void> {
   if (copy.length === 0) return;
+  // A submodule's work is kept by its own git, which knows nothing of what must stay out of commits.
+  for (const submodule of (await worktree.gitlinks()).keys()) {
+    const inside = copy.find((path) => normalize(path).startsWith(`${submodule}/`));
+    if (inside) throw precondition(`${inside} is inside the submodule ${submodule}; take it out of "copy"`);
+  }
   const [tracked] = await worktree.git.list([
     'ls-files',
     '-z',
