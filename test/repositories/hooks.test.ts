@@ -193,6 +193,23 @@ describe('commit hooks', () => {
     );
   });
 
+  test.each(['pre-commit', 'pre-push'])(
+    'work that edits a script of an untracked %s waits for the owner',
+    async (hook) => {
+      const project = await withHooks(
+        { [hook]: 'scripts/guard.sh' },
+        {
+          files: { 'scripts/guard.sh': '#!/bin/sh\nexit 1\n' },
+          execute: `${FIX}; echo true > scripts/guard.sh`,
+        },
+      );
+      expect(await project.run()).toMatchObject({
+        state: 'needs_decision',
+        reason: expect.stringContaining('scripts/guard.sh'),
+      });
+    },
+  );
+
   test("come from the owner's ignored folder when no setup makes it", async () => {
     const project = await TestProject.create(foundry, {
       files: { '.husky/pre-commit': 'echo tidy >> app.txt\n' },

@@ -11,6 +11,7 @@ const MANIFEST_KEYS = ['lint-staged', 'commitlint', 'husky', 'simple-git-hooks']
 /** Names what the work changes of the hooks, of the scripts that they call, and of their runners' settings. */
 export async function changedHookDefinitions(
   { folder, names }: PinnedHooks,
+  pinnedBodies: readonly string[],
   changedPaths: readonly string[],
   before: TreeReader,
   after: TreeReader,
@@ -18,7 +19,8 @@ export async function changedHookDefinitions(
   // husky generates the folder that git knows, and keeps the project's own scripts one above it.
   const scripts = posix.basename(folder) === '_' ? posix.dirname(folder) : folder;
   const hooks = posix.isAbsolute(folder) ? [] : CLIENT_HOOKS.map((name) => posix.join(scripts, name));
-  const bodies = (await Promise.all(hooks.map(before))).filter((text) => text !== undefined);
+  const committed = (await Promise.all(hooks.map(before))).filter((text) => text !== undefined);
+  const bodies = [...new Set([...committed, ...pinnedBodies])];
   // Hooks find their helpers by their own path, which no reading of them reveals, so the whole folder counts.
   const inFolder = changedPaths.filter((path) => hooks.includes(path) || path.startsWith(`${scripts}/`));
   if (names.length === 0 && bodies.length === 0) return inFolder;

@@ -4,7 +4,7 @@ import { basename, isAbsolute, join, normalize, resolve } from 'node:path';
 import { leavesFolder } from '#domain/gates/definitions';
 import { COMMITLINT_FILE } from '#domain/gates/hook-footprint';
 import { tryParseJson, valueAt } from '#domain/json';
-import { COMMIT_HOOKS, type CommitPolicy, type PinnedHooks } from '#domain/tasks/commit-policy';
+import { CLIENT_HOOKS, COMMIT_HOOKS, type CommitPolicy, type PinnedHooks } from '#domain/tasks/commit-policy';
 import { followsConvention } from '#domain/tasks/commit-subject';
 import { truncate } from '#domain/text';
 import { type GitConfig, isOn, parseGitConfig } from '#domain/worktrees/git-config';
@@ -17,6 +17,15 @@ import { copyHooks, privateGitFolder } from '../worktrees/private-config';
 
 /** The hooks as they were before the agent started. */
 export const pinnedHooksFolder = (worktree: Worktree) => worktree.ownFile('foundry-hooks');
+
+/** The text of each pinned hook, committed or not. */
+export const pinnedHookBodies = (worktree: Worktree): string[] =>
+  CLIENT_HOOKS.flatMap(
+    (name) => readIfPresent(join(pinnedHooksFolder(worktree), name))?.toString() ?? [],
+  ).filter(
+    // A compiled hook is no script to read.
+    (text) => !text.includes('\0'),
+  );
 
 /** Reads how commits are made here, once setup has had its chance to install hooks. `source` is the owner's checkout. */
 export async function pinCommitPolicy(
@@ -91,7 +100,8 @@ async function pinHooks(
   const installed = join(privateGitFolder(worktree), 'hooks');
   const current = given === undefined && existsSync(installed) ? installed : here;
   const names = COMMIT_HOOKS.filter((name) => isExecutable(join(current, name)));
-  if (names.length === 0) return isAbsolute(folder) ? undefined : { folder, names };
+  if (!CLIENT_HOOKS.some((name) => isExecutable(join(current, name))))
+    return isAbsolute(folder) ? undefined : { folder, names };
   await within(worktree.fence, () => {
     rmSync(pinnedHooksFolder(worktree), { recursive: true, force: true });
     copyHooks(current, pinnedHooksFolder(worktree));

@@ -10,6 +10,7 @@ import { Repository } from '#host/git/repository';
 import { snapshot } from '#host/git/snapshot';
 import { trunkRef } from '#host/git/trunk';
 import { Worktree } from '#host/git/worktree';
+import { pinnedHookBodies } from '#host/hooks/commit-policy';
 import { populate } from '#host/worktrees/populate';
 import type { BlockScope } from '../engine/block';
 import type { Run } from '../engine/run';
@@ -90,7 +91,7 @@ export async function changedDefinitions(run: Run, work: TaskWork): Promise<stri
   const changed = await changedGateDefinitions([...gates, agent], before, after, changedPaths);
   const { hooks } = commitPolicyOf(run);
   if (!hooks) return changed;
-  return [
-    ...new Set([...changed, ...(await changedHookDefinitions(hooks, await changedPaths(), before, after))]),
-  ];
+  const bodies = pinnedHookBodies(taskWorktree(run));
+  const ofHooks = await changedHookDefinitions(hooks, bodies, await changedPaths(), before, after);
+  return [...new Set([...changed, ...ofHooks])];
 }
