@@ -30,6 +30,10 @@ export interface TrunkTrial {
   passed?: boolean;
 }
 
+/** What the trials ran on. A follow-up starts from its pull request's branch, which may be red where trunk is not. */
+export const trialGround = (followsUp?: string) =>
+  followsUp === undefined ? 'untouched trunk' : "the pull request's untouched branch";
+
 /** The names of those failed checks that fail on trunk as well. */
 export function redOnTrunk(results: readonly GateResult[], trials: readonly TrunkTrial[] = []): string[] {
   return failedRequired(results)

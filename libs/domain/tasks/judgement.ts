@@ -1,6 +1,6 @@
 import type { SessionOutcome } from '../agents/session';
 import { failedRequired } from '../gates/gate';
-import { redOnTrunk } from '../gates/repairs';
+import { redOnTrunk, trialGround } from '../gates/repairs';
 import { listSome, plural, shortCommit } from '../text';
 import type { GateVerification } from './events';
 import type { Verdict } from './verdict';
@@ -74,13 +74,16 @@ export function judgeDefinitions(changed: readonly string[]): Judgement | undefi
   };
 }
 
-export function judgeRedGates({ results, retry_count, trunk_trials, futile }: GateVerification): Judgement {
+export function judgeRedGates(
+  { results, retry_count, trunk_trials, futile }: GateVerification,
+  followsUp?: string,
+): Judgement {
   const names = listSome(failedRequired(results).map(({ name }) => name));
   const after = retry_count > 0 ? ` after ${plural(retry_count, 'repair')}` : '';
   const red = redOnTrunk(results, trunk_trials);
   const diagnosis = [
     `required checks fail${after}: ${names}`,
-    red.length > 0 && `red on untouched trunk too: ${listSome(red)}`,
+    red.length > 0 && `red on ${trialGround(followsUp)} too: ${listSome(red)}`,
     futile && 'the last repair left the failure unchanged',
   ];
   return { verdict: 'defect', diagnosis: diagnosis.filter(Boolean).join('; '), failure_kind: 'gates_failed' };

@@ -1,5 +1,5 @@
 import { commandText, failedRequired, type Gate, type GateResult } from '../gates/gate';
-import { redOnTrunk, type TrunkTrial } from '../gates/repairs';
+import { redOnTrunk, type TrunkTrial, trialGround } from '../gates/repairs';
 import type { CommitPolicy } from './commit-policy';
 import { SUBJECT_LABEL } from './commit-subject';
 import { BLOCKER_FILE, type TaskWorktree } from './work';
@@ -32,12 +32,13 @@ export function failureContext(
   results: readonly GateResult[],
   removedIgnored: readonly string[],
   trials?: readonly TrunkTrial[],
+  followsUp?: string,
 ): string {
   const red = redOnTrunk(results, trials);
   return sections(
     describeResults(failedRequired(results), FAILURE_CONTEXT_LIMIT),
     red.length > 0 &&
-      `These are red on untouched trunk too, without your change: ${red.join(', ')}. They must pass all the same. If the objective is to make them pass, go on. If the cause lies outside it and is not yours to mend, ask the owner as the rules describe.`,
+      `These are red on ${trialGround(followsUp)} too, without your change: ${red.join(', ')}. They must pass all the same. If the objective is to make them pass, go on. If the cause lies outside it and is not yours to mend, ask the owner as the rules describe.`,
     removedIgnored.length > 0 &&
       `These were deleted before the checks ran, because git ignores them and they would not land: ${removedIgnored.join(', ')}`,
   ).trimEnd();

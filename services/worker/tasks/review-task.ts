@@ -54,7 +54,7 @@ async function review(scope: BlockScope): Promise<Review> {
   const { run } = scope;
   const verification = run.latest('gate_verification_completed');
   const { required_passed, results, work } = verification;
-  if (!required_passed || !work) return { verdict: judgeRedGates(verification) };
+  if (!required_passed || !work) return { verdict: judgeRedGates(verification, run.item.follows_up) };
   const fixed = work.tree !== run.latest('execution_completed').work?.tree;
   // A hook or a fix command may have done what an agent may not, or undone all that it did.
   const objection = fixed

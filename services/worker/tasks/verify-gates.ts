@@ -1,5 +1,5 @@
 import { failedRequired, summarizeResults } from '#domain/gates/gate';
-import { redOnTrunk, repairWasFutile } from '#domain/gates/repairs';
+import { redOnTrunk, repairWasFutile, trialGround } from '#domain/gates/repairs';
 import type { GateVerification } from '#domain/tasks/events';
 import { failureContext } from '#domain/tasks/prompts';
 import type { TaskWork } from '#domain/tasks/work';
@@ -38,7 +38,8 @@ export const verifyGates: Block = {
     return {
       success: failed.length === 0,
       summary:
-        summarizeResults(results) + (red.length > 0 ? `; red on untouched trunk too: ${listSome(red)}` : ''),
+        summarizeResults(results) +
+        (red.length > 0 ? `; red on ${trialGround(run.item.follows_up)} too: ${listSome(red)}` : ''),
       raw_output: failed[0]?.output,
       exit_code: failed[0]?.exit_code,
       audit_artifacts: receipt ? [run.context.receipts.folderOf(receipt.id)] : [],
@@ -105,7 +106,7 @@ export const requestRepair: Block = {
           event_type: 'retry_requested',
           payload: {
             retry_count: retry_count + 1,
-            failure_context: failureContext(results, removed_ignored, trunk_trials),
+            failure_context: failureContext(results, removed_ignored, trunk_trials, run.item.follows_up),
           },
         },
       ],
