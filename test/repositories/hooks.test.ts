@@ -150,20 +150,62 @@ describe('commit hooks', () => {
     expect(project.repository.show(item.preservation_ref, 'app.txt')).toBe('fixed');
   });
 
-  test.each(['hooks/pre-commit', 'scripts/guard.sh', '.lintstagedrc'])(
+  test.each(['hooks/pre-commit', 'hooks/pre-push', 'hooks/post-merge', 'scripts/guard.sh', '.lintstagedrc'])(
     'work that edits %s waits for the owner',
     async (file) => {
       const project = await TestProject.create(foundry, {
         files: {
           'hooks/pre-commit': '#!/bin/sh\nscripts/guard.sh\n',
+          'hooks/pre-push': '#!/bin/sh\n',
           'scripts/guard.sh': '#!/bin/sh\nexit 1\n',
         },
         execute: `${FIX}; echo true > ${file}`,
       });
       project.repository.git('config', 'core.hooksPath', 'hooks');
+      const item = await project.run();
+      expect(item).toMatchObject({ state: 'needs_decision', reason: expect.stringContaining(file) });
+      expect(project.repository.show(item.preservation_ref, file)).toBe('true');
+    },
+  );
+
+  test("that change to the owner's checkout stage nothing there", async () => {
+    const project = await withHooks({ 'pre-commit': 'cd "$(dirname "$0")/../.." && git add -u' });
+    const { repository } = project;
+    writeFiles(repository.path, { 'other.txt': 'unfinished\n' });
+    expect((await project.run()).state).toBe('landed');
+    expect([repository.git('diff', '--cached'), repository.show('main', 'other.txt')]).toEqual(['', 'other']);
+  });
+
+  test.each([
+    ['true', 'landed'],
+    ['test ! -e later', 'preserved'],
+  ])('are on a branch after a rebase, where `%s` ends as %s', async (last, state) => {
+    const project = await withHooks(
+      { 'commit-msg': `branch=$(git symbolic-ref --short HEAD) && { test $branch = main || ${last}; }` },
+      { execute: `${FIX}; pause work` },
+    );
+    const { repository } = project;
+    const item = await project.runWhile(() => repository.commit({ later: 'x' }));
+    expect(item.state).toBe(state);
+    const kept = item.preservation_ref ?? 'main';
+    expect(repository.git('diff', '--name-only', project.firstCommit, kept)).toBe(
+      state === 'landed' ? 'app.txt\nlater' : 'app.txt',
+    );
+  });
+
+  test.each(['pre-commit', 'pre-push'])(
+    'work that edits a script of an untracked %s waits for the owner',
+    async (hook) => {
+      const project = await withHooks(
+        { [hook]: 'scripts/guard.sh' },
+        {
+          files: { 'scripts/guard.sh': '#!/bin/sh\nexit 1\n' },
+          execute: `${FIX}; echo true > scripts/guard.sh`,
+        },
+      );
       expect(await project.run()).toMatchObject({
         state: 'needs_decision',
-        reason: expect.stringContaining(file),
+        reason: expect.stringContaining('scripts/guard.sh'),
       });
     },
   );

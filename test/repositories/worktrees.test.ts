@@ -144,6 +144,58 @@ describe('submodules and LFS', () => {
     expect(ownersLib.git('log', '--format=%s', item.preservation_ref ?? '')).toContain('Inside');
   });
 
+  test('a commit in a submodule survives `git rm` of it', async () => {
+    const { project, ownersLib } = await withSubmodules({
+      execute: `${FIX}; (cd lib; echo mine > lib.txt; git commit -qam Inside); git rm -qf lib`,
+    });
+    const item = await project.run();
+    expect(item).toMatchObject({ state: 'needs_decision', worktree_removed: false });
+    expect(ownersLib.show(item.preservation_ref, 'lib.txt')).toBe('mine');
+  });
+
+  test.each(['.git/hooks', '.githooks'])("the agent's git installs no LFS hook in %s", async (folder) => {
+    const project = await TestProject.create(foundry, {
+      files: { '.githooks/pre-commit': '#!/bin/sh\n' },
+      execute: `${FIX}; echo weights > model.bin; git add -A`,
+    });
+    const { repository } = project;
+    repository.commit({ '.gitattributes': '*.bin filter=lfs -text\n' });
+    if (folder === '.githooks') repository.git('config', 'core.hooksPath', folder);
+    expect((await project.run()).state).toBe('landed');
+    expect(repository.show('main', 'model.bin')).toContain('oid sha256:');
+    expect(existsSync(join(repository.path, folder, 'pre-push'))).toBe(false);
+  });
+
+  test('a file that was committed before its LFS rule stays whole', async () => {
+    const project = await TestProject.create(foundry, {
+      files: { 'raw.bin': 'whole\n' },
+      execute: `${FIX}; touch raw.bin`,
+    });
+    project.repository.commit({ '.gitattributes': '*.bin filter=lfs -text\n' });
+    await project.run();
+    expect(project.repository.git('diff', '--name-only', 'main^', 'main')).toBe('app.txt');
+  });
+
+  test.each([
+    ['lib/deep/__pycache__', 'none', 'landed'],
+    ['lib/new', 'untracked', 'landed'],
+    ['lib/new', 'none', 'needs_decision'],
+  ])('an untracked file in %s, with ignore=%s, ends as %s', async (folder, ignore, state) => {
+    const { project, repository } = await withSubmodules({
+      files: { '.gitignore': '__pycache__/\n' },
+      execute: `${FIX}; mkdir ${folder}; touch ${folder}/file`,
+    });
+    repository.git('config', 'submodule.lib.ignore', ignore);
+    expect((await project.run()).state).toBe(state);
+  });
+
+  test('a file to copy inside a submodule fails the task before any agent', async () => {
+    const { project, repository } = await withSubmodules({ config: { copy: ['lib/.env'] } });
+    writeFiles(repository.path, { 'lib/.env': 'KEY=hunter2\n' });
+    expect((await project.run()).reason).toContain('lib/.env is inside the submodule lib');
+    expect(project.launches).toEqual([]);
+  });
+
   test('a commit and an edit in a nested submodule survive a stop', async () => {
     const { project, repository } = await withSubmodules({
       execute: `${FIX}; cd lib/deep; git commit -q --allow-empty -m Inside; echo mine > new.txt; pause work; ${HANG}`,

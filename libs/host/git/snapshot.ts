@@ -4,6 +4,7 @@ import { BLOCKER_FILE, STATE_DIR, type TaskWork } from '#domain/tasks/work';
 import { commitTree } from './commits';
 import { withoutSupplies } from './scrub';
 import { holdsWork } from './submodule-work';
+import { keepWholeFiles } from './whole-files';
 import type { Worktree } from './worktree';
 
 const GITLINK_MODE = '160000';
@@ -87,11 +88,18 @@ async function stageEverything(worktree: Worktree, base: string): Promise<string
     '--force-remove',
     pathsOf(({ path }) => leftovers.isUntouched(path)),
   );
+  await keepWholeFiles(
+    worktree,
+    base,
+    entries.map(({ path }) => path),
+  );
   await worktree.unstageSupplies();
   await git.run(['reset', '--quiet', base, '--', STATE_DIR, BLOCKER_FILE]);
 
   const unholdable = created.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1));
   for (const path of pathsOf(({ mode }) => mode === GITLINK_MODE))
     if (await holdsWork(worktree, path, base)) unholdable.push(path);
-  return unholdable;
+  for (const { path, remains } of worktree.absorbedSubmodules())
+    if ((await remains.commitsAndStashes()).length > 0) unholdable.push(path);
+  return [...new Set(unholdable)];
 }
