@@ -74,7 +74,10 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
   await fleet.stop();
   for (const { pid } of orphans) if (existsSync(`/proc/${pid}`)) process.kill(pid, 'SIGKILL');
   if (process.env.CHAOS_KEEP)
-    cpSync(folder, join(process.env.CHAOS_KEEP, `seed-${seed}`), { recursive: true, verbatimSymlinks: true });
+    cpSync(folder, join(process.env.CHAOS_KEEP, `seed-${seed}-${Date.now()}`), {
+      recursive: true,
+      verbatimSymlinks: true,
+    });
   return {
     violations,
     fsck,
