@@ -18,6 +18,7 @@ const config: Config = {
     project('e2e', ['test/e2e/**/*.test.ts']),
     project('fleet', ['test/fleet/*.test.ts']),
     project('repositories', ['test/repositories/*.test.ts']),
+    project('mcp', ['test/mcp/*.test.ts']),
     project('agents', ['test/agents/*.test.ts']),
     project('install', ['test/install/*.test.ts']),
     project('compose-file', ['test/compose/{config,local}.test.ts']),
