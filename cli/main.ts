@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import yargs from 'yargs';
 import { hideBin } from 'yargs/helpers';
 import { hasCode, messageOf } from '#domain/errors';
+import { foundryVersion } from '#host/programs';
 import { logsCommand } from './agents/logs';
 import { campaignCommand } from './campaigns/commands';
 import { refuseOffline } from './client/connect';
@@ -14,6 +14,7 @@ import { backupCommand, restoreCommand } from './housekeeping/backup';
 import { fsckCommand } from './housekeeping/fsck';
 import { pruneCommand } from './housekeeping/prune';
 import { maintainCommand } from './maintenance/maintain';
+import { mcpCommand } from './mcp/command';
 import { printError } from './output/terminal';
 import { pacingCommand } from './pacing/commands';
 import { attestCommand } from './receipts/attest';
@@ -28,10 +29,6 @@ import { queueCommand } from './work-items/queue';
 import { reconcileCommand } from './work-items/reconcile';
 import { healthCommand } from './workers/health';
 import { workersCommand } from './workers/workers';
-
-const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as {
-  version: string;
-};
 
 // `foundry watch | head` is ordinary use, not a failure.
 process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : 1));
@@ -75,6 +72,7 @@ const cli = yargs(hideBin(process.argv))
   .command(maintainCommand)
   .command(pacingCommand)
   .command(spendCommand)
+  .command(mcpCommand)
   .command(gatesCommand)
   .command(validateCommand)
   .command(attestCommand)
@@ -95,7 +93,7 @@ const cli = yargs(hideBin(process.argv))
   .completion('completion', 'Print a completion script for bash or zsh')
   .strict()
   .recommendCommands()
-  .version(version)
+  .version(foundryVersion())
   .alias({ version: 'v', help: 'h' })
   .wrap(Math.min(110, process.stdout.columns || 110))
   .fail((message, error) => {

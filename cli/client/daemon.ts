@@ -63,7 +63,7 @@ function callMiddleware(
         );
       }
       throw error instanceof ClientError
-        ? new Error(`daemon error: ${Status[error.code]} — ${error.details}`)
+        ? new Error(`daemon error: ${Status[error.code]} — ${error.details}`, { cause: error })
         : error;
     }
   };

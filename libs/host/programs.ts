@@ -1,9 +1,12 @@
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 /** A file of the build. Every chunk of the bundle lies in the same folder. */
 export const builtFile = (name: string) => fileURLToPath(new URL(name, import.meta.url));
+
+export const foundryVersion = () =>
+  (JSON.parse(readFileSync(builtFile('../package.json'), 'utf8')) as { version: string }).version;
 
 /** The command for one of Foundry's own small programs, which start faster with fewer threads. */
 export const builtProgram = (name: 'keeper' | 'lander') => [

@@ -32,6 +32,8 @@ export function resolveHome(env: Environment) {
     emissions: at('emissions'),
     agentSessions: at('agent-sessions'),
     evidence: at('evidence'),
+    memory: at('memory'),
+    memoryIndex: at('memory-index'),
     runs: at('runs'),
     locks: at('locks'),
     redis: at('redis'),

@@ -5,6 +5,7 @@ import { EventLog } from './events/event-log';
 import { EventedStore } from './files/evented-store';
 import type { Home } from './home';
 import type { Logger } from './logger';
+import { MemoryStore } from './memory/memory-store';
 import { ReceiptStore } from './receipts/receipt-store';
 import { RegistryStore } from './registry/registry-store';
 import { TraceStore } from './runs/trace-store';
@@ -31,6 +32,7 @@ export function openStores(home: Home, logger: Logger, onChange: (change: Change
     registry: new RegistryStore(home.registry, logger),
     traces: new TraceStore(home.traces, home.spanIndex, logger),
     receipts: new ReceiptStore(home.evidence),
+    memory: new MemoryStore(home),
     presence: new Presence(join(home.locks, 'services')),
     spend: new SpendLog(home.spend),
     settings: new Settings(home, logger, wakePacing),

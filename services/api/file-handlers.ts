@@ -1,5 +1,6 @@
 import type { Context } from '#operations/context';
 import { campaignHandlers } from './campaigns/handlers';
+import { memoryHandlers } from './memory/handlers';
 import { pacingHandlers } from './pacing/handlers';
 import { registryHandlers } from './registry/handlers';
 import { runHandlers } from './runs/handlers';
@@ -16,4 +17,5 @@ export const fileHandlers = (context: Context) => ({
   ...campaignHandlers(context),
   ...sentinelHandlers(context),
   ...workerHandlers(context),
+  ...memoryHandlers(context),
 });

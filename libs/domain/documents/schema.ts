@@ -6,6 +6,9 @@ import { didYouMean, nearest } from '../text';
 /** The part of JSON Schema that Foundry's documents use. */
 export interface Schema {
   type?: string | string[];
+  description?: string;
+  /** For readers of the schema. `conform` fills nothing in. */
+  default?: string | number | boolean;
   enum?: readonly string[];
   properties?: Record<string, Schema>;
   additionalProperties?: Schema;
@@ -14,6 +17,7 @@ export interface Schema {
   minimum?: number;
   maximum?: number;
   minItems?: number;
+  maxItems?: number;
   maxLength?: number;
   pattern?: string;
 }

@@ -1,0 +1,100 @@
+import { existsSync, statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { invalid } from '#domain/errors';
+import { textAt } from '#domain/json';
+import { loopsIn, parseEventReport } from '#domain/memory/events';
+import { memoryKeyOf } from '#domain/memory/keys';
+import type { Project } from '#domain/registry/project';
+import { didYouMean } from '#domain/text';
+import { type Checkout, checkoutAt, workingTree } from '#host/git/working-tree';
+import type { Context } from '../context';
+import type { Caller } from './call';
+import { type ArgumentsOf, type CallName, callMemory, type ResultOf } from './calls';
+
+/** Where memory is kept: in the local home, or by a daemon. */
+export interface MemoryKeeper {
+  readonly remote: boolean;
+  projects(): Promise<Project[]>;
+  call(name: CallName, argumentsJson: string, caller: Caller): Promise<unknown>;
+  close(): void;
+}
+
+export const localKeeper = (context: Context): MemoryKeeper => ({
+  remote: false,
+  projects: async () => context.registry.list(),
+  call: (name, argumentsJson, caller) => callMemory(context, name, argumentsJson, caller),
+  close: () => {},
+});
+
+/** The repository that a client works in. */
+export interface BoundProject extends Checkout {
+  /** Its registered name, else its folder's. */
+  name: string;
+  key: string;
+  registered?: Project;
+}
+
+/** Takes a registered name or a path. Every worktree of a repository gives the same name. */
+export async function bindProject(projects: readonly Project[], given: string): Promise<BoundProject> {
+  const named = projects.find(({ name }) => name === given);
+  const folder = named?.path ?? resolve(given);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    const hint = didYouMean(
+      given,
+      projects.map(({ name }) => name),
+    );
+    throw invalid(
+      `${named ? folder : `"${given}"`} is neither a folder nor a registered project${hint}; give the path of a checkout`,
+    );
+  }
+  const checkout = await checkoutAt(folder);
+  const registered = named ?? (await registeredAs(projects, checkout));
+  const name = registered?.name ?? basename(checkout.main);
+  return { ...checkout, name, key: memoryKeyOf(name), registered };
+}
+
+async function registeredAs(
+  projects: readonly Project[],
+  { root, main, inGit }: Checkout,
+): Promise<Project | undefined> {
+  const exact = projects.find(({ path }) => path === root) ?? projects.find(({ path }) => path === main);
+  if (exact || !inGit) return exact;
+  // A project may be registered through a link, or by a linked worktree, whose .git is a file.
+  for (const project of projects) {
+    const dotGit = resolve(project.path, '.git');
+    if (!existsSync(dotGit)) continue;
+    const mayBe =
+      statSync(dotGit).isFile() ||
+      statSync(project.path).ino === statSync(main, { throwIfNoEntry: false })?.ino;
+    if (mayBe && (await checkoutAt(project.path)).main === main) return project;
+  }
+  return undefined;
+}
+
+/** Memory as seen from one checkout, wherever it is kept. */
+export class MemoryClient {
+  constructor(
+    readonly keeper: MemoryKeeper,
+    readonly project: BoundProject,
+  ) {}
+
+  async call<Name extends CallName>(name: Name, args: ArgumentsOf<Name>): Promise<ResultOf<Name>> {
+    const { key, root, inGit } = this.project;
+    const tree =
+      inGit && raisesIn(name, args) === key ? await workingTree(root).catch(() => undefined) : undefined;
+    return (await this.keeper.call(name, JSON.stringify(args), { tree })) as ResultOf<Name>;
+  }
+}
+
+/** The project in which a call would open a loop or propose a finding. Only those need the tree. */
+function raisesIn(name: CallName, args: unknown): string | undefined {
+  if (name === 'propose_finding') return textAt(args, 'project_key');
+  if (name !== 'log_agent_event') return undefined;
+  try {
+    const report = parseEventReport(textAt(args, 'event_json') ?? '');
+    return loopsIn(report).length > 0 ? report.project_key : undefined;
+  } catch {
+    // The call itself says what is wrong.
+    return undefined;
+  }
+}

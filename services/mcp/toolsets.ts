@@ -1,0 +1,10 @@
+import { memoryToolset } from './memory/index';
+import type { Binding, Toolset } from './tool';
+
+const TOOLSETS = { memory: memoryToolset } satisfies Record<string, (binding: Binding) => Toolset>;
+
+export type ToolsetName = keyof typeof TOOLSETS;
+export const TOOLSET_NAMES = Object.keys(TOOLSETS) as ToolsetName[];
+
+export const toolsetsFor = (binding: Binding, names: readonly ToolsetName[] = TOOLSET_NAMES) =>
+  names.map((name) => TOOLSETS[name](binding));
