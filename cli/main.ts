@@ -15,6 +15,7 @@ import { fsckCommand } from './housekeeping/fsck';
 import { pruneCommand } from './housekeeping/prune';
 import { maintainCommand } from './maintenance/maintain';
 import { mcpCommand } from './mcp/command';
+import { memoryCommand } from './memory/commands';
 import { printError } from './output/terminal';
 import { pacingCommand } from './pacing/commands';
 import { attestCommand } from './receipts/attest';
@@ -72,6 +73,7 @@ const cli = yargs(hideBin(process.argv))
   .command(maintainCommand)
   .command(pacingCommand)
   .command(spendCommand)
+  .command(memoryCommand)
   .command(mcpCommand)
   .command(gatesCommand)
   .command(validateCommand)

@@ -18,7 +18,7 @@ async function helpPages(words: string[]): Promise<{ name: string; help: string;
   const name = ['foundry', ...words].join(' ');
   const { stdout } = await foundry.cli([...words, '--help']);
   const commands = /^Commands:\n([\s\S]*?)\n\n/m.exec(stdout)?.[1] ?? '';
-  const below = [...commands.matchAll(new RegExp(`^  ${name} ([a-z]+)`, 'gm'))]
+  const below = [...commands.matchAll(new RegExp(`^  ${name} ([a-z][a-z-]*)`, 'gm'))]
     .map(([, word = '']) => word)
     .filter((word) => word !== 'completion');
   const pages = [{ name, help: stdout.trimEnd(), leaf: below.length === 0 }];

@@ -1,13 +1,12 @@
 import type { Spend } from '../agents/cost';
-import { oneLine } from '../text';
+import { markdownText } from '../markdown';
 
 export interface ReportSection {
   title: string;
   lines: string[];
 }
 
-/** Text from commits and agents stays text: it can open no tag, link or image. */
-const escaped = (text: string) => oneLine(text, 1000).replace(/[\\`*[\]<>]/g, '\\$&');
+const escaped = (text: string) => markdownText(text, 1000);
 
 export function markdownReport(title: string, sections: readonly ReportSection[]): string {
   const filled = sections.filter(({ lines }) => lines.length > 0);

@@ -137,6 +137,16 @@ export type MemoryRecord =
 export type RecordKind = MemoryRecord['kind'];
 export type RecordOf<Kind extends RecordKind> = Extract<MemoryRecord, { kind: Kind }>;
 
+export const RECORD_KINDS = [
+  'project',
+  'session',
+  'agent_event',
+  'decision',
+  'open_loop',
+  'finding',
+  'note',
+  'work_item',
+] as const satisfies RecordKind[];
 export const PROJECT_ID = 'project';
 
 export const refOf = ({ kind, id }: MemoryRecord) => `${kind}:${id}`;

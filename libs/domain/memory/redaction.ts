@@ -20,7 +20,7 @@ const SECRETS: [what: string, pattern: RegExp][] = [
   [
     'an assigned password or key',
     new RegExp(
-      String.raw`${SECRET_NAME}\\?["']?[ \t]{0,9}(?::=|=>|[:=](?![:=]))[ \t]{0,9}(?!\\?["']?${PLACEHOLDER})(?:"[^"\n]{6,200}"|'[^'\n]{6,200}'|["']?[^\s"']{6,})`,
+      String.raw`${SECRET_NAME}\\?["']?[ \t]{0,9}(?::=|=>|[:=](?![:=]))[ \t]{0,9}(?!\\?["']?${PLACEHOLDER})(?:"[^"\n]{6,200}"|'[^'\n]{6,200}'|\\?["']?[^\s"']{6,})`,
       'gi',
     ),
   ],

@@ -14,7 +14,13 @@ import {
 import { supersedeDecision } from '#domain/memory/decisions';
 import { supersedeFinding } from '#domain/memory/findings';
 import { releaseLoop } from '#domain/memory/loops';
-import { FINDING_STATUSES, type MemoryProject, PROJECT_ID, type RecordKind } from '#domain/memory/records';
+import {
+  FINDING_STATUSES,
+  type MemoryProject,
+  PROJECT_ID,
+  RECORD_KINDS,
+  type RecordKind,
+} from '#domain/memory/records';
 import { decisionSummary, findingSummary, loopSummary, projectSummary } from '#domain/memory/state';
 import { projectOf } from '#domain/memory/view';
 import { type Receipt, receiptIdOf } from '#domain/receipts/receipt';
@@ -25,16 +31,6 @@ interface OfProject {
   project_key: string;
 }
 
-const KINDS = [
-  'project',
-  'session',
-  'agent_event',
-  'decision',
-  'open_loop',
-  'finding',
-  'note',
-  'work_item',
-] as const;
 const RECORDS_A_PAGE_BYTES = 2 * 1024 * 1024;
 
 const RECEIPT: Schema = {
@@ -102,6 +98,8 @@ export const operatorCalls = {
       ),
   ),
 
+  list_keys: defineCall(takes({}), async ({ memory }, _args: object) => memory.keys()),
+
   list_projects: defineCall(takes({}), async (context, _args: object) => {
     const projects = [];
     for (const key of context.memory.keys()) {
@@ -162,7 +160,7 @@ export const operatorCalls = {
 
   /** Every record of a kind, oldest first, in pages that fit a gRPC message. */
   list_records: defineCall(
-    takes({ project_key, kind: oneOf(KINDS) }, { skip: { type: 'integer', minimum: 0 } }),
+    takes({ project_key, kind: oneOf(RECORD_KINDS) }, { skip: { type: 'integer', minimum: 0 } }),
     (context, { project_key, kind, skip = 0 }: OfProject & { kind: RecordKind; skip?: number }) =>
       readProject(context, project_key, (view) => view.page(kind, skip, RECORDS_A_PAGE_BYTES)),
   ),

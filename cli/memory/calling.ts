@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import type { ArgumentsOf, CallName, ResultOf } from '#operations/memory/calls';
+import type { MemoryClient } from '#operations/memory/client';
+import { listOption } from '../command';
+import { print, printJson } from '../output/terminal';
+import { type MemoryOptions, withMemory } from './open';
+
+export const PROJECT = {
+  type: 'string',
+  default: '.',
+  describe: "A memory's key, a registered name or a path",
+} as const;
+export const required = (describe: string) => ({ type: 'string', demandOption: true, describe }) as const;
+export const EVIDENCE_OPTION = listOption('A ref such as receipt:rcp_…; repeat the flag for more');
+
+/** Turns what a person calls a project into its key. */
+export type KeyOf = (given: string) => Promise<string>;
+
+export async function keyOf({ keeper }: MemoryClient, given: string): Promise<string> {
+  const { isMemoryKey, memoryKeyOf } = await import('#domain/memory/keys');
+  const { bindProject } = await import('#operations/memory/client');
+  if (isMemoryKey(given)) return given;
+  const projects = await keeper.projects();
+  if (projects.some(({ name }) => name === given)) return memoryKeyOf(given);
+  return /^\.|\//.test(given) || existsSync(given) ? (await bindProject(projects, given)).key : given;
+}
+
+/** Makes one call, and prints its result as JSON or as `describe` words it. */
+export function callAndShow<Name extends CallName>(
+  options: MemoryOptions,
+  name: Name,
+  args: (keyOf: KeyOf) => ArgumentsOf<Name> | Promise<ArgumentsOf<Name>>,
+  describe: (result: ResultOf<Name>) => string,
+): Promise<void> {
+  return withMemory(options, '.', async (memory) => {
+    const result = await memory.call(name, await args((given) => keyOf(memory, given)));
+    if (options.json) printJson(result);
+    else print(describe(result));
+  });
+}
+
+export const inProject = (given: string) => async (keyOf: KeyOf) => ({ project_key: await keyOf(given) });

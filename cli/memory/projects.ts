@@ -1,0 +1,82 @@
+import type { Argv } from 'yargs';
+import type { ArgumentsOf } from '#operations/memory/calls';
+import { textOption } from '../command';
+import { fields, table } from '../output/table';
+import { callAndShow, PROJECT, required } from './calling';
+import type { MemoryOptions } from './open';
+
+const NAMED = required(PROJECT.describe);
+
+const setProject = (
+  args: MemoryOptions & { project: string },
+  changes: Omit<ArgumentsOf<'set_project'>, 'project_key'>,
+) =>
+  callAndShow(
+    args,
+    'set_project',
+    async (keyOf) => ({ project_key: await keyOf(args.project), ...changes }),
+    ({ project_key, objective, strict }) =>
+      fields({
+        Project: project_key,
+        Objective: objective ?? undefined,
+        Evidence: strict ? 'verified only' : 'verified or reported',
+      }),
+  );
+
+export const projectCommands = (yargs: Argv<MemoryOptions>) =>
+  yargs
+    .command(
+      'list',
+      'List the projects that have memory',
+      (yargs) => yargs.example('foundry memory projects list', ''),
+      (args) =>
+        callAndShow(
+          args,
+          'list_projects',
+          () => ({}),
+          (projects) => {
+            const rows = projects.map(
+              ({ project_key, open_loops, decisions, known_traps, strict, objective }) => [
+                project_key,
+                ...[open_loops, decisions, known_traps].map(String),
+                strict ? 'yes' : 'no',
+                objective ?? '',
+              ],
+            );
+            return rows.length > 0
+              ? table(rows, ['KEY', 'LOOPS', 'DECISIONS', 'TRAPS', 'STRICT', 'OBJECTIVE'], [1, 2, 3])
+              : 'No project has memory yet; `foundry connect` lets a coding client fill it.';
+          },
+        ),
+    )
+    .command(
+      'add [project]',
+      'Give a project a memory before its first event',
+      (yargs) =>
+        yargs
+          .positional('project', PROJECT)
+          .option('objective', textOption('What the project is for'))
+          .example('foundry memory projects add shop --objective "Sell books online"', ''),
+      (args) => setProject(args, { objective: args.objective, create: true }),
+    )
+    .command(
+      'set-objective <project> <objective>',
+      'Say what a project is for',
+      (yargs) =>
+        yargs
+          .positional('project', NAMED)
+          .positional('objective', required('"" removes it'))
+          .example('foundry memory projects set-objective shop "Sell books online"', ''),
+      (args) => setProject(args, { objective: args.objective }),
+    )
+    .command(
+      'set-strict <project> [setting]',
+      'Accept only verified evidence',
+      (yargs) =>
+        yargs
+          .positional('project', NAMED)
+          .positional('setting', { type: 'string', choices: ['on', 'off', 'true', 'false'], default: 'on' })
+          .example('foundry memory projects set-strict shop', ''),
+      (args) => setProject(args, { strict: ['on', 'true'].includes(args.setting) }),
+    )
+    .demandCommand(1, 'name a projects command');

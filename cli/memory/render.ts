@@ -1,0 +1,122 @@
+import type { ResultOf } from '#operations/memory/calls';
+import { ago } from '../output/format';
+import { fields, table } from '../output/table';
+import { colors, indent, plainLine } from '../output/terminal';
+
+const orNone = (rows: readonly unknown[], text: string, none: string) => (rows.length > 0 ? text : none);
+
+export const describeLoops = (loops: ResultOf<'get_open_loops'>) =>
+  orNone(
+    loops,
+    table(
+      loops.map(({ id, created_at, owner, lane, description }) => [
+        id,
+        ago(created_at),
+        owner ?? '',
+        lane ?? '',
+        description,
+      ]),
+      ['ID', 'OPENED', 'OWNER', 'LANE', 'LOOP'],
+    ),
+    'No open loops.',
+  );
+
+export const describeDecisions = (decisions: ResultOf<'get_decisions'>) =>
+  orNone(
+    decisions,
+    table(
+      decisions.map(({ id, status, statement }) => [id, status, statement]),
+      ['ID', 'STATUS', 'DECISION'],
+    ),
+    'No live decisions.',
+  );
+
+export const describeTraps = (traps: ResultOf<'get_known_traps'>) =>
+  traps
+    .map(
+      ({
+        decision_id,
+        outcome,
+        severity,
+        statement,
+        corrected_rule,
+        reason,
+        recurrence_guard,
+        evidence_refs,
+      }) => {
+        const lesson = fields({
+          Instead: corrected_rule ?? undefined,
+          Why: reason ?? undefined,
+          Guard: recurrence_guard ?? undefined,
+          Evidence: evidence_refs.join(', ') || "the operator's word",
+        });
+        return `${plainLine(`${decision_id}  ${outcome}${severity ? ` (${severity})` : ''}: ${statement}`)}\n${indent(lesson, 2)}`;
+      },
+    )
+    .join('\n') || 'No known traps.';
+
+export const describeFindings = (findings: ResultOf<'list_findings'>) =>
+  orNone(
+    findings,
+    table(
+      findings.map(({ finding_id, finding_class, status, severity, statement }) => [
+        finding_id,
+        finding_class,
+        status,
+        severity,
+        statement,
+      ]),
+      ['ID', 'CLASS', 'STATUS', 'SEVERITY', 'FINDING'],
+    ),
+    'No findings.',
+  );
+
+export function describeState(state: ResultOf<'get_project_state'>): string {
+  const part = (
+    title: string,
+    list: keyof typeof state & string,
+    shown: readonly unknown[],
+    text: string,
+  ) => {
+    const total = state.totals[list] ?? shown.length;
+    return (
+      total > 0 &&
+      `${colors.bold(`${title} (${shown.length < total ? `${shown.length} of ${total}` : total})`)}\n${indent(text, 2)}`
+    );
+  };
+  const { known_traps, open_loops, decisions, confirmed_gaps, confirmed_caveats, recent_verifications } =
+    state;
+  const verifications = table(
+    recent_verifications.map(({ ref, occurred_at, summary }) => [ref, ago(occurred_at), summary]),
+  );
+  return [
+    fields({
+      Project: state.project_key + (state.strict ? ' (strict)' : ''),
+      Objective: state.objective ?? undefined,
+      'Last session':
+        state.last_session_summary !== null &&
+        `${state.last_session_summary} (${ago(state.last_session_ended ?? '')})`,
+    }),
+    part('Known traps', 'known_traps', known_traps, describeTraps(known_traps)),
+    part('Open loops', 'open_loops', open_loops, describeLoops(open_loops)),
+    part('Decisions', 'decisions', decisions, describeDecisions(decisions)),
+    part('Confirmed gaps', 'confirmed_gaps', confirmed_gaps, describeFindings(confirmed_gaps)),
+    part('Confirmed caveats', 'confirmed_caveats', confirmed_caveats, describeFindings(confirmed_caveats)),
+    part('Recent verifications', 'recent_verifications', recent_verifications, verifications),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export const describeHits = (hits: ResultOf<'search_memory'>) =>
+  hits
+    .map(({ kind, ref_id, project_key, status, snippet }) => {
+      const marked = plainLine(snippet).replace(/\[match\](.*?)\[\/match\]/g, (_all, word: string) =>
+        colors.bold(word),
+      );
+      return `${colors.dim(`${project_key}  ${kind}  ${ref_id}${status ? `  ${status}` : ''}`)}\n  ${marked}`;
+    })
+    .join('\n') || 'Nothing holds all of those words.';
+
+export const onGrounds = (grade: string | null) =>
+  grade ? `on ${grade} evidence` : "on the operator's word";
