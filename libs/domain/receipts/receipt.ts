@@ -12,10 +12,20 @@ export interface ReceiptCheck {
   stderr_sha256: string;
 }
 
-interface ReceiptBody {
-  version: 1;
+/** The piece of scoped work that the checks were run for. */
+export interface ReceiptScope {
+  run: string;
+  revision?: string;
+}
+
+export interface ReceiptSubject {
   project: string;
   tree: string;
+  scope?: ReceiptScope;
+}
+
+interface ReceiptBody extends ReceiptSubject {
+  version: 1;
   created_at: string;
   checks: ReceiptCheck[];
 }

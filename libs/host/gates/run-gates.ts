@@ -1,15 +1,10 @@
-import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { join } from 'node:path';
-import { argvOf, type Command, commandText, type Gate, type GateResult } from '#domain/gates/gate';
-import { allowedEnvironment, numberSetting } from '#domain/processes/environment';
-import { describeExit, succeeded } from '#domain/processes/exit';
-import { newReceipt, type Receipt } from '#domain/receipts/receipt';
-import { timestamp } from '#domain/time';
-import type { CheckLogs, ReceiptStore } from '#stores/receipts/receipt-store';
+import type { Gate, GateResult } from '#domain/gates/gate';
+import type { Receipt } from '#domain/receipts/receipt';
+import type { ReceiptStore } from '#stores/receipts/receipt-store';
 import type { Worktree } from '../git/worktree';
 import { runRepeatable, type Supervision } from '../processes/supervision';
-import { tailOf } from './setup';
+import { type FinishedCheck, launchOf, runCheck } from './run-check';
+import { writeReceipt } from './write-receipt';
 
 export interface Checkable {
   commit: string;
@@ -37,10 +32,8 @@ export interface GateRun<Work> {
   removed: string[];
 }
 
-interface CheckRun {
-  result: GateResult;
+interface CheckRun extends FinishedCheck {
   tree: string;
-  logs: CheckLogs;
 }
 
 /** Runs the checks in order and writes the receipt. Each check starts on exactly the committed files. */
@@ -54,7 +47,7 @@ export async function runGates<Work extends Checkable>(
   // Whatever comes after the last check begins by restoring the tree.
   const check = (step: string, gate: Gate) =>
     supervision.step(`${name}-${step}`, () =>
-      runCheck(supervision, `${name}-${step}`, gate, worktree, work, gate === gates.at(-1)),
+      checkCommitted(supervision, `${name}-${step}`, gate, worktree, work, gate === gates.at(-1)),
     );
 
   await restore('begin');
@@ -67,7 +60,7 @@ export async function runGates<Work extends Checkable>(
       await runRepeatable(
         supervision,
         `${name}-${index}-fix`,
-        launchOf(supervision, gate, gate.fix_command, worktree),
+        launchOf(supervision, gate, gate.fix_command, { root: worktree.path }),
       );
       work = await supervision.step(`${name}-${index}-fixed`, keepFix);
       run = await check(`${index}-again`, gate);
@@ -86,21 +79,12 @@ export async function runGates<Work extends Checkable>(
   await restore('end');
   const onFinalTree = runs.filter(({ tree }) => tree === work.tree);
   const receipt = await supervision.step(`${name}-receipt`, () =>
-    writeReceipt(request, work.tree, onFinalTree),
+    writeReceipt(request.receipts, { project: request.project, tree: work.tree }, onFinalTree),
   );
   return { results: runs.map(({ result }) => result), work, receipt, removed };
 }
 
-function launchOf({ env }: Supervision, gate: Gate, command: Command, worktree: Worktree) {
-  return {
-    argv: argvOf(command),
-    cwd: join(worktree.path, gate.cwd),
-    env: allowedEnvironment(env, gate.environment),
-    deadline_ms: gate.timeout * 1000 * (numberSetting(env.FOUNDRY_GATE_TIMEOUT_SCALE, 1) || 1),
-  };
-}
-
-async function runCheck(
+async function checkCommitted(
   supervision: Supervision,
   name: string,
   gate: Gate,
@@ -108,54 +92,9 @@ async function runCheck(
   work: Checkable,
   followedByRestore: boolean,
 ): Promise<CheckRun> {
-  const launch = launchOf(supervision, gate, gate.command, worktree);
   // Files that it created stay for the next check, which may need them; its edits to tracked files do not.
   const undoEdits = () => worktree.checkOut(work.commit);
-  const { exit, files } = await runRepeatable(supervision, name, launch, undoEdits);
-  supervision.checkpoint();
+  const run = await runCheck(supervision, name, gate, { root: worktree.path, reset: undoEdits });
   if (!followedByRestore) await undoEdits();
-  const ending = exit.exit_code === undefined ? `The check ${describeExit(exit, launch)}.` : '';
-  return {
-    tree: work.tree,
-    logs: { name: gate.name, stdout: files.stdout, stderr: files.stderr },
-    result: {
-      name: gate.name,
-      command: commandText(gate.command),
-      passed: succeeded(exit),
-      required: gate.required,
-      output: [tailOf(supervision, files), ending].filter(Boolean).join('\n'),
-      exit_code: exit.exit_code ?? -1,
-      duration_ms: exit.duration_ms,
-    },
-  };
-}
-
-async function writeReceipt(
-  { project, receipts }: GateRequest<Checkable>,
-  tree: string,
-  runs: readonly CheckRun[],
-): Promise<Receipt> {
-  const checks = await Promise.all(
-    runs.map(async ({ result: { name, command, required, passed, exit_code }, logs }) => ({
-      name,
-      command,
-      required,
-      passed,
-      exit_code,
-      stdout_sha256: await hashFile(logs.stdout),
-      stderr_sha256: await hashFile(logs.stderr),
-    })),
-  );
-  const receipt = newReceipt({ project, tree, created_at: timestamp(Date.now()), checks });
-  receipts.save(
-    receipt,
-    runs.map(({ logs }) => logs),
-  );
-  return receipt;
-}
-
-async function hashFile(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
-  return hash.digest('hex');
+  return { tree: work.tree, ...run };
 }

@@ -1,8 +1,18 @@
+import { lstatSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, realpath, rm, stat, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { hasCode } from '#domain/errors';
 import { Git } from './git';
+
+/** An owner's settings must neither write beside the real index nor keep an edit from being seen. */
+const SETTINGS = [
+  ['core.splitIndex', 'false'],
+  ['core.sparseCheckout', 'false'],
+  ['core.ignoreStat', 'false'],
+  ['core.trustctime', 'true'],
+  ['core.checkStat', 'default'],
+] as const;
 
 export interface Checkout {
   /** The top of the working tree, or the folder itself if it is in no repository. */
@@ -43,7 +53,8 @@ export async function withWorkingTree<T>(
     };
     await mkdir(env.GIT_OBJECT_DIRECTORY);
     await copyIndex(index, env.GIT_INDEX_FILE);
-    const git = new Git(root, env, undefined, [['core.splitIndex', 'false']]);
+    const git = new Git(root, env, undefined, SETTINGS);
+    await revealEdits(git);
     await git.run(['add', '--all']);
     return await use(await git.run(['write-tree']), git);
   } finally {
@@ -52,6 +63,27 @@ export async function withWorkingTree<T>(
 }
 
 export const workingTree = (root: string) => withWorkingTree(root, async (tree) => tree);
+
+/** Clears the flags that hide an edit. A file that a sparse checkout leaves out keeps its flag, as it is not deleted. */
+async function revealEdits(git: Git): Promise<void> {
+  const entries = (await git.list(['ls-files', '-z', '-v'])).map((entry) => ({
+    tag: entry.charAt(0),
+    path: entry.slice(2),
+  }));
+  const clear = async (option: string, flagged: typeof entries) => {
+    const input = flagged.map(({ path }) => `${path}\0`).join('');
+    if (input !== '') await git.run(['update-index', option, '-z', '--stdin'], { input });
+  };
+  await clear(
+    '--no-assume-unchanged',
+    entries.filter(({ tag }) => tag === 'h' || tag === 's'),
+  );
+  const skipped = entries.filter(({ tag }) => tag.toUpperCase() === 'S');
+  if (skipped.length === 0) return;
+  const sparse = (await new Git(git.folder).ask(['config', '--bool', 'core.sparseCheckout'])) === 'true';
+  const onDisk = (path: string) => lstatSync(join(git.folder, path), { throwIfNoEntry: false }) !== undefined;
+  await clear('--no-skip-worktree', sparse ? skipped.filter(({ path }) => onDisk(path)) : skipped);
+}
 
 /** git tells an edit in the same instant as the index's own by the index's time, so the copy keeps that. */
 async function copyIndex(from: string, to: string): Promise<void> {

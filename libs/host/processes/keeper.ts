@@ -7,7 +7,7 @@ import type { Environment } from '#domain/processes/environment';
 import type { ProcessExit } from '#domain/processes/exit';
 import { AwakeClock } from '#stores/awake-clock';
 import { createFile } from '#stores/files/atomic';
-import { lockFile, withLock } from '#stores/files/lock';
+import { lockFile, lockHolder, withLock } from '#stores/files/lock';
 import { isDiskFull } from '../disk';
 import { builtProgram } from '../programs';
 import { Family } from './family';
@@ -128,7 +128,9 @@ export class Keeper {
   }
 
   private stopRequested(): boolean {
-    return this.spec.stop_file !== undefined && existsSync(this.spec.stop_file);
+    const { stop_file, caller_lock } = this.spec;
+    if (stop_file !== undefined && existsSync(stop_file)) return true;
+    return caller_lock !== undefined && lockHolder(caller_lock) === undefined;
   }
 
   /** Before the clearing up, during which the clock goes unread and would take that for sleep. */

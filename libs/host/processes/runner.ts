@@ -36,6 +36,7 @@ export interface Launch extends ProcessLimits {
   stdin?: string;
   stdoutPath?: string;
   stopFile?: string;
+  callerLock?: string;
 }
 
 /**
@@ -102,7 +103,7 @@ export async function endSessions(sessionsFolder: string, onTick: () => void): P
 }
 
 function prepare(files: SessionFiles, launch: Launch): SessionSpec {
-  const { argv, cwd, deadline_ms, idle_ms, stopFile, stdoutPath = files.stdout } = launch;
+  const { argv, cwd, deadline_ms, idle_ms, stopFile, callerLock, stdoutPath = files.stdout } = launch;
   const marker = MARKER_PREFIX + randomHex(24);
   const spec: SessionSpec = {
     version: 1,
@@ -113,6 +114,7 @@ function prepare(files: SessionFiles, launch: Launch): SessionSpec {
     stdout: stdoutPath,
     marker,
     stop_file: stopFile,
+    caller_lock: callerLock,
   };
   if (!existsSync(files.spec)) {
     makeFolder(dirname(stdoutPath));

@@ -23,6 +23,8 @@ export interface SessionSpec extends ProcessLimits {
   marker: string;
   /** The process is ended as soon as this file exists. */
   stop_file?: string;
+  /** The process is ended as soon as nobody holds this lock. */
+  caller_lock?: string;
 }
 
 /** The files through which a keeper and any worker that follows it talk. */

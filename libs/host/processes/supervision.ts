@@ -16,6 +16,8 @@ export interface Supervision {
   readonly env: Environment;
   readonly traceParent?: string;
   readonly stopFile?: string;
+  /** For work that nobody takes over: a lock that the caller holds, and without which its processes are ended. */
+  readonly callerLock?: string;
   /** The same name must give the same folder to whoever takes the work over. */
   sessionFolder(name: string): string;
   /** Throws if the caller should let go of the work. */
@@ -33,13 +35,15 @@ export async function runRepeatable(
   launch: Launch,
   reset: () => Promise<void> = async () => {},
 ): Promise<{ exit: ProcessExit; files: SessionFiles }> {
-  const { stopFile, traceParent } = supervision;
+  const { stopFile, callerLock, traceParent } = supervision;
   let interruptions = 0;
   let sleeps = 0;
   for (let attempt = 1; ; attempt++) {
     const folder = supervision.sessionFolder(`${name}-${attempt}`);
     const env = { ...launch.env, TRACEPARENT: traceParent, [WOKE_AT_VARIABLE]: recentWake()?.toString() };
-    const exit = await runSession(folder, { stopFile, ...launch, env }, () => supervision.checkpoint());
+    const exit = await runSession(folder, { stopFile, callerLock, ...launch, env }, () =>
+      supervision.checkpoint(),
+    );
     if (exit.ending === 'stopped') throw new Stopped();
     const again =
       exit.ending === 'lost'

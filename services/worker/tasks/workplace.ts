@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { GATE_FILES } from '#domain/gates/definitions';
 import { changedGateDefinitions } from '#domain/gates/footprint';
 import { changedHookDefinitions } from '#domain/gates/hook-footprint';
 import { snapshotMessage } from '#domain/tasks/commit-message';
 import type { CommitPolicy } from '#domain/tasks/commit-policy';
 import { type TaskWork, worktreeNames } from '#domain/tasks/work';
 import { asSetupFailure, runSetup, type SetupFailure } from '#host/gates/setup';
+import { compareTrees } from '#host/gates/tree-comparison';
 import { Repository } from '#host/git/repository';
 import { snapshot } from '#host/git/snapshot';
 import { trunkRef } from '#host/git/trunk';
@@ -72,22 +72,8 @@ export function snapshotWork(run: Run): Promise<TaskWork> {
 export async function changedDefinitions(run: Run, work: TaskWork): Promise<string[]> {
   const { gates } = run.latest('gate_resolution_completed');
   const { git } = repositoryOf(run);
-  const readerOf = (commit: string) => {
-    const gateFiles = git.readTexts(commit, GATE_FILES);
-    const texts = new Map(GATE_FILES.map((path) => [path, gateFiles.then((files) => files[path])]));
-    // They are awaited one at a time, and a failure is reported by the first.
-    for (const text of texts.values()) text.catch(() => {});
-    return (path: string) => {
-      const text = texts.get(path) ?? git.readTexts(commit, [path]).then((files) => files[path]);
-      texts.set(path, text);
-      return text;
-    };
-  };
   const agent = { command: run.latest('agent_resolved').command, cwd: '.' };
-  const [before, after] = [readerOf(work.base), readerOf(work.commit)];
-  let paths: Promise<string[]> | undefined;
-  const changedPaths = () =>
-    (paths ??= git.list(['diff-tree', '-r', '-z', '--name-only', work.base, work.commit]));
+  const { before, after, changedPaths } = compareTrees(git, work.base, work.commit);
   const changed = await changedGateDefinitions([...gates, agent], before, after, changedPaths);
   const { hooks } = commitPolicyOf(run);
   if (!hooks) return changed;
