@@ -1,8 +1,9 @@
 import type { Binding, Toolset } from '../tool';
 import { memoryInstructions } from './descriptions';
+import { runChecksTool } from './run-checks';
 import { memoryTools } from './tools';
 
-export const memoryToolset = ({ memory }: Binding): Toolset => ({
-  instructions: memoryInstructions(memory.project.key),
-  tools: memoryTools(memory),
+export const memoryToolset = (binding: Binding): Toolset => ({
+  instructions: memoryInstructions(binding.memory.project.key),
+  tools: [...memoryTools(binding.memory), runChecksTool(binding)],
 });
