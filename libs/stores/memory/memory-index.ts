@@ -12,6 +12,7 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS progress (one INTEGER PRIMARY KEY, offset INTEGER, seal TEXT, seq INTEGER);
   CREATE TABLE IF NOT EXISTS causes (cause TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS records (row INTEGER PRIMARY KEY, id TEXT UNIQUE, kind TEXT, shelf TEXT, place INTEGER, likeness TEXT, body TEXT);
+  CREATE TABLE IF NOT EXISTS totals (shelf TEXT PRIMARY KEY, total INTEGER) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS by_shelf ON records (shelf, place) WHERE shelf IS NOT NULL;
   CREATE INDEX IF NOT EXISTS by_likeness ON records (likeness) WHERE likeness IS NOT NULL;
   CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2');
@@ -70,11 +71,18 @@ export class MemoryIndex implements MemoryView {
 
   apply(entries: readonly JournalEntry[], { offset, seal, seq }: Progress): void {
     this.sqlite.transaction(() => {
+      const totals = new Map<string, number>();
       for (const { cause, records } of entries) {
         if (cause !== undefined)
           this.sqlite.run('INSERT OR IGNORE INTO causes VALUES (?)', JSON.stringify(cause));
-        for (const record of records) this.put(record);
+        for (const record of records) this.put(record, totals);
       }
+      for (const [shelf, change] of totals)
+        this.sqlite.run(
+          'INSERT INTO totals VALUES (?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total',
+          shelf,
+          change,
+        );
       this.sqlite.run('REPLACE INTO progress VALUES (1, ?, ?, ?)', offset, seal, seq);
     });
   }
@@ -114,13 +122,18 @@ export class MemoryIndex implements MemoryView {
 
   shelf<Name extends Shelf>(name: Name, first: 'oldest' | 'newest', limit = -1): Shelves[Name][] {
     const order = first === 'oldest' ? 'place, row' : 'place DESC, row DESC';
-    return this.bodies(`SELECT body FROM records WHERE shelf = ? ORDER BY ${order} LIMIT ?`, name, limit);
+    // The addon takes longer to hand over a row than SQLite takes to find it.
+    const [joined] = this.sqlite.rows<{ bodies: string | null }>(
+      `SELECT group_concat(body) AS bodies FROM (SELECT body FROM records WHERE shelf = ? ORDER BY ${order} LIMIT ?)`,
+      name,
+      limit,
+    );
+    return JSON.parse(`[${joined?.bodies ?? ''}]`) as Shelves[Name][];
   }
 
   count(name: Shelf): number {
     return (
-      this.sqlite.rows<{ total: number }>('SELECT count(*) AS total FROM records WHERE shelf = ?', name)[0]
-        ?.total ?? 0
+      this.sqlite.rows<{ total: number }>('SELECT total FROM totals WHERE shelf = ?', name)[0]?.total ?? 0
     );
   }
 
@@ -156,10 +169,18 @@ export class MemoryIndex implements MemoryView {
     return this.sqlite.rows<{ body: string }>(sql, ...values).map(({ body }) => JSON.parse(body) as Record);
   }
 
-  private put(record: MemoryRecord): void {
+  private put(record: MemoryRecord, totals: Map<string, number>): void {
     const { sqlite } = this;
     const { shelf = null, place = null } = shelfOf(record) ?? {};
-    const [known] = sqlite.rows<{ row: number }>('SELECT row FROM records WHERE id = ?', record.id);
+    const [known] = sqlite.rows<{ row: number; shelf: string | null }>(
+      'SELECT row, shelf FROM records WHERE id = ?',
+      record.id,
+    );
+    for (const [name, change] of [
+      [known?.shelf, -1],
+      [shelf, 1],
+    ] as const)
+      if (name) totals.set(name, (totals.get(name) ?? 0) + change);
     const columns = [
       record.id,
       record.kind,
