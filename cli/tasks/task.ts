@@ -36,6 +36,10 @@ export const taskCommand = defineCommand({
         'issue',
         countOption('--issue', "Resolve this issue of the project's GitHub repository", 2 ** 31),
       )
+      .option(
+        'loop',
+        textOption("Claim this open loop of the project's memory; it is the description if you give none"),
+      )
       .option('agent', textOption("A provider to use instead of the project's"))
       .option('wait', {
         type: 'boolean',
@@ -53,11 +57,12 @@ export const taskCommand = defineCommand({
       .option('throttle', THROTTLE_OPTION)
       .example('foundry task myapp "Fix the date parsing bug"', '')
       .example('foundry task myapp --issue 42', '')
+      .example('foundry task myapp --loop loop_5f0c1e7a9b3d42c68e1f07ab', '')
       .example('foundry task myapp --file plan.md --agent codex --no-wait', ''),
   async handler(args) {
     const words = [args.description, ...((args['--'] as string[] | undefined) ?? [])];
     const description = await descriptionOf(words, args.file);
-    if (description.trim() === '' && args.issue === undefined)
+    if (description.trim() === '' && args.issue === undefined && args.loop === undefined)
       throw new UsageError('the task has no description; say what the agent is to do');
     const payload = {
       workflow: 'task',
@@ -65,6 +70,7 @@ export const taskCommand = defineCommand({
       operator_origin: originOf(args.origin),
       agent_provider: args.agent,
       base_ref: args.base,
+      memory_loop: args.loop,
       worker_labels: args.labels,
     };
     await withDaemon(args, async (daemon) => {

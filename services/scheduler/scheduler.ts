@@ -11,6 +11,7 @@ import type { RunningService, ServiceContext } from '#operations/service';
 import { mergePollMs, watchMerges } from './deliveries';
 import { Duties } from './duties';
 import { keepHouse } from './housekeeping';
+import { MemorySweep } from './memory';
 
 /** Also how soon an edit to the pacing files takes effect. */
 const REPAIR_EVERY_MS = 2000;
@@ -24,6 +25,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   const doorbell = new Doorbell();
   const duties = new Duties(logger);
   const sentinels = new SentinelClock(context);
+  const memorySweep = new MemorySweep(context, duties);
   let repairAt = 0;
   let running: WorkItem[] = [];
 
@@ -81,6 +83,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   void loop();
   void duties.repeat('roll call', ROLL_CALL_EVERY_MS, rollCall);
   void duties.repeat('merges', mergePollMs(context), () => watchMerges(context, duties));
+  void duties.repeat('memory', REPAIR_EVERY_MS, () => memorySweep.run());
   void duties.repeat('housekeeping', HOUR_MS, () => keepHouse(context, lanes));
   return {
     // Every step of a pass is atomic or repeatable, so there is nothing to wait for.

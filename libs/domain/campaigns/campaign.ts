@@ -66,6 +66,8 @@ export interface Campaign extends CampaignDefinition {
   stalled_cycles?: number;
   last_run_event_id?: string;
   owner_decisions?: { decision: string; authorized_by: string; decided_at: string }[];
+  /** The places in `owner_decisions` of those that project memory has yet to learn. */
+  memory_due?: number[];
   pending_run_result?: TaskResult;
   /** The owner has answered an escalation about the pending result, so it raises no other. */
   result_answered?: true;

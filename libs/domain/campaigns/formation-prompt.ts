@@ -1,5 +1,6 @@
 import { precondition } from '../errors';
 import type { GateResult } from '../gates/gate';
+import { MEMORY_SECTION_BYTES, memorySection, type Recollection } from '../memory/prompt-section';
 import { describeResults, fenced, sections } from '../tasks/prompts';
 import { explainVerdict } from '../tasks/verdict';
 import { oneLine, truncate } from '../text';
@@ -13,6 +14,8 @@ export interface Situation {
   contextFiles: { path: string; bytes: number | undefined }[];
 }
 
+const LEAST_ROOM = 40;
+
 const RULES = `# Your decision
 
 - Judge whether the mission is done on trunk alone, which is this worktree. Every required gate must pass, and every statement must hold.
@@ -25,19 +28,30 @@ End with one JSON object. Its "decision" is "done", "advance" or "escalate", and
 const listed = (title: string, lines: readonly string[] = []) =>
   lines.length > 0 && `# ${title}\n\n${lines.map((line) => `- ${line}`).join('\n')}`;
 
-/** The owner's words are never cut. The account of the work shrinks until the whole fits. */
+/** The owner's words are never cut. The account of the work shrinks until the whole fits, and then memory does. */
 export function formationPrompt(
   campaign: Campaign,
   results: readonly GateResult[],
   situation: Situation,
+  recollection?: Recollection,
 ): string {
-  let prompt = '';
-  for (const room of [6000, 2500, 800, 200, 40]) {
-    prompt = compose(campaign, results, situation, room);
-    if (Buffer.byteLength(prompt) <= promptLimit(campaign)) return prompt;
+  const limit = promptLimit(campaign);
+  const memory = memorySection(recollection, Math.min(MEMORY_SECTION_BYTES, limit / 4));
+  for (const room of [6000, 2500, 800, 200, LEAST_ROOM]) {
+    const prompt = compose(campaign, results, situation, room, memory);
+    if (Buffer.byteLength(prompt) <= limit) return prompt;
   }
+  const needed = Buffer.byteLength(compose(campaign, results, situation, LEAST_ROOM));
+  if (needed <= limit)
+    return compose(
+      campaign,
+      results,
+      situation,
+      LEAST_ROOM,
+      memorySection(recollection, limit - needed - '\n\n'.length),
+    );
   throw precondition(
-    `the formation's prompt needs ${Buffer.byteLength(prompt)} bytes, over its limit of ${promptLimit(campaign)}; raise budget.stages.formation_prompt_bytes`,
+    `the formation's prompt needs ${needed} bytes, over its limit of ${limit}; raise budget.stages.formation_prompt_bytes`,
   );
 }
 
@@ -46,6 +60,7 @@ function compose(
   results: readonly GateResult[],
   situation: Situation,
   room: number,
+  memory?: string,
 ): string {
   const { cycles_completed, cycles_landed } = countsOf(campaign);
   const last = campaign.pending_run_result;
@@ -80,6 +95,7 @@ function compose(
     `# Trunk\n\n${fenced(truncate(situation.trunk, room))}`,
     situation.preserved &&
       `# Preserved work that trunk lacks\n\n${fenced(truncate(situation.preserved, room))}`,
+    memory,
     RULES,
   );
 }

@@ -72,7 +72,8 @@ export function decide(
   now: number,
 ): CampaignChange {
   requireStatus(campaign, 'decide', ['active', 'paused', 'escalated']);
-  const decided = withDecision(campaign, decision, now);
+  const memory_due = [...(campaign.memory_due ?? []), campaign.owner_decisions?.length ?? 0];
+  const decided = { ...withDecision(campaign, decision, now), memory_due };
   if (campaign.status === 'escalated') return quiet(reactivated(decided, raise, spend));
   const latest = campaign.owner_decisions?.at(-1);
   // Checked before the budget, so that the retry of an answer to an escalation is known as one.

@@ -14,12 +14,16 @@ export function briefOf(request: TaskRequest): string {
     earlier_outcome,
     owner_notes = [],
     base_ref,
+    memory_loop_description: loop,
   } = request;
   const where = base_ref ? ' Its work is carried into this one.' : '';
   return [
     prompt,
     issue &&
       `## Issue #${issue.number}\n\nThe issue's text follows. ${AS_DATA}\n\n${fenced(`${issue.title}\n\n${issue.body}`.trim())}`,
+    loop &&
+      loop !== prompt &&
+      `## Open loop\n\nThe objective is met only if it closes this loop of the project's memory. ${AS_DATA}\n\n${fenced(loop)}`,
     follows_up &&
       '## Follow-up\n\nThe work on this objective is already committed here, and is waiting to be merged. All that is asked now is a further change that answers what follows.',
     feedback && `This is what CI and the reviewers said. ${AS_DATA}\n\n${fenced(feedback)}`,

@@ -67,6 +67,8 @@ interface Assignment {
   failures?: string;
   policy?: CommitPolicy;
   template?: string;
+  /** The section on project memory. */
+  memory?: string;
 }
 
 export function executionPrompt({
@@ -76,6 +78,7 @@ export function executionPrompt({
   failures,
   policy = {},
   template,
+  memory,
 }: Assignment): string {
   const checks = gates.map(
     ({ name, command, cwd, required }) =>
@@ -89,6 +92,7 @@ export function executionPrompt({
     failures === undefined &&
       conflict &&
       `# Earlier work\n\nEarlier work on this objective is at ${conflict.ref} (commit ${conflict.commit}). It conflicts with trunk in ${conflict.files.join(', ')}, so you start from trunk. Reapply what is still needed from it.`,
+    memory,
     `# Checks\n\nThese run on your result, and then an independent reviewer reads it:\n\n${checks.join('\n')}`,
     commitSection(policy, template),
     `# Rules

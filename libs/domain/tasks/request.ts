@@ -20,6 +20,9 @@ export interface TaskRequest {
   /** The item whose pushed branch this task adds a commit to, and what was said about that branch. */
   follows_up?: string;
   follow_up_feedback?: string;
+  /** The loop of project memory that the task claims. Admission adds what the loop says. */
+  memory_loop?: string;
+  memory_loop_description?: string;
   /** Set on a task that maintenance asked for. */
   purpose?: (typeof PURPOSES)[number];
   campaign?: string;
@@ -46,6 +49,8 @@ const SCHEMA: Schema = {
     github_issue: ISSUE_SCHEMA,
     follows_up: NONBLANK,
     follow_up_feedback: { type: 'string' },
+    memory_loop: NONBLANK,
+    memory_loop_description: { type: 'string' },
     purpose: { enum: PURPOSES },
     campaign: { type: 'string' },
     campaign_cycle: { type: 'integer' },

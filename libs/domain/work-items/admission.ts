@@ -12,7 +12,7 @@ import { isRunning, type Lane, type WorkItem } from './work-item';
 interface Purpose
   extends Pick<
     WorkItem,
-    'kind' | 'objective' | 'depends_on' | 'not_before' | 'labels' | 'follows_up' | 'issue_url'
+    'kind' | 'objective' | 'depends_on' | 'not_before' | 'labels' | 'follows_up' | 'issue_url' | 'memory_loop'
   > {
   /** Without one, the root's source picks the lane. */
   lane?: Lane;
@@ -47,7 +47,7 @@ const ADVANCE_SCHEMA: Schema = {
 const housekeeping = (objective: string) => (): Purpose => ({ kind: 'workflow', objective, fleetWide: true });
 
 const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
-  execution_requested({ payload, source }) {
+  execution_requested({ payload, source, throttle }) {
     const {
       prompt,
       purpose,
@@ -56,6 +56,7 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
       not_before,
       worker_labels,
       follows_up,
+      memory_loop,
       github_issue: issue,
     } = parseTaskRequest(payload);
     const isCycle = source?.kind === 'campaign' && source.ref === campaign;
@@ -64,6 +65,7 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
       objective: issue ? issueObjective(issue) : prompt,
       follows_up,
       issue_url: issue?.url,
+      memory_loop: throttle === 'full' ? memory_loop : undefined,
       lane: purpose && 'maintenance',
       depends_on: depends_on?.length ? [...new Set(depends_on)] : undefined,
       not_before: not_before || undefined,

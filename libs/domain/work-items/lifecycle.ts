@@ -3,7 +3,15 @@ import { type FoundryEvent, newRootEvent, stampEvent } from '../events/event';
 import { isObject } from '../json';
 import { oneLine } from '../text';
 import { timestamp } from '../time';
-import { type Disposition, isTerminal, rootOf, type WorkItem, type WorkState } from './work-item';
+import { dueAfterSettling } from './memory-due';
+import {
+  type Defect,
+  type Disposition,
+  isTerminal,
+  rootOf,
+  type WorkItem,
+  type WorkState,
+} from './work-item';
 
 /** An item's new record, and the events that commit with it. */
 export interface ItemChange {
@@ -16,6 +24,7 @@ export interface Settlement {
   reason: string;
   disposition?: Disposition;
   spend?: Spend;
+  defect?: Defect;
 }
 
 const ANNOUNCED = [
@@ -86,7 +95,7 @@ export function takeOver(item: WorkItem, worker: string, now: number): ItemChang
 
 export function settle(
   item: WorkItem,
-  { state, reason, disposition, spend }: Settlement,
+  { state, reason, disposition, spend, defect }: Settlement,
   now: number,
   eventType = 'work_item_settled',
 ): ItemChange {
@@ -106,7 +115,9 @@ export function settle(
   );
   // The trace keeps the root from here on, and a prompt can be a megabyte.
   const traced = isTerminal(change.item) && item.attempt !== undefined;
-  return traced ? { ...change, item: { ...change.item, started_root: undefined } } : change;
+  const started_root = traced ? undefined : item.started_root;
+  const memory_due = dueAfterSettling(change.item, defect);
+  return { ...change, item: { ...change.item, started_root, memory_due } };
 }
 
 /** Sends the item back to wait. Its journal and worktree stay, so its next start carries on. */

@@ -2,6 +2,7 @@ import { awaitsMerge } from '../deliveries/delivery';
 import { plural } from '../text';
 import { type ItemChange, settle } from './lifecycle';
 import { needsOwner } from './lineage';
+import { withoutDue } from './memory-due';
 import { isOpen, type WorkItem } from './work-item';
 
 /** Evidence from git that trunk holds all the work on a ref. */
@@ -39,6 +40,12 @@ export function supersede(item: WorkItem, commit: string, reason: string, now: n
     { state: 'landed', reason, disposition: { ...item.disposition, landed_commit: commit } },
     now,
   );
+}
+
+/** The later item was reviewed anew, so it alone tells memory what landed and what is left. */
+export function landThrough(earlier: WorkItem, later: WorkItem, commit: string, now: number): ItemChange {
+  const change = supersede(earlier, commit, `landed through ${later.id} as ${commit}`, now);
+  return { ...change, item: withoutDue(change.item, { landing: true }) };
 }
 
 export const summarizeReport = ({ settled, findings }: ReconcileReport) =>

@@ -3,6 +3,7 @@ import { payloadsOf, type WorkflowEnding } from '../events/catalogue';
 import type { FoundryEvent } from '../events/event';
 import type { TaskResult } from '../tasks/result';
 import type { Settlement } from './lifecycle';
+import type { Defect } from './work-item';
 
 const ENDINGS = [
   'validation_completed',
@@ -21,7 +22,7 @@ const ENDINGS = [
 export function settlementOf(events: readonly FoundryEvent[]): Settlement {
   const task = payloadsOf(events, 'task_run_completed').at(-1);
   const spend = totalSpend(payloadsOf(events, 'agent_session_ended'));
-  if (task) return { ...taskSettlement(task), spend };
+  if (task) return { ...taskSettlement(task), spend, defect: defectOf(task, events) };
   const ending: (WorkflowEnding & { receipt?: string }) | undefined = ENDINGS.flatMap(
     (type): WorkflowEnding[] => payloadsOf(events, type),
   ).at(-1);
@@ -35,6 +36,13 @@ export function settlementOf(events: readonly FoundryEvent[]): Settlement {
         : undefined,
     spend,
   };
+}
+
+function defectOf(result: TaskResult, events: readonly FoundryEvent[]): Defect | undefined {
+  if (result.verdict !== 'defect') return undefined;
+  const receipt = payloadsOf(events, 'gate_verification_completed').at(-1)?.receipt;
+  const tree = receipt?.tree ?? payloadsOf(events, 'execution_completed').at(-1)?.work?.tree;
+  return { diagnosis: result.diagnosis, receipt: receipt?.id, tree };
 }
 
 function taskSettlement(result: TaskResult): Settlement {

@@ -46,6 +46,21 @@ export interface OperatorAction {
   previous_settled_at?: string;
 }
 
+export interface Defect {
+  diagnosis: string;
+  /** The last checks of the work, and the tree that it had come to. */
+  receipt?: string;
+  tree?: string;
+}
+
+/** What project memory has yet to learn from an item. It commits with the settlement, so no crash loses it. */
+export interface MemoryDue {
+  defect?: Defect;
+  landing?: true;
+  /** It has ended, and may still hold its loop. */
+  claim?: true;
+}
+
 export interface WorkItem {
   id: string;
   project: string;
@@ -92,6 +107,9 @@ export interface WorkItem {
   /** Its place in its repository's queue of landings. */
   landing_ticket?: number;
   spend?: Spend;
+  /** The loop of project memory that it works on. */
+  memory_loop?: string;
+  memory_due?: MemoryDue;
 }
 
 type HasState = Pick<WorkItem, 'state'>;

@@ -11,12 +11,14 @@ import {
   requireStatus,
   resume,
 } from '#domain/campaigns/owner-actions';
+import { messageOf } from '#domain/errors';
 import { newRootEvent } from '#domain/events/event';
 import { readyToStop, requireText } from '#domain/work-items/owner-actions';
 import { isRunning, isSettled, isWaiting, rootOf } from '#domain/work-items/work-item';
 import { requestStop, runFolder, stopRequestOf } from '#stores/runs/run-folder';
 import type { Context } from '../context';
 import { addToLedger, admissionOf } from '../events/emit';
+import { rememberDecisions } from '../memory/campaign-decisions';
 import { endProcessesOf, runningItems } from '../work-items/stop';
 import { campaignSpend } from './queries';
 
@@ -41,14 +43,21 @@ export const pauseCampaign = (context: Context, request: Named) => change(contex
 export const resumeCampaign = (context: Context, request: Named & Raise) =>
   change(context, request, (campaign) => resume(campaign, request, campaignSpend(context, campaign)));
 
-export function decideCampaign(
+export async function decideCampaign(
   context: Context,
   request: Named & Raise & { decision: string },
 ): Promise<CampaignChange> {
   requireText('the decision', request.decision);
-  return change(context, request, (campaign, now) =>
-    decide(campaign, request.decision, request, campaignSpend(context, campaign), now),
-  );
+  try {
+    return await change(context, request, (campaign, now) =>
+      decide(campaign, request.decision, request, campaignSpend(context, campaign), now),
+    );
+  } finally {
+    // Also after a refusal, which is what the retry of a call that died halfway gets. The scheduler does it too.
+    await rememberDecisions(context, request.name).catch((error: unknown) =>
+      context.logger.warn({ campaign: request.name }, `memory will be written later: ${messageOf(error)}`),
+    );
+  }
 }
 
 export async function completeCampaign(

@@ -3,13 +3,14 @@ import { awaitsMerge, type Delivered } from '#domain/deliveries/delivery';
 import { advanceAfterMerge, conclude, dropFollowUps, type Fate } from '#domain/deliveries/outcome';
 import { type Project, trunkOf } from '#domain/registry/project';
 import { openLineage } from '#domain/work-items/lineage';
-import { supersede } from '#domain/work-items/reconciliation';
+import { landThrough } from '#domain/work-items/reconciliation';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
 import { fetchTip } from '#host/git/trunk';
 import type { LedgerDraft, LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
 import { admissionOf } from '../events/emit';
+import { rememberSoon } from '../memory/settled-work';
 
 export function stillWaiting(ledger: LedgerView, { id }: WorkItem): Delivered | undefined {
   const item = ledger.get(id);
@@ -35,6 +36,7 @@ export async function concludeAll(
       return change.item;
     }),
   );
+  await rememberSoon(context, settled);
   const landed = settled.filter(({ state }) => state === 'landed');
   const git = new Git(project.path);
   for (const { disposition } of landed) {
@@ -57,7 +59,7 @@ export function afterWaiting(
   const commit = settled.state === 'landed' ? settled.disposition?.landed_commit : undefined;
   if (commit && waited.resumes) {
     for (const earlier of openLineage(waited, ledger.unfinished(), (id) => ledger.get(id)))
-      ledger.apply(supersede(earlier, commit, `landed through ${waited.id} as ${commit}`, now));
+      ledger.apply(landThrough(earlier, waited, commit, now));
   }
   for (const dropped of dropFollowUps(waited, ledger.unfinished(), now)) ledger.apply(dropped);
   const goesOn =

@@ -10,6 +10,7 @@ import { lowDisk } from '#host/disk';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
 import { projectProviderName } from '../agents/providers';
 import type { Context } from '../context';
+import { checkClaim, describingLoop, loopOf, whileClaiming } from '../memory/loop-claims';
 
 export interface Emitted {
   event: FoundryEvent;
@@ -53,8 +54,26 @@ export async function emit(context: Context, emission: Emission): Promise<Emitte
 }
 
 /** Queues a workflow. Admitting the same root again returns the same item. */
-export function admitRoot(context: Context, root: FoundryEvent): Promise<Emitted & { item: WorkItem }> {
+export async function admitRoot(
+  context: Context,
+  given: FoundryEvent,
+): Promise<Emitted & { item: WorkItem }> {
+  const loop = loopOf(given);
+  if (loop === undefined) return queue(context, given, admissionOf(context, given));
+  const project = findProject(context.registry.list(), given.project).name;
+  const root = await describingLoop(context, given, loop);
   const admission = admissionOf(context, root);
+  const claim = { project, loop, item: admission.item.id };
+  if (root.throttle === 'full') return whileClaiming(context, claim, () => queue(context, root, admission));
+  await checkClaim(context, claim);
+  return queue(context, root, admission);
+}
+
+function queue(
+  context: Context,
+  root: FoundryEvent,
+  admission: ItemChange,
+): Promise<Emitted & { item: WorkItem }> {
   if (admission.item.lane === 'interactive' && lowDisk(context.home.worktrees, context.env))
     admission.item.submitted_on_low_disk = true;
   return context.ledger.update((ledger) => {

@@ -44,6 +44,9 @@ export function* checkStores(context: Context): Generator<Inconsistency> {
       ),
     ),
     ...receipts.ids().map((id) => () => receipts.find(id)),
+    ...context.memory.keys().map((key) => () => {
+      for (const _line of context.memory.journalOf(key).entries());
+    }),
   ];
   for (const read of readers) {
     try {

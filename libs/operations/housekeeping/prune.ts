@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { messageOf } from '#domain/errors';
 import { isWorkflowRoot, type Outbox } from '#domain/events/event';
 import {
   cutoffsOf,
@@ -21,6 +22,7 @@ import { homeEntries } from '#stores/housekeeping/home-files';
 import { Sweeper, type Tally } from '#stores/housekeeping/sweeper';
 import { runFolder } from '#stores/runs/run-folder';
 import type { Context } from '../context';
+import { citedReceipts } from '../memory/citations';
 
 /** Throws if retention.json cannot be read, so that nothing is pruned on a guess. */
 export function retentionPolicy({ home, env }: Context): RetentionPolicy {
@@ -93,12 +95,16 @@ async function pruneTranscripts({ home }: Context, { expired, remove }: Sweep): 
     if (ids.has(itemOfTranscript(name))) await remove(join(home.agentSessions, name));
 }
 
-async function pruneLogs(context: Context, { expired, kept, remove }: Sweep): Promise<void> {
+async function pruneLogs(context: Context, { expired, kept, remove, sweeper }: Sweep): Promise<void> {
   const folderOf = ({ id }: WorkItem) => runFolder(context.home, id).root;
   const present = new Set(namesIn(context.home.runs));
   const going = expired.filter((item) => present.has(basename(folderOf(item))));
   if (going.length === 0) return;
-  const needed = await receiptsOf(context, kept);
+  const cited = await citedReceipts(context, going).catch((error: unknown) => {
+    sweeper.failures.push(`no logs were pruned, since memory may cite them: ${messageOf(error)}`);
+  });
+  if (!cited) return;
+  const needed = new Set([...cited, ...(await receiptsOf(context, kept))]);
   for (const item of going) {
     // The journal is all that ties a receipt to its item, so it goes after the receipt's logs.
     for (const id of await receiptsOf(context, [item]))

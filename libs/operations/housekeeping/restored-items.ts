@@ -22,7 +22,7 @@ import { shellWord } from '#domain/text';
 import { settle } from '#domain/work-items/lifecycle';
 import { openLineage } from '#domain/work-items/lineage';
 import { hold } from '#domain/work-items/owner-actions';
-import { supersede } from '#domain/work-items/reconciliation';
+import { landThrough } from '#domain/work-items/reconciliation';
 import { isWaiting, type WorkItem } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
 import { fetchTip } from '#host/git/trunk';
@@ -79,7 +79,7 @@ export async function adjustRestoredItems(
       const commit = landings.get(item.id)?.commit;
       if (commit === undefined) continue;
       for (const earlier of openLineage(item, ledger.unfinished(), (id) => ledger.get(id)))
-        ledger.apply(supersede(earlier, commit, `landed through ${item.id} as ${commit}`, now));
+        ledger.apply(landThrough(earlier, item, commit, now));
     }
     return unfinished.flatMap((before) => {
       const { id, state, reason } = ledger.get(before.id) ?? before;

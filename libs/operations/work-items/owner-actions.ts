@@ -13,6 +13,7 @@ import { projectProviderName } from '../agents/providers';
 import type { Context } from '../context';
 import { afterWaiting } from '../deliveries/conclusion';
 import { addToLedger } from '../events/emit';
+import { rememberSoon } from '../memory/settled-work';
 import { planPacing } from '../pacing/pacing';
 import { findPreservedWork } from './preserved-work';
 import { getWorkItem, itemIn } from './queries';
@@ -29,19 +30,21 @@ function checkRequest({ id, operator_origin }: OwnerRequest): void {
   requireText('operator_origin', operator_origin);
 }
 
-function act(
+async function act(
   context: Context,
   request: OwnerRequest,
   decide: (item: WorkItem, ledger: LedgerDraft, now: number) => ItemChange,
 ): Promise<WorkItem> {
   checkRequest(request);
-  return context.ledger.update((ledger) => {
+  const changed = await context.ledger.update((ledger) => {
     const item = itemIn(ledger, request.id);
     const change = decide(item, ledger, Date.now());
     ledger.apply(change);
     if (awaitsMerge(item) && !awaitsMerge(change.item)) afterWaiting(context, ledger, item, change.item);
     return change.item;
   });
+  await rememberSoon(context, [changed]);
+  return changed;
 }
 
 export function closeWorkItem(

@@ -20,6 +20,7 @@ import { localTip } from '#host/git/trunk';
 import { namesIn } from '#stores/files/atomic';
 import type { Context } from '../context';
 import { watchDeliveries } from '../deliveries/watch';
+import { rememberSoon } from '../memory/settled-work';
 import { findPreservedWork } from './preserved-work';
 
 /** Settles the project's open items whose work is provably on trunk. */
@@ -56,6 +57,7 @@ export async function settleSuperseded(
       if (unchanged) ledger.apply(supersede(item, commit, `superseded by ${commit}`, Date.now()));
       return unchanged;
     });
+    if (applied) await rememberSoon(context, [item]);
     if (applied) settled.push({ item_id: item.id, project: project.name, commit });
   }
   return settled;

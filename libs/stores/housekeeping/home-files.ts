@@ -17,6 +17,7 @@ const isLock = (name: string) => name.endsWith('.lock') || /^runs\/.*\/lock$/.te
 const disposablePaths = (home: Home) => [
   home.redis,
   home.locks,
+  home.memoryIndex,
   home.worktrees,
   home.instanceLock,
   home.token,

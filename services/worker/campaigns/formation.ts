@@ -11,6 +11,7 @@ import { type Checkable, runGates } from '#host/gates/run-gates';
 import type { Worktree } from '#host/git/worktree';
 import { Stopped } from '#host/processes/supervision';
 import { campaignSpend } from '#operations/campaigns/queries';
+import { recall } from '#operations/memory/recall';
 import { agentTurn, BudgetSpent } from '../agents/agent-turn';
 import type { BlockScope } from '../engine/block';
 import { onPinnedTrunk } from '../gates/trunk-worktree';
@@ -28,7 +29,9 @@ export function form(
     const results = await scope.step(`${name}-gates`, () =>
       runDoneGates(scope, name, campaign, worktree, work),
     );
-    const prompt = formationPrompt(campaign, results, await situationOf(scope, campaign, worktree));
+    const situation = await situationOf(scope, campaign, worktree);
+    const recollection = await recall(scope.run.context, campaign.project, campaign.mission);
+    const prompt = formationPrompt(campaign, results, situation, recollection);
     const outcome = await ask(scope, name, prompt, worktree);
     return {
       results,

@@ -17,6 +17,9 @@ export interface Applied {
 export const campaignName = (run: Run) =>
   (run.root.payload as Payloads['campaign_advance_requested']).campaign;
 
+/** That memory has caught up with a campaign is no reason to form it again. */
+const substanceOf = (campaign: Campaign) => canonicalJson({ ...campaign, memory_due: undefined });
+
 /** Applies an outcome if the campaign is still as it was `seen`. Nothing is returned if it has been edited. */
 export async function apply(
   run: Run,
@@ -31,7 +34,7 @@ export async function apply(
     const unchanged = (kept: Outcome | undefined) => ({ campaign, events: [], outcome: kept });
     if (campaign.last_advance?.event_id === run.root.id) return unchanged(campaign.last_advance.outcome);
     if (standDown(campaign)) return unchanged(standDown(campaign));
-    if (seen && canonicalJson(campaign) !== canonicalJson(seen)) return unchanged(undefined);
+    if (seen && substanceOf(campaign) !== substanceOf(seen)) return unchanged(undefined);
     return { ...applyOutcome(campaign, run.root.id, outcome, results, Date.now()), outcome };
   });
   const base_ref = seen && ledger.read((view) => baseRefFor(seen, view.unfinished()));

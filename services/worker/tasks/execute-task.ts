@@ -2,6 +2,7 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { EXECUTOR } from '#domain/agents/provider';
 import type { KnownEvent } from '#domain/events/catalogue';
+import { memorySection } from '#domain/memory/prompt-section';
 import { briefOf } from '#domain/tasks/brief';
 import { proposedSubject } from '#domain/tasks/commit-subject';
 import { judgeTurn, type TurnFacts } from '#domain/tasks/judgement';
@@ -12,6 +13,7 @@ import { BLOCKER_FILE } from '#domain/tasks/work';
 import { oneLine, truncate } from '#domain/text';
 import { onTrunk } from '#host/git/trunk';
 import type { Worktree } from '#host/git/worktree';
+import { recall } from '#operations/memory/recall';
 import { readTail } from '#stores/files/lines';
 import { agentTurn } from '../agents/agent-turn';
 import type { Block } from '../engine/block';
@@ -29,8 +31,16 @@ export const executeTask: Block = {
   async execute(scope) {
     const { run, trigger } = scope;
     const repair = trigger.event_type === 'retry_requested' ? trigger.payload : undefined;
+    const request = parseTaskRequest(run.root.payload);
+    const subject = [
+      request.prompt,
+      request.memory_loop_description,
+      request.github_issue?.title,
+      request.github_issue?.body,
+    ].join('\n');
     const prompt = executionPrompt({
-      objective: briefOf(parseTaskRequest(run.root.payload)),
+      objective: briefOf(request),
+      memory: memorySection(await recall(run.context, run.item.project, subject)),
       gates: run.latest('gate_resolution_completed').gates,
       conflict: run.latest('task_run_started').conflict,
       failures: repair?.failure_context,

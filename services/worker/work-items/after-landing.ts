@@ -1,7 +1,7 @@
 import { messageOf } from '#domain/errors';
 import { trunkOf } from '#domain/registry/project';
 import { openLineage } from '#domain/work-items/lineage';
-import { supersede } from '#domain/work-items/reconciliation';
+import { landThrough } from '#domain/work-items/reconciliation';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { proveOnTrunk } from '#host/git/supersession';
 import { localTip } from '#host/git/trunk';
@@ -17,8 +17,7 @@ export async function afterLanding(run: Run, commit: string): Promise<void> {
   if (item.resumes !== undefined) {
     await run.updateItem((ledger) => {
       lineage = openLineage(item, ledger.unfinished(), (id) => ledger.get(id));
-      for (const earlier of lineage)
-        ledger.apply(supersede(earlier, commit, `landed through ${item.id} as ${commit}`, Date.now()));
+      for (const earlier of lineage) ledger.apply(landThrough(earlier, item, commit, Date.now()));
     });
   }
   try {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { totalSpend } from '#domain/agents/cost';
 import { hasEnded } from '#domain/campaigns/campaign';
+import { messageOf } from '#domain/errors';
 import { payloadsOf } from '#domain/events/catalogue';
 import { type FoundryEvent, isWorkflowRoot } from '#domain/events/event';
 import { deferForFault, holdOn } from '#domain/pacing/provider-holds';
@@ -9,9 +10,12 @@ import { traceOf } from '#domain/runs/trace';
 import { listSome } from '#domain/text';
 import { admit } from '#domain/work-items/admission';
 import { type ItemChange, requeue, type Settlement, settle } from '#domain/work-items/lifecycle';
+import { ancestryOf } from '#domain/work-items/lineage';
+import { withoutDue } from '#domain/work-items/memory-due';
 import { settlementOf } from '#domain/work-items/settlement';
-import type { WorkItem } from '#domain/work-items/work-item';
+import type { MemoryDue, WorkItem } from '#domain/work-items/work-item';
 import { projectProviderName } from '#operations/agents/providers';
+import { rememberSoon, writeDue } from '#operations/memory/settled-work';
 import type { Awaiting, Deferred, Run } from '../engine/run';
 import { afterLanding } from './after-landing';
 
@@ -23,8 +27,10 @@ export async function settleRun(run: Run): Promise<void> {
   const settlement = settlementOf(history.events);
   const commit = settlement.disposition?.landed_commit;
   if (commit !== undefined && run.find('task_run_completed')) await afterLanding(run, commit);
+  const written = await rememberAhead(run, settlement);
   await run.updateItem((ledger, item) => {
-    ledger.apply(settle(item, settlement, Date.now()));
+    const settled = settle(item, settlement, Date.now());
+    ledger.apply({ ...settled, item: withoutDue(settled.item, written) });
     // In the same commit, so that a crash can neither lose nor repeat what follows.
     for (const root of history.events.slice(1).filter(isWorkflowRoot)) {
       const { item: next, events } = admitChild(run, root);
@@ -33,6 +39,28 @@ export async function settleRun(run: Run): Promise<void> {
     }
   });
   run.context.logger.info({ item: run.item.id, state: settlement.state }, 'settled a run');
+  if (run.item.memory_loop === undefined) return;
+  // The claim may be in the name of an item that this one resumed.
+  await rememberSoon(
+    run.context,
+    run.context.ledger.read((ledger) => ancestryOf(run.item, (id) => ledger.get(id))),
+  );
+}
+
+/**
+ * Memory goes first, so that whoever sees the item settle finds it written; the finished journal gives a successor
+ * the same settlement. Returns what the item no longer owes.
+ */
+async function rememberAhead({ context, item }: Run, settlement: Settlement): Promise<MemoryDue> {
+  const { item: settled } = settle(item, settlement, Date.now());
+  try {
+    await writeDue(context, settled);
+    // Until the ledger says that it has ended, another item can still pass the claim to it.
+    return { ...settled.memory_due, claim: undefined };
+  } catch (error) {
+    context.logger.warn({ item: item.id }, `memory will be written later: ${messageOf(error)}`);
+    return {};
+  }
 }
 
 /** Unlike a client's root it is never refused, which would leave nothing to say why. It fails when it runs. */

@@ -1,0 +1,42 @@
+import { isTerminal, type WorkItem } from '#domain/work-items/work-item';
+import type { Context } from '#operations/context';
+import { rememberDecisions } from '#operations/memory/campaign-decisions';
+import { keysBeingClaimed, releaseAbandonedClaim } from '#operations/memory/loop-claims';
+import { rememberItem } from '#operations/memory/settled-work';
+import type { LedgerView } from '#stores/work-items/ledger-state';
+import type { Duties } from './duties';
+
+/** Finishes the memory writes that a crash, or a memory that could not be written, has left undone. */
+export class MemorySweep {
+  /** Terminal items that owe nothing. They never will, so history is read only once. */
+  private readonly clear = new Set<string>();
+  /** The ledger as it was when nothing was owed. Its view is the same object until it changes. */
+  private quiet: LedgerView | undefined;
+
+  constructor(
+    private readonly context: Context,
+    private readonly duties: Duties,
+  ) {}
+
+  async run(): Promise<void> {
+    const { context, duties } = this;
+    for (const key of keysBeingClaimed(context))
+      await duties.apart(`claim in ${key}`, () => releaseAbandonedClaim(context, key));
+    for (const { id } of context.ledger.read((ledger) => this.owing(ledger)))
+      await duties.apart(`memory of ${id}`, () => rememberItem(context, id));
+    for (const { name } of context.campaigns.list().filter(({ memory_due }) => memory_due))
+      await duties.apart(`memory of campaign ${name}`, () => rememberDecisions(context, name));
+  }
+
+  private owing(ledger: LedgerView): WorkItem[] {
+    if (ledger === this.quiet) return [];
+    const items =
+      this.clear.size === 0
+        ? ledger.all()
+        : ledger.ids().flatMap((id) => (this.clear.has(id) ? [] : (ledger.get(id) ?? [])));
+    for (const item of items) if (isTerminal(item) && !item.memory_due) this.clear.add(item.id);
+    const owing = items.filter(({ memory_due }) => memory_due);
+    this.quiet = owing.length === 0 ? ledger : undefined;
+    return owing;
+  }
+}
