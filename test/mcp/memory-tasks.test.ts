@@ -148,6 +148,30 @@ test('a defect proposes a finding and keeps the claim, which a resumption carrie
   expect([writes(project, 'task_defect'), writes(project, 'task_landed')]).toEqual([1, 1]);
 });
 
+test('work that the owner merged by hand is remembered, and its loop released', async () => {
+  const project = await create({ review: DEFECT });
+  const { id } = await project.run({ memory_loop: await openLoop(project) });
+  project.repository.git('merge', '--ff-only', stored(id)?.disposition?.preservation_ref ?? '');
+  await foundry.client.emit({ event_type: 'work_reconcile_started', project: project.name });
+  await caughtUp(id);
+  expect(records(project, 'work_item')).toMatchObject([{ id, commit: project.repository.trunk }]);
+  expect([loopIn(project)?.status, loopIn(project)?.owner]).toEqual(['open', undefined]);
+});
+
+test('a claim passes to the resumption of an item that is closed, and its remainder releases it', async () => {
+  const project = await create({ review: DEFECT });
+  const { id } = await project.run({ memory_loop: await openLoop(project) });
+  project.script({ execute: 'pause work', review: remainder('Add a test') });
+  await foundry.client.resumeWorkItem({ id, ...owner });
+  await project.pausedAt('work');
+  await foundry.client.closeWorkItem({ id, reason: 'Carried on', ...owner });
+  const heir = itemsOf(project).find(({ resumes }) => resumes === id)?.id ?? '';
+  expect(loopIn(project)?.owner).toBe(heir);
+  project.release('work');
+  await caughtUp(heir);
+  expect([loopIn(project)?.status, loopIn(project)?.owner]).toEqual(['open', undefined]);
+});
+
 test('a loop that the gate will not resolve stays open and is released', async () => {
   const project = await create({ execute: FIX, review: remainder('Explain it') });
   await project.run();
