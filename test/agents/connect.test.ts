@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { FOUNDRY_WORK } from '#domain/connect/foundry-work';
 import { TestFoundry } from '#test/foundry';
+import { startModelRelay } from '#test/model-relay';
 import { startModelServer } from '#test/model-server';
 import { inCheckout, launch } from '#test/processes';
 import { TestRepository } from '#test/repository';
@@ -32,7 +33,7 @@ const CLIENTS = [
   {
     client: 'claude',
     args: ['-p', '--model', 'sonnet', '--allowedTools', 'mcp__foundry'],
-    tool: { name: 'mcp__foundry__start_session' },
+    tool: 'mcp__foundry__start_session',
     env: (url: string) => ({
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: 'dummy',
@@ -43,13 +44,14 @@ const CLIENTS = [
   {
     client: 'codex',
     args: ['exec', '-m', 'gpt-5.5', '-'],
-    tool: { name: 'start_session', namespace: 'mcp__foundry' },
+    tool: 'start_session',
+    namespace: 'mcp__foundry',
     env: (url: string, project: string) => ({ CODEX_HOME: codexHome(url, project), MOCK_KEY: 'dummy' }),
   },
   {
     client: 'opencode',
     args: ['run', '-m', 'mock/m', '--title', 'Begin'],
-    tool: { name: 'foundry_start_session' },
+    tool: 'foundry_start_session',
     env: (url: string) => ({
       OPENCODE_CONFIG_CONTENT: JSON.stringify({
         share: 'disabled',
@@ -83,18 +85,19 @@ function runClient(foundry: TestFoundry, cwd: string, [client, ...args]: string[
 const createShop = (foundry: TestFoundry) =>
   TestRepository.create(join(foundry.folder, 'shop'), { 'app.txt': 'app' });
 
-describe.each(CLIENTS)('$client', ({ client, args, tool, env }) => {
+describe.each(CLIENTS)('$client', ({ client, args, tool, namespace, env }) => {
   /** Has the model call `start_session`, and expects the session in the home of `keeper`. */
   async function startsSession(foundry: TestFoundry, keeper: TestFoundry, flags: string[], secrets = {}) {
-    const call = { ...tool, arguments: JSON.stringify({ project_key: 'shop', agent_name: client }) };
+    const call = { name: tool, arguments: JSON.stringify({ project_key: 'shop', agent_name: client }) };
     const model = await startModelServer(({ afterTool }) =>
       afterTool ? { content: 'Begun.' } : { toolCalls: [call] },
     );
+    const { url, bodies } = await startModelRelay(model.url, namespace);
     const { path } = createShop(foundry);
     const connected = await foundry.cli(['connect', client, '--apply', ...flags], { cwd: path });
     expect(connected).toMatchObject({ code: 0, stderr: '' });
 
-    const run = await runClient(foundry, path, [client, ...args], { ...env(model.url, path), ...secrets });
+    const run = await runClient(foundry, path, [client, ...args], { ...env(url, path), ...secrets });
     expect(run).toMatchObject({ code: 0, stdout: expect.stringContaining('Begun.') });
     const answered = model.requests.find(({ afterTool }) => afterTool)?.text ?? '';
     const result = JSON.stringify(
@@ -102,13 +105,13 @@ describe.each(CLIENTS)('$client', ({ client, args, tool, env }) => {
     );
     expect(result).toMatch(/ses_\w+/);
     expect(keeper.read('memory/shop/journal.jsonl')).toContain(/ses_\w+/.exec(result)?.[0]);
-    return { model, path };
+    return { bodies, path };
   }
 
   test('finds the skill, starts a session, and is disconnected without a trace', async () => {
     const foundry = await TestFoundry.prepare();
-    const { model, path } = await startsSession(foundry, foundry, []);
-    expect(model.requests[0]?.text).toContain(FOUNDRY_WORK.description.slice(0, 40));
+    const { bodies, path } = await startsSession(foundry, foundry, []);
+    expect(bodies[0]).toContain(FOUNDRY_WORK.description.slice(0, 40));
 
     expect((await foundry.cli(['connect', client, '--remove'], { cwd: path })).code).toBe(0);
     expect(new TestRepository(path).git('status', '--porcelain')).toBe('');

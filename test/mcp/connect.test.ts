@@ -216,8 +216,6 @@ test.concurrent.each(['--apply', '--remove'])(
     const start = snapshot(root);
     await run(flag);
     const end = snapshot(root);
-    // A new file is private until it is whole.
-    const content = (entry?: string) => entry?.replace(/^\d+/, '');
 
     let step = 1;
     for (; ; step++) {
@@ -226,7 +224,7 @@ test.concurrent.each(['--apply', '--remove'])(
       const { code } = await run(flag, { NODE_OPTIONS, CRASH_IN: root, CRASH_AT_STEP: String(step) });
       if (code !== null) break;
       for (const path of ['.mcp.json', SKILL, RECORD])
-        expect([content(start[path]), content(end[path])]).toContain(content(snapshot(root)[path]));
+        expect([start[path], end[path]]).toContain(snapshot(root)[path]);
       expect((await run(flag)).code).toBe(0);
       expect(snapshot(root)).toEqual(end);
     }

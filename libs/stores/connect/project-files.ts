@@ -4,6 +4,7 @@ import {
   lstatSync,
   mkdirSync,
   realpathSync,
+  renameSync,
   rmdirSync,
   rmSync,
   statSync,
@@ -12,9 +13,20 @@ import { basename, dirname, join, relative } from 'node:path';
 import { type Change, foldersAbove } from '#domain/connect/plan';
 import { exactText } from '#domain/connect/settings-format';
 import { FoundryError, hasCode, precondition } from '#domain/errors';
+import { randomHex } from '#domain/ids';
 import { checkSize } from '#domain/limits';
 import { ifPresent, namesIn, replaceFile, sizeOf, syncFolder } from '../files/atomic';
 import { readStoreBytes } from '../files/json-store';
+
+/** A store is private to its user, but this file is as readable as the folder around it from the moment it appears. */
+function createReadable(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const staged = `${path}.${randomHex(8)}.tmp`;
+  replaceFile(staged, text);
+  chmodSync(staged, statSync(dirname(path)).mode & 0o644);
+  renameSync(staged, path);
+  syncFolder(dirname(path));
+}
 
 /** Files in somebody's project, by their paths from its real root. No link is followed out of it. */
 export class ProjectFiles {
@@ -58,10 +70,8 @@ export class ProjectFiles {
       syncFolder(dirname(place));
       return;
     }
-    // Stores are private to their user, but these are as readable as the project around them.
-    mkdirSync(dirname(place), { recursive: true });
-    replaceFile(place, after);
-    if (before === undefined) chmodSync(place, statSync(dirname(place)).mode & 0o644);
+    if (before === undefined) createReadable(place, after);
+    else replaceFile(place, after);
   }
 
   /** Deletes the temporary files that a killed write of `path` left. Only safe under the project's lock. */
@@ -69,7 +79,7 @@ export class ProjectFiles {
     const place = this.locate(path);
     const target = ifPresent(() => realpathSync(place)) ?? place;
     for (const name of namesIn(dirname(target))) {
-      if (/^(.*)\.[\da-f]{8}\.tmp$/.exec(name)?.[1] === basename(target))
+      if (/^(.*?)(\.[\da-f]{8}\.tmp)+$/.exec(name)?.[1] === basename(target))
         rmSync(join(dirname(target), name), { force: true });
     }
   }
