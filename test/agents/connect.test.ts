@@ -111,7 +111,7 @@ describe.each(CLIENTS)('$client', ({ client, args, tool, namespace, env }) => {
   test('finds the skill, starts a session, and is disconnected without a trace', async () => {
     const foundry = await TestFoundry.prepare();
     const { bodies, path } = await startsSession(foundry, foundry, []);
-    expect(bodies[0]).toContain(FOUNDRY_WORK.description.slice(0, 40));
+    expect(bodies[0]).toContain(FOUNDRY_WORK.name);
 
     expect((await foundry.cli(['connect', client, '--remove'], { cwd: path })).code).toBe(0);
     expect(new TestRepository(path).git('status', '--porcelain')).toBe('');

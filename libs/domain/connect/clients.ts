@@ -1,5 +1,5 @@
 import { invalid } from '../errors';
-import type { JsonObject } from '../json';
+import { type JsonObject, tryParseJson } from '../json';
 import type { ClientName } from './client-names';
 import { jsonSettings } from './json-settings';
 import type { Server } from './server';
@@ -20,8 +20,8 @@ export interface Client {
   /** Text that it would replace in a value, with no way to escape it. */
   placeholder?: RegExp;
   entry(server: Server): JsonObject;
-  /** What is left for the owner to do. */
-  nextSteps(root: string): string[];
+  /** What is left for the owner to do, once the settings file has this text. */
+  nextSteps(root: string, settings: string): string[];
 }
 
 function variables(key: string, { environment, passed }: Server, byName: (name: string) => string) {
@@ -45,7 +45,12 @@ export const CLIENTS: Record<ClientName, Client> = {
       ...variables('env', server, (name) => `\${${name}:-}`),
       timeout: TOOL_TIMEOUT_SECONDS * 1000,
     }),
-    nextSteps: (root) => [`Start Claude Code in ${root}, and approve the server "foundry" when it asks.`],
+    nextSteps: (root, settings) => [
+      ...(tryParseJson(settings.trimStart()) === undefined
+        ? ['Take the comments and trailing commas out of .mcp.json: Claude Code reads it only as plain JSON.']
+        : []),
+      `Start Claude Code in ${root}, and approve the server "foundry" when it asks.`,
+    ],
   },
   codex: {
     title: 'Codex',

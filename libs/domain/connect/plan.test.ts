@@ -59,3 +59,8 @@ test('a path that the client would expand, and an address with a password, are r
   expect(() => entryFor(client, serverFor(choices))).toThrow('would replace {env:A}');
   expect(() => serverFor({ ...choices, address: 'https://me:secret@host' })).toThrow('"https://…@host"');
 });
+
+test('the owner is told when Claude Code could not read its settings', () => {
+  expect(CLIENTS.claude.nextSteps('/shop', '// mine\n{}').join()).toContain('plain JSON');
+  expect(CLIENTS.claude.nextSteps('/shop', '\ufeff{}').join()).not.toContain('plain JSON');
+});

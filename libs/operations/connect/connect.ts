@@ -81,7 +81,9 @@ export async function connectClient(context: Context, request: ConnectRequest): 
     server,
     changes: changes.map(summarize),
     record: store.path,
-    next_steps: server ? client.nextSteps(root) : [],
+    next_steps: server
+      ? client.nextSteps(root, changes.find(({ subject }) => subject === client.key)?.after ?? '')
+      : [],
   };
 }
 
