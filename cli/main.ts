@@ -6,6 +6,7 @@ import { logsCommand } from './agents/logs';
 import { campaignCommand } from './campaigns/commands';
 import { refuseOffline } from './client/connect';
 import { UsageError } from './command';
+import { connectCommand } from './connect/connect';
 import { downCommand, serveCommand, upCommand } from './daemon/commands';
 import { doctorCommand } from './doctor/doctor';
 import { emitCommand, watchCommand } from './events/commands';
@@ -74,6 +75,7 @@ const cli = yargs(hideBin(process.argv))
   .command(pacingCommand)
   .command(spendCommand)
   .command(memoryCommand)
+  .command(connectCommand)
   .command(mcpCommand)
   .command(gatesCommand)
   .command(validateCommand)
