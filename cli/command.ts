@@ -1,5 +1,7 @@
 import { hostname } from 'node:os';
 import type { CommandModule } from 'yargs';
+import { isOneOf } from '#domain/json';
+import { didYouMean } from '#domain/text';
 
 export interface GlobalOptions {
   addr: string | undefined;
@@ -40,6 +42,13 @@ export const countOption = (flag: string, describe: string, most: number) =>
       throw new UsageError(`${flag} takes one whole number, up to ${most}`);
     },
   }) as const;
+
+/** One of `choices`, in any case. `what` begins the refusal. */
+export function chosen<T extends string>(what: string, word: string, choices: readonly T[]): T {
+  const name = word.trim().toLowerCase();
+  if (isOneOf(choices, name)) return name;
+  throw new UsageError(`${what} "${word}"${didYouMean(name, choices)}; use ${choices.join(', ')}`);
+}
 
 export const listOption = (describe: string) =>
   ({ type: 'string', array: true, requiresArg: true, describe }) as const;

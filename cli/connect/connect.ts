@@ -1,9 +1,9 @@
 import { CLIENT_NAMES } from '#domain/connect/client-names';
-import { isOneOf } from '#domain/json';
-import { didYouMean, shellWord } from '#domain/text';
+import { shellWord } from '#domain/text';
 import { DEFAULT_DAEMON_ADDRESS } from '#domain/transport';
 import type { ConnectReport } from '#operations/connect/connect';
-import { defineCommand, textOption, UsageError } from '../command';
+import { chosen, defineCommand, textOption, UsageError } from '../command';
+import { TOOLS_OPTION, toolsetsIn } from '../mcp/command';
 import { isRemote, REMOTE_OPTION } from '../memory/open';
 import { table } from '../output/table';
 import { indent, plain, print, printJson } from '../output/terminal';
@@ -19,7 +19,7 @@ export const connectCommand = defineCommand({
       .option('apply', { type: 'boolean', describe: 'Make the connection, or bring it up to date' })
       .option('remove', { type: 'boolean', describe: 'Take away what --apply added' })
       .option('remote', REMOTE_OPTION)
-      .option('tools', textOption('The subjects to offer, with commas between (else all)'))
+      .option('tools', TOOLS_OPTION)
       .example('foundry connect claude --dry-run', '')
       .example('foundry connect opencode --project ~/src/shop --apply', ''),
   async handler(args) {
@@ -34,24 +34,13 @@ export const connectCommand = defineCommand({
       mode: args.apply ? 'apply' : args.remove ? 'remove' : 'dry_run',
       project: args.project ?? '.',
       address: isRemote(args) ? address : undefined,
-      tools: args.tools === undefined ? undefined : await toolsetsIn(args.tools),
+      // A slip is refused now, since a client would show only that the server failed to start.
+      tools: await toolsetsIn(args.tools),
     });
     if (args.json) printJson(report);
     else print(plain(describeReport(report)));
   },
 });
-
-function chosen<T extends string>(what: string, word: string, choices: readonly T[]): T {
-  const name = word.trim().toLowerCase();
-  if (isOneOf(choices, name)) return name;
-  throw new UsageError(`${what} "${word}"${didYouMean(name, choices)}; use ${choices.join(', ')}`);
-}
-
-/** A slip is refused now, since a client would show only that the server failed to start. */
-async function toolsetsIn(list: string): Promise<string[]> {
-  const { TOOLSET_NAMES } = await import('#mcp/toolsets');
-  return [...new Set(list.split(',').map((word) => chosen('--tools has', word, TOOLSET_NAMES)))];
-}
 
 function describeReport({
   title,

@@ -1,7 +1,13 @@
-import { isOneOf } from '#domain/json';
-import { didYouMean } from '#domain/text';
-import { defineCommand, textOption, UsageError } from '../command';
+import { chosen, defineCommand, textOption } from '../command';
 import { REMOTE_OPTION, withMemory } from '../memory/open';
+
+export const TOOLS_OPTION = textOption('The subjects to offer, with commas between (else all)');
+
+export async function toolsetsIn(list: string | undefined) {
+  if (list === undefined) return undefined;
+  const { TOOLSET_NAMES } = await import('#mcp/toolsets');
+  return [...new Set(list.split(',').map((word) => chosen('--tools has', word, TOOLSET_NAMES)))];
+}
 
 export const mcpCommand = defineCommand({
   command: 'mcp',
@@ -9,21 +15,15 @@ export const mcpCommand = defineCommand({
   builder: (yargs) =>
     yargs
       .option('project', textOption('A checkout, or a registered name (else the current folder)'))
-      .option('tools', textOption('The subjects to offer, with commas between (else all)'))
+      .option('tools', TOOLS_OPTION)
       .option('remote', REMOTE_OPTION)
       .example('foundry mcp --project ~/src/shop', '`foundry connect` writes this into a client for you'),
   async handler(args) {
-    const { TOOLSET_NAMES, toolsetsFor } = await import('#mcp/toolsets');
+    const names = await toolsetsIn(args.tools);
+    const { toolsetsFor } = await import('#mcp/toolsets');
     const { serveMcp } = await import('#mcp/server');
-    const names = args.tools?.split(',').map((word) => {
-      const name = word.trim().toLowerCase();
-      if (isOneOf(TOOLSET_NAMES, name)) return name;
-      throw new UsageError(
-        `--tools has "${word}"${didYouMean(name, TOOLSET_NAMES)}; use ${TOOLSET_NAMES.join(', ')}`,
-      );
-    });
     await withMemory(args, args.project ?? '.', (memory, context) =>
-      serveMcp(toolsetsFor({ context, memory }, names && [...new Set(names)]), context.redact),
+      serveMcp(toolsetsFor({ context, memory }, names), context.redact),
     );
   },
 });
