@@ -19,6 +19,7 @@ const config: Config = {
     project('fleet', ['test/fleet/*.test.ts']),
     project('repositories', ['test/repositories/*.test.ts']),
     project('mcp', ['test/mcp/*.test.ts']),
+    project('scoped', ['test/scoped/*.test.ts']),
     project('agents', ['test/agents/*.test.ts']),
     project('install', ['test/install/*.test.ts']),
     project('compose-file', ['test/compose/{config,local}.test.ts']),

@@ -17,8 +17,8 @@ const common = {
   target: 'node20.19',
   // Its main file is UMD, whose require() calls a bundler cannot follow.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  // It loads the native library for its platform from a package of its own.
-  external: ['libsql'],
+  // Each loads the native library for its platform from a package of its own.
+  external: ['libsql', 'sharp'],
   logLevel: 'warning',
 };
 

@@ -75,6 +75,8 @@ function explain(error: ErrorObject): string {
     case 'pattern':
     case 'minItems':
       return `${field} is empty; fill it in`;
+    case 'maxItems':
+      return `${field} has ${(error.data as unknown[]).length} entries; keep it to ${error.schema}`;
     case 'type':
       return `${field} must be of type ${[error.schema].flat().join(' or ')}`;
     default:

@@ -12,6 +12,10 @@ export interface GateDefinition {
   timeout?: number;
   required?: boolean;
   environment?: string[];
+  /** The paths that it reads, which keeps its evidence honest even where git ignores them. */
+  inputs?: string[];
+  /** A file in which it must say how many tests ran. */
+  test_report?: string;
 }
 
 export interface Gate extends GateDefinition {

@@ -31,14 +31,14 @@ export const namesIn = (folder: string) => (ifPresent(() => readdirSync(folder))
 export const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /** Readers see the old bytes or the new, through any crash. A failure leaves the old ones. */
-export function replaceFile(path: string, content: string): void {
+export function replaceFile(path: string, content: string | Uint8Array): void {
   // People keep settings behind symlinks, and a rename would cut the link.
   const target = ifPresent(() => realpathSync(path)) ?? path;
   publish(target, content, renameSync);
 }
 
 /** Creates the file whole, unless it exists. Of any number of racing callers, one gets true. */
-export function createFile(path: string, content: string): boolean {
+export function createFile(path: string, content: string | Uint8Array): boolean {
   try {
     publish(path, content, linkSync);
     return true;
@@ -48,7 +48,7 @@ export function createFile(path: string, content: string): boolean {
   }
 }
 
-function publish(path: string, content: string, move: (from: string, to: string) => void): void {
+function publish(path: string, content: string | Uint8Array, move: (from: string, to: string) => void): void {
   makeFolder(dirname(path));
   const temporary = `${path}.${randomHex(8)}.tmp`;
   try {
