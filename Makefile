@@ -3,7 +3,7 @@ PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
 
-.PHONY: build redis demo test test-mcp test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
+.PHONY: build redis demo test test-mcp test-scoped test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -18,6 +18,11 @@ test: build redis
 # Project memory and connected clients, through the MCP SDK's client.
 test-mcp: build redis
 	$(JEST) $(ARGS) --selectProjects mcp
+
+# Scoped work, with screenshots from a real Chromium.
+test-scoped: build redis
+	@scripts/ensure-program.sh chromium
+	$(JEST) $(ARGS) --selectProjects scoped
 
 # Several workers, their faults, TLS and housekeeping.
 test-fleet: build redis

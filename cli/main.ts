@@ -23,6 +23,8 @@ import { attestCommand } from './receipts/attest';
 import { registryCommand } from './registry/commands';
 import { statusCommand, traceCommand } from './runs/commands';
 import { historyCommand } from './runs/history';
+import { workCommand } from './scoped/commands';
+import { initCommand, migrateCommand, setupCommand } from './scoped/workspace';
 import { sentinelCommand } from './sentinels/commands';
 import { spendCommand } from './spend/spend';
 import { taskCommand } from './tasks/task';
@@ -74,6 +76,10 @@ const cli = yargs(hideBin(process.argv))
   .command(maintainCommand)
   .command(pacingCommand)
   .command(spendCommand)
+  .command(workCommand)
+  .command(initCommand)
+  .command(setupCommand)
+  .command(migrateCommand)
   .command(memoryCommand)
   .command(connectCommand)
   .command(mcpCommand)

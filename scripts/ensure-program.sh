@@ -1,10 +1,11 @@
 #!/bin/sh
-# Installs redis, git-lfs, grpcurl or docker-compose if it is missing. Ways that need no root, and start no system service, come first.
+# Installs redis, git-lfs, grpcurl, chromium or docker-compose if it is missing. Ways that need no root, and start no system service, come first.
 set -u
 cd "$(dirname "$0")/.." || exit 1
 name=$1
 case $name in
   redis) program=redis-server substitute=valkey-server ;;
+  chromium) program=chromium substitute=google-chrome ;;
   *) program=$name substitute=$name ;;
 esac
 
@@ -27,6 +28,8 @@ install_with() {
 found && exit 0
 for manager in brew micromamba mamba conda apt-get dnf; do
   has "$manager" || continue
+  # conda-forge has no Chromium.
+  case $name:$manager in chromium:*mamba | chromium:conda) continue ;; esac
   echo "$program is missing; installing it with $manager"
   install_with "$manager"
   found && exit 0

@@ -4,17 +4,16 @@ import { invalid } from '#domain/errors';
 import type { Payloads } from '#domain/events/catalogue';
 import { commandText } from '#domain/gates/gate';
 import { HOW_TO_ADD_A_CHECK } from '#domain/gates/missing';
-import { formatDuration } from '#domain/time';
+
 import type { ListGatesResponse } from '#proto/extensions';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
 import { defineCommand, textOption, UsageError } from '../command';
 import { table } from '../output/table';
-import { colors, indent, mark, plain, plainLine, print, printJson } from '../output/terminal';
+import { colors, indent, plainLine, print, printJson } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
 import { runWorkflow } from '../runs/follow';
-
-const SHOWN_FAILURE_LINES = 30;
+import { describeCheck } from './render';
 
 export const gatesCommand = defineCommand({
   command: 'gates [project]',
@@ -96,13 +95,7 @@ async function validate(daemon: Daemon, project: string, silent: boolean) {
   const root = { eventType: 'validation_requested', project, endsWith: 'validation_completed' };
   const { item, ending } = await runWorkflow<Payloads['validation_completed']>(daemon, root, silent);
   const { results = [] } = ending;
-  for (const { name, command, passed, required, duration_ms, output } of silent ? [] : results) {
-    print(
-      `  ${mark(passed)} ${plainLine(`${name}: ${command} (${formatDuration(duration_ms)}${required ? '' : ', optional'})`)}`,
-    );
-    if (!passed && output)
-      print(colors.dim(indent(plain(output).split('\n').slice(-SHOWN_FAILURE_LINES).join('\n'), 6)));
-  }
+  for (const result of silent ? [] : results) print(describeCheck(result));
   return {
     project,
     id: item.id,

@@ -1,7 +1,11 @@
 import { memoryToolset } from './memory/index';
+import { workToolset } from './scoped/index';
 import type { Binding, Toolset } from './tool';
 
-const TOOLSETS = { memory: memoryToolset } satisfies Record<string, (binding: Binding) => Toolset>;
+const TOOLSETS = { work: workToolset, memory: memoryToolset } satisfies Record<
+  string,
+  (binding: Binding) => Toolset
+>;
 
 export type ToolsetName = keyof typeof TOOLSETS;
 export const TOOLSET_NAMES = Object.keys(TOOLSETS) as ToolsetName[];

@@ -28,6 +28,8 @@ const gateList = (timeout: Schema) =>
       timeout,
       required: { type: 'boolean' },
       environment: listOf(NONBLANK),
+      inputs: listOf(NONBLANK),
+      test_report: NONBLANK,
     },
   });
 
@@ -98,7 +100,7 @@ export function resolveGateConfig(
 /** The paths of `copy` as git spells them. */
 export function copyPaths(source: string, given: readonly string[]): string[] {
   const paths = given.map((text) => {
-    const path = posix.normalize(text.trim()).replace(/(?<=.)\/$/, '');
+    const path = gitSpelling(text);
     if (leavesFolder(path) || path.startsWith('~/'))
       throw invalid(`${source}: "${text}" in copy leaves the repository; use a path inside it`);
     if (path === '.' || /(^|\/)\.git(\/|$)|\0/i.test(path))
@@ -123,14 +125,21 @@ export function checkGateDefinitions(source: string, definitions: GateDefinition
 
 function checkGates(source: string, definitions: readonly GateDefinition[]): void {
   const names = new Set<string>();
-  for (const { name, cwd = '.' } of definitions) {
+  for (const { name, cwd = '.', inputs = [], test_report = '.' } of definitions) {
     if (names.has(name)) throw invalid(`${source}: two checks are named "${name}"; rename one`);
     names.add(name);
     if (leavesFolder(cwd)) {
       throw invalid(`${source}: the cwd of check "${name}" leaves the repository; use a path inside it`);
     }
+    const outside = [...inputs, test_report].find(leavesFolder);
+    if (outside)
+      throw invalid(
+        `${source}: "${outside}" in check "${name}" leaves the repository; use a path from its root`,
+      );
   }
 }
+
+const gitSpelling = (path: string) => posix.normalize(path.trim()).replace(/(?<=.)\/$/, '');
 
 function withDefaults({
   name,
@@ -140,6 +149,8 @@ function withDefaults({
   timeout,
   required,
   environment,
+  inputs,
+  test_report,
 }: GateDefinition): Gate {
   return {
     name,
@@ -149,5 +160,7 @@ function withDefaults({
     timeout: timeout ?? DEFAULT_TIMEOUT_SECS,
     required: required ?? true,
     environment,
+    ...(inputs && { inputs: inputs.map(gitSpelling) }),
+    ...(test_report && { test_report: gitSpelling(test_report) }),
   };
 }

@@ -17,6 +17,8 @@ export interface Attestation {
   /** Where the checks were defined, and the trunk commit that they were read from. */
   gates: { source: string; commit: string };
   receipt: Receipt;
+  /** The task of an approved plan that the commit builds. */
+  scoped_task?: { run: string; revision: string; task: string };
 }
 
 const TEXT: Schema = { type: 'string' };

@@ -87,6 +87,10 @@ export function trunkOf(project: Project): Trunk {
     : { path, branch, push: true, remote_only: true };
 }
 
+/** Where an item lands: on its project's trunk, or on a scoped change's branch, which is never pushed. */
+export const landingPlaceOf = (project: Project, { lands_on }: { lands_on?: string }): Trunk =>
+  lands_on === undefined ? trunkOf(project) : { path: project.path, branch: lands_on, push: false };
+
 /** Two projects with one key are the same repository, and pacing treats them as one. */
 export function repositoryKeys(projects: readonly Project[]): (name: string) => string {
   const keys = new Map(projects.map(({ name, repo, path }) => [name, repo || path]));

@@ -15,6 +15,11 @@ export interface FileRef {
   sha256: string;
 }
 
+/** A private copy of `original`, which later edits do not reach. */
+export interface FrozenFile extends FileRef {
+  original: string;
+}
+
 /** A path inside the project, as git spells it. `what` names it in a refusal. */
 export function projectPath(what: string, given: string): string {
   const path = posix.normalize(given);

@@ -67,6 +67,30 @@ export function checkIds(source: string, what: string, ids: readonly string[]): 
   }
 }
 
+/** Refuses a report unless its entries name each criterion exactly once. */
+export function checkEachOnce(
+  source: string,
+  entries: readonly { id: string }[],
+  criteria: readonly string[],
+): void {
+  checkKnown(
+    source,
+    entries.map(({ id }) => id),
+    criteria,
+  );
+  const miscounted = criteria.filter((id) => entries.filter((entry) => entry.id === id).length !== 1);
+  if (miscounted.length > 0)
+    throw invalid(`${source} must cover ${listSome(miscounted)} exactly once; correct its criteria`);
+}
+
+export function checkKnown(source: string, named: readonly string[], criteria: readonly string[]): void {
+  const unknown = named.find((id) => !criteria.includes(id));
+  if (unknown)
+    throw invalid(
+      `${source} names the criterion ${unknown}${didYouMean(unknown, criteria)}; use the contract's ids`,
+    );
+}
+
 /** Refuses a plan that does not fit these criteria and roles. */
 export function checkPlan(
   source: string,
@@ -85,11 +109,7 @@ export function checkPlan(
   if (plan.ui_builder_role !== undefined) needs('workspace-write', plan.ui_builder_role, 'ui_builder_role');
   for (const [index, { id, role, criteria: covered, depends_on = [] }] of plan.tasks.entries()) {
     needs('workspace-write', role, `the role of ${id}`);
-    const unknown = covered.find((criterion) => !criteria.includes(criterion));
-    if (unknown)
-      throw invalid(
-        `${source}: ${id} names the criterion ${unknown}${didYouMean(unknown, criteria)}; use the contract's ids`,
-      );
+    checkKnown(`${source}: ${id}`, covered, criteria);
     const later = depends_on.find((other) => !ids.slice(0, index).includes(other));
     if (later)
       throw invalid(`${source}: ${id} depends on ${later}, which is no earlier task; reorder the tasks`);

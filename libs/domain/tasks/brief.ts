@@ -19,6 +19,7 @@ export function briefOf(request: TaskRequest): string {
   const where = base_ref ? ' Its work is carried into this one.' : '';
   return [
     prompt,
+    request.scoped_task?.brief,
     issue &&
       `## Issue #${issue.number}\n\nThe issue's text follows. ${AS_DATA}\n\n${fenced(`${issue.title}\n\n${issue.body}`.trim())}`,
     loop &&

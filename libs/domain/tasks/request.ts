@@ -1,6 +1,7 @@
 import { ISSUE_SCHEMA, type Issue } from '../deliveries/issues';
 import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
+import { checkRunBranch, SCOPED_TASK_SCHEMA, type ScopedTask } from '../scoped/scoped-task';
 import { parseTimestamp } from '../time';
 
 const PURPOSES = ['iterate', 'maintain', 'remediation', 'release'] as const;
@@ -25,6 +26,8 @@ export interface TaskRequest {
   memory_loop_description?: string;
   /** Set on a task that maintenance asked for. */
   purpose?: (typeof PURPOSES)[number];
+  /** Set on a task of an approved plan, which lands on its run's branch. */
+  scoped_task?: ScopedTask;
   campaign?: string;
   campaign_cycle?: number;
   /** These two are set when an item is resumed. */
@@ -52,6 +55,7 @@ const SCHEMA: Schema = {
     memory_loop: NONBLANK,
     memory_loop_description: { type: 'string' },
     purpose: { enum: PURPOSES },
+    scoped_task: SCOPED_TASK_SCHEMA,
     campaign: { type: 'string' },
     campaign_cycle: { type: 'integer' },
     earlier_outcome: { type: 'string' },
@@ -62,6 +66,7 @@ const SCHEMA: Schema = {
 export function parseTaskRequest(payload: unknown): TaskRequest {
   const request = conform<TaskRequest>('the task', SCHEMA, payload);
   checkNotBefore(request.not_before);
+  if (request.scoped_task) checkRunBranch(request.scoped_task);
   return request;
 }
 

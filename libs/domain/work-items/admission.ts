@@ -12,7 +12,15 @@ import { isRunning, type Lane, type WorkItem } from './work-item';
 interface Purpose
   extends Pick<
     WorkItem,
-    'kind' | 'objective' | 'depends_on' | 'not_before' | 'labels' | 'follows_up' | 'issue_url' | 'memory_loop'
+    | 'kind'
+    | 'objective'
+    | 'depends_on'
+    | 'not_before'
+    | 'labels'
+    | 'follows_up'
+    | 'issue_url'
+    | 'memory_loop'
+    | 'lands_on'
   > {
   /** Without one, the root's source picks the lane. */
   lane?: Lane;
@@ -57,6 +65,7 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
       worker_labels,
       follows_up,
       memory_loop,
+      scoped_task,
       github_issue: issue,
     } = parseTaskRequest(payload);
     const isCycle = source?.kind === 'campaign' && source.ref === campaign;
@@ -65,6 +74,7 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
       objective: issue ? issueObjective(issue) : prompt,
       follows_up,
       issue_url: issue?.url,
+      lands_on: scoped_task?.branch,
       memory_loop: throttle === 'full' ? memory_loop : undefined,
       lane: purpose && 'maintenance',
       depends_on: depends_on?.length ? [...new Set(depends_on)] : undefined,

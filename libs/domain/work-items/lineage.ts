@@ -66,6 +66,7 @@ export function resume(
     // The objective of an issue's task or of a follow-up is only a heading.
     prompt: (parent.issue_url ?? parent.follows_up) ? (earlier.prompt ?? parent.objective) : parent.objective,
     github_issue: earlier.github_issue,
+    scoped_task: earlier.scoped_task,
     // A follow-up leaves the loop with the item that waits to be merged.
     ...(follows_up === undefined && {
       memory_loop: parent.memory_loop,

@@ -82,6 +82,8 @@ export interface WorkItem {
   /** The campaign that pays for a follow-up. */
   campaign?: string;
   issue_url?: string;
+  /** The branch of the scoped change that it lands on, instead of trunk. */
+  lands_on?: string;
   operator_action?: OperatorAction;
   depends_on?: string[];
   not_before?: string;

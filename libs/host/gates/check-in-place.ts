@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { FoundryError } from '#domain/errors';
 import type { Gate, GateResult } from '#domain/gates/gate';
 import { sha256 } from '#domain/ids';
-import type { Environment } from '#domain/processes/environment';
+
 import type { Receipt, ReceiptScope } from '#domain/receipts/receipt';
 import { lockHolder, tryLockFile } from '#stores/files/lock';
 import { type Attendant, attended } from '../processes/attended';
@@ -29,7 +29,7 @@ export interface InPlaceRequest {
   /** Ends the running check and its descendants. The call then throws `Stopped`, and there is no receipt. */
   signal?: AbortSignal;
   onCheck?: (progress: CheckProgress) => void;
-  environmentOf?: (gate: Gate) => Environment;
+
   admit?: Admission;
 }
 
@@ -63,7 +63,7 @@ export async function checkInPlace(attendant: Attendant, request: InPlaceRequest
 
 async function checkAll(
   supervision: Supervision,
-  { root, project, gates, receipts, scope, onCheck, environmentOf, admit }: InPlaceRequest,
+  { root, project, gates, receipts, scope, onCheck, admit }: InPlaceRequest,
   outputsFile: string,
 ): Promise<InPlaceRun> {
   const watch = await CheckoutWatch.begin(root, outputsFile, admit);
@@ -72,9 +72,12 @@ async function checkAll(
     supervision.checkpoint();
     const progress = { gate, index, total: gates.length };
     onCheck?.(progress);
-    const run = await runCheck(supervision, `check-${index}`, gate, { root, env: environmentOf?.(gate) });
+    const run = await runCheck(supervision, `check-${index}`, gate, { root });
     // After each one, since a later check could put back what an earlier one changed.
-    await watch.assertUndisturbedBy(gate.name);
+    await watch.assertUndisturbedBy(
+      gate.name,
+      gates.flatMap(({ test_report }) => test_report ?? []),
+    );
     runs.push(run);
     onCheck?.({ ...progress, result: run.result });
   }

@@ -39,12 +39,15 @@ export class CheckoutWatch {
     return outputsAfter(this.start, this.now, this.earlierOutputs);
   }
 
-  async assertUndisturbedBy(check: string): Promise<void> {
+  /** `reports` are files that checks are meant to write. */
+  async assertUndisturbedBy(check: string, reports: readonly string[]): Promise<void> {
     this.now = await withWorkingTree(this.root, listingOf);
     const { outputs } = this;
     if (outputs.size + this.earlierOutputs.size > 0)
       replaceFile(this.outputsFile, JSON.stringify(Object.fromEntries(outputs)));
-    const disturbed = disturbedPaths(this.start, this.now, this.earlierOutputs);
+    const disturbed = disturbedPaths(this.start, this.now, this.earlierOutputs).filter(
+      (path) => !reports.includes(path),
+    );
     if (disturbed.length > 0) throw filesDisturbed(check, disturbed);
   }
 }

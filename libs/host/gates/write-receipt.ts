@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
 import { newReceipt, type Receipt, type ReceiptSubject } from '#domain/receipts/receipt';
 import { timestamp } from '#domain/time';
+import { hashFile } from '#stores/files/hash';
 import type { CheckLogs } from '#stores/receipts/receipt-store';
 import type { FinishedCheck } from './run-check';
 
@@ -35,10 +34,4 @@ export async function writeReceipt(
     runs.map(({ logs }) => logs),
   );
   return receipt;
-}
-
-async function hashFile(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
-  return hash.digest('hex');
 }

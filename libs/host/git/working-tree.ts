@@ -36,11 +36,12 @@ export async function checkoutAt(folder: string): Promise<Checkout> {
 
 /**
  * Shows `use` the tree that `git add --all` would stage in somebody's checkout. Neither its index nor its objects
- * change, so the tree can be read only through the `git` that is passed.
+ * change, so the tree can be read only through the `git` that is passed, unless `keepObjects` is set.
  */
 export async function withWorkingTree<T>(
   root: string,
   use: (tree: string, git: Git) => Promise<T>,
+  { keepObjects = false } = {},
 ): Promise<T> {
   const places = ['rev-parse', '--path-format=absolute', '--git-path', 'index', '--git-path', 'objects'];
   const [index = '', objects = ''] = (await new Git(root).run(places)).split('\n');
@@ -53,7 +54,12 @@ export async function withWorkingTree<T>(
     };
     await mkdir(env.GIT_OBJECT_DIRECTORY);
     await copyIndex(index, env.GIT_INDEX_FILE);
-    const git = new Git(root, env, undefined, SETTINGS);
+    const git = new Git(
+      root,
+      keepObjects ? { GIT_INDEX_FILE: env.GIT_INDEX_FILE } : env,
+      undefined,
+      SETTINGS,
+    );
     await revealEdits(git);
     await git.run(['add', '--all']);
     return await use(await git.run(['write-tree']), git);

@@ -53,12 +53,13 @@ function groupByItem(landings: readonly TrunkLanding[]): Map<string, TrunkLandin
 
 async function* checkLanded(
   { receipts }: Context,
-  { id, disposition }: WorkItem,
+  { id, disposition, lands_on }: WorkItem,
   own: readonly TrunkLanding[],
   isOnTrunk: (commit: string) => Promise<boolean>,
 ): AsyncGenerator<Inconsistency> {
   const { landed_commit: commit, receipt } = disposition ?? {};
-  if (commit !== undefined && !(await isOnTrunk(commit))) {
+  // A scoped change's branch is its owner's to merge or to delete.
+  if (commit !== undefined && lands_on === undefined && !(await isOnTrunk(commit))) {
     const cause = `${id} landed as ${shortCommit(commit)}, which is not on trunk`;
     yield own[0]
       ? warning(

@@ -100,7 +100,7 @@ async function landingsOf(staged: Context, items: readonly WorkItem[]) {
     try {
       for (const fetchFirst of trunk.push ? [false, true] : [false]) {
         if (fetchFirst) await fetchTip(trunk);
-        for (const tip of await knownTips(trunk)) {
+        for (const tip of [...(await knownTips(trunk)), ...(await runBranchTips(project, items))]) {
           for (const landing of await landingsBehind(new Git(project.path), tip)) {
             if (!ids.delete(landing.item)) continue;
             landings.set(landing.item, landing);
@@ -116,6 +116,14 @@ async function landingsOf(staged: Context, items: readonly WorkItem[]) {
     }
   }
   return { landings, unread };
+}
+
+async function runBranchTips({ name, path }: Project, items: readonly WorkItem[]): Promise<string[]> {
+  const branches = new Set(items.flatMap(({ project, lands_on }) => (project === name && lands_on) || []));
+  const tips = await Promise.all(
+    [...branches].map((branch) => new Git(path).commitOf(`refs/heads/${branch}`)),
+  );
+  return tips.filter((tip) => tip !== undefined);
 }
 
 /** A receipt that is newer than the backup is still whole in its commit. */

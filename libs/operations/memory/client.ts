@@ -6,6 +6,7 @@ import { loopsIn, parseEventReport } from '#domain/memory/events';
 import { memoryKeyOf } from '#domain/memory/keys';
 import type { Project } from '#domain/registry/project';
 import { didYouMean } from '#domain/text';
+import type { ReceiptSink } from '#host/gates/write-receipt';
 import { type Checkout, checkoutAt, workingTree } from '#host/git/working-tree';
 import type { Context } from '../context';
 import type { Caller } from './call';
@@ -77,6 +78,11 @@ export class MemoryClient {
     readonly keeper: MemoryKeeper,
     readonly project: BoundProject,
   ) {}
+
+  /** Receipts go wherever memory is kept, since that is where they are cited. */
+  receiptSink({ receipts }: Context): ReceiptSink {
+    return this.keeper.remote ? { save: (receipt) => this.call('keep_receipt', { receipt }) } : receipts;
+  }
 
   async call<Name extends CallName>(name: Name, args: ArgumentsOf<Name>): Promise<ResultOf<Name>> {
     const { key, root, inGit } = this.project;

@@ -48,6 +48,7 @@ async function endsOf(
   const project = showProject(context, item.project);
   const tips = [
     await localTip(trunkOf(project)),
+    item.lands_on && (await git.commitOf(`refs/heads/${item.lands_on}`)),
     await git.commitOf(`refs/remotes/${REMOTE}/${project.branch}`),
   ];
   const baseOf = (commit: string) => git.run(['merge-base', commit, ...tips.flatMap((tip) => tip ?? [])]);

@@ -19,7 +19,7 @@ import { ifPresent, namesIn, replaceFile, sizeOf, syncFolder } from '../files/at
 import { readStoreBytes } from '../files/json-store';
 
 /** A store is private to its user, but this file is as readable as the folder around it from the moment it appears. */
-function createReadable(path: string, text: string): void {
+export function createReadable(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true });
   const staged = `${path}.${randomHex(8)}.tmp`;
   replaceFile(staged, text);

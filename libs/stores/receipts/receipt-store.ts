@@ -1,9 +1,10 @@
-import { existsSync, linkSync } from 'node:fs';
+import { copyFileSync, existsSync, linkSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '#domain/errors';
 import { slug } from '#domain/ids';
 import { type Receipt, receiptIdOf } from '#domain/receipts/receipt';
 import { makeFolder, namesIn } from '../files/atomic';
+import { hashFile } from '../files/hash';
 import { malformed, readStore, writeStore } from '../files/json-store';
 
 export interface CheckLogs {
@@ -44,6 +45,21 @@ export class ReceiptStore {
       .map((name) => join(folder, name));
   }
 
+  private logOf(receiptId: string, check: string, stream: 'stdout' | 'stderr'): string {
+    return join(this.folderOf(receiptId), `${slug(check)}.${stream}.log`);
+  }
+
+  /** The first log of a required check that is missing, or no longer has the receipt's hash. */
+  async spoiltLogOf({ id, checks }: Receipt): Promise<string | undefined> {
+    for (const check of checks.filter(({ required }) => required)) {
+      for (const stream of ['stdout', 'stderr'] as const) {
+        const path = this.logOf(id, check.name, stream);
+        if ((await hashFile(path).catch(() => undefined)) !== check[`${stream}_sha256`]) return path;
+      }
+    }
+    return undefined;
+  }
+
   save(receipt: Receipt, logs: readonly CheckLogs[]): void {
     const folder = this.folderOf(receipt.id);
     makeFolder(folder);
@@ -51,9 +67,11 @@ export class ReceiptStore {
       for (const stream of ['stdout', 'stderr'] as const) {
         try {
           // A link costs nothing however large the log is.
-          linkSync(log[stream], join(folder, `${slug(log.name)}.${stream}.log`));
+          linkSync(log[stream], this.logOf(receipt.id, log.name, stream));
         } catch (error) {
-          if (!hasCode(error, 'EEXIST')) throw error;
+          if (hasCode(error, 'EXDEV', 'EPERM', 'ENOTSUP'))
+            copyFileSync(log[stream], this.logOf(receipt.id, log.name, stream));
+          else if (!hasCode(error, 'EEXIST')) throw error;
         }
       }
     }

@@ -1,12 +1,12 @@
 import { conform } from '#domain/documents/schema';
 import { invalid } from '#domain/errors';
-import { type GateResult, summarizeResults } from '#domain/gates/gate';
+
 import { optionalText, takes } from '#domain/memory/arguments';
-import { type Receipt, receiptPassed } from '#domain/receipts/receipt';
+import { receiptPassed } from '#domain/receipts/receipt';
 import { listSome } from '#domain/text';
-import type { CheckProgress } from '#host/gates/check-in-place';
 import { checkCheckout } from '#operations/gates/check-checkout';
 import { given } from '#operations/memory/call';
+import { describeProgress, shownCheck } from '../checks';
 import type { Binding, Tool } from '../tool';
 
 const DESCRIPTION =
@@ -15,9 +15,7 @@ const DESCRIPTION =
 export function runChecksTool({ context, memory }: Binding): Tool {
   const { key, name, root, registered } = memory.project;
   const schema = takes({}, { project_key: optionalText(`Not needed. It can only be "${key}".`) });
-  const receipts = memory.keeper.remote
-    ? { save: (receipt: Receipt) => memory.call('keep_receipt', { receipt }) }
-    : context.receipts;
+
   return {
     name: 'run_checks',
     description: DESCRIPTION,
@@ -38,7 +36,7 @@ export function runChecksTool({ context, memory }: Binding): Tool {
         root,
         projectName: name,
         registered,
-        receipts,
+        receipts: memory.receiptSink(context),
         signal,
         onCheck: (check) => progress(describeProgress(check)),
       });
@@ -46,18 +44,11 @@ export function runChecksTool({ context, memory }: Binding): Tool {
         ref: `receipt:${receipt.id}`,
         passed: receiptPassed(receipt),
         tree: receipt.tree,
-        checks: results.map(shown),
+        checks: results.map(shownCheck),
         ...(created.length > 0 && {
           warning: `the checks wrote ${listSome(created, 20)}, and tree is from before that; have git ignore what they write`,
         }),
       };
     },
   };
-}
-
-const describeProgress = ({ gate, index, total, result }: CheckProgress) =>
-  `${index + 1}/${total}: ${result ? summarizeResults([result]) : `running ${gate.name}`}`;
-
-function shown({ name, command, required, passed, exit_code, duration_ms, output }: GateResult) {
-  return { name, command, required, passed, exit_code, duration_ms, ...(!passed && { output }) };
 }

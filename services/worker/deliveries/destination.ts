@@ -2,8 +2,10 @@ import { awaitsMerge } from '#domain/deliveries/delivery';
 import { gitHubRepositoryOf } from '#domain/deliveries/github';
 import type { PullRequest } from '#domain/deliveries/record';
 import { precondition } from '#domain/errors';
-import { landingOf, type Project, type Trunk, trunkOf } from '#domain/registry/project';
+import { landingOf, landingPlaceOf, type Project, type Trunk } from '#domain/registry/project';
+import { parseTaskRequest } from '#domain/tasks/request';
 import { gitHubToken } from '#host/github/token';
+import { assertStillWanted } from '#operations/scoped/called-off';
 import type { Run } from '../engine/run';
 
 export interface Destination {
@@ -15,8 +17,13 @@ export interface Destination {
  * Where a task's work will go. A follow-up has the delivered branch for its trunk. What would keep a pull
  * request from being opened is refused here, before an agent is paid.
  */
-export async function destinationOf({ context, item }: Run, project: Project): Promise<Destination> {
-  const trunk = trunkOf(project);
+export async function destinationOf({ context, item, root }: Run, project: Project): Promise<Destination> {
+  const trunk = landingPlaceOf(project, item);
+  const { scoped_task } = parseTaskRequest(root.payload);
+  if (scoped_task) {
+    await assertStillWanted(scoped_task, project.path);
+    return { trunk };
+  }
   if (item.follows_up !== undefined) {
     const parent = context.ledger.read((ledger) => ledger.get(item.follows_up ?? ''));
     if (!parent || parent.project !== project.name || !awaitsMerge(parent))

@@ -1,6 +1,7 @@
 import { ATTESTATION_SCHEMA, type Attestation, carriesAttestation } from '#domain/receipts/attestation';
 import { receiptPassed } from '#domain/receipts/receipt';
 import { landingMessage } from '#domain/tasks/commit-message';
+import { parseTaskRequest } from '#domain/tasks/request';
 import type { Verdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { oneLine } from '#domain/text';
@@ -31,6 +32,7 @@ export async function attestedCommit(
   const { git } = repositoryOf(run);
   const { source, trunk, trunk_commit, timeout_secs } = run.latest('gate_resolution_completed');
   const name = `commit-${receipt.id.slice(-12)}`;
+  const { scoped_task: scoped } = parseTaskRequest(run.root.payload);
   const attestation: Attestation = {
     schema: ATTESTATION_SCHEMA,
     item: run.item.id,
@@ -38,6 +40,7 @@ export async function attestedCommit(
     verdict: verdict.verdict,
     gates: { source, commit: trunk_commit },
     receipt,
+    scoped_task: scoped && { run: scoped.run, revision: scoped.revision, task: scoped.task },
   };
   const draft = await commitDraft(run, work);
   const message = await acceptedMessage(

@@ -1,9 +1,11 @@
 import type { Receipt } from '#domain/receipts/receipt';
+import { parseTaskRequest } from '#domain/tasks/request';
 import { blocked, type Landing } from '#domain/tasks/result';
 import type { Verdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { currentTip } from '#host/git/trunk';
 import { landCommit } from '#host/landing/land';
+import { assertStillWanted } from '#operations/scoped/called-off';
 import type { BlockScope } from '../engine/block';
 import type { Run } from '../engine/run';
 import { attestedCommit } from './attested-commit';
@@ -30,9 +32,11 @@ export async function landTask(
   // A branch of its own has nothing to wait for and nothing to be rebased on.
   const ownBranch = trunk.remote_only && run.item.follows_up === undefined;
   if (!trunk.remote_only) await scope.step('turn', () => awaitTurnToLand(run));
+  const { scoped_task } = parseTaskRequest(run.root.payload);
   for (let round = 0; round <= MOST_REBASES + 1; round++) {
-    const tip = await scope.step(`trunk-${round}`, () => {
+    const tip = await scope.step(`trunk-${round}`, async () => {
       run.throwIfStopped();
+      if (scoped_task) await assertStillWanted(scoped_task, trunk.path);
       return ownBranch ? work.base : currentTip(trunk);
     });
     if (tip !== candidate.parent) {

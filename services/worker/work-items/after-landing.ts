@@ -1,5 +1,5 @@
 import { messageOf } from '#domain/errors';
-import { trunkOf } from '#domain/registry/project';
+import { landingPlaceOf } from '#domain/registry/project';
 import { openLineage } from '#domain/work-items/lineage';
 import { landThrough } from '#domain/work-items/reconciliation';
 import type { WorkItem } from '#domain/work-items/work-item';
@@ -38,7 +38,7 @@ async function deleteLandedBranch(run: Run, { disposition }: WorkItem): Promise<
   if (others.some((other) => JSON.stringify(other).includes(branch))) return;
   const { git } = repositoryOf(run);
   const tip = await git.commitOf(`refs/heads/${branch}`);
-  const trunkCommit = await localTip(trunkOf(showProject(run.context, run.item.project)));
+  const trunkCommit = await localTip(landingPlaceOf(showProject(run.context, run.item.project), run.item));
   // `git branch` leaves one that the owner has checked out.
   if (tip && (await proveOnTrunk(git, tip, trunkCommit)))
     await git.ask(['branch', '--delete', '--force', branch]);

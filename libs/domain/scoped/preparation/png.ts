@@ -1,0 +1,36 @@
+import type { Screenshot } from './preview';
+
+const SIGNATURE = '89504e470d0a1a0a';
+const COLOUR_FAULTS: Record<number, string> = { 0: 'is greyscale', 3: 'is a palette PNG', 4: 'is greyscale' };
+
+/** What is wrong with a PNG's structure, if anything. Only decoding it can vouch for its pixels. */
+export function pngFault(
+  bytes: Buffer,
+  { width, height }: Pick<Screenshot, 'width' | 'height'>,
+  crc32: (data: Uint8Array) => number,
+): string | undefined {
+  if (bytes.toString('hex', 0, 8) !== SIGNATURE) return 'is not a PNG';
+  const types: string[] = [];
+  let offset = 8;
+  while (types.at(-1) !== 'IEND') {
+    const end =
+      offset + 12 > bytes.length ? Number.POSITIVE_INFINITY : offset + 12 + bytes.readUInt32BE(offset);
+    if (end > bytes.length) return 'is truncated';
+    if (crc32(bytes.subarray(offset + 4, end - 4)) !== bytes.readUInt32BE(end - 4))
+      return 'has a damaged chunk';
+    types.push(bytes.toString('latin1', offset + 4, offset + 8));
+    offset = end;
+  }
+  if (offset < bytes.length) return 'has data after its end';
+  if (types[0] !== 'IHDR' || bytes.readUInt32BE(8) !== 13 || !types.includes('IDAT'))
+    return 'lacks a header or pixels';
+  if (types.includes('acTL')) return 'is animated';
+  const [depth, colour = 0, , , interlace] = bytes.subarray(24, 29);
+  if (colour !== 2 && colour !== 6) return COLOUR_FAULTS[colour] ?? 'has an unknown colour type';
+  if (depth !== 8) return `is ${depth}-bit`;
+  if (interlace !== 0) return 'is interlaced';
+  const size = `${bytes.readUInt32BE(16)}x${bytes.readUInt32BE(20)}`;
+  return size === `${width}x${height}`
+    ? undefined
+    : `is the wrong size, ${size} where ${width}x${height} is declared`;
+}

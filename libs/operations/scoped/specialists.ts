@@ -1,0 +1,109 @@
+import { notFound, precondition } from '#domain/errors';
+import { hashOf } from '#domain/scoped/artifacts';
+import { finalReviewBlockers } from '#domain/scoped/assess';
+import { assignmentFor, interfaceDesignOf, planOf, refuseIf, type Stage } from '#domain/scoped/assignments';
+import { criterionIds } from '#domain/scoped/contract';
+import { evidenceBlockers } from '#domain/scoped/evidence';
+import { parsePlan } from '#domain/scoped/plan';
+import { parseReview } from '#domain/scoped/review';
+import type { Role } from '#domain/scoped/roles/role';
+import { artifactBlocker, buildBlockers } from '#domain/scoped/scope';
+import { didYouMean, listSome, plural } from '#domain/text';
+import { timestamp } from '#domain/time';
+import { readImages } from '#host/scoped/preparation/evidence-files';
+import { editContract } from '#stores/scoped/contract-file';
+import { requireWorkspace } from '#stores/scoped/workspace';
+import { activeRun, type Caller, change, type ScopedWork, withScope, workableScope } from './change';
+import { observe, type Workspace } from './observe';
+import { loadRoles } from './scope-facts';
+
+function catalogOf({ root }: Workspace): Role[] {
+  const roles = loadRoles(root);
+  if (roles.status !== 'ok') throw precondition(roles.problem);
+  return roles.value;
+}
+
+export function listSpecialists(workspace: Workspace) {
+  requireWorkspace(workspace.root);
+  return {
+    roles: catalogOf(workspace).map(({ name, description, sandbox }) => ({ name, description, sandbox })),
+  };
+}
+
+export async function prepareAssignment(workspace: Workspace, stage: Stage) {
+  const observation = await observe(workspace);
+  const work = withScope(activeRun(observation, { via: 'cli' }));
+  catalogOf(workspace);
+  return {
+    ...assignmentFor(stage, work, work.scope),
+    snapshot_revision: observation.context.snapshot_revision,
+  };
+}
+
+export const savePlan = (workspace: Workspace, caller: Caller, value: unknown) =>
+  change(workspace, caller, (observation) => {
+    const { scope, contractFile } = workableScope(observation, caller);
+    refuseIf(artifactBlocker('research', scope));
+    const plan = parsePlan(value, criterionIds(scope.contract), catalogOf(workspace));
+    if (hashOf(plan) === hashOf(scope.contract.plan)) return 'That is the saved plan, so nothing changed.';
+    editContract(workspace.root, contractFile, [[['plan'], plan], [['preparation', 'design']]]);
+    return `Saved a plan of ${plural(plan.tasks.length, 'task')} in ${contractFile.path}. Its owner must now review and approve it.`;
+  });
+
+/** Records tasks as done, with the current passing receipt. Each may depend on those before it. */
+export function recordTasks({ runs, run, assessment, scope }: ScopedWork, ids: readonly string[]): string {
+  const { tasks, evidence } = assessment;
+  planOf(scope);
+  refuseIf(buildBlockers(assessment));
+  const done = new Set(tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
+  const pending = ids.filter((id) => !done.has(id));
+  for (const id of pending) {
+    const task = tasks.find((each) => each.id === id);
+    if (!task)
+      throw notFound(
+        `the plan has no task ${id}${didYouMean(
+          id,
+          tasks.map((each) => each.id),
+        )}; \`foundry work context\` lists them`,
+      );
+    const waitsOn = (task.depends_on ?? []).filter((other) => !done.has(other));
+    if (waitsOn.length > 0) throw precondition(`${id} depends on ${listSome(waitsOn)}; record that first`);
+    done.add(id);
+  }
+  if (pending.length === 0) return `${ids.join(', ')}: already done.`;
+  refuseIf(evidenceBlockers(evidence));
+  const common = {
+    scope_revision: scope.revision,
+    receipt: `${evidence.receipt}`,
+    done_at: timestamp(Date.now()),
+  };
+  runs.save({
+    ...run,
+    task_records: [...run.task_records, ...pending.map((task_id) => ({ task_id, ...common }))],
+  });
+  return `Recorded ${pending.join(', ')} as done, with ${evidence.receipt}.`;
+}
+
+export const finishTask = (workspace: Workspace, caller: Caller, id: string) =>
+  change(workspace, caller, (observation) => recordTasks(workableScope(observation, caller), [id]));
+
+/** A report that blocks completion is saved like any other. */
+export const recordReview = (workspace: Workspace, caller: Caller, value: unknown) =>
+  change(workspace, caller, async (observation) => {
+    const work = workableScope(observation, caller);
+    const { runs, run, assessment, scope } = work;
+    planOf(scope);
+    refuseIf(finalReviewBlockers(assessment));
+    const report = parseReview(value, criterionIds(scope.contract), interfaceDesignOf(work));
+    const images = report.visual ? await readImages(workspace.root, report.visual.comparisons) : [];
+    const record = runs.saveArtifact('reviews', 'review', {
+      version: 1,
+      run_id: run.id,
+      recorded_at: timestamp(Date.now()),
+      binding: assessment.reviewBinding,
+      report,
+      files: images.map(({ original, bytes }) => runs.freeze(run.id, 'reviews', original, bytes)),
+    });
+    runs.save({ ...run, reviews: [...run.reviews, record] });
+    return `Saved the review as ${record.path}.`;
+  });
