@@ -37,10 +37,9 @@ function queueOf(daemon: Daemon, project: string, agent_provider: string | undef
       );
     },
     async withdraw(id) {
-      const item = await itemOf(id);
-      const neverRan = !item?.settled_at || item.reason.startsWith('waits on ');
+      const waiting = !(await itemOf(id))?.settled_at;
       const request = { id, operator_origin, reason: 'its task was dispatched again' };
-      await (neverRan ? daemon.foundry.cancelWorkItem(request) : daemon.foundry.closeWorkItem(request));
+      await (waiting ? daemon.foundry.cancelWorkItem(request) : daemon.foundry.closeWorkItem(request));
     },
   };
 }

@@ -265,6 +265,8 @@ test('a failure backs a refutation or a confirmation, and nothing else', async (
     await receipt(),
     await event({ ...PROOF, passed: false }),
     await event({ test_results: [{ Passed: 'false' }] }),
+    await event({ test_results: { passed: 0, failed: 9 } }),
+    await event({ ...PROOF, exit_code: 1 }),
   ];
   await mcp.call('confirm_finding', { finding_id: confirmed, evidence_refs: failures });
   for (const ref of [...failures, await decidedOn('reverted', ...failures)]) {
@@ -307,6 +309,17 @@ test('a trap stays one when it is marked without evidence, restated, or validate
     });
   }
   expect(await mark(decision_id, 'validated', await event())).toMatchObject({ status: 'validated' });
+});
+
+test('a pass from before the failure that confirmed a finding does not resolve it', async () => {
+  const finding_id = await finding();
+  edit();
+  const green = await receipt();
+  edit('broken');
+  await mcp.call('confirm_finding', { finding_id, evidence_refs: [await receipt()] });
+  expect(await refused('resolve_finding', { finding_id, evidence_refs: [green] })).toContain(
+    'older than the evidence that confirmed',
+  );
 });
 
 test('a finding moves only forward', async () => {

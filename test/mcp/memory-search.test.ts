@@ -12,6 +12,9 @@ const SUMMARIES = {
   chinese: '修复了数据库连接池的泄漏',
   japanese: 'ユーザー認証をJWTに変更しました',
   korean: '데이터베이스를 마이그레이션했습니다',
+  folded: 'Flights from Łódź to άλφα',
+  save: 'Call user.save',
+  remove: 'Call user.delete',
   russian: 'Исправлена Утечка памяти',
   code: 'Renamed max_retry_count in C++ to 100% of -Wall',
   emoji: 'Shipped🥳today\0 after\ud800 review',
@@ -25,7 +28,8 @@ beforeAll(async () => {
   foundry = await TestFoundry.prepare();
   mcp = await TestMcp.connect(foundry, foundry.folder);
   for (const [name, summary] of Object.entries(SUMMARIES)) {
-    const details = name === 'path' ? { files_changed: ['src/auth/session_store.py'] } : {};
+    const details =
+      name === 'path' ? { files_changed: ['src/auth/session_store.py'], results: { test_login: 50051 } } : {};
     names.set((await mcp.log('texts', 'checkpoint', summary, { details })).event_id, name);
   }
 });
@@ -57,6 +61,9 @@ test.each([
   ['jwt', 'japanese'],
   ['데이터베이스', 'korean'],
   ['утечка', 'russian'],
+  ['Lodz αλφα', 'folded'],
+  ['user.save', 'save'],
+  ['test_login 50051', 'path'],
   ['max_retry_count C++ 100% -Wall', 'code'],
   ['today review', 'emoji'],
 ])('%j finds the %s text alone', async (query, name) => {
@@ -123,6 +130,12 @@ test('a hit has a short title and a marked snippet', async () => {
   });
   expect([hit.title.length, hit.snippet.split(' ').length]).toEqual([80, 12]);
   expect((await search('数据库'))[0].snippet).toBe('修复了[match]数据库[/match]连接池的泄漏');
+});
+
+test('a long log with thousands of matches gives a short snippet', async () => {
+  await mcp.log('logs', 'checkpoint', 'Ran', { details: { output: 'PASS case ok\n'.repeat(50_000) } });
+  const [{ snippet }] = await search('pass ok', { project_key: 'logs' });
+  expect(snippet).toMatch(/^Ran \[match\]PASS\[\/match\] case \[match\]ok.{0,120}…$/);
 });
 
 test('every kind is searched, best first, in one project or in all, within the limit', async () => {

@@ -79,6 +79,7 @@ test('a session leaves decisions, loops and a summary for the next', async () =>
     event_id: expect.stringMatching(/^aev_/),
     session_id,
     decisions_created: 1,
+    warnings: [expect.stringContaining('details.decisions has entries that are not strings')],
     open_loops_created: 2,
   });
   expect(

@@ -34,6 +34,20 @@ export function addDecision(
   };
 }
 
+/** The owner may decide what was once found wrong. The trap then gives way, so that no prompt says both. */
+export function addOwnersDecision(draft: Draft, decision: Pick<Decision, 'statement' | 'rationale'>): void {
+  const traps = draft.view.alike('decision', likenessOfText(decision.statement)).filter(isTrap);
+  if (traps.length === 0) return void addDecision(draft, { ...decision, origin: [] });
+  const { id } = draft.put<Decision>({
+    kind: 'decision',
+    ...draft.stamp('decision'),
+    ...decision,
+    origin: [],
+    status: 'active',
+  });
+  for (const trap of traps) draft.put({ ...trap, status: 'superseded', superseded_by: id });
+}
+
 export type Marking = Pick<
   Outcome,
   'outcome' | 'corrected_rule' | 'recurrence_guard' | 'severity' | 'applies_to'

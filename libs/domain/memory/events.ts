@@ -89,6 +89,15 @@ function textsUnder({ details }: EventReport, key: string): string[] {
   return [details?.[key]].flat().flatMap((entry) => (typeof entry === 'string' && entry.trim()) || []);
 }
 
+/** Only strings make records, and an agent that sent objects should not believe that they did. */
+export const ignoredIn = ({ details }: EventReport) =>
+  ['decisions', 'open_loops']
+    .filter((key) => [details?.[key] ?? []].flat().some((entry) => typeof entry !== 'string'))
+    .map(
+      (key) =>
+        `details.${key} has entries that are not strings, and those made no record; send each as one string`,
+    );
+
 /** The decisions that an event states. */
 export function decisionsIn(report: EventReport): { statement: string; rationale?: string }[] {
   const [rationale] = textsUnder(report, 'rationale');

@@ -60,13 +60,15 @@ export const bearsProof = ({ details }: AgentEvent) =>
     (value) => (typeof value === 'string' || typeof value === 'object') && holdsAnything(value),
   );
 
-/** Whether `passed: false` stands anywhere in an event's details. */
+const saysFailed = (key: string, value: unknown) =>
+  key === 'passed'
+    ? String(value).trim().toLowerCase() === 'false'
+    : ['failed', 'exit_code'].includes(key) && (value === true || (typeof value === 'number' && value !== 0));
+
+/** Whether `passed: false`, a count of failures or a bad exit code stands anywhere in an event's details. */
 export function admitsFailure(value: unknown): boolean {
-  if (typeof value === 'string') return /\bpassed["']? ?[:=] ?["']?false\b/i.test(value);
   if (!Array.isArray(value) && !isObject(value)) return false;
   return Object.entries(value).some(
-    ([key, inner]) =>
-      (key.toLowerCase() === 'passed' && String(inner).trim().toLowerCase() === 'false') ||
-      admitsFailure(inner),
+    ([key, inner]) => saysFailed(key.toLowerCase(), inner) || admitsFailure(inner),
   );
 }

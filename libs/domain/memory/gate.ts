@@ -48,6 +48,7 @@ interface Case {
 interface Proof {
   failed: boolean;
   older: boolean;
+  at: string;
   tree?: string;
 }
 
@@ -70,9 +71,10 @@ export function admit(
       `${cause}. Nothing changed. Admissible: ${strict ? `${VERIFIED} (this project is strict)` : `${VERIFIED}; or ${REPORTED}`}`,
     );
   const refs = [...new Set(offer.refs.map((text) => existingRef(view, attested, text, refuse)))];
+  const matter = { view, attested, target, transition, since };
   const objections = refs.flatMap((ref) => {
     const objection =
-      objectionTo({ view, attested, target, transition, since }, ref) ??
+      objectionTo(matter, ref) ??
       (strict && gradeOf(ref) === 'reported' ? 'is only reported by an agent' : undefined);
     return objection === undefined ? [] : `${ref} ${objection}`;
   });
@@ -86,6 +88,10 @@ export function admit(
     at: draft.at,
     evidence_refs: refs,
     grade: objection === undefined ? grade : undefined,
+    proven_at: refs
+      .flatMap((ref) => proofsBehind(matter, ref).proofs.map(({ at }) => at))
+      .sort()
+      .at(-1),
     by_operator: operator || undefined,
     reason,
   };
@@ -109,24 +115,34 @@ function existingRef(
   return formatRef(ref);
 }
 
-function objectionTo(matter: Case, ref: string): string | undefined {
-  const { transition, target } = matter;
+function proofsBehind(matter: Case, ref: string): { proofs: Proof[]; objection?: string } {
   const proofs: Proof[] = [];
   const reached = new Set([ref]);
   // A Set's iterator takes in what is added meanwhile, so this follows every chain, each link once.
   for (const link of reached) {
     const found = follow(matter, link);
-    if (typeof found === 'string') return link === ref ? found : `rests on ${link}, which ${found}`;
+    if (typeof found === 'string')
+      return { proofs, objection: link === ref ? found : `rests on ${link}, which ${found}` };
     if (Array.isArray(found)) for (const next of found) reached.add(next);
     else proofs.push(found);
   }
-  const is = reached.size > 1 ? 'rests on evidence that is' : 'is';
+  return { proofs };
+}
+
+function objectionTo(matter: Case, ref: string): string | undefined {
+  const { transition, target } = matter;
+  const { proofs, objection } = proofsBehind(matter, ref);
+  if (objection !== undefined) return objection;
+  const is = ref.startsWith('decision:') ? 'rests on evidence that is' : 'is';
   if (proofs.length === 0) return 'rests on nothing but other decisions';
   const mayFail = transition === undefined || transition === 'refute' || transition === 'confirm';
   if (!mayFail && proofs.some(({ failed }) => failed)) return `${is} a record of a failure`;
   if (transition !== 'resolve' && transition !== 'validate') return undefined;
   if (proofs.some(({ older }) => older))
     return `${is} older than ${matter.since === target ? refOf(target) : 'the outcome that it would overturn'}`;
+  const confirmedOn = (target.kind === 'finding' && target.confirmed?.proven_at) || '';
+  if (proofs.some(({ at }) => at < confirmedOn))
+    return `${is} older than the evidence that confirmed ${refOf(target)}`;
   return transition === 'resolve' && proofs.some(({ tree }) => tree !== undefined && tree === target.tree)
     ? `${is} from the very tree that ${refOf(target)} was raised on, so nothing has changed since`
     : undefined;
@@ -150,6 +166,7 @@ function follow({ view, attested, target, since }: Case, link: string): Proof | 
     // Senders often give whole seconds. A time in the future makes nothing newer than its place in the journal.
     const backdated = event.dated && Date.parse(event.occurred_at) + 1000 <= Date.parse(since.created_at);
     const proof = {
+      at: event.created_at,
       failed: admitsFailure(event.details),
       older: event.seq <= since.seq || backdated === true,
     };
@@ -158,7 +175,7 @@ function follow({ view, attested, target, since }: Case, link: string): Proof | 
   const receipt = outside?.receipt;
   if (!receipt) return outside?.lack ?? 'no longer exists';
   const older = Date.parse(receipt.created_at) < Date.parse(since.created_at);
-  return { failed: !receiptPassed(receipt), older, tree: receipt.tree };
+  return { failed: !receiptPassed(receipt), older, at: receipt.created_at, tree: receipt.tree };
 }
 
 /** The refs outside the journal that the gate will need for these, through any chain of decisions. */

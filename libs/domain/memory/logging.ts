@@ -1,6 +1,6 @@
 import { textAt } from '../json';
 import { addDecision } from './decisions';
-import { decisionsIn, type EventReport, loopsIn } from './events';
+import { decisionsIn, type EventReport, ignoredIn, loopsIn } from './events';
 import { addLoop } from './loops';
 import { type AgentEvent, refOf, type Session } from './records';
 import { likenessOfText } from './shelves';
@@ -49,7 +49,7 @@ export function logEvent(draft: Draft, report: EventReport, tree?: string) {
     open_loops_created: open_loop_ids.length,
     decision_ids,
     open_loop_ids,
-    warnings: decisions.flatMap(({ warning }) => warning ?? []),
+    warnings: [...decisions.flatMap(({ warning }) => warning ?? []), ...ignoredIn(report)],
   };
 }
 

@@ -43,7 +43,10 @@ export function claimLoop(draft: Draft, id: string, { owner, givenOwner = owner,
   if (loop.owner === undefined)
     return draft.put({ ...loop, owner, owner_digest, lane: lane ?? loop.lane, updated_at: draft.at });
   if (loop.owner === owner && loop.owner_digest === owner_digest) return loop;
-  throw precondition(`${id} is already claimed by ${loop.owner}; choose a loop that has no owner`);
+  const fix = loop.owner.startsWith('wi_')
+    ? 'if that task has ended, `foundry queue resume` or `close` it'
+    : 'its operator can release it';
+  throw precondition(`${id} is already claimed by ${loop.owner}; choose a loop that has no owner, or ${fix}`);
 }
 
 export function releaseLoop(draft: Draft, id: string): OpenLoop {

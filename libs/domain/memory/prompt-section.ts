@@ -1,9 +1,9 @@
 import { fenced } from '../tasks/prompts';
 import { oneLine, plural } from '../text';
 import { type Decision, type OpenLoop, SEVERITIES } from './records';
-import { queryWords } from './search';
 import type { Shelf, Shelves } from './shelves';
 import type { MemoryView } from './view';
+import { queryWords } from './words';
 
 export const MEMORY_SECTION_BYTES = 8 * 1024;
 const MOST = { known_traps: 200, decisions: 12, open_loops: 12 };

@@ -32,6 +32,8 @@ export interface Backing {
   at: string;
   evidence_refs: string[];
   grade?: Grade;
+  /** When the newest of its proofs came about. */
+  proven_at?: string;
   by_operator?: true;
   reason?: string;
 }

@@ -2,9 +2,9 @@ import { invalid } from '../errors';
 import { isObject } from '../json';
 
 const SECRET_NAME =
-  '(?:password|passwd|secret|secret[_ -]?(?:access[_ -]?)?key|api[_ -]?key|access[_ -]?token)';
-/** These name a secret, or stand where one was, without giving it away. */
-const PLACEHOLDER = String.raw`(?:\[redacted|\$\{\w+\}|process\.env\b|\*{3,}(?!\S))`;
+  '(?:password|passwd|secret|secret[_ -]?(?:access[_ -]?)?key|api[_ -]?key|access[_ -]?token)(?:_(?:token|key|prod|production|staging|live|dev|test|\\d+))?';
+/** These name a secret or its type, or stand where one was, without giving it away. */
+const PLACEHOLDER = String.raw`(?:\[redacted|\$\{\w+\}|\$[A-Z]+_\w+|(?:process|os|env|config|settings|options|this|self|req)\.\w|\*{3,}(?!\S)|(?:string|number|boolean|undefined|required|optional|expected)(?![\w!@#$%-]))`;
 
 const SECRETS: [what: string, pattern: RegExp][] = [
   [
@@ -16,11 +16,14 @@ const SECRETS: [what: string, pattern: RegExp][] = [
   ['a GitHub token', /(?<![A-Za-z0-9])(?:gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})/g],
   ['a Slack token', /(?<![A-Za-z0-9])(?:xox[abeoprs]|xapp)-[\w-]{10,}/g],
   // The lookahead spares prose such as "bearer authentication".
-  ['a bearer token', /\bbearer {1,9}(?:(?=[a-z._~+/-]{0,40}\d)[\w.~+/=-]{8,}|[\w.~+/=-]{24,})/gi],
+  [
+    'a bearer token',
+    /\bauthorization["']?: ?["']?bearer {1,9}[\w.~+/=-]{8,}|\bbearer {1,9}(?!oauth)(?:(?=[a-z._~+/-]{0,40}\d)[\w.~+/=-]{8,}|[\w.~+/=-]{24,})/gi,
+  ],
   [
     'an assigned password or key',
     new RegExp(
-      String.raw`${SECRET_NAME}\\?["']?[ \t]{0,9}(?::=|=>|[:=](?![:=]))[ \t]{0,9}(?!\\?["']?${PLACEHOLDER})(?:"[^"\n]{6,200}"|'[^'\n]{6,200}'|\\?["']?[^\s"']{6,})`,
+      String.raw`${SECRET_NAME}\\?["'*\x60]{0,2}[ \t]{0,9}(?::=|=>|[:=](?![:=]))[ \t]{0,9}(?!\\?["']?${PLACEHOLDER})(?:"[^"\n]{6,200}"|'[^'\n]{6,200}'|\\?["']?[^\s"']{6,})`,
       'gi',
     ),
   ],
@@ -52,11 +55,11 @@ const TEST_CARDS = new Set([
 
 // An address after "git@", or with a file's extension as in "logo@2x.png", is nobody's.
 const EMAIL =
-  /(?<![\p{L}\p{N}_.%+-])(?!git@)[\p{L}\p{N}_.%+-]{1,64}@(?:[\p{L}\p{N}-]{1,63}\.){1,8}(?!(?:png|jpe?g|svg|webp|gif)\b)\p{L}{2,24}(?![\p{L}\p{N}])/gu;
+  /(?<![\p{L}\p{N}_.%+-])(?!git@)[\p{L}\p{N}_.%+-]{1,64}@(?!\d+\.\d)(?:[\p{L}\p{N}-]{1,63}\.){1,8}(?!(?:png|jpe?g|svg|webp|gif|service|socket)\b)\p{L}{2,24}(?![\p{L}\p{N}])/gu;
 const CARD = /(?<![\w-]|\d\.)(?:\d{13,19}|\d{4}([ -])\d{4,6}\1\d{4,5}(?:\1\d{1,4}){0,2})(?!\w|[.-]\w)/g;
 const IPV4 = /(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?!\w|\.\d)/g;
 const PHONE =
-  /(?<![\w+.:/-])(?:\+[1-9]\d{0,2}(?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d){6,14}|(?:1[ -])?\(\d{2,5}\)[ .-]?\d{3,4}[ .-]?\d{3,4}|(?:1[.-])?\d{3}([ .-])\d{3}\1\d{4}|0\d{1,4}([ -])\d{3,4}\2\d{3,4}|0\d(?:[ .]\d\d){4}|(?<!(?:lines?|ports?|range|between|from) )[2-9]\d\d-\d{4})(?!\w|[.:-]\d)/g;
+  /(?<![\w+./-]|\d:|\b(?:lines?|ports?|range|between|bytes|sizes?) )(?:\+[1-9]\d{0,2}(?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d){6,14}|(?:1[ -])?\(\d{2,5}\)[ .-]?\d{3,4}[ .-]?\d{3,4}|(?:1[.-])?\d{3}([ .-])\d{3}\1\d{4}|0\d{1,4}([ -])\d{3,4}\2\d{3,4}|0\d(?:[ .]\d\d){4}|[2-9]\d\d-\d{4})(?!\w|[.:-]\d| (?:ms|s|px|[kmg]i?b|bytes|lines|rows|tokens)\b)/gi;
 
 const digitsOf = (text: string) => text.replace(/\D/g, '');
 
@@ -91,14 +94,14 @@ export const isPublicIpv4 = (address: string) =>
 const isPhone = (text: string) =>
   digitsOf(text).length >= 7 && digitsOf(text).length <= 15 && !/^\d00-\d{2}00$/.test(text);
 
-export function withoutPersonalData(text: string): string {
+export function withoutPersonalData(text: string, passesLeft = 8): string {
   const once = text
     .replace(EMAIL, '[REDACTED EMAIL]')
     .replace(CARD, withoutCard)
     .replace(IPV4, (address) => (isPublicIpv4(address) ? '[REDACTED IP]' : address))
     .replace(PHONE, (number) => (isPhone(number) ? '[REDACTED PHONE]' : number));
-  // A replacement can lay bare what stood right beside it.
-  return once === text ? text : withoutPersonalData(once);
+  // A replacement can lay bare what stood right beside it. A long chain of those would take a pass for each.
+  return once === text || passesLeft === 0 ? once : withoutPersonalData(once, passesLeft - 1);
 }
 
 /** For text that Foundry records by itself, where nobody could be told to try again. */

@@ -7,7 +7,7 @@ import type { Shelf, Shelves } from './shelves';
 
 export interface Match {
   record: MemoryRecord;
-  snippet: string;
+
   /** BM25, where lower is better. */
   score: number;
 }

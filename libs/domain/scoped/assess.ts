@@ -54,7 +54,9 @@ export function assess(facts: RunFacts): Assessment {
     'the approval': facts.approval.sha256 ?? '',
     'the receipts': hashOf([receipt.value?.id, tasks.map((task) => task.receipt)]),
   };
-  const needsReview = scope ? scope.contract.plan !== undefined : run.reviews.length > 0;
+  const needsReview = scope
+    ? (scope.contract.plan ?? scope.contract.preparation) !== undefined
+    : run.reviews.length > 0;
   return {
     ...scoped,
     evidence: assessEvidence({

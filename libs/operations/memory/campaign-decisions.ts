@@ -1,5 +1,5 @@
 import { findCampaign } from '#domain/campaigns/campaign';
-import { addDecision } from '#domain/memory/decisions';
+import { addOwnersDecision } from '#domain/memory/decisions';
 import { memoryKeyOf } from '#domain/memory/keys';
 import type { Context } from '../context';
 import { cleanerOf } from './settled-work';
@@ -13,14 +13,12 @@ export async function rememberDecisions(context: Context, name: string): Promise
   for (const [place, { decision, authorized_by, decided_at }] of owner_decisions.entries()) {
     if (!due.includes(place)) continue;
     const change = { action: 'campaign_decision', cause: `decision:${name}:${place}:${decided_at}` };
-    await context.memory.changeOnce(memoryKeyOf(project), change, (draft) => {
-      const { warning } = addDecision(draft, {
+    await context.memory.changeOnce(memoryKeyOf(project), change, (draft) =>
+      addOwnersDecision(draft, {
         statement: clean(decision),
         rationale: clean(`Decided by ${authorized_by} for the campaign ${name}`),
-        origin: [],
-      });
-      if (warning) context.logger.warn({ campaign: name }, warning);
-    });
+      }),
+    );
   }
   await context.campaigns.update((campaigns) => {
     const current = findCampaign(campaigns, name);

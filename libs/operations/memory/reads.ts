@@ -2,9 +2,10 @@ import { decision_id, optionalText, project_key, refs, takes } from '#domain/mem
 import { formatRef, isMemoryKind, parseRef } from '#domain/memory/evidence';
 import { type LoopFilter, passesFilter } from '#domain/memory/loops';
 import { withoutPersonalData } from '#domain/memory/redaction';
-import { hitOf, MOST_HITS, queryWords, textsOf } from '#domain/memory/search';
+import { hitOf, MOST_HITS, textsOf } from '#domain/memory/search';
 import { decisionSummary, loopSummary, outcomeDetail, projectState, trapSummary } from '#domain/memory/state';
 import { existing } from '#domain/memory/view';
+import { queryWords } from '#domain/memory/words';
 import { timestamp } from '#domain/time';
 import type { Context } from '../context';
 import { defineCall, given, holderOf, readProject } from './call';
@@ -121,7 +122,7 @@ export const readCalls = {
       return matches
         .sort((a, b) => a.match.score - b.match.score)
         .slice(0, limit)
-        .map(({ key, match }) => hitOf(key, match));
+        .map(({ key, match }) => hitOf(key, match.record, words));
     },
   ),
 };

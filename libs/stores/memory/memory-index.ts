@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import type { JournalEntry, MemoryRecord, RecordKind, RecordOf } from '#domain/memory/records';
-import { SNIPPET_TOKENS, textsOf, tokenisable } from '#domain/memory/search';
+import { textsOf } from '#domain/memory/search';
 import { likenessOf, type Shelf, type Shelves, shelfOf } from '#domain/memory/shelves';
 import type { Match, MemoryView } from '#domain/memory/view';
+import { indexable } from '#domain/memory/words';
 import { Sqlite, type SqlValue } from '../sqlite';
 
 // No write-ahead log, since that needs memory shared by all readers and the home may be on a network volume.
@@ -15,7 +16,7 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS totals (shelf TEXT PRIMARY KEY, total INTEGER) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS by_shelf ON records (shelf, place) WHERE shelf IS NOT NULL;
   CREATE INDEX IF NOT EXISTS by_likeness ON records (likeness) WHERE likeness IS NOT NULL;
-  CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2');
+  CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5 (text, tokenize = 'ascii', content = '', contentless_delete = 1);
 `;
 
 const MOST_ON_A_PAGE = 5000;
@@ -29,7 +30,7 @@ export interface Progress {
 
 /** Quoted, a word is never syntax. */
 const phrases = (words: readonly string[]) =>
-  words.map((word) => `"${tokenisable(word).replaceAll('"', '""')}"`);
+  words.map((word) => `"${indexable(word).replaceAll('"', '""')}"`);
 const identityOf = (path: string) => statSync(path, { throwIfNoEntry: false, bigint: true })?.ino;
 
 /** What a project's journal comes to, for looking up and searching. It is used only under the project's lock. */
@@ -139,19 +140,14 @@ export class MemoryIndex implements MemoryView {
 
   search(words: readonly string[], limit: number): Match[] {
     if (words.length === 0) return [];
-    const rows = this.sqlite.rows<{ body: string; snippet: string; score: number }>(
-      `SELECT body, snippet, score FROM (
-         SELECT rowid AS row, rank AS score, snippet(search, 0, '[match]', '[/match]', '…', ${SNIPPET_TOKENS}) AS snippet
-         FROM search WHERE search MATCH ? ORDER BY rank LIMIT ?
+    const rows = this.sqlite.rows<{ body: string; score: number }>(
+      `SELECT body, score FROM (
+         SELECT rowid AS row, bm25(search) AS score FROM search WHERE search MATCH ? ORDER BY score, row DESC LIMIT ?
        ) JOIN records USING (row) ORDER BY score, row DESC`,
       phrases(words).join(' '),
       limit,
     );
-    return rows.map(({ body, snippet, score }) => ({
-      record: JSON.parse(body) as MemoryRecord,
-      snippet,
-      score,
-    }));
+    return rows.map(({ body, score }) => ({ record: JSON.parse(body) as MemoryRecord, score }));
   }
 
   related<Name extends Shelf>(name: Name, words: readonly string[], limit: number): Shelves[Name][] {
@@ -194,7 +190,7 @@ export class MemoryIndex implements MemoryView {
       known?.row ?? null,
       ...columns,
     );
-    const text = tokenisable(textsOf(record).join('\n'));
+    const text = indexable(textsOf(record).join('\n'));
     if (text !== '')
       sqlite.run(`${known ? 'REPLACE' : 'INSERT'} INTO search (rowid, text) VALUES (?, ?)`, row, text);
   }

@@ -1,0 +1,88 @@
+// Memory splits and folds text itself, so that the index, a query and a snippet agree on what a word is.
+
+const SNIPPET_TOKENS = 12;
+const LEAD_TOKENS = 3;
+
+/** These scripts put no space between words, so each character is a token and a word is a run of them. */
+const UNSPACED = String.raw`[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]`;
+const TOKEN = new RegExp(
+  String.raw`(?=[\p{L}\p{N}])(?:${UNSPACED}[\p{M}\uff9e\uff9f]*|(?:(?!${UNSPACED})[\p{L}\p{N}]\p{M}*)+)`,
+  'gu',
+);
+const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
+const FILE_ENDING =
+  /(?<=.)\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|c|h|[ch]pp|cs|exs?|php|sh|sql|md|txt|jsonc?|ya?ml|toml|html|s?css|vue|proto)$/i;
+
+/** Letters whose stroke or ligature Unicode does not take apart. */
+const PLAIN_LETTERS: Record<string, string> = {
+  ł: 'l',
+  ø: 'o',
+  đ: 'd',
+  ß: 'ss',
+  æ: 'ae',
+  œ: 'oe',
+  ı: 'i',
+  ς: 'σ',
+};
+
+const isAscii = (text: string) => /^[ -~\n\t]*$/.test(text);
+
+function fold(token: string): string {
+  if (isAscii(token)) return token.toLowerCase();
+  const bare = token.normalize('NFKD').replace(/[\u0300-\u036f]|[^\p{L}\p{N}\p{M}]/gu, '');
+  return bare
+    .normalize()
+    .toLowerCase()
+    .replace(/[łøđßæœıς]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
+}
+
+const tokensOf = (text: string) => (text.normalize().match(TOKEN) ?? []).map(fold).filter(Boolean);
+
+/** Text for an index that splits at ASCII punctuation and spaces, and nowhere else. */
+export const indexable = (text: string) => (isAscii(text) ? text : tokensOf(text).join(' '));
+
+/** A path is remembered under many spellings, and only its last name is common to them. */
+function shrinkPath(word: string): string {
+  const bare = word.replace(/^["'`(]+/, '').replace(/(?::\d+){0,2}["'`),.;?]{0,3}$/, '');
+  const name = bare.split(/[/\\]/).findLast((part) => part !== '') ?? '';
+  // With no folder before it, `user.save` is more likely a method than a file.
+  return name.replace(name === bare ? FILE_ENDING : /(?<=.)\.[a-z][a-z0-9]{0,5}$/i, '');
+}
+
+/** The words that a hit must hold. Whatever an FTS query would take for syntax is dropped, or is a word. */
+export function queryWords(query: string): string[] {
+  return [
+    ...new Set(
+      query
+        .normalize()
+        .split(/\s+/)
+        .flatMap((word) => shrinkPath(word).match(WORD) ?? []),
+    ),
+  ];
+}
+
+/** Twelve tokens from around the first match, with the matches marked. */
+export function snippetOf(given: string, words: readonly string[]): string {
+  const text = given.normalize();
+  const phrases = words.map(tokensOf).filter((phrase) => phrase.length > 0);
+  const tokens: { folded: string; start: number; end: number }[] = [];
+  const marks: [first: number, last: number][] = [];
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    const last = tokens.push({ folded: fold(token), start: index, end: index + token.length }) - 1;
+    const phrase = phrases.find((each) =>
+      each.every((part, place) => tokens[last + 1 - each.length + place]?.folded === part),
+    );
+    if (phrase && last - phrase.length >= (marks.at(-1)?.[1] ?? -1))
+      marks.push([last + 1 - phrase.length, last]);
+    if (marks[0] && last > marks[0][1] + SNIPPET_TOKENS) break;
+  }
+  const from = Math.max(0, Math.min((marks[0]?.[0] ?? 0) - LEAD_TOKENS, tokens.length - SNIPPET_TOKENS));
+  const to = Math.min(tokens.length, from + SNIPPET_TOKENS) - 1;
+  const shown = tokens.slice(from, to + 1).map(({ start, end }, offset) => {
+    const place = from + offset;
+    const mark = marks.find(([first, last]) => first <= place && place <= last);
+    const gap = offset === 0 ? '' : text.slice(tokens[place - 1]?.end, start);
+    return `${gap}${mark?.[0] === place ? '[match]' : ''}${text.slice(start, end)}${mark && (mark[1] === place || place === to) ? '[/match]' : ''}`;
+  });
+  return `${from > 0 ? '…' : ''}${shown.join('')}${to < tokens.length - 1 ? '…' : ''}`;
+}
