@@ -302,10 +302,10 @@ test('a verification that is killed, cancelled, disconnected or paused is no pas
     ],
   ];
   for (const [action, begin] of endings) {
-    await until(
-      'an earlier pass',
-      async () => (await client.mcp.attempt('foundry_verify', await client.fresh())).result.success,
-    );
+    expect(await client.change('verify')).toMatchObject({
+      success: true,
+      message: expect.stringContaining('Verified'),
+    });
     rmSync(pidFile);
     writeFiles(foundry.folder, { hold: '' });
     const end = await begin();

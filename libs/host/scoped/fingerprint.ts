@@ -10,7 +10,7 @@ import type { Fingerprint } from '#domain/scoped/run';
 import { PRIVATE_STATE } from '#stores/scoped/private-state';
 import { Git } from '../git/git';
 import { withWorkingTree } from '../git/working-tree';
-import { findOnPath } from '../programs';
+import { findOnPath, isExecutable } from '../programs';
 import { asBytePath, hashOfFiles } from './file-hashes';
 
 /** Files of settings count even where git ignores them. A folder named .env is a Python environment. */
@@ -109,8 +109,9 @@ async function hashOfSubmodule(root: string, folder: string): Promise<string> {
 
 function identityOfProgram(root: string, { cwd }: Gate, program: string, env: Environment): unknown {
   const path = program.includes('/') ? resolve(root, cwd, program) : findOnPath(program, env.PATH);
-  const stats = path === undefined ? undefined : statSync(path, { throwIfNoEntry: false });
-  if (path === undefined || !stats?.isFile()) return null;
+  // The word after a `>` reads like a program too, and names a file that the check writes.
+  if (path === undefined || !isExecutable(path)) return null;
+  const stats = statSync(path);
   const content =
     stats.size > MAX_INPUT_BYTES ? [stats.size, stats.mtimeMs, stats.ctimeMs] : sha256(readFileSync(path));
   return [realpathSync(path), stats.mode, content];
