@@ -1,7 +1,7 @@
 export const FOUNDRY_WORK = {
   name: 'foundry-work',
   description:
-    "Carry work on this project across sessions with Foundry's memory. Use it when you begin or end a task, make a decision, leave something for later, or need evidence that work is done.",
+    "Make a scoped change that the owner approves, and carry work across sessions with Foundry's memory. Use it when you begin or end a task, plan or build a feature, make a decision, or need evidence that work is done.",
   instructions: `# Working with Foundry
 
 The MCP server \`foundry\` keeps what earlier agents decided, left open and got wrong. Your client may put a
@@ -14,6 +14,34 @@ prefix before the tool names below. The server's instructions give this project'
 3. Before you work on an open loop, take it with \`claim_open_loop\`. If another agent has it, choose another.
 
 \`search_memory\` finds older records by words or by a file's name, and \`get_evidence\` reads what a ref points to.
+
+## Make a scoped change
+
+Call \`foundry_context\`. If the project is not set up, ask the owner to run \`foundry init\`. Every tool that changes
+something takes the \`snapshot_revision\` of the latest context, so write your files first and read the context after.
+
+1. If there is no required check, preview with \`foundry_setup\` and save with \`foundry_apply_setup\`. An empty project
+   needs a real test script first.
+2. Write a specification, and a contract that maps each criterion to required checks:
+   \`{"schema_version": 1, "criteria": [{"id": "CART-001", "requirement": "…", "checks": ["test"]}]}\`.
+   For a new product or an interface, add \`"preparation": {}\`. Then call \`foundry_start\`.
+3. Follow \`next_action.kind\`. For a specialist's stage, call \`foundry_assignment\`, follow its role in a subagent or
+   yourself, and hand in what its \`output_schema\` asks for.
+
+| Next action | Stage | Then |
+| --- | --- | --- |
+| \`research\` | \`research\`, twice | \`foundry_capture_sources\`, and then \`foundry_record_research\` with quotes from the excerpts |
+| \`plan\` | \`planner\` | \`foundry_save_plan\`. Without preparation, ask for this stage before the first approval if the change has several parts. |
+| \`review\` | | Show the owner \`foundry_review\`, and stop until they have run \`foundry work approve\`. Never run it yourself. |
+| \`design\` | \`designer\` | Preview in the real app, capture it with your browser, show the owner, and call \`foundry_record_design\` |
+| \`build\` | \`builder\` | Build that task, call \`foundry_verify\`, read the result, and call \`foundry_task_done\`. If the queue has the tasks, leave them to it. |
+| \`review_work\` | \`reviewer\` | Read the real diff, compare any approved views, and call \`foundry_record_review\` |
+| \`verify\`, \`complete\`, \`resume\`, \`recover\` | | The tool of that name |
+| \`inspect\` | | Read \`blockers\`, mend the cause, and verify |
+
+Stop and tell the owner after three repairs that fail, or if you have no browser for a preview. Never invent a quote, an
+image or a result, and never edit \`.foundry/state\`. Editing the specification, the contract, the checks or a role needs
+a new approval. When the change is complete, give the owner the handoff; accepting it is up to them.
 
 ## Record as you go
 
