@@ -1,5 +1,5 @@
 import { commandText, type Gate } from '../gates/gate';
-import { markdownFacts, markdownText } from '../markdown';
+import { bullets, markdownFacts, markdownText } from '../markdown';
 import { fenced } from '../tasks/prompts';
 import type { Artifacts } from './artifacts';
 import type { Observed } from './context';
@@ -16,8 +16,6 @@ type Section = [title: string, body: string | undefined | false];
 
 const page = (title: string, lead: string, sections: readonly Section[]) =>
   `${[`# ${title}`, lead, ...sections.flatMap(([heading, body]) => (body ? `## ${heading}\n\n${body}` : []))].join('\n\n')}\n`;
-
-const bullets = (lines: readonly string[]) => lines.map((line) => `- ${markdownText(line)}`).join('\n');
 
 /** A command is shown exactly, with what a terminal would hide spelt out. */
 const exactly = (text: string) =>

@@ -90,20 +90,28 @@ export const recordResearch = (workspace: Workspace, caller: Caller, value: unkn
     return `Saved the Research${work.scope.contract.plan ? ', which removed the earlier plan and any Design' : ''}.`;
   });
 
-export const recordDesign = (workspace: Workspace, caller: Caller, value: unknown) =>
-  change(workspace, caller, async (observation) => {
-    const work = preparing(observation, caller);
-    const { facts, assessment, scope } = work;
-    refuseIf(designBlockers(facts, assessment));
-    const report = parseDesign(value, criterionIds(scope.contract), planOf(scope));
-    const { preview } = report;
-    const files = preview
-      ? [
-          ...readComponentSources(workspace.root, preview),
-          ...(await readImages(workspace.root, preview.screenshots)),
-        ]
-      : [];
-    const { approval } = facts;
+function designing(observation: Observation, caller: Caller, value: unknown) {
+  const work = preparing(observation, caller);
+  refuseIf(designBlockers(work.facts, work.assessment));
+  return { work, report: parseDesign(value, criterionIds(work.scope.contract), planOf(work.scope)) };
+}
+
+/** Decoding can outlast the patience of those who wait for the guard, so that is let go here too. */
+export async function recordDesign(workspace: Workspace, caller: Caller, value: unknown) {
+  const { preview } = await guarded(
+    workspace,
+    caller,
+    (observation) => designing(observation, caller, value).report,
+  );
+  const files = preview
+    ? [
+        ...readComponentSources(workspace.root, preview),
+        ...(await readImages(workspace.root, preview.screenshots)),
+      ]
+    : [];
+  return change(workspace, caller, (observation) => {
+    const { work, report } = designing(observation, caller, value);
+    const { approval } = work.facts;
     accept(work, 'design', {
       report,
       files,
@@ -112,3 +120,4 @@ export const recordDesign = (workspace: Workspace, caller: Caller, value: unknow
     });
     return 'Saved the Design. That changed the scope, so its owner must review and approve it again.';
   });
+}

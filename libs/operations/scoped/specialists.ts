@@ -13,8 +13,8 @@ import { timestamp } from '#domain/time';
 import { readImages } from '#host/scoped/preparation/evidence-files';
 import { editContract } from '#stores/scoped/contract-file';
 import { requireWorkspace } from '#stores/scoped/workspace';
-import { activeRun, type Caller, change, type ScopedWork, withScope, workableScope } from './change';
-import { observe, type Workspace } from './observe';
+import { activeRun, type Caller, change, guarded, type ScopedWork, withScope, workableScope } from './change';
+import { type Observation, observe, type Workspace } from './observe';
 import { loadRoles } from './scope-facts';
 
 function catalogOf({ root }: Workspace): Role[] {
@@ -87,15 +87,23 @@ export function recordTasks({ runs, run, assessment, scope }: ScopedWork, ids: r
 export const finishTask = (workspace: Workspace, caller: Caller, id: string) =>
   change(workspace, caller, (observation) => recordTasks(workableScope(observation, caller), [id]));
 
-/** A report that blocks completion is saved like any other. */
-export const recordReview = (workspace: Workspace, caller: Caller, value: unknown) =>
-  change(workspace, caller, async (observation) => {
-    const work = workableScope(observation, caller);
-    const { runs, run, assessment, scope } = work;
-    planOf(scope);
-    refuseIf(finalReviewBlockers(assessment));
-    const report = parseReview(value, criterionIds(scope.contract), interfaceDesignOf(work));
-    const images = report.visual ? await readImages(workspace.root, report.visual.comparisons) : [];
+function reviewing(observation: Observation, caller: Caller, value: unknown) {
+  const work = workableScope(observation, caller);
+  planOf(work.scope);
+  refuseIf(finalReviewBlockers(work.assessment));
+  return { ...work, report: parseReview(value, criterionIds(work.scope.contract), interfaceDesignOf(work)) };
+}
+
+/** A report that blocks completion is saved like any other. Its images are decoded with the guard let go. */
+export async function recordReview(workspace: Workspace, caller: Caller, value: unknown) {
+  const { visual } = await guarded(
+    workspace,
+    caller,
+    (observation) => reviewing(observation, caller, value).report,
+  );
+  const images = visual ? await readImages(workspace.root, visual.comparisons) : [];
+  return change(workspace, caller, (observation) => {
+    const { runs, run, assessment, report } = reviewing(observation, caller, value);
     const record = runs.saveArtifact('reviews', 'review', {
       version: 1,
       run_id: run.id,
@@ -107,3 +115,4 @@ export const recordReview = (workspace: Workspace, caller: Caller, value: unknow
     runs.save({ ...run, reviews: [...run.reviews, record] });
     return `Saved the review as ${record.path}.`;
   });
+}

@@ -1,6 +1,6 @@
 import { conform, type Schema } from '../../documents/schema';
 import { invalid } from '../../errors';
-import { markdownFacts, markdownText } from '../../markdown';
+import { bullets, markdownFacts } from '../../markdown';
 import { fenced } from '../../tasks/prompts';
 import { checkEachOnce, type Plan } from '../plan';
 import { checkedPreview, PREVIEW_SCHEMA, type Preview, viewOf } from './preview';
@@ -86,7 +86,7 @@ function previewMarkdown({
     ),
     ...screenshots.map((shot) => `View ${viewOf(shot)}: ${shot.path} (${shot.sha256})`),
   ];
-  return `### Preview\n\n${markdownFacts({ URL: url, 'To run it': instructions, 'Design system': design_system })}\n${lines.map((line) => `- ${markdownText(line)}`).join('\n')}`;
+  return `### Preview\n\n${markdownFacts({ URL: url, 'To run it': instructions, 'Design system': design_system })}\n${bullets(lines)}`;
 }
 
 export function designMarkdown({ kind, summary, criteria, assumptions, ux, preview }: DesignReport): string {

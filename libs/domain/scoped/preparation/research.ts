@@ -1,6 +1,6 @@
 import { conform } from '../../documents/schema';
 import { invalid } from '../../errors';
-import { markdownText } from '../../markdown';
+import { bullets, markdownText } from '../../markdown';
 import { list, record, text } from './schema';
 import type { Capture, CapturedSource } from './sources';
 
@@ -66,7 +66,6 @@ export function researchMarkdown(
     ...(localOnly ? ["It is limited to the project's own documents: no outside source was read."] : []),
     'A quote shows what a source said when it was read, not that it is true or that anyone wants this.',
   ];
-  const bullets = (lines: readonly string[]) => lines.map((line) => `- ${markdownText(line)}`).join('\n');
   return [
     `Summary: ${markdownText(summary)}`,
     `### Findings\n\n${bullets(findings.map(({ claim, source, quote }) => `${claim} (${source}: "${quote}")`))}`,

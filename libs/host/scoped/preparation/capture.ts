@@ -59,8 +59,8 @@ async function readableText(html: string): Promise<string> {
   const selectors = [
     ...['img', 'noscript', 'template', 'svg', 'nav'].map((selector) => ({ selector, format: 'skip' })),
     { selector: 'a', format: 'inline' },
-    // These would otherwise be set in capitals, and no longer be the page's words.
-    ...['h1', 'h2', 'h3', 'h4', 'h5', 'h6', 'tr', 'td', 'th'].map((selector) => ({
+    // These would otherwise be set in capitals, run together or marked, and no longer be the page's words.
+    ...['h1', 'h2', 'h3', 'h4', 'h5', 'h6', 'tr', 'td', 'th', 'dt', 'dd', 'blockquote'].map((selector) => ({
       selector,
       format: 'block',
     })),

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { crc32 } from 'node:zlib';
+import zlib from 'node:zlib';
 import { invalid } from '#domain/errors';
 import { sha256 } from '#domain/ids';
-import { pngFault } from '#domain/scoped/preparation/png';
+import { DAMAGED_PIXELS, pngFault } from '#domain/scoped/preparation/png';
 import type { Preview, Screenshot } from '#domain/scoped/preparation/preview';
 import { readPlainFile } from '#stores/scoped/plain-files';
 
@@ -27,7 +27,7 @@ export async function readImages(root: string, shots: readonly Screenshot[]): Pr
   if (total > MOST_BYTES_OF_IMAGES)
     throw invalid(`the images are oversized, at ${total} bytes together; keep them to 32 MiB`);
   for (const { shot, original, bytes } of images) {
-    const fault = pngFault(bytes, shot, crc32) ?? (await decodingFault(bytes));
+    const fault = pngFault(bytes, shot, zlib) ?? (await decodingFault(bytes));
     if (fault)
       throw invalid(
         `${original} ${fault}; capture it again at scale 1, as a non-interlaced 8-bit RGB or RGBA PNG`,
@@ -46,7 +46,7 @@ async function decodingFault(bytes: Buffer): Promise<string | undefined> {
     .toBuffer()
     .then(
       () => undefined,
-      () => 'has pixel data that is truncated or damaged',
+      () => DAMAGED_PIXELS,
     );
 }
 

@@ -41,6 +41,9 @@ export async function readHttps(
     signal.throwIfAborted();
     const aborted = once(signal, 'abort').then(() => Promise.reject(signal.reason));
     return await Promise.race([follow(publicUrl(location), network, signal), aborted]);
+  } catch (error) {
+    // An aborted request has an error of its own, which does not say why.
+    throw signal.aborted ? signal.reason : error;
   } finally {
     clearTimeout(timer);
     // This closes every connection that is still open.
@@ -99,11 +102,13 @@ async function bodyOf(response: IncomingMessage): Promise<{ bytes: Buffer; type:
   if ((headers['content-encoding'] ?? 'identity').toLowerCase() !== 'identity')
     throw new Error('it is compressed');
   if (!TYPES.includes(type)) throw new Error('it is not text, Markdown, HTML or JSON');
+  const oversized = new Error('it is larger than 512 KiB');
+  if (Number(headers['content-length']) > MOST_SOURCE_BYTES) throw oversized;
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of response) {
     length += chunk.length;
-    if (length > MOST_SOURCE_BYTES) throw new Error('it is larger than 512 KiB');
+    if (length > MOST_SOURCE_BYTES) throw oversized;
     chunks.push(chunk);
   }
   return { bytes: Buffer.concat(chunks), type };
