@@ -4,18 +4,18 @@ import { shellWord } from '#domain/text';
 import type { TaskQueue } from '#operations/scoped/dispatch';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
-import { originOf, textOption } from '../command';
+import { originOf } from '../command';
 import { withMemory } from '../memory/open';
 import { submit } from '../runs/follow';
 import { changeAndShow, type WorkOptions } from './open';
 import { withVerifier } from './verifying';
 
-function queueOf(daemon: Daemon, project: string, agent_provider: string | undefined): TaskQueue {
+function queueOf(daemon: Daemon, project: string): TaskQueue {
   const operator_origin = originOf('foundry work dispatch');
   const itemOf = async (id: string) => (await daemon.foundry.getWorkItem({ id })).item;
   return {
     async submit(request, idempotencyKey) {
-      const payloadJson = JSON.stringify({ ...request, agent_provider, operator_origin });
+      const payloadJson = JSON.stringify({ ...request, operator_origin });
       return (
         await submit(daemon, {
           eventType: 'execution_requested',
@@ -49,10 +49,7 @@ export const dispatchCommands = (yargs: Argv<WorkOptions>) =>
     .command(
       'dispatch',
       'Have workers build the approved plan, on a branch of the run',
-      (yargs) =>
-        yargs
-          .option('agent', textOption("A provider for its tasks, instead of the project's"))
-          .example('foundry work dispatch', ''),
+      (yargs) => yargs.example('foundry work dispatch', ''),
       (args) =>
         changeAndShow(args, async (workspace) => {
           const { dispatchWork } = await import('#operations/scoped/dispatch');
@@ -65,9 +62,7 @@ export const dispatchCommands = (yargs: Argv<WorkOptions>) =>
             throw precondition(
               `the daemon does not know this repository; run \`foundry registry add ${shellWord(workspace.root)}\``,
             );
-          return withDaemon(args, (daemon) =>
-            dispatchWork(workspace, queueOf(daemon, registered.name, args.agent)),
-          );
+          return withDaemon(args, (daemon) => dispatchWork(workspace, queueOf(daemon, registered.name)));
         }),
     )
     .command(

@@ -26,7 +26,7 @@ export function describeContext(context: WorkContext): string {
     }),
     part(
       'Tasks',
-      tasks.map(({ id, status, role, title }) => [id, status, role, title]),
+      tasks.map(({ id, status, role, title, caveat = '' }) => [id, status, role, title, caveat]),
     ),
     part(
       'Checks, as they last ran',

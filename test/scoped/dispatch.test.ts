@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
 import { FIX, type ProjectOptions, TestProject, verdict } from '#test/project';
@@ -72,12 +74,62 @@ test('workers build the plan in order on a branch of the run, and adopt brings i
     adopted: ['TASK-01', 'TASK-02'],
     context: { evidence: { status: 'current' }, next_action: { kind: 'review_work' } },
   });
-  expect([repository.trunk, repository.git('status', '--porcelain')]).toEqual([
-    items[1]?.landed_commit,
-    ' M other.txt',
+  expect(dispatched.message).toContain(`${CONTRACT}, ${SPEC}`);
+  expect([repository.trunk, repository.read('turn-2.txt'), repository.read('other.txt')]).toEqual([
+    project.firstCommit,
+    'done\n',
+    'an edit of the morning\n',
   ]);
   await workspace.submit('record-review', REVIEW);
   await workspace.work('complete');
+});
+
+test('from a clean checkout adopt moves the branch forward, but never over staged work or ignored files', async () => {
+  const review = verdict({ verdict: 'remainder', gaps: ['Half is missing'] });
+  const { workspace, repository } = await planned({
+    execute: `${BUILD}; echo file > data`,
+    review,
+    files: { '.gitignore': 'data/\n' },
+  });
+  repository.git('add', '--all');
+  repository.git('commit', '--quiet', '--message', 'Plan');
+  const planCommit = repository.trunk;
+  const last = await foundry.settled(itemsOf(await workspace.work('dispatch'))[1]);
+
+  workspace.write({ 'data/db.sqlite': 'precious' });
+  expect(await workspace.refusal('adopt')).toContain('would overwrite data/');
+  rmSync(join(workspace.path, 'data'), { recursive: true });
+  workspace.write({ 'app.txt': 'staged\n' });
+  repository.git('add', 'app.txt');
+  workspace.write({ 'app.txt': 'broken\n' });
+  const { context } = await workspace.work('adopt');
+  expect([repository.trunk, repository.show('', 'app.txt'), context.tasks[0].caveat]).toEqual([
+    planCommit,
+    'staged',
+    expect.stringContaining('saw gaps'),
+  ]);
+
+  repository.git('reset', '--quiet', '--hard');
+  repository.git('clean', '--quiet', '--force');
+  await workspace.work('adopt');
+  expect([repository.trunk, repository.git('status', '--porcelain')]).toEqual([last.landed_commit, '']);
+});
+
+test('a worker that edits the specification does not land, and a checkout in conflict is not dispatched', async () => {
+  const { workspace, repository } = await planned({ execute: `${BUILD}; echo '- [x] done' >> ${SPEC}` });
+  repository.git('checkout', '--quiet', '-b', 'side');
+  repository.commit({ 'other.txt': 'side\n' });
+  repository.git('checkout', '--quiet', 'main');
+  repository.commit({ 'other.txt': 'main\n' });
+  expect(() => repository.git('merge', 'side')).toThrow();
+  expect(await workspace.refusal('dispatch')).toContain('other.txt is in conflict');
+  repository.git('merge', '--abort');
+  const [id] = itemsOf(await workspace.work('dispatch'));
+  expect(await foundry.settled(id)).toMatchObject({
+    state: 'needs_decision',
+    reason: expect.stringContaining(SPEC),
+  });
+  expect((await workspace.work('dispatch')).message).toContain(`foundry queue resume ${id}`);
 });
 
 test('a changed scope stops the task under way before it lands, and the rest before they start', async () => {

@@ -158,7 +158,7 @@ test("recovery refuses changed owner's files and a backup that it cannot trust",
 
 test("setup saves exactly the reviewed proposal after the owner's checks, runs nothing, and waits for active work", async () => {
   const own = '{\n  // Ours\n  "checks": [\n    { "name": "lint", "command": "true" } // keep\n  ]\n}\n';
-  const { path, repository, json, refusal } = project({ 'spec.md': '# Spec', 'src/a.js': '' });
+  const { path, repository, json, refusal } = project({ 'spec.md': '# Spec' });
   await json('init');
   const empty = await json('setup --dry-run');
   expect(await refusal(`setup --apply --revision ${empty.revision}`)).toContain('no test or build script');
@@ -179,14 +179,14 @@ test("setup saves exactly the reviewed proposal after the owner's checks, runs n
   await client.change('apply_setup', { revision });
   expect((await json('setup --dry-run')).existing).toMatchObject([
     { command: 'true' },
-    { inputs: ['package.json', 'src'] },
+    { inputs: ['package.json'] },
     {},
   ]);
   expect([filesIn(path)['.foundry/project.json'], filesIn(path).ran]).toEqual([
     expect.stringMatching(/\/\/ Ours.*\/\/ keep/s),
     undefined,
   ]);
-  rmSync(join(path, 'src'), { recursive: true });
+  rmSync(join(path, 'package.json'));
   await json('work start change --spec spec.md');
-  expect(await refusal('work verify')).toContain('the input src');
+  expect(await refusal('work verify')).toContain('the input package.json');
 });

@@ -20,6 +20,7 @@ export interface TaskState extends PlanTask {
   status: 'pending' | 'done';
   ready: boolean;
   receipt: string | null;
+  caveat?: string;
 }
 
 export interface Assessment extends ScopeAssessment {
@@ -39,7 +40,13 @@ export function taskStates({ task_records }: ScopedRun, scope: Scope | undefined
   return (scope?.contract.plan?.tasks ?? []).map((task) => {
     const record = recordOf(task.id);
     const ready = !record && (task.depends_on ?? []).every(recordOf);
-    return { ...task, status: record ? 'done' : 'pending', ready, receipt: record?.receipt ?? null };
+    return {
+      ...task,
+      status: record ? 'done' : 'pending',
+      ready,
+      receipt: record?.receipt ?? null,
+      caveat: record?.caveat,
+    };
   });
 }
 

@@ -1,5 +1,6 @@
 import { fenced } from '../tasks/prompts';
 import type { Artifacts } from './artifacts';
+import { ROLES_FILE } from './paths';
 import type { PlanTask } from './plan';
 import { designMarkdown } from './preparation/design';
 import { roleNamed } from './roles/role';
@@ -24,6 +25,13 @@ export function briefFor(task: PlanTask, scope: Scope, specification: string, { 
     ...(design.value ? [`## Approved Design\n\n${fenced(designMarkdown(design.value.report))}`] : []),
   ].join('\n\n');
 }
+
+/** The files that the owner approved, and that no worker may change. The checks are guarded like any task's. */
+export const scopeFilesOf = ({ spec, contract }: ScopedRun) => [
+  spec,
+  ...(contract ? [contract] : []),
+  ROLES_FILE,
+];
 
 /** Why a dispatched task may no longer be built or landed. */
 export function whyCalledOff(

@@ -143,6 +143,7 @@ export function handoffDocument(
   ];
   return page(`Handoff of ${run.slug}`, `${lead}\n\n${LIMITS}`, [
     ['Checks', bullets(checks)],
+    ['Caveats', bullets(tasks.flatMap(({ id, caveat }) => (caveat ? `${id}: ${caveat}` : [])))],
     ['Review', report && judged && `Summary: ${markdownText(report.summary)}\n\n${bullets(judged)}`],
     [
       'Baseline and result',

@@ -74,7 +74,11 @@ function workAction(
   const task = tasks.find(({ ready }) => ready);
   if (task && dispatch?.items[task.id] && dispatch.scope_revision === scope?.revision)
     return {
-      ...action('build', `The queue has the tasks, and builds them on ${dispatch.branch}.`, 'adopt'),
+      ...action(
+        'build',
+        `${task.id} was queued as ${dispatch.items[task.id]}; \`foundry queue\` shows whether it has landed on ${dispatch.branch}.`,
+        'adopt',
+      ),
       task_id: task.id,
     };
   if (task)

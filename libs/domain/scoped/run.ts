@@ -30,6 +30,8 @@ export interface TaskRecord {
   scope_revision: string;
   receipt: string;
   done_at: string;
+  /** What a worker's reviewer still missed in it, for the final review to weigh. */
+  caveat?: string;
 }
 
 /** A plan's tasks, handed to the queue. */

@@ -1,4 +1,4 @@
-import { NONBLANK, type Schema } from '../documents/schema';
+import { listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 
 const BRANCH_PREFIX = 'foundry-work/';
@@ -12,13 +12,15 @@ export interface ScopedTask {
   task: string;
   branch: string;
   brief: string;
+  /** Paths that the task may not change. */
+  approved_files?: string[];
 }
 
 const KEYS = ['root', 'run', 'revision', 'task', 'branch', 'brief'];
 export const SCOPED_TASK_SCHEMA: Schema = {
   type: 'object',
   required: KEYS,
-  properties: Object.fromEntries(KEYS.map((key) => [key, NONBLANK])),
+  properties: { ...Object.fromEntries(KEYS.map((key) => [key, NONBLANK])), approved_files: listOf(NONBLANK) },
 };
 
 export const runBranch = (runId: string, number: number) => `${BRANCH_PREFIX}${runId}-${number}`;

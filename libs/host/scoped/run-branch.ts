@@ -6,72 +6,139 @@ import { commitTree } from '../git/commits';
 import { Git, GitError, gitComplaint } from '../git/git';
 import { withWorkingTree } from '../git/working-tree';
 
+const KEEPING = { keepObjects: true };
+
+export const changedPaths = (git: Git, from: string, to: string, ...filter: string[]) =>
+  git.list(['diff-tree', '-r', '-z', '--name-only', ...filter, from, to]);
+
+async function assertNoConflicts(root: string): Promise<void> {
+  const unmerged = await new Git(root).list(['diff-files', '-z', '--name-only', '--diff-filter=U']);
+  if (unmerged.length > 0)
+    throw precondition(
+      `${listSome([...new Set(unmerged)])} is in conflict; finish or abort that merge first`,
+    );
+}
+
 /** HEAD, or a commit on it that holds the checkout's uncommitted files too. The checkout does not change. */
-export function commitOfCheckout(root: string, message: string): Promise<string> {
+export async function commitOfCheckout(
+  root: string,
+  message: string,
+): Promise<{ commit: string; uncommitted: string[] }> {
+  await assertNoConflicts(root);
   return withWorkingTree(
     root,
     async (tree, git) => {
       const head = await git.commitOf('HEAD');
-      if (head !== undefined && tree === (await git.run(['rev-parse', `${head}^{tree}`]))) return head;
-      return commitTree(git, tree, head === undefined ? [] : [head], message);
+      const uncommitted =
+        head === undefined ? await git.list(['ls-files', '-z']) : await changedPaths(git, head, tree);
+      if (head !== undefined && uncommitted.length === 0) return { commit: head, uncommitted };
+      return { commit: await commitTree(git, tree, head === undefined ? [] : [head], message), uncommitted };
     },
-    { keepObjects: true },
+    KEEPING,
   );
 }
 
-/** Makes the changes from `from` to `to` in the checkout's files, beside whatever its owner has changed. A conflict changes nothing. */
-export function mergeIntoFiles(root: string, branch: string, from: string, to: string): Promise<void> {
+interface BranchWork {
+  branch: string;
+  base: string;
+  /** The commit up to which it was brought in before. The owner may have built on that since, or thrown it away. */
+  adopted?: string;
+  tip: string;
+}
+
+/** Makes a branch's changes in the checkout's files, beside whatever its owner has changed. A conflict changes nothing. */
+export async function mergeIntoFiles(
+  root: string,
+  { branch, base, adopted, tip }: BranchWork,
+): Promise<void> {
+  await assertNoConflicts(root);
   return withWorkingTree(
     root,
-    async (tree, git) => {
-      const untouched = tree === (await git.run(['rev-parse', `${from}^{tree}`]));
-      const merged = untouched
-        ? to
-        : await mergedTree(git, await commitTree(git, tree, [from], 'The checkout'), to, branch);
-      const added = await git.list(['diff-tree', '-r', '-z', '--name-only', '--diff-filter=A', tree, merged]);
-      const ignored = added.filter((path) =>
-        lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile(),
-      );
-      if (ignored.length > 0)
+    async (files, git) => {
+      const earlier = adopted === undefined ? undefined : await merge(git, base, files, adopted);
+      const ours = earlier && earlier.conflicts.length === 0 ? earlier.tree : files;
+      const { tree, conflicts } = await merge(git, adopted ?? base, ours, tip);
+      if (conflicts.length > 0)
         throw precondition(
-          `${branch} would overwrite ${listSome(ignored)}, which git ignores here; move that away`,
+          `${branch} conflicts with your changes to ${listSome(conflicts)}, so nothing changed; set those aside, and adopt again`,
         );
-      await git.run(['read-tree', '-m', '-u', tree, merged]);
+      const buried = await ignoredInTheWay(git, await changedPaths(git, files, tree, '--diff-filter=A'));
+      if (buried.length > 0)
+        throw precondition(
+          `${branch} would overwrite ${listSome(buried)}, which git ignores here; move that away`,
+        );
+      await git.run(['read-tree', '-m', '-u', files, tree]);
     },
-    { keepObjects: true },
+    KEEPING,
   );
 }
 
-async function mergedTree(git: Git, ours: string, theirs: string, branch: string): Promise<string> {
+/** The tree `ours` with the changes from the commit `from` to its descendant `to`. */
+async function merge(
+  git: Git,
+  from: string,
+  ours: string,
+  to: string,
+): Promise<{ tree: string; conflicts: string[] }> {
+  const [before, after = ''] = (await git.run(['rev-parse', `${from}^{tree}`, `${to}^{tree}`])).split('\n');
+  if (ours === before || ours === after) return { tree: after, conflicts: [] };
+  const side = await commitTree(git, ours, [from], 'The checkout');
   const result = await git.attempt([
     'merge-tree',
     '--write-tree',
     '-z',
     '--name-only',
     '--no-messages',
-    ours,
-    theirs,
+    side,
+    to,
   ]);
-  const [tree = '', ...conflicts] = result.stdout.toString().split('\0').filter(Boolean);
-  if (result.code === 0) return tree;
-  if (result.code !== 1)
+  if (result.code !== 0 && result.code !== 1)
     throw new GitError(`merging into changed files needs git 2.38 or later: ${gitComplaint(result)}`);
-  throw precondition(
-    `${branch} conflicts with your changes to ${listSome(conflicts)}, so nothing changed; undo those, or commit and run \`git merge ${branch}\`, and adopt again`,
+  const [tree = '', ...conflicts] = result.stdout.toString().split('\0').filter(Boolean);
+  return { tree, conflicts: result.code === 1 && conflicts.length === 0 ? ['a renamed folder'] : conflicts };
+}
+
+/** git takes what it ignores for expendable, and would replace it without a word. */
+async function ignoredInTheWay(git: Git, added: readonly string[]): Promise<string[]> {
+  const ignored = await git.list([
+    'ls-files',
+    '-z',
+    '--others',
+    '--ignored',
+    '--exclude-standard',
+    '--directory',
+  ]);
+  const isOccupied = (path: string) => {
+    try {
+      return lstatSync(join(git.folder, path), { throwIfNoEntry: false }) !== undefined;
+    } catch {
+      return true;
+    }
+  };
+  return ignored.filter((entry) =>
+    added.some(
+      (path) =>
+        `${entry}/`.startsWith(`${path}/`) ||
+        (entry.endsWith('/') ? path.startsWith(entry) && isOccupied(path) : path.startsWith(`${entry}/`)),
+    ),
   );
 }
 
-/** Moves HEAD to `commit`, whose changes the files already have, unless HEAD has commits of its own. */
-export async function catchUpHead(root: string, commit: string): Promise<boolean> {
+/**
+ * Moves HEAD to `tip`, whose changes the files already have, if that adds only the workers' commits. A base that holds the
+ * owner's uncommitted files is never committed for them, and nothing that they have staged is replaced.
+ */
+export async function catchUpHead(root: string, { base, tip }: BranchWork): Promise<boolean> {
   const git = new Git(root);
-  if (await git.isAncestor(commit, 'HEAD')) return true;
   const head = await git.commitOf('HEAD');
-  if (head === undefined || !(await git.isAncestor(head, commit)) || (await git.commitOf('MERGE_HEAD')))
+  if (
+    head === undefined ||
+    !(await git.isAncestor(base, head)) ||
+    !(await git.isAncestor(head, tip)) ||
+    (await git.commitOf('MERGE_HEAD'))
+  )
     return false;
-  const paths = await git.list(['diff-tree', '-r', '-z', '--name-only', head, commit]);
-  const staging = { input: paths.join('\0'), env: { GIT_LITERAL_PATHSPECS: '1' } };
-  if (paths.length > 0)
-    await git.run(['reset', '--quiet', commit, '--pathspec-from-file=-', '--pathspec-file-nul'], staging);
-  await git.run(['update-ref', '-m', 'foundry: adopt', 'HEAD', commit, head]);
+  if ((await git.ask(['read-tree', '-m', '-i', head, tip])) === undefined) return false;
+  await git.run(['update-ref', '-m', 'foundry: adopt', 'HEAD', tip, head]);
   return true;
 }

@@ -1,11 +1,12 @@
 import { precondition } from '#domain/errors';
 import { refuseIf } from '#domain/scoped/assignments';
+import { scopeFilesOf } from '#domain/scoped/dispatch';
 import type { Dispatch } from '#domain/scoped/run';
 import { buildBlockers } from '#domain/scoped/scope';
 import { listSome, shortCommit } from '#domain/text';
 import { Git } from '#host/git/git';
 import { verifyCommit } from '#host/receipts/verify-commit';
-import { catchUpHead, mergeIntoFiles } from '#host/scoped/run-branch';
+import { catchUpHead, changedPaths, mergeIntoFiles } from '#host/scoped/run-branch';
 import { change, guarded, type ScopedWork, workableScope } from './change';
 import type { Workspace } from './observe';
 import { recordTasks } from './specialists';
@@ -15,19 +16,19 @@ const OWNER = { via: 'cli' } as const;
 
 /** Brings what the workers built into the checkout, verifies it there, and records those tasks. It needs no daemon, and can be repeated. */
 export async function adoptWork(workspace: Workspace, verifier: Verifier) {
-  const { built, notes } = await guarded(workspace, OWNER, (observation) =>
+  const { built, caveats, notes } = await guarded(workspace, OWNER, (observation) =>
     bringIn(workableScope(observation, OWNER)),
   );
   const verified = await verifyWork(workspace, OWNER, verifier);
   if (!verified.success)
     return { ...verified, adopted: [], message: [...notes, verified.message].join('\n') };
   const outcome = await change(workspace, OWNER, (observation) =>
-    recordTasks(workableScope(observation, OWNER), built),
+    recordTasks(workableScope(observation, OWNER), built, caveats),
   );
   return { ...verified, ...outcome, adopted: built, message: [...notes, outcome.message].join('\n') };
 }
 
-async function bringIn(work: ScopedWork): Promise<{ built: string[]; notes: string[] }> {
+async function bringIn(work: ScopedWork) {
   const { runs, run, scope, assessment } = work;
   const { dispatch } = run;
   if (!dispatch) throw precondition(`${run.id} has not been dispatched; run \`foundry work dispatch\``);
@@ -46,28 +47,36 @@ async function bringIn(work: ScopedWork): Promise<{ built: string[]; notes: stri
   if (built.length === 0)
     throw precondition(`no task has landed on ${branch} yet; \`foundry queue\` shows how they stand`);
 
-  const from = dispatch.adopted ?? dispatch.base;
-  if (!(await git.isAncestor(tip, 'HEAD')) && from !== tip)
-    await mergeIntoFiles(runs.root, branch, from, tip);
-  const committed = await catchUpHead(runs.root, tip);
+  const edited = (await changedPaths(git, dispatch.base, tip)).filter((path) =>
+    scopeFilesOf(run).includes(path),
+  );
+  if (edited.length > 0)
+    throw precondition(
+      `${branch} changes ${listSome(edited)}, which you approved, so nothing was brought in; undo that on the branch`,
+    );
+  let committed = await git.isAncestor(tip, 'HEAD');
+  if (!committed) {
+    await mergeIntoFiles(runs.root, { ...dispatch, tip });
+    committed = await catchUpHead(runs.root, { ...dispatch, tip });
+  }
   runs.save({ ...run, dispatch: { ...dispatch, adopted: tip } });
-  const unfinished = built.filter((id) => verdicts.get(id) === 'remainder');
+  const caveats = new Map(
+    built.flatMap((id) => (verdicts.get(id) ? [[id, `${verdicts.get(id)}`] as const] : [])),
+  );
   const awaited = assessment.tasks
     .filter(({ id, status }) => status === 'pending' && !verdicts.has(id))
     .map(({ id }) => id);
   const notes = [
     committed
       ? `The checkout has ${branch}, up to ${shortCommit(tip)}.`
-      : `The changes of ${branch} are in your files, uncommitted, since your branch has moved on.`,
-    ...(unfinished.length > 0
-      ? [`The reviewer saw gaps in ${listSome(unfinished)}; \`git log ${branch}\` has them.`]
-      : []),
+      : `The changes of ${branch} are in your files, uncommitted.`,
+    ...[...caveats].map(([id, caveat]) => `${id}: ${caveat}`),
     ...(awaited.length > 0 ? [`Not landed yet: ${listSome(awaited, 12)}.`] : []),
   ];
-  return { built, notes };
+  return { built, caveats, notes };
 }
 
-/** Each task that the branch attests, with its verdict. A commit that attests none is somebody's own, and is only checked. */
+/** Each task that the branch attests, with any reservation of its reviewer. A commit that attests none is somebody's own, and is only checked. */
 async function verdictsOn(
   { runs, run }: ScopedWork,
   { base, branch, scope_revision }: Dispatch,
@@ -87,7 +96,12 @@ async function verdictsOn(
       throw precondition(
         `${shortCommit(commit)} on ${branch} is not what was checked; see \`foundry attest verify ${shortCommit(commit)}\``,
       );
-    verdicts.set(task.task, verdict);
+    verdicts.set(
+      task.task,
+      verdict === 'complete'
+        ? ''
+        : `its reviewer saw gaps, which \`git show -s ${shortCommit(commit)}\` lists`,
+    );
   }
   return verdicts;
 }

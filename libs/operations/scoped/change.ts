@@ -1,12 +1,11 @@
-import { invalid, precondition } from '#domain/errors';
+import { hasCode, invalid, messageOf, precondition } from '#domain/errors';
 import { statusBlockers } from '#domain/scoped/assess';
 import { refuseIf } from '#domain/scoped/assignments';
 import type { Observed, WorkContext } from '#domain/scoped/context';
 import type { FileRef } from '#domain/scoped/paths';
 import type { ScopedRun } from '#domain/scoped/run';
 import type { Scope } from '#domain/scoped/scope';
-import { cannotSave, persisting } from '#stores/files/json-store';
-import { PRIVATE_STATE } from '#stores/scoped/private-state';
+import { cannotSave } from '#stores/files/json-store';
 import type { RunStore } from '#stores/scoped/run-store';
 import { requireWorkspace, withGuard } from '#stores/scoped/workspace';
 import { type Observation, observe, type Workspace } from './observe';
@@ -85,13 +84,16 @@ export async function guarded<T>(
   action: (observation: Observation) => T | Promise<T>,
 ): Promise<T> {
   requireWorkspace(workspace.root);
-  return persisting(cannotSave(`${workspace.root}/${PRIVATE_STATE}`), () =>
-    withGuard(workspace.root, async () => {
+  try {
+    return await withGuard(workspace.root, async () => {
       const observation = await observe(workspace);
       checkSnapshot(caller, observation);
       return action(observation);
-    }),
-  );
+    });
+  } catch (error) {
+    if (!hasCode(error, 'ENOSPC', 'EDQUOT', 'EROFS', 'EACCES')) throw error;
+    throw precondition(cannotSave(`the work in ${workspace.root}`)(messageOf(error)));
+  }
 }
 
 export async function outcomeOf(workspace: Workspace, message: string): Promise<Outcome> {

@@ -1,12 +1,13 @@
 import { precondition } from '#domain/errors';
 import { hashOf } from '#domain/scoped/artifacts';
 import { planOf, refuseIf } from '#domain/scoped/assignments';
-import { briefFor, keepsItsItem, type QueuedTask } from '#domain/scoped/dispatch';
+import { briefFor, keepsItsItem, type QueuedTask, scopeFilesOf } from '#domain/scoped/dispatch';
+import type { PlanTask } from '#domain/scoped/plan';
 import type { Dispatch } from '#domain/scoped/run';
 import { buildBlockers } from '#domain/scoped/scope';
 import { runBranch } from '#domain/scoped/scoped-task';
 import type { TaskRequest } from '#domain/tasks/request';
-import { plural } from '#domain/text';
+import { listSome, plural } from '#domain/text';
 import { timestamp } from '#domain/time';
 import { gatesAt } from '#host/gates/gate-config';
 import { Git } from '#host/git/git';
@@ -28,44 +29,38 @@ export interface TaskQueue {
 
 /** Queues the approved plan's pending tasks, each after the one before. Running it again queues only what is missing. */
 export async function dispatchWork(workspace: Workspace, queue: TaskQueue) {
-  const { work, dispatch } = await guarded(workspace, OWNER, async (observation) => {
+  const { work, dispatch, uncommitted } = await guarded(workspace, OWNER, async (observation) => {
     const work = workableScope(observation, OWNER);
-    return { work, dispatch: await beginDispatch(work) };
+    return { work, ...(await beginDispatch(work)) };
   });
-  const { runs, run, scope, facts, assessment } = work;
+  const { runs, assessment } = work;
+  const notes =
+    uncommitted.length > 0
+      ? [`That branch begins with your uncommitted ${listSome(uncommitted, 20)}. It is never pushed.`]
+      : [];
   const items = { ...dispatch.items };
   let previous: string | undefined;
   let queued = 0;
-  for (const task of assessment.tasks.filter(({ status }) => status === 'pending')) {
+  const pending = assessment.tasks.filter(({ status }) => status === 'pending');
+  const isPending = (id: string) => pending.some((task) => task.id === id);
+  for (const task of pending) {
     const earlier = items[task.id];
     const found = earlier === undefined ? undefined : await queue.find(earlier);
     if (earlier === undefined || !found || !keepsItsItem(found, queued > 0)) {
-      const request: TaskRequest = {
-        workflow: 'task',
-        prompt: `${task.title}\n\n${task.instructions}`,
-        depends_on: [
-          previous,
-          ...(task.depends_on ?? []).map((id) =>
-            assessment.tasks.some((each) => each.id === id && each.status === 'pending')
-              ? items[id]
-              : undefined,
-          ),
-        ].filter((id) => id !== undefined),
-        scoped_task: {
-          root: workspace.root,
-          run: run.id,
-          revision: scope.revision,
-          task: task.id,
-          branch: dispatch.branch,
-          brief: briefFor(task, scope, facts.spec.value ?? '', facts.artifacts),
-        },
-      };
+      const request = requestFor(work, task, dispatch.branch, [
+        previous,
+        ...(task.depends_on ?? []).filter(isPending).map((id) => items[id]),
+      ]);
       if (earlier !== undefined && found && found.state !== 'cancelled') await queue.withdraw(earlier);
       items[task.id] = await queue.submit(
         request,
         hashOf([dispatch.branch, dispatch.dispatched_at, task.id, earlier]),
       );
       queued++;
+    } else if (found.hasWork && found.state !== 'landed') {
+      notes.push(
+        `${task.id} has stopped with its work kept; carry it on with \`foundry queue resume ${earlier}\`, or close it and dispatch again.`,
+      );
     }
     previous = items[task.id];
   }
@@ -78,11 +73,38 @@ export async function dispatchWork(workspace: Workspace, queue: TaskQueue) {
     queued > 0
       ? `Queued ${plural(queued, 'task')}, to be built on ${dispatch.branch}.`
       : `The queue already has every task of ${dispatch.branch}.`;
-  return { branch: dispatch.branch, items, ...(await outcomeOf(workspace, message)) };
+  return { branch: dispatch.branch, items, ...(await outcomeOf(workspace, [message, ...notes].join('\n'))) };
+}
+
+function requestFor(
+  { runs, run, scope, facts }: ScopedWork,
+  task: PlanTask,
+  branch: string,
+  after: (string | undefined)[],
+): TaskRequest {
+  return {
+    workflow: 'task',
+    prompt: `${task.title}\n\n${task.instructions}`,
+    depends_on: after.filter((item) => item !== undefined),
+    scoped_task: {
+      root: runs.root,
+      run: run.id,
+      revision: scope.revision,
+      task: task.id,
+      branch,
+      brief: briefFor(task, scope, facts.spec.value ?? '', facts.artifacts),
+      approved_files: scopeFilesOf(run),
+    },
+  };
 }
 
 /** The branch is saved before any task names it. */
-async function beginDispatch({ runs, run, scope, assessment }: ScopedWork): Promise<Dispatch> {
+async function beginDispatch({
+  runs,
+  run,
+  scope,
+  assessment,
+}: ScopedWork): Promise<{ dispatch: Dispatch; uncommitted: string[] }> {
   refuseIf(buildBlockers(assessment));
   planOf(scope);
   if (assessment.tasks.every(({ status }) => status === 'done'))
@@ -92,8 +114,8 @@ async function beginDispatch({ runs, run, scope, assessment }: ScopedWork): Prom
     run.dispatch?.scope_revision === scope.revision &&
     (await git.commitOf(`refs/heads/${run.dispatch.branch}`))
   )
-    return run.dispatch;
-  const base = await commitOfCheckout(
+    return { dispatch: run.dispatch, uncommitted: [] };
+  const { commit: base, uncommitted } = await commitOfCheckout(
     runs.root,
     `Begin ${run.slug}\n\nThe files that were not yet committed when its tasks were queued.`,
   );
@@ -113,5 +135,5 @@ async function beginDispatch({ runs, run, scope, assessment }: ScopedWork): Prom
     dispatched_at: timestamp(Date.now()),
   };
   runs.save({ ...run, dispatch });
-  return dispatch;
+  return { dispatch, uncommitted };
 }

@@ -51,7 +51,11 @@ export const savePlan = (workspace: Workspace, caller: Caller, value: unknown) =
   });
 
 /** Records tasks as done, with the current passing receipt. Each may depend on those before it. */
-export function recordTasks({ runs, run, assessment, scope }: ScopedWork, ids: readonly string[]): string {
+export function recordTasks(
+  { runs, run, assessment, scope }: ScopedWork,
+  ids: readonly string[],
+  caveats?: ReadonlyMap<string, string>,
+): string {
   const { tasks, evidence } = assessment;
   planOf(scope);
   refuseIf(buildBlockers(assessment));
@@ -79,7 +83,10 @@ export function recordTasks({ runs, run, assessment, scope }: ScopedWork, ids: r
   };
   runs.save({
     ...run,
-    task_records: [...run.task_records, ...pending.map((task_id) => ({ task_id, ...common }))],
+    task_records: [
+      ...run.task_records,
+      ...pending.map((task_id) => ({ task_id, ...common, caveat: caveats?.get(task_id) })),
+    ],
   });
   return `Recorded ${pending.join(', ')} as done, with ${evidence.receipt}.`;
 }

@@ -3,6 +3,7 @@ import { changedGateDefinitions } from '#domain/gates/footprint';
 import { changedHookDefinitions } from '#domain/gates/hook-footprint';
 import { snapshotMessage } from '#domain/tasks/commit-message';
 import type { CommitPolicy } from '#domain/tasks/commit-policy';
+import { parseTaskRequest } from '#domain/tasks/request';
 import { type TaskWork, worktreeNames } from '#domain/tasks/work';
 import { asSetupFailure, runSetup, type SetupFailure } from '#host/gates/setup';
 import { compareTrees } from '#host/gates/tree-comparison';
@@ -68,13 +69,15 @@ export function snapshotWork(run: Run): Promise<TaskWork> {
   return snapshot(taskWorktree(run), { trunkCommit: trunk_commit, trunkRefs: [trunkRef(trunk)], message });
 }
 
-/** What the work changes of the checks, of the commit hooks, or of an agent program that the repository holds and that will review it. */
+/** What the work changes of the checks, of an approved scope, of the commit hooks, or of an agent program that the repository holds and that will review it. */
 export async function changedDefinitions(run: Run, work: TaskWork): Promise<string[]> {
   const { gates } = run.latest('gate_resolution_completed');
   const { git } = repositoryOf(run);
   const agent = { command: run.latest('agent_resolved').command, cwd: '.' };
   const { before, after, changedPaths } = compareTrees(git, work.base, work.commit);
   const changed = await changedGateDefinitions([...gates, agent], before, after, changedPaths);
+  const approved = parseTaskRequest(run.root.payload).scoped_task?.approved_files;
+  if (approved) changed.push(...(await changedPaths()).filter((path) => approved.includes(path)));
   const { hooks } = commitPolicyOf(run);
   if (!hooks) return changed;
   const bodies = pinnedHookBodies(taskWorktree(run));

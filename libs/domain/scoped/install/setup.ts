@@ -11,14 +11,9 @@ const USUAL_INPUTS = [
   'Gemfile',
   'pom.xml',
   'Makefile',
-  'src',
-  'lib',
-  'app',
-  'test',
-  'tests',
 ];
 
-/** The rest of the tree counts too. Naming these makes what git ignores in them count as well. */
+/** All that git does not ignore counts anyway. A folder is not named, since a build that wrote into it could never be verified. */
 export const withInputs = (checks: readonly GateDefinition[], names: readonly string[]): GateDefinition[] => {
   const inputs = USUAL_INPUTS.filter((name) => names.includes(name));
   return checks.map((check) => ({ ...check, ...(inputs.length > 0 && { inputs }) }));
