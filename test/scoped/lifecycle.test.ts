@@ -190,10 +190,8 @@ test('evidence goes stale with whatever a check could see, and with nothing else
   await client.change('verify');
   const index = readFileSync(join(workspace.path, '.git/index'));
   await until(
-    'the file has settled in the cache',
-    async () =>
-      (await status()) === null &&
-      workspace.read('.foundry/state/cache/files-1.entries.json').includes('"app.txt"'),
+    'the file is old enough to be cached',
+    async () => Date.now() > statSync(app).ctimeMs + 2100 && (await status()) === null,
   );
   expect(readFileSync(join(workspace.path, '.git/index'))).toEqual(index);
 

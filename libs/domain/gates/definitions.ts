@@ -131,10 +131,15 @@ function checkGates(source: string, definitions: readonly GateDefinition[]): voi
     if (leavesFolder(cwd)) {
       throw invalid(`${source}: the cwd of check "${name}" leaves the repository; use a path inside it`);
     }
-    const outside = [...inputs, test_report].find(leavesFolder);
+    const outside = [...inputs, test_report].map(gitSpelling).find(leavesFolder);
     if (outside)
       throw invalid(
         `${source}: "${outside}" in check "${name}" leaves the repository; use a path from its root`,
+      );
+    // A report is left out of the fingerprint, which must not happen to these.
+    if (test_report !== '.' && [...GATE_FILES, ...inputs.map(gitSpelling)].includes(gitSpelling(test_report)))
+      throw invalid(
+        `${source}: the test_report of check "${name}" is a file that the check rests on; name one for the report alone`,
       );
   }
 }

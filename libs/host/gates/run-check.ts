@@ -1,15 +1,12 @@
 import { join } from 'node:path';
 import { argvOf, type Command, commandText, type Gate, type GateResult } from '#domain/gates/gate';
-import { testReportFault } from '#domain/gates/test-report';
-import { sha256 } from '#domain/ids';
-import { MAX_INPUT_BYTES } from '#domain/limits';
 import { allowedEnvironment, type Environment, numberSetting } from '#domain/processes/environment';
 import { describeExit, succeeded } from '#domain/processes/exit';
-import { readTail } from '#stores/files/lines';
 import type { CheckLogs } from '#stores/receipts/receipt-store';
 import type { Launch } from '../processes/runner';
 import { runRepeatable, type Supervision } from '../processes/supervision';
 import { tailOf } from './setup';
+import { TestReport } from './test-report';
 
 export interface FinishedCheck {
   result: GateResult;
@@ -41,24 +38,26 @@ export async function runCheck(
   gate: Gate,
   place: CheckPlace,
 ): Promise<FinishedCheck> {
-  // From the session's folder, so that a worker which takes the check over expects the same.
-  const runId = sha256(supervision.sessionFolder(name)).slice(0, 24);
-  const report = gate.test_report && join(place.root, gate.test_report);
-  const env = { ...place.env, ...(report && { FOUNDRY_RUN_ID: runId, FOUNDRY_TEST_REPORT: report }) };
-  const launch = launchOf(supervision, gate, gate.command, { ...place, env });
-  const { exit, files } = await runRepeatable(supervision, name, launch, place.reset);
+  const report = await TestReport.expect(supervision, name, gate, place.root);
+  const launch = launchOf(supervision, gate, gate.command, {
+    ...place,
+    env: { ...place.env, ...report?.env },
+  });
+  const { exit, files } = await runRepeatable(supervision, name, launch, async () => {
+    await place.reset?.();
+    report?.discard();
+  });
   supervision.checkpoint();
-  const ending = exit.exit_code === undefined ? `The check ${describeExit(exit, launch)}.` : '';
+  // As a step, since the tree may have been restored by the time that another worker gets here.
   const reportFault =
-    report && succeeded(exit)
-      ? testReportFault(`${gate.test_report}`, readTail(report, MAX_INPUT_BYTES) || undefined, runId)
-      : undefined;
+    report && succeeded(exit) && (await supervision.step(`${name}-report`, async () => report.fault() ?? ''));
+  const ending = exit.exit_code === undefined ? `The check ${describeExit(exit, launch)}.` : '';
   return {
     logs: { name: gate.name, stdout: files.stdout, stderr: files.stderr },
     result: {
       name: gate.name,
       command: commandText(gate.command),
-      passed: succeeded(exit) && reportFault === undefined,
+      passed: succeeded(exit) && !reportFault,
       required: gate.required,
       output: [tailOf(supervision, files), ending, reportFault].filter(Boolean).join('\n'),
       exit_code: exit.exit_code ?? -1,

@@ -119,6 +119,16 @@ export function parseRecord(source: string, value: unknown): LedgerRecord {
 export const timeOf = (time: string) => parseTimestamp(time) ?? parseTimestamp(`${time}T00:00:00Z`);
 export const supersededBy = ({ supersedes = [] }: LedgerRecord) => [supersedes].flat();
 
+/** The criteria that evidence speaks of, each with those that it replaced. Rewording one does not make it another. */
+export function criteriaBehind(
+  { criterion = '', references = [] }: Pick<LedgerRecord, 'criterion' | 'references'>,
+  records: ReadonlyMap<string, LedgerRecord>,
+): Set<string> {
+  const ids = new Set([criterion, ...references].filter((id) => records.get(id)?.kind === 'criterion'));
+  for (const id of ids) for (const older of [records.get(id)?.supersedes ?? []].flat()) ids.add(older);
+  return ids;
+}
+
 /** The ids of the records that it rests on. Evidence may name its artifact by a record's id, or else by a path. */
 export function referencesOf(entry: LedgerRecord, ids: ReadonlySet<string>): string[] {
   const { references = [], criteria = [], criterion = [], outcome_evidence = [], artifact } = entry;
@@ -167,4 +177,14 @@ export function checkPlace(
     .flat()
     .find((id) => earlier.get(id)?.kind !== 'criterion');
   if (miscast !== undefined) throw invalid(`${source}: ${miscast} is no criterion; name the id of one`);
+  if (entry.kind !== 'evidence') return;
+  // Otherwise evidence of something else could clear a failure.
+  const covered = criteriaBehind(entry, earlier);
+  for (const id of supersededBy(entry)) {
+    const dropped = [...criteriaBehind(earlier.get(id) ?? {}, earlier)].find((each) => !covered.has(each));
+    if (dropped !== undefined)
+      throw invalid(
+        `${source}: ${id} is evidence for ${dropped}; name that criterion, or its successor, here too`,
+      );
+  }
 }

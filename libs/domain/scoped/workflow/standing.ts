@@ -1,4 +1,4 @@
-import { type LedgerRecord, referencesOf, supersededBy, timeOf } from './records';
+import { criteriaBehind, type LedgerRecord, referencesOf, supersededBy, timeOf } from './records';
 
 export interface Standing extends LedgerRecord {
   state: 'active' | 'stale' | 'superseded';
@@ -46,18 +46,20 @@ type Verdict = 'pass' | 'fail' | 'unverified';
 
 function verdictOn(
   criterion: Standing,
-  standings: readonly Standing[],
+  standings: ReadonlyMap<string, Standing>,
 ): { verdict: Verdict; reason: string } {
-  const evidence = standings.filter(
-    (each) =>
-      each.kind === 'evidence' &&
-      each.state !== 'superseded' &&
-      [each.criterion, ...(each.references ?? [])].includes(criterion.id),
-  );
-  // Neither time nor an edit takes a failure back.
-  const failure = evidence.find(({ claim }) => claim === 'fail');
+  const evidenceFor = (ids: ReadonlySet<string | undefined>) =>
+    [...standings.values()].filter(
+      (each) =>
+        each.kind === 'evidence' &&
+        each.state !== 'superseded' &&
+        [each.criterion, ...(each.references ?? [])].some((id) => ids.has(id)),
+    );
+  // Neither time, an edit nor a new wording of the criterion takes a failure back.
+  const wordings = criteriaBehind({ criterion: criterion.id }, standings);
+  const failure = evidenceFor(wordings).find(({ claim }) => claim === 'fail');
   if (failure) return { verdict: 'fail', reason: `${failure.id} failed, and nothing supersedes it` };
-  const pass = evidence.findLast(
+  const pass = evidenceFor(new Set([criterion.id])).findLast(
     ({ claim, state, status, basis, method }) =>
       claim === 'pass' &&
       state === 'active' &&
@@ -76,18 +78,20 @@ function verdictOn(
 
 /** With no required criterion, nothing has been shown. */
 export function gateOf(standings: readonly Standing[], stage: string | undefined) {
+  const byId = new Map(standings.map((each) => [each.id, each]));
+  const evened = (name = '') => name.trim().toLowerCase();
   const criteria = standings
     .filter(
       (each) =>
         each.kind === 'criterion' &&
         each.state !== 'superseded' &&
-        (stage === undefined || each.stage === stage),
+        (stage === undefined || evened(each.stage) === evened(stage)),
     )
     .map((criterion) => ({
       id: criterion.id,
       title: criterion.title,
       required: criterion.required === true,
-      ...verdictOn(criterion, standings),
+      ...verdictOn(criterion, byId),
     }));
   const verdicts = criteria.filter(({ required }) => required).map(({ verdict }) => verdict);
   const status: Verdict = verdicts.includes('fail')
