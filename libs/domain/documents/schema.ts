@@ -28,18 +28,24 @@ export const listOf = (items: Schema): Schema => ({ type: 'array', items });
 let ajv: Ajv | undefined;
 const validators = new WeakMap<Schema, ValidateFunction>();
 
+/** What a refusal begins with. A format that knows its lines gives it for each field. */
+type Source = string | ((field: string) => string);
+
+const refusal = (source: Source, field: string, problem: string) =>
+  invalid(`${typeof source === 'string' ? source : source(field)}: ${problem}`);
+
 /** Returns `value` with enum spellings evened out, or refuses it by field. */
-export function conform<T>(source: string, schema: Schema, value: unknown): T {
+export function conform<T>(source: Source, schema: Schema, value: unknown): T {
   const tidied = tidy(source, schema, value, '');
   ajv ??= new Ajv({ allowUnionTypes: true, verbose: true, validateSchema: false, meta: false });
   const validate = validators.get(schema) ?? ajv.compile(schema);
   validators.set(schema, validate);
   const [error] = validate(tidied) ? [] : (validate.errors ?? []);
-  if (error) throw invalid(`${source}: ${explain(error)}`);
+  if (error) throw refusal(source, fieldOf(error), explain(error));
   return tidied as T;
 }
 
-function tidy(source: string, schema: Schema, value: unknown, path: string): unknown {
+function tidy(source: Source, schema: Schema, value: unknown, path: string): unknown {
   if (schema.enum && typeof value === 'string') return value.trim().toLowerCase();
   const { items, properties = {}, additionalProperties } = schema;
   if (items && Array.isArray(value)) {
@@ -52,18 +58,20 @@ function tidy(source: string, schema: Schema, value: unknown, path: string): unk
     if (innerSchema) return inner === null ? [] : [[key, tidy(source, innerSchema, inner, field)]];
     // A key that resembles none of ours belongs to another tool or a later release, and is kept.
     const meant = nearest(key, Object.keys(properties));
-    if (meant !== undefined) throw invalid(`${source}: unknown key "${field}"; did you mean "${meant}"?`);
+    if (meant !== undefined) throw refusal(source, field, `unknown key "${field}"; did you mean "${meant}"?`);
     return [[key, inner]];
   });
   return Object.fromEntries(entries);
 }
 
+const fieldOf = ({ instancePath }: ErrorObject) =>
+  instancePath
+    .replace(/\/(\d+)(?=\/|$)/g, '[$1]')
+    .replaceAll('/', '.')
+    .replace(/^\./, '');
+
 function explain(error: ErrorObject): string {
-  const field =
-    error.instancePath
-      .replace(/\/(\d+)(?=\/|$)/g, '[$1]')
-      .replaceAll('/', '.')
-      .replace(/^\./, '') || 'the top level';
+  const field = fieldOf(error) || 'the top level';
   switch (error.keyword) {
     case 'required':
       return `${field} has no "${error.params.missingProperty}"; add it`;

@@ -1,0 +1,90 @@
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, stringify } from 'yaml';
+import { invalid, messageOf } from '../errors';
+import { checkSize } from '../limits';
+import { decodeText } from './decode';
+import { conform, type Schema } from './schema';
+
+/** Names the file and the line of a field such as `inputs.artefacts[0]`, or of the nearest one that exists. */
+export type Place = (field?: string) => string;
+
+export interface Parsed<T> {
+  data: T;
+  at: Place;
+}
+
+export function textOfFile(file: string, bytes: Uint8Array): string {
+  checkSize(file, bytes.length);
+  return decodeText(file, bytes);
+}
+
+/** Reads YAML that begins at `firstLine` of a file. */
+export function parseYaml<T>(file: string, text: string, schema: Schema, firstLine = 1): Parsed<T> {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const atOffset = (offset: number) => `${file}, line ${firstLine + lineCounter.linePos(offset).line - 1}`;
+  const [error] = document.errors;
+  if (error) throw invalid(`${atOffset(error.pos[0])}: not valid YAML (${error.message}); correct that line`);
+  const at: Place = (field = '') => atOffset(offsetOf(document, field.split(/[.[\]]+/).filter(Boolean)));
+  return { data: conform<T>(at, schema, plainValue(document, at)), at };
+}
+
+function plainValue(document: Document, at: Place): unknown {
+  try {
+    return document.toJS() ?? {};
+  } catch (error) {
+    // Unquoted, a glob such as *.md reads as an alias.
+    throw invalid(
+      `${at()}: not valid YAML (${messageOf(error)}); put quotes around a value that begins with *`,
+    );
+  }
+}
+
+function offsetOf(document: Document, path: readonly string[]): number {
+  if (path.length === 0) return 0;
+  const holder = path.length === 1 ? document.contents : document.getIn(path.slice(0, -1), true);
+  const node = isMap(holder)
+    ? holder.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))?.key
+    : document.getIn(path, true);
+  return (isNode(node) ? node.range?.[0] : undefined) ?? offsetOf(document, path.slice(0, -1));
+}
+
+/** Reads Markdown that begins with YAML between two lines of `---`. */
+export function parseFrontmatter<T>(
+  file: string,
+  text: string,
+  schema: Schema,
+): Parsed<T> & { body: string; bodyLine: number } {
+  const lines = text.split('\n');
+  const isFence = (line = '') => line.trimEnd() === '---';
+  const opening = lines.findIndex((line) => line.trim() !== '');
+  if (!isFence(lines[opening]))
+    throw invalid(
+      `${file}, line ${Math.max(1, opening + 1)}: there is no frontmatter; begin with a line of ---, the settings, and another`,
+    );
+  const closing = lines.findIndex((line, index) => index > opening && isFence(line));
+  if (closing === -1)
+    throw invalid(`${file}, line ${opening + 1}: the frontmatter never ends; close it with a line of ---`);
+  const parsed = parseYaml<T>(file, lines.slice(opening + 1, closing).join('\n'), schema, opening + 2);
+  return { ...parsed, body: lines.slice(closing + 1).join('\n'), bodyLine: closing + 2 };
+}
+
+export const formatFrontmatter = (data: object, body: string) =>
+  `---\n${stringify(data, { lineWidth: 0 })}---\n\n${body.trim()}\n`;
+
+export interface ProseLine {
+  text: string;
+  number: number;
+  /** It is part of a fenced example, where nothing is a heading or a setting. */
+  quoted: boolean;
+}
+
+export function proseLines(text: string, firstLine = 1): ProseLine[] {
+  let fence: string | undefined;
+  return text.split('\n').map((line, index) => {
+    const marker = /^ {0,3}(`{3,}|~{3,})/.exec(line)?.[1];
+    const quoted = fence !== undefined || marker !== undefined;
+    if (fence === undefined) fence = marker;
+    else if (marker?.startsWith(fence) && line.trim() === marker) fence = undefined;
+    return { text: line, number: firstLine + index, quoted };
+  });
+}
