@@ -37,7 +37,11 @@ await build({
 // These start several times for each task, and one CommonJS file starts in half the time.
 await build({
   ...common,
-  entryPoints: { keeper: 'libs/host/processes/keeper-main.ts', lander: 'libs/host/landing/lander-main.ts' },
+  entryPoints: {
+    keeper: 'libs/host/processes/keeper-main.ts',
+    lander: 'libs/host/landing/lander-main.ts',
+    query: 'libs/host/graph/query-main.ts',
+  },
   format: 'cjs',
   outExtension: { '.js': '.cjs' },
   define: { 'import.meta.url': 'bundleUrl' },

@@ -71,6 +71,18 @@ export function parseFrontmatter<T>(
 export const formatFrontmatter = (data: object, body: string) =>
   `---\n${stringify(data, { lineWidth: 0 })}---\n\n${body.trim()}\n`;
 
+/** Sets values in the frontmatter of a file that has been read without fault. Its comments stay. */
+export function editFrontmatter(text: string, values: readonly [place: string[], value: unknown][]): string {
+  return text.replace(
+    /^(\s*---[ \t]*\n)([\s\S]*?)^(?=---[ \t]*$)/m,
+    (_all, opening: string, yaml: string) => {
+      const document = parseDocument(yaml);
+      for (const [place, value] of values) document.setIn(place, document.createNode(value, { flow: true }));
+      return opening + document.toString({ lineWidth: 0, flowCollectionPadding: false });
+    },
+  );
+}
+
 export interface ProseLine {
   text: string;
   number: number;

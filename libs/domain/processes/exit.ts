@@ -19,6 +19,8 @@ export interface ProcessExit {
 export interface ProcessLimits {
   deadline_ms: number;
   idle_ms?: number;
+  /** Between SIGTERM and SIGKILL, if not the usual. */
+  grace_ms?: number;
 }
 
 export const succeeded = (exit: ProcessExit) => exit.ending === 'exited' && exit.exit_code === 0;

@@ -1,6 +1,6 @@
 import { conform, listOf, type Schema } from '../documents/schema';
 import { commandText, type GateConfig } from '../gates/gate';
-import { canonicalJson, tryParseJson } from '../json';
+import { canonicalJson, isObject, tryParseJson } from '../json';
 import { listSome, shortCommit } from '../text';
 import { foldJson, unfold } from './folding';
 import { type Receipt, receiptIdOf, receiptPassed } from './receipt';
@@ -46,20 +46,27 @@ const SCHEMA = object({
 /** The end of a landed commit's message. `linted` is for a project that allows no long line at all. */
 export function formatAttestation(attestation: Attestation, linted: boolean): string {
   const trailers = `Foundry-Item: ${attestation.item}\nFoundry-Receipt: ${attestation.receipt.id}`;
-  return `${BEGIN}\n${foldJson(canonicalJson(attestation), linted)}\n${END}\n\n${trailers}\n`;
+  return `${attestationBlock(attestation, linted)}\n\n${trailers}\n`;
+}
+
+export const attestationBlock = (claims: object, linted: boolean) =>
+  `${BEGIN}\n${foldJson(canonicalJson(claims), linted)}\n${END}`;
+
+/** A task's attestation. A flow that was finished by hand has none, though it has a block. */
+export function parseAttestation(message: string): Attestation | undefined {
+  const block = blockIn(message);
+  if (!block || (isObject(block.claims) && 'contract' in block.claims && !('item' in block.claims)))
+    return undefined;
+  return conform<Attestation>('the attestation', SCHEMA, block.claims);
 }
 
 /** Takes the last block, since the objective above it may quote another. */
-export function parseAttestation(message: string): Attestation | undefined {
+export function blockIn(message: string): { claims: unknown } | undefined {
   const lines = message.split('\n');
   const begin = lines.lastIndexOf(BEGIN);
   const end = lines.lastIndexOf(END);
   if (begin === -1 || end < begin) return undefined;
-  return conform<Attestation>(
-    'the attestation',
-    SCHEMA,
-    tryParseJson(unfold(lines.slice(begin + 1, end).join('\n'))),
-  );
+  return { claims: tryParseJson(unfold(lines.slice(begin + 1, end).join('\n'))) };
 }
 
 /** Whether a message that a hook may have edited still attests the same. */
@@ -128,7 +135,7 @@ export function verifyAttestation(attestation: Attestation, commit: CommitFacts)
   ];
 }
 
-function finding(claim: string, holds: boolean, whenTrue: string, whenFalse: string): Finding {
+export function finding(claim: string, holds: boolean, whenTrue: string, whenFalse: string): Finding {
   return { claim, status: holds ? 'ok' : 'failed', detail: holds ? whenTrue : whenFalse };
 }
 

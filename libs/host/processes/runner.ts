@@ -111,6 +111,7 @@ function prepare(files: SessionFiles, launch: Launch): SessionSpec {
     cwd,
     deadline_ms,
     idle_ms,
+    grace_ms: launch.grace_ms,
     stdout: stdoutPath,
     marker,
     stop_file: stopFile,

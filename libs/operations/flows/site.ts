@@ -1,0 +1,34 @@
+import { precondition } from '#domain/errors';
+import { type BranchKind, kindOfBranch } from '#domain/flows/branches';
+import type { Environment } from '#domain/processes/environment';
+import type { ReceiptSink } from '#host/gates/write-receipt';
+import { Git } from '#host/git/git';
+import type { Supervision } from '#host/processes/supervision';
+
+/** A checkout in which flows run: the owner's, under a coding client, or a worker's worktree. */
+export interface Site {
+  root: string;
+  env: Environment;
+  /** The name that receipts carry. */
+  project: string;
+  receipts: ReceiptSink;
+  /** Runs processes. `name` tells this use from the others of one run. */
+  supervise<T>(name: string, work: (supervision: Supervision, name: string) => Promise<T>): Promise<T>;
+  git?: Git;
+  /** Files that are in the checkout, but are nobody's work. */
+  isFurniture?(path: string): boolean;
+}
+
+export const gitOf = ({ root, git }: Pick<Site, 'root' | 'git'>) => git ?? new Git(root);
+
+/** Empty, if HEAD is detached. */
+export const branchOf = async (site: Pick<Site, 'root' | 'git'>) =>
+  ((await gitOf(site).ask(['symbolic-ref', '--quiet', 'HEAD'])) ?? '').replace(/^refs\/heads\//, '');
+
+export async function requireBranch(site: Site, ...kinds: BranchKind[]): Promise<void> {
+  const branch = await branchOf(site);
+  if (!kinds.some((kind) => kind === kindOfBranch(branch)))
+    throw precondition(
+      `this needs a ${kinds.join(' or ')} branch, and HEAD is ${branch || 'detached'}; make one with foundry_git_branch`,
+    );
+}
