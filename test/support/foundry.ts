@@ -112,7 +112,9 @@ export class TestFoundry {
   }
 
   async json(args: string[]) {
-    return JSON.parse((await this.cli([...args, '--json'])).stdout);
+    const { stdout, stderr } = await this.cli([...args, '--json']);
+    if (stdout === '') throw new Error(`foundry ${args[0]} printed nothing: ${stderr}`);
+    return JSON.parse(stdout);
   }
 
   get metadata(): Metadata {

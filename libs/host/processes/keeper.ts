@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { closeSync, existsSync, openSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf } from '#domain/errors';
@@ -148,7 +148,11 @@ export class Keeper {
   private saveRoster({ roster }: Family): void {
     const text = JSON.stringify(roster);
     try {
-      if (text !== this.savedRoster) writeFileSync(this.files.roster, text);
+      if (text === this.savedRoster) return;
+      // Replaced, not rewritten, since a backup may be reading it. It is of no use after a power cut, so it is not synced.
+      const temporary = `${this.files.roster}.00000000.tmp`;
+      writeFileSync(temporary, text);
+      renameSync(temporary, this.files.roster);
       this.savedRoster = text;
     } catch {
       // On a full disk the marker still finds them, and the deadline must still be kept.
