@@ -10,6 +10,8 @@ import { connectCommand } from './connect/connect';
 import { downCommand, serveCommand, upCommand } from './daemon/commands';
 import { doctorCommand } from './doctor/doctor';
 import { emitCommand, watchCommand } from './events/commands';
+import { flowCommand } from './flows/commands';
+import { graphCommand } from './flows/graph';
 import { gatesCommand, validateCommand } from './gates/commands';
 import { backupCommand, restoreCommand } from './housekeeping/backup';
 import { fsckCommand } from './housekeeping/fsck';
@@ -80,6 +82,8 @@ const cli = yargs(hideBin(process.argv))
   .command(initCommand)
   .command(setupCommand)
   .command(migrateCommand)
+  .command(flowCommand)
+  .command(graphCommand)
   .command(memoryCommand)
   .command(connectCommand)
   .command(mcpCommand)

@@ -1,7 +1,9 @@
 import { chosen, defineCommand, textOption } from '../command';
 import { REMOTE_OPTION, withMemory } from '../memory/open';
 
-export const TOOLS_OPTION = textOption('The subjects to offer, with commas between (else all)');
+export const TOOLS_OPTION = textOption(
+  'Any of work,memory,flow,graph (else all, the last two where foundry/ exists)',
+);
 
 export async function toolsetsIn(list: string | undefined) {
   if (list === undefined) return undefined;

@@ -1,14 +1,21 @@
+import { hasFlows } from '#stores/flows/config-files';
+import { flowToolset, graphToolset } from './flows/index';
 import { memoryToolset } from './memory/index';
 import { workToolset } from './scoped/index';
 import type { Binding, Toolset } from './tool';
 
-const TOOLSETS = { work: workToolset, memory: memoryToolset } satisfies Record<
-  string,
-  (binding: Binding) => Toolset
->;
+const TOOLSETS = {
+  work: workToolset,
+  memory: memoryToolset,
+  flow: flowToolset,
+  graph: graphToolset,
+} satisfies Record<string, (binding: Binding) => Toolset>;
 
 export type ToolsetName = keyof typeof TOOLSETS;
 export const TOOLSET_NAMES = Object.keys(TOOLSETS) as ToolsetName[];
 
-export const toolsetsFor = (binding: Binding, names: readonly ToolsetName[] = TOOLSET_NAMES) =>
+const usualFor = ({ memory }: Binding): ToolsetName[] =>
+  hasFlows(memory.project.root) ? TOOLSET_NAMES : ['work', 'memory'];
+
+export const toolsetsFor = (binding: Binding, names: readonly ToolsetName[] = usualFor(binding)) =>
   names.map((name) => TOOLSETS[name](binding));

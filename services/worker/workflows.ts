@@ -1,6 +1,7 @@
 import { beginAdvance, formCampaign, requestAdvance } from './campaigns/advance-campaign';
 import { intakeIssues } from './deliveries/intake-issues';
 import type { Block } from './engine/block';
+import { runFlow } from './flows/run-flow';
 import { resolveGates } from './gates/resolve-gates';
 import { validateProject } from './gates/validate-project';
 import { gatherProjects, writeSummary } from './maintenance/cycle';
@@ -23,6 +24,7 @@ export const BLOCKS: readonly Block[] = [
   prepareWorktree,
   setUpWorktree,
   executeTask,
+  runFlow,
   verifyGates,
   requestRepair,
   reviewTask,

@@ -1,3 +1,4 @@
+import type { FlowAttestation } from '../flows/attestation';
 import type { GateResult } from '../gates/gate';
 import type { TrunkTrial } from '../gates/repairs';
 import type { Receipt } from '../receipts/receipt';
@@ -40,6 +41,7 @@ export interface TaskPayloads {
     work?: TaskWork;
     /** What the agent proposed for the commit. */
     subject?: string;
+    flow?: FlowAttestation;
     /** Foundry has reached a verdict already, so no checks follow. */
     concluded?: true;
   };

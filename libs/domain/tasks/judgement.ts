@@ -17,7 +17,7 @@ export const runnerError = (failure_kind: string, detail: string): Judgement => 
 
 /** What an agent's turn left behind. */
 export interface TurnFacts {
-  session: SessionOutcome;
+  session: Pick<SessionOutcome, 'failure'>;
   work: TaskWork;
   blocker?: Verdict;
   changedDefinitions: string[];

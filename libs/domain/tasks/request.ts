@@ -1,6 +1,8 @@
 import { ISSUE_SCHEMA, type Issue } from '../deliveries/issues';
 import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
+import { FLOW_RUN_SCHEMA, type FlowRun, GRAPH_REFRESH_SCHEMA } from '../flows/request';
+import { isObject, valueAt } from '../json';
 import { checkRunBranch, SCOPED_TASK_SCHEMA, type ScopedTask } from '../scoped/scoped-task';
 import { parseTimestamp } from '../time';
 
@@ -28,6 +30,9 @@ export interface TaskRequest {
   purpose?: (typeof PURPOSES)[number];
   /** Set on a task of an approved plan, which lands on its run's branch. */
   scoped_task?: ScopedTask;
+  /** With either of these no agent is left to itself: a flow's stages, or extractors, do the work. */
+  flow_run?: FlowRun;
+  graph_refresh?: { extractors?: string[] };
   campaign?: string;
   campaign_cycle?: number;
   /** These two are set when an item is resumed. */
@@ -56,6 +61,8 @@ const SCHEMA: Schema = {
     memory_loop_description: { type: 'string' },
     purpose: { enum: PURPOSES },
     scoped_task: SCOPED_TASK_SCHEMA,
+    flow_run: FLOW_RUN_SCHEMA,
+    graph_refresh: GRAPH_REFRESH_SCHEMA,
     campaign: { type: 'string' },
     campaign_cycle: { type: 'integer' },
     earlier_outcome: { type: 'string' },
@@ -69,6 +76,10 @@ export function parseTaskRequest(payload: unknown): TaskRequest {
   if (request.scoped_task) checkRunBranch(request.scoped_task);
   return request;
 }
+
+/** Such work gets no free-handed agent, neither to write it, to repair it nor to review it. */
+export const needsNoAuthor = (payload: unknown) =>
+  ['flow_run', 'graph_refresh'].some((key) => isObject(valueAt(payload, key)));
 
 export function checkNotBefore(time: string | undefined): void {
   if (time && parseTimestamp(time) === undefined) {

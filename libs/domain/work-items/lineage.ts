@@ -1,6 +1,7 @@
 import { awaitsMerge } from '../deliveries/delivery';
 import { invalid, precondition } from '../errors';
 import { newRootEvent } from '../events/event';
+import type { Rulings } from '../flows/request';
 import { isObject, listAt, textAt } from '../json';
 import type { TaskRequest } from '../tasks/request';
 import { admit } from './admission';
@@ -15,6 +16,7 @@ export interface Resumption {
   /** For a follow-up that failed: the item that it followed up, if that still waits to be merged. */
   openBranchOf?: string;
   note: string;
+  rulings?: Rulings;
   depends_on: string[];
   not_before: string;
 }
@@ -67,6 +69,8 @@ export function resume(
     prompt: (parent.issue_url ?? parent.follows_up) ? (earlier.prompt ?? parent.objective) : parent.objective,
     github_issue: earlier.github_issue,
     scoped_task: earlier.scoped_task,
+    flow_run: earlier.flow_run && { ...earlier.flow_run, rulings: request.rulings },
+    graph_refresh: earlier.graph_refresh,
     // A follow-up leaves the loop with the item that waits to be merged.
     ...(follows_up === undefined && {
       memory_loop: parent.memory_loop,

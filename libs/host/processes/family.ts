@@ -62,10 +62,10 @@ export class Family {
   }
 
   /** Asks every member to end, kills those left after the grace period, and returns once none lives. */
-  async end(): Promise<void> {
+  async end(graceMs = GRACE_MS): Promise<void> {
     const asked = new Set<number>();
     const beyondReach = new Set<number>();
-    const graceIsOver = awakeLimit(GRACE_MS);
+    const graceIsOver = awakeLimit(graceMs);
     for (;;) {
       const living = this.survey({ byMarker: true }).filter(({ pid }) => !beyondReach.has(pid));
       if (living.length === 0) return;

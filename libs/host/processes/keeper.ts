@@ -92,7 +92,7 @@ export class Keeper {
       if (outcome.exit_code) await sleep(SIGNAL_WAIT_MS);
     } finally {
       over.abort();
-      await family.end();
+      await family.end(spec.grace_ms);
       await outputs.drained();
     }
     // Such a failure says nothing about the work, and neither does an answer that could not be saved.

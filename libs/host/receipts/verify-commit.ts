@@ -1,11 +1,15 @@
 import { notFound, precondition } from '#domain/errors';
+import type { FlowAttestation } from '#domain/flows/attestation';
+import { isObject } from '#domain/json';
 import {
   type Attestation,
+  blockIn,
   type Finding,
   parseAttestation,
   verifyAttestation,
 } from '#domain/receipts/attestation';
 import { shortCommit } from '#domain/text';
+import { flowFindings } from '../flows/verify-flow';
 import { gatesAt } from '../gates/gate-config';
 import { Git } from '../git/git';
 import { assertRepository } from '../git/trunk';
@@ -15,6 +19,25 @@ export interface Verification {
   verified: boolean;
   findings: Finding[];
   attestation: Attestation;
+}
+
+/** The same for a commit that may attest a task, a flow, or a flow that a worker landed as a task. */
+export async function verifyAnyCommit(path: string, revision: string) {
+  const git = new Git(path, { GIT_NO_REPLACE_OBJECTS: '1' });
+  const commit = await git.commitOf(revision);
+  const { claims } = (commit && blockIn(await git.run(['cat-file', 'commit', commit]))) || {};
+  if (!commit || !isObject(claims) || !('contract' in claims)) return verifyCommit(path, revision);
+  const task = 'item' in claims ? await verifyCommit(path, commit) : undefined;
+  const findings = [
+    ...(task?.findings ?? []),
+    ...(await flowFindings(git, commit, claims as FlowAttestation)),
+  ];
+  return {
+    commit,
+    verified: findings.every(({ status }) => status !== 'failed'),
+    findings,
+    attestation: claims,
+  };
 }
 
 /** Checks a landed commit's attestation against the repository, and nothing else. */

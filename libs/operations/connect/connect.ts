@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ClientName } from '#domain/connect/client-names';
 import { CLIENTS, entryFor } from '#domain/connect/clients';
+import { FLOW_SKILLS } from '#domain/connect/flow-skills';
 import { type Change, type Plan, planApply, planRemoval } from '#domain/connect/plan';
 import { type Server, serverFor } from '#domain/connect/server';
 import { SKILLS, skillFiles } from '#domain/connect/skills';
@@ -13,6 +14,7 @@ import { ProjectFiles } from '#stores/connect/project-files';
 import { ifPresent } from '#stores/files/atomic';
 import { persisting } from '#stores/files/json-store';
 import { withLock } from '#stores/files/lock';
+import { hasFlows } from '#stores/flows/config-files';
 import type { Context } from '../context';
 import { bindProject } from '../memory/client';
 
@@ -44,7 +46,9 @@ export async function connectClient(context: Context, request: ConnectRequest): 
   const root = await rootOf(context, request.project);
   const files = new ProjectFiles(root);
   const store = new OwnershipStore(files, request.client);
-  const skills = mode === 'remove' ? {} : skillFiles(client.skillsFolder, SKILLS);
+  const withFlows = hasFlows(root) || tools?.includes('flow');
+  const skills =
+    mode === 'remove' ? {} : skillFiles(client.skillsFolder, [...SKILLS, ...(withFlows ? FLOW_SKILLS : [])]);
   const home = context.env.FOUNDRY_HOME ? context.home.root : undefined;
   const foundry = builtFile('../bin/foundry');
   const server =

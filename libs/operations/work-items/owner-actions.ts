@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { awaitsMerge, stateForDependents } from '#domain/deliveries/delivery';
+import { parseDocument } from '#domain/documents/json-document';
 import { precondition } from '#domain/errors';
+import { RULINGS_SCHEMA, type Rulings } from '#domain/flows/request';
 import { checkSize } from '#domain/limits';
 import { checkNotBefore } from '#domain/tasks/request';
 import type { ItemChange } from '#domain/work-items/lifecycle';
@@ -84,9 +86,14 @@ export function releaseWorkItem(context: Context, request: OwnerRequest): Promis
 
 export async function resumeWorkItem(
   context: Context,
-  request: OwnerRequest & Pick<Resumption, 'note' | 'depends_on' | 'not_before'>,
+  request: OwnerRequest &
+    Pick<Resumption, 'note' | 'depends_on' | 'not_before'> & { flow_rulings_json?: string },
 ): Promise<WorkItem> {
   checkRequest(request);
+  const { flow_rulings_json: given } = request;
+  const rulings = given
+    ? parseDocument<Rulings>('flow_rulings_json', Buffer.from(given), RULINGS_SCHEMA)
+    : undefined;
   checkSize('the note', Buffer.byteLength(request.note));
   checkNotBefore(request.not_before);
   const parent = context.ledger.read((ledger) => itemIn(ledger, request.id));
@@ -104,7 +111,7 @@ export async function resumeWorkItem(
   }
   const followed = context.ledger.read((ledger) => ledger.get(parent.follows_up ?? ''));
   const openBranchOf = followed && awaitsMerge(followed) ? followed.id : undefined;
-  const resumption = { ...request, origin: request.operator_origin, ref: work?.ref, openBranchOf };
+  const resumption = { ...request, origin: request.operator_origin, ref: work?.ref, openBranchOf, rulings };
   const { id } = await context.ledger.update((ledger) =>
     addToLedger(
       ledger,

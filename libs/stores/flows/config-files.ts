@@ -1,10 +1,13 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { precondition } from '#domain/errors';
 import { type FlowConfig, readConfig } from '#domain/flows/config/config';
 import { CONFIG_DIR } from '#domain/flows/config/fields';
 import { configProblems } from '#domain/flows/config/problems';
 import { existsWithoutLinks, readPlainFile } from '../scoped/plain-files';
+
+export const hasFlows = (root: string) =>
+  statSync(join(root, CONFIG_DIR), { throwIfNoEntry: false })?.isDirectory() === true;
 
 export function configFiles(root: string): Record<string, Buffer> {
   if (!existsWithoutLinks(root, CONFIG_DIR))

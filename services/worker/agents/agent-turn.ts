@@ -28,6 +28,8 @@ interface Turn extends AgentRole {
   name: string;
   prompt: string;
   git: Git;
+  /** In the place of the provider's model for the tier. */
+  model?: string;
 }
 
 /** Looked up for every session, so that a corrected agents.json helps an item that is already waiting. */
@@ -117,7 +119,11 @@ async function agentSession(
 
   const agent = await scope.step(
     `${name}-started`,
-    () => agentForSession(run),
+    async () => {
+      const { provider, executable } = await agentForSession(run);
+      const models = { ...provider.models, ...(turn.model && { [turn.tier]: turn.model }) };
+      return { provider: { ...provider, models }, executable };
+    },
     ({ provider }) => [{ event_type: 'agent_session_started', payload: started(provider) }],
   );
   const session = async () => {

@@ -5,6 +5,7 @@ import { parseTaskRequest } from '#domain/tasks/request';
 import type { Verdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { oneLine } from '#domain/text';
+import { diffHash } from '#host/flows/attest-branch';
 import { commitTree } from '#host/git/commits';
 import { GitError } from '#host/git/git';
 import { hasLfs } from '#host/git/lfs-filter';
@@ -33,7 +34,13 @@ export async function attestedCommit(
   const { source, trunk, trunk_commit, timeout_secs } = run.latest('gate_resolution_completed');
   const name = `commit-${receipt.id.slice(-12)}`;
   const { scoped_task: scoped } = parseTaskRequest(run.root.payload);
+  const { flow } = run.latest('execution_completed');
+  if (flow && (await diffHash(git, parent, receipt.tree)) !== flow.diff_sha256)
+    throw new GitError(
+      'a hook, a fix command or a newer trunk has changed what the flow appraised; run the flow again',
+    );
   const attestation: Attestation = {
+    ...flow,
     schema: ATTESTATION_SCHEMA,
     item: run.item.id,
     parent,

@@ -7,7 +7,7 @@ import { briefOf } from '#domain/tasks/brief';
 import { proposedSubject } from '#domain/tasks/commit-subject';
 import { judgeTurn, type TurnFacts } from '#domain/tasks/judgement';
 import { executionPrompt } from '#domain/tasks/prompts';
-import { parseTaskRequest } from '#domain/tasks/request';
+import { needsNoAuthor, parseTaskRequest } from '#domain/tasks/request';
 import { explainVerdict, parseBlocker, type Verdict } from '#domain/tasks/verdict';
 import { BLOCKER_FILE } from '#domain/tasks/work';
 import { oneLine, truncate } from '#domain/text';
@@ -26,6 +26,7 @@ export const executeTask: Block = {
   name: 'Execute Task',
   kind: 'mutator',
   consumes: ['task_run_started', 'retry_requested'],
+  accepts: (_trigger, run) => !needsNoAuthor(run.root.payload),
   simulate: () => [{ event_type: 'execution_completed', payload: { success: true, retry_count: 0 } }],
 
   async execute(scope) {
@@ -82,7 +83,7 @@ export const executeTask: Block = {
   afterError: endedByError,
 };
 
-async function inspectTurn(run: Run): Promise<Omit<TurnFacts, 'session'>> {
+export async function inspectTurn(run: Run): Promise<Omit<TurnFacts, 'session'>> {
   const worktree = taskWorktree(run);
   const work = await snapshotWork(run);
   const { trunk } = run.latest('gate_resolution_completed');

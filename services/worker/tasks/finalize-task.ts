@@ -44,9 +44,10 @@ export const finalizeTask: Block = {
       ? {}
       : await scope.step('preserve', () => (pushed ? keepDelivered(run, pushed) : preserve(run)));
     const remains = await scope.step('clear', () => clearAway(run, kept));
+    const { purpose, graph_refresh } = parseTaskRequest(run.root.payload);
     const result = excusingIdleness(
       taskResult({ project: run.root.project, ...ending, handover: handover || undefined, remains }),
-      parseTaskRequest(run.root.payload).purpose,
+      graph_refresh ? 'maintain' : purpose,
     );
     const success = result.landed || result.success || result.delivery !== undefined;
     return {

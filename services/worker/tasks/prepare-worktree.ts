@@ -48,11 +48,16 @@ async function carryOver(
   run: Run,
   trunkCommit: string,
 ): Promise<Pick<TaskWorktree, 'start_commit' | 'conflict'>> {
-  const ref = parseTaskRequest(run.root.payload).base_ref;
+  const { base_ref: ref, flow_run } = parseTaskRequest(run.root.payload);
   if (!ref) return { start_commit: trunkCommit };
   const repository = repositoryOf(run);
   const commit = await repository.resolveWork(ref);
   if (await repository.git.isAncestor(commit, trunkCommit)) return { start_commit: trunkCommit };
+  // A flow is attested from its commits, so they stay as they are. Its landing catches up with trunk.
+  if (flow_run) {
+    await taskWorktree(run).withoutDownloads().checkOut(commit);
+    return { start_commit: commit };
+  }
   const replayed = await replay(
     taskWorktree(run),
     commit,

@@ -10,7 +10,7 @@ import {
   runnerError,
 } from '#domain/tasks/judgement';
 import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
-import { parseTaskRequest } from '#domain/tasks/request';
+import { needsNoAuthor, parseTaskRequest } from '#domain/tasks/request';
 import { explainVerdict, mayLand, parseVerdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { truncate } from '#domain/text';
@@ -61,6 +61,7 @@ async function review(scope: BlockScope): Promise<Review> {
     ? (judgeDefinitions(await changedDefinitions(run, work)) ?? judgeWork(work))
     : undefined;
   if (objection) return { verdict: objection };
+  if (needsNoAuthor(run.root.payload)) return { verdict: { verdict: 'complete' } };
 
   const worktree = taskWorktree(run);
   let unreadable: string | undefined;

@@ -2,6 +2,7 @@ import { failedRequired, summarizeResults } from '#domain/gates/gate';
 import { redOnTrunk, repairWasFutile, trialGround } from '#domain/gates/repairs';
 import type { GateVerification } from '#domain/tasks/events';
 import { failureContext } from '#domain/tasks/prompts';
+import { needsNoAuthor } from '#domain/tasks/request';
 import type { TaskWork } from '#domain/tasks/work';
 import { listSome } from '#domain/text';
 import { runGates } from '#host/gates/run-gates';
@@ -81,6 +82,7 @@ export function deservesRepair(
   { required_passed, retry_count, futile }: GateVerification,
   run: Run,
 ): boolean {
+  if (needsNoAuthor(run.root.payload)) return false;
   return !required_passed && !futile && retry_count < run.latest('gate_resolution_completed').repairs;
 }
 

@@ -1,0 +1,75 @@
+import type { Argv } from 'yargs';
+import { plural } from '#domain/text';
+import { countOption } from '../command';
+import { fields, table } from '../output/table';
+import { rootOf, type WorkOptions } from '../scoped/open';
+import { show, word } from './showing';
+
+const store = () => import('#stores/flows/snapshots');
+const ID = word("The snapshot's id");
+
+export const snapshotCommands = (yargs: Argv<WorkOptions>) =>
+  yargs
+    .command(
+      'list',
+      'List them, newest first',
+      (yargs) => yargs.example('foundry flow snapshot list', ''),
+      async (args) => {
+        const snapshots: Record<string, unknown>[] = (await store()).listSnapshots(
+          await rootOf(args.project),
+        );
+        const rows = snapshots.map(({ runId, error, exitReason, goal }) =>
+          [runId, error ?? exitReason, goal].map((cell) => String(cell ?? '')),
+        );
+        show(
+          args,
+          snapshots,
+          rows.length > 0 ? table(rows, ['ID', 'END', 'GOAL']) : 'There are no snapshots.',
+        );
+      },
+    )
+    .command(
+      'show <id>',
+      'Sum one up',
+      (yargs) =>
+        yargs.positional('id', ID).example('foundry flow snapshot show dry-run-tone-guide-first-01J…', ''),
+      async (args) => {
+        const snapshot = (await store()).showSnapshot(await rootOf(args.project), args.id);
+        const { readme, diff, trace, missing } = snapshot;
+        const facts = fields({
+          Diff: `${plural(diff.files, 'file')}, +${diff.insertions} -${diff.deletions}`,
+          Trace: plural(trace.lineCount, 'call'),
+          Missing: missing.join(', '),
+        });
+        show(args, snapshot, `${readme}\n${facts}`);
+      },
+    )
+    .command(
+      'delete <id>',
+      'Delete one',
+      (yargs) =>
+        yargs.positional('id', ID).example('foundry flow snapshot delete dry-run-tone-guide-first-01J…', ''),
+      async (args) =>
+        show(
+          args,
+          (await store()).deleteSnapshots(await rootOf(args.project), [args.id], true),
+          `Deleted ${args.id}.`,
+        ),
+    )
+    .command(
+      'prune',
+      'Delete the old ones',
+      (yargs) =>
+        yargs
+          .option('days', {
+            ...countOption('--days', 'Keep those of this many days', 100_000),
+            demandOption: true,
+          })
+          .example('foundry flow snapshot prune --days 30', ''),
+      async (args) => {
+        const [{ deleteSnapshots, snapshotsOlderThan }, root] = [await store(), await rootOf(args.project)];
+        const old = snapshotsOlderThan(root, args.days);
+        show(args, deleteSnapshots(root, old, true), `Deleted ${plural(old.length, 'snapshot')}.`);
+      },
+    )
+    .demandCommand(1, 'name a snapshot command');

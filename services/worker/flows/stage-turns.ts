@@ -1,0 +1,165 @@
+import type { SessionOutcome } from '#domain/agents/session';
+import { precondition } from '#domain/errors';
+import { type Appraisal, readAppraisal, readForgeAnswer, rulingOn } from '#domain/flows/answers';
+import { lawsFor, selectAppraisers } from '#domain/flows/config/config';
+import type { Appraiser } from '#domain/flows/config/definitions';
+import { awaitsForge, awaitsSource, type FeedbackItem, isUnresolved } from '#domain/flows/feedback';
+import { appraiserPrompt, type Briefing, forgePrompt } from '#domain/flows/prompts';
+import type { Rulings } from '#domain/flows/request';
+import { baseOf } from '#domain/flows/stages';
+import { declared, parseFact } from '#domain/graph/rows';
+import { plural } from '#domain/text';
+import { Stopped } from '#host/processes/supervision';
+import { briefingOf } from '#operations/flows/orchestrate';
+import { gitOf, type Site } from '#operations/flows/site';
+import { answerFeedback, endStage, labelOf, raiseFeedback } from '#operations/flows/stages';
+import { putFacts } from '#operations/graph/writing';
+import { soundConfig } from '#stores/flows/config-files';
+import type { ActiveStage } from '#stores/flows/flow-state';
+import { readFeedback, requireWork } from '#stores/flows/work-files';
+import { agentTurn } from '../agents/agent-turn';
+import type { BlockScope } from '../engine/block';
+
+interface Turn {
+  scope: BlockScope;
+  site: Site;
+  /** The same for whichever worker carries the stage on. */
+  name: string;
+  briefing: Briefing;
+  model?: string;
+}
+
+/** Does a stage's work and ends it. A successor does all of it again, on the sessions' recorded answers. */
+export async function runStage(
+  scope: BlockScope,
+  site: Site,
+  active: ActiveStage,
+  rulings: Rulings | undefined,
+): Promise<void> {
+  const { root } = site;
+  const base = baseOf(active.stage);
+  const work = requireWork(root);
+  const name = labelOf(active);
+  const feedback = await scope.step(`${name}-feedback`, () => readFeedback(root));
+  const turn = () => ({
+    scope,
+    site,
+    name,
+    briefing: briefingOf({ work, feedback }, soundConfig(root), active.stage),
+    model: work.settings.models?.[base],
+  });
+  const summary =
+    base === 'forge'
+      ? await forge(turn())
+      : base === 'appraise'
+        ? await appraise(turn())
+        : base === 'human-appraise'
+          ? await rule(turn(), rulings)
+          : 'ran';
+  scope.checkpoint();
+  await endStage(site, summary);
+}
+
+function answerOf({ failure, answer }: SessionOutcome, who: string): string {
+  if (failure?.kind === 'stopped') throw new Stopped();
+  if (failure) throw precondition(`${who} failed: ${failure.message}`);
+  return answer;
+}
+
+/** Those of the items that are still as the stage found them. */
+const untouched = ({ root }: Site, items: readonly FeedbackItem[]) =>
+  readFeedback(root).filter((now) =>
+    items.some(({ id, history }) => id === now.id && history.length === now.history.length),
+  );
+
+async function forge({ scope, site, name, briefing, model }: Turn): Promise<string> {
+  const turn = {
+    role: 'forge',
+    tier: 'balanced',
+    effort: 'medium',
+    access: 'full',
+    name,
+    model,
+    prompt: forgePrompt(briefing),
+    git: gitOf(site),
+  } as const;
+  const { summary, declined, memory } = readForgeAnswer(answerOf(await agentTurn(scope, turn), 'forge'));
+  if (memory.length > 0) await putFacts(site, memory.map(parseFact));
+  for (const { id, source } of untouched(site, briefing.feedback).filter(awaitsForge)) {
+    // All else counts as acted on. Its source looks again, so nothing passes on forge's word.
+    const reason = baseOf(source) === 'appraise' ? declined.get(id)?.trim() : undefined;
+    await answerFeedback(site, id, reason ? 'wont-fix' : 'actioned', reason && scope.redact(reason));
+  }
+  return scope.redact(summary);
+}
+
+async function appraise(turn: Turn): Promise<string> {
+  const { site, briefing, scope } = turn;
+  const { config, cycle, stage, files } = briefing;
+  const appraisers = selectAppraisers(
+    config,
+    declared(config.artefactTypes, 'artefact type', cycle.outputType),
+  );
+  // All of them end before any failure is acted on, so that none is left running.
+  const settled = await Promise.allSettled(
+    appraisers.map((appraiser, seat) => appraisalBy(turn, appraiser, seat)),
+  );
+  const appraisals = settled.map((result) => {
+    if (result.status === 'rejected') throw result.reason;
+    return result.value;
+  });
+  for (const { id } of untouched(site, briefing.feedback).filter(
+    (item) => awaitsSource(item) && item.source === stage,
+  )) {
+    const ruling = rulingOn(id, appraisals);
+    if (ruling) await answerFeedback(site, id, ruling.state, ruling.reason && scope.redact(ruling.reason));
+  }
+  const objections = appraisals.flatMap((appraisal) => appraisal.objections);
+  for (const { file = files[0] ?? '', law, text } of objections)
+    await raiseFeedback(site, { file, tag: `law:${law}`, text: scope.redact(text) });
+  return `${plural(appraisers.length, 'appraiser')} raised ${plural(objections.length, 'objection')}`;
+}
+
+async function appraisalBy(
+  { scope, site, name, briefing, model }: Turn,
+  appraiser: Appraiser,
+  seat: number,
+): Promise<Appraisal> {
+  const laws = lawsFor(briefing.config, briefing.cycle.outputType).map(({ id }) => id);
+  const role = {
+    role: 'appraise',
+    tier: 'deep',
+    effort: 'high',
+    access: 'read_only',
+    model: appraiser.model ?? model,
+    git: gitOf(site),
+  } as const;
+  for (const reminder of [
+    '',
+    `\n\nYour last answer could not be read. End with that JSON, and name only these laws: ${laws.join(', ')}.`,
+  ]) {
+    const prompt = appraiserPrompt(briefing, appraiser) + reminder;
+    const appraisal = readAppraisal(
+      answerOf(
+        await agentTurn(scope, { ...role, name: `${name}-${seat}${reminder && '-again'}`, prompt }),
+        appraiser.name,
+      ),
+    );
+    if (appraisal?.objections.every(({ law, text }) => laws.includes(law) && text.trim() !== ''))
+      return appraisal;
+  }
+  throw precondition(`${appraiser.name} gave no readable appraisal, twice`);
+}
+
+async function rule(
+  { site, briefing }: Turn,
+  { approve, settled = [], raised = [], reason }: Rulings = {},
+): Promise<string> {
+  for (const { id } of untouched(site, briefing.feedback).filter(isUnresolved)) {
+    const state = settled.find((each) => each.id === id)?.state ?? (approve ? 'resolved' : undefined);
+    if (state) await answerFeedback(site, id, state, reason ?? `the owner has ${state} it`);
+  }
+  for (const { file = briefing.files[0] ?? '', text } of raised)
+    await raiseFeedback(site, { file, text, tag: 'human' });
+  return reason ?? 'the owner has answered';
+}

@@ -1,0 +1,117 @@
+import { invalid } from '#domain/errors';
+import { type FeedbackItem, isUnresolved, stateOf } from '#domain/flows/feedback';
+import type { FlowRun, Rulings } from '#domain/flows/request';
+import { endingOf } from '#domain/flows/workfile';
+import { declared } from '#domain/graph/rows';
+import { type Judgement, runnerError } from '#domain/tasks/judgement';
+import { oneLine } from '#domain/text';
+import { doneCycles } from '#host/flows/attest-branch';
+import { orchestrate } from '#operations/flows/orchestrate';
+import { gitOf, type Site } from '#operations/flows/site';
+import { beginStage } from '#operations/flows/stages';
+import { createWork, deleteWork, lackingInputs, retryStage } from '#operations/flows/workfile';
+import { soundConfig } from '#stores/flows/config-files';
+import { readFlowState } from '#stores/flows/flow-state';
+import { readFeedback, readHistory, readWork } from '#stores/flows/work-files';
+import type { BlockScope } from '../engine/block';
+import { runStage } from './stage-turns';
+
+/**
+ * Takes a flow through its cycles, and returns a verdict if it cannot be finished. Where it stands is in the worktree
+ * alone, so a successor simply begins again.
+ */
+export async function takeThrough(
+  scope: BlockScope,
+  site: Site,
+  request: FlowRun,
+  { goal, base }: { goal: string; base: string },
+): Promise<Judgement | undefined> {
+  const { root } = site;
+  await scope.step('revive', () => revive(site));
+  for (;;) {
+    scope.checkpoint();
+    const work = readWork(root);
+    const { active } = readFlowState(root);
+    if (!work) {
+      const cycle = await nextCycle(site, request, base);
+      if (cycle === undefined) return undefined;
+      await createWork(site, { flow: request.flow, cycle, goal });
+    } else if (work.settings.status === 'failed')
+      return runnerError('flow_failed', `${work.settings.cycle} failed: ${work.settings.reason}`);
+    else if (active) await runStage(scope, site, active, request.rulings);
+    else {
+      const next = await orchestrate(site);
+      if (next.action === 'violation') return runnerError('flow_violation', next.details);
+      if (next.action === 'blocked')
+        return {
+          verdict: 'defect',
+          diagnosis: `${next.cycle} is blocked: ${next.reason}`,
+          failure_kind: 'flow_blocked',
+        };
+      if (next.action === 'human_appraise') {
+        // An answer is for the appraisal that was waiting, and for no later one.
+        const moment = `${next.cycle} ${readHistory(root).length}`;
+        const answers =
+          (await scope.step('answered', () => moment)) === moment &&
+          answersAll(request.rulings, readFeedback(root));
+        if (!answers) return question(scope, next.cycle, readFeedback(root).filter(isUnresolved));
+      }
+      await (next.action === 'done' ? deleteWork(site, true) : beginStage(site, next));
+    }
+  }
+}
+
+/** A resumed flow that had failed tries that stage again, and one that was blocked begins its cycle again. */
+async function revive(site: Site): Promise<void> {
+  const work = readWork(site.root);
+  if (work?.settings.status === 'failed') await retryStage(site);
+  else if (work && endingOf(readHistory(site.root))?.route === 'blocked') await deleteWork(site, true);
+}
+
+/** The first cycle, and after it each target of a done cycle whose inputs are there. None runs twice. */
+async function nextCycle(
+  site: Site,
+  { flow: flowId, cycle: first }: FlowRun,
+  base: string,
+): Promise<string | undefined> {
+  const config = soundConfig(site.root);
+  const flow = declared(config.flows, 'flow', flowId);
+  const members = flow.cycles.map(({ id }) => id);
+  const done = (await doneCycles(gitOf(site), base, 'HEAD')).map(({ work }) => work.settings.cycle);
+  if (done.length === 0 && first !== undefined) return first;
+  const candidates =
+    done.length === 0
+      ? [...flow.startingCycles, ...members]
+      : done.flatMap((id) => config.cycles.get(id)?.targets ?? []);
+  for (const id of candidates.filter((each) => members.includes(each) && !done.includes(each)))
+    if ((await lackingInputs(site, config, declared(config.cycles, 'cycle', id))).length === 0) return id;
+  if (done.length === 0) throw invalid(`no cycle of ${flowId} has its inputs; commit a file that one needs`);
+  return undefined;
+}
+
+function answersAll(rulings: Rulings | undefined, feedback: readonly FeedbackItem[]): boolean {
+  const { settled = [], approve } = rulings ?? {};
+  const known = settled.every(({ id }) => feedback.some((item) => item.id === id && isUnresolved(item)));
+  return (
+    rulings !== undefined &&
+    known &&
+    feedback.every(
+      (item) => stateOf(item) !== 'deadlocked' || approve || settled.some(({ id }) => id === item.id),
+    )
+  );
+}
+
+function question({ run }: BlockScope, cycle: string, open: readonly FeedbackItem[]): Judgement {
+  const items = open.map((item) => `${item.id} (${stateOf(item)}, ${item.file}): ${oneLine(item.text, 300)}`);
+  const answer = `foundry flow feedback ${run.item.id}`;
+  return {
+    verdict: 'blocked_on_decision',
+    finding: [`${cycle} waits for your appraisal`, ...items].join('; '),
+    options: [
+      `${answer} --approve`,
+      ...(open.length > 0 ? [`${answer} --reject ID --reason TEXT`] : []),
+      `${answer} --add TEXT`,
+    ],
+    failure_kind: 'human_appraisal',
+  };
+}
