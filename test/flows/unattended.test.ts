@@ -1,0 +1,99 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { addExample } from '#test/flows';
+import { TestFoundry } from '#test/foundry';
+import { TestProject } from '#test/project';
+
+const LAST_ID = `ID=$(grep -o '"id":"[0-9A-Z]\\{26\\}"' "$NOTES/prompt-$FOUNDRY_ROLE-$TURN" | tail -1)`;
+
+const FORGE = `mkdir -p guides
+case $TURN in
+1) echo 'No title.' > guides/sums.md ;;
+2) pause work; echo '# Sums' > guides/sums.md ;;
+3) ${LAST_ID}; echo "{\\"feedback\\":[{$ID,\\"state\\":\\"wont-fix\\",\\"reason\\":\\"Everyone knows\\"}]}" ;;
+*) echo '- Sums' > GUIDES.md ;;
+esac`;
+
+// Appraisers run side by side, so they go by the number of forges and not by their own turn.
+const APPRAISE = `case $(grep -c '^forge ' "$NOTES/launches") in
+2) echo '{"objections":[{"file":"guides/sums.md","law":"plain-words","text":"What is a sum?"}]}' ;;
+3) ID=$(grep -ho '"id":"[0-9A-Z]\\{26\\}"' "$NOTES/prompt-forge-3" | tail -1)
+   echo "{\\"objections\\":[],\\"rulings\\":[{$ID,\\"state\\":\\"rejected\\",\\"reason\\":\\"I do not\\"}]}" ;;
+*) echo '{"objections":[]}' ;;
+esac`;
+
+const config = { checks: [{ name: 'summary', command: 'test -f GUIDES.md' }] };
+let foundry: TestFoundry;
+
+beforeAll(async () => {
+  foundry = await TestFoundry.start();
+});
+
+test.each([false, true])(
+  'a worker takes two cycles through a deadlock to trunk (killed in a stage: %s)',
+  async (killed) => {
+    const project = await TestProject.create(foundry, { execute: FORGE, plan: APPRAISE, config });
+    const { repository, name } = project;
+    const base = await addExample(foundry, repository);
+    const { id } = await foundry.json([
+      'flow',
+      'run',
+      'guide',
+      '--goal',
+      'Explain sums',
+      '--project',
+      name,
+      '--no-wait',
+    ]);
+    await project.pausedAt('work');
+    if (killed) process.kill(foundry.pidOf('worker'), 'SIGKILL');
+    project.release('work');
+    expect(await foundry.settled(id)).toMatchObject({
+      state: 'needs_decision',
+      reason: expect.stringMatching(/deadlocked.*What is a sum\?/),
+    });
+    expect(repository.trunk).toBe(base);
+
+    const next = await foundry.json(['flow', 'feedback', id, '--approve']);
+    expect(await foundry.settled(next.id)).toMatchObject({ state: 'landed' });
+    expect(project.launches.join(' ')).toBe(
+      'forge forge appraise appraise forge appraise appraise forge appraise',
+    );
+    expect(repository.git('diff', '--name-only', base, 'main').split('\n')).toEqual([
+      'GUIDES.md',
+      expect.stringContaining('foundry-memory/extracted/modules'),
+      'foundry-memory/relations/imports.ndjson',
+      'foundry-memory/relations/module.ndjson',
+      'guides/sums.md',
+    ]);
+    const verify = () => foundry.cli(['attest', 'verify', 'main', '--project', name]);
+    expect(await verify()).toMatchObject({ code: 0 });
+    repository.commit({ 'guides/sums.md': '# Tampered\n' });
+    repository.git('reset', '--soft', 'HEAD~');
+    repository.git('commit', '-q', '--amend', '--no-edit');
+    expect(await verify()).toMatchObject({ code: 1, stdout: expect.stringContaining('guides/sums.md') });
+  },
+);
+
+test("a flow whose result fails the project's checks does not land", async () => {
+  const project = await TestProject.create(foundry, {
+    execute: `if grep -q 'The artefact: guide' "$NOTES/prompt-forge-$TURN"; then mkdir -p guides; echo '# Sums' > guides/sums.md; else echo - > GUIDES.md; fi`,
+    plan: `echo '{"objections":[]}'`,
+  });
+  const base = await addExample(foundry, project.repository);
+  const item = await project.run({ flow_run: { flow: 'guide' } });
+  expect(item).toMatchObject({ state: 'preserved', reason: expect.stringContaining('test') });
+  expect(project.launches.filter((role) => role === 'forge')).toHaveLength(2);
+  expect(project.repository.trunk).toBe(base);
+  expect(project.repository.show(item.preservation_ref, 'guides/sums.md')).toContain('# Sums');
+});
+
+test('a worker refreshes the graph with no agent', async () => {
+  const project = await TestProject.create(foundry, { files: { 'GUIDES.md': '' }, config });
+  await addExample(foundry, project.repository);
+  const on = ['--project', project.name];
+  expect(await foundry.json(['graph', 'refresh', ...on])).toMatchObject({ state: 'landed' });
+  expect(project.launches).toEqual([]);
+  const { stdout } = await foundry.cli(['graph', 'neighbours', 'module', 'src/sum.ts', '--mermaid', ...on]);
+  expect(stdout).toMatch(/src\/app\.ts[\s\S]*imports/);
+  expect(await foundry.cli(['graph', 'refresh', ...on])).toMatchObject({ code: 0 });
+});
