@@ -36,4 +36,7 @@ test('the graph takes 100,000 rows, and answers quickly', async () => {
     `load: ${load.toFixed(0)} ms, and ${times[0]?.toFixed(0)} ms for the first read; peak ${peak.toFixed(0)} MB`,
   );
   say(`two-step neighbours: median ${median(times).toFixed(1)} ms`);
+  expect(load + (times[0] ?? 0)).toBeLessThan(10_000);
+  expect(peak).toBeLessThan(500);
+  expect(median(times)).toBeLessThan(20);
 });

@@ -65,6 +65,20 @@ test.each([
   expect(await flow.call('memory_list', { type: 'module' })).toHaveLength(1);
 });
 
+test('a failed flow goes on once its extractor is mended and the stage is retried', async () => {
+  const flow = await HostedFlow.create(foundry, withSecond('exit 1'));
+  await flow.start();
+  await flow.begin('assay');
+  expect(await flow.attempt('stage_end', { summary: 'Over' })).toMatchObject({ flow_failed: true });
+  flow.repository.commit({ 'second.sh': 'true' });
+  expect(await flow.attempt('orchestrate')).toEqual({
+    error: expect.stringContaining('foundry_stage_retry'),
+  });
+  await flow.call('stage_retry');
+  await flow.stage('assay');
+  expect(await flow.call('orchestrate')).toMatchObject({ stage: 'forge:write-guide' });
+});
+
 test('a row that its extractor no longer reports goes, and one written by hand stays', async () => {
   const flow = await HostedFlow.create(foundry, withSecond(''));
   const names = async () =>

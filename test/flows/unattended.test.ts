@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { addExample } from '#test/flows';
 import { TestFoundry } from '#test/foundry';
 import { TestProject } from '#test/project';
+import { until } from '#test/wait';
 
 const LAST_ID = `ID=$(grep -o '"id":"[0-9A-Z]\\{26\\}"' "$NOTES/prompt-$FOUNDRY_ROLE-$TURN" | tail -1)`;
 
@@ -85,6 +86,37 @@ test("a flow whose result fails the project's checks does not land", async () =>
   expect(project.launches.filter((role) => role === 'forge')).toHaveLength(2);
   expect(project.repository.trunk).toBe(base);
   expect(project.repository.show(item.preservation_ref, 'guides/sums.md')).toContain('# Sums');
+});
+
+test("an owner's rejection goes back to forge", async () => {
+  const execute = FORGE.replace('pause work; ', '').replace(
+    '*) echo',
+    "4) echo '# Sums, which add' > guides/sums.md ;;\n*) echo",
+  );
+  const plan = APPRAISE.replace(
+    '*) echo',
+    `4) ID=$(grep -ho '"id":"[0-9A-Z]\\{26\\}"' "$NOTES/prompt-forge-4" | tail -1)
+   echo "{\\"objections\\":[],\\"rulings\\":[{$ID,\\"state\\":\\"resolved\\"}]}" ;;\n*) echo`,
+  );
+  const project = await TestProject.create(foundry, { execute, plan, config });
+  await addExample(foundry, project.repository);
+  const { id, reason } = await project.run({ flow_run: { flow: 'guide' } });
+  const disputed = /(\w{26}) \(deadlocked/.exec(reason)?.[1] ?? '';
+  const next = await foundry.json(['flow', 'feedback', id, '--reject', disputed, '--reason', 'Define it']);
+  expect(await foundry.settled(next.id)).toMatchObject({ state: 'landed' });
+  expect(project.note('prompt-forge-4')).toContain('Define it');
+  expect(project.repository.show('main', 'guides/sums.md')).toContain('which add');
+});
+
+test('a sentinel refreshes the graph', async () => {
+  const { name, repository } = await TestProject.create(foundry, { files: { 'GUIDES.md': '' }, config });
+  await addExample(foundry, repository);
+  const payload = JSON.stringify({ workflow: 'task', prompt: 'Refresh the graph', graph_refresh: {} });
+  const emits = ['--project', name, '--event', 'execution_requested', '--payload', payload];
+  await foundry.json(['sentinel', 'add', 'graph', '--cron', '0 4 * * *', ...emits]);
+  await foundry.json(['sentinel', 'run', 'graph']);
+  await until('the rows land', () => repository.filesAt().includes('foundry-memory/relations/module.ndjson'));
+  expect(repository.show('main', 'foundry-memory/relations/module.ndjson')).toContain('src/sum.ts');
 });
 
 test('a worker refreshes the graph with no agent', async () => {
