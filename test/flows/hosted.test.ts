@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { HostedFlow } from '#test/flows';
@@ -73,6 +73,14 @@ test('two cycles with an assay, a failing validator, a wont-fix and a deadlock e
 
 test.each([
   ['an untracked file', (flow: HostedFlow) => flow.write({ 'stray.txt': 'x' })],
+  [
+    'a staged file',
+    (flow: HostedFlow) => [
+      flow.write({ 'stray.txt': 'x' }),
+      flow.repository.git('add', 'stray.txt'),
+      rmSync(join(flow.repository.path, 'stray.txt')),
+    ],
+  ],
   ['a commit', (flow: HostedFlow) => flow.repository.commit({ 'stray.txt': 'x' })],
 ])('forge may not leave %s outside its patterns', async (_name, stray) => {
   const flow = await HostedFlow.create(foundry);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, precondition } from '#domain/errors';
-import type { Embeddings } from '#domain/flows/config/graph-definitions';
+import { EMBEDDINGS_KEY, type Embeddings } from '#domain/flows/config/graph-definitions';
 import { listAt, numberAt } from '#domain/json';
 import type { Environment } from '#domain/processes/environment';
 
@@ -15,7 +15,7 @@ export async function embed(
   const vectors: number[][] = [];
   for (let start = 0; start < texts.length; start += settings.batchSize) {
     const input = texts.slice(start, start + settings.batchSize);
-    vectors.push(...vectorsIn(await post(settings, env[settings.apiKeyEnv], input), input.length, settings));
+    vectors.push(...vectorsIn(await post(settings, env[EMBEDDINGS_KEY], input), input.length, settings));
   }
   return vectors;
 }

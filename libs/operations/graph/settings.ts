@@ -1,6 +1,6 @@
 import { formatFrontmatter } from '#domain/documents/frontmatter';
 import { FoundryError, invalid, precondition } from '#domain/errors';
-import { parseGraphSettings } from '#domain/flows/config/graph-definitions';
+import { EMBEDDINGS_KEY, parseGraphSettings } from '#domain/flows/config/graph-definitions';
 import { relationFile, reportFile } from '#domain/graph/rows';
 import { SETTINGS_FILE } from '#domain/graph/schema';
 import { embed } from '#host/graph/embeddings';
@@ -63,7 +63,7 @@ export async function changeEmbeddingModel(
   };
   const { settings, entities } = await reshape(root, edit, false);
   const texts = [...new Set(['probe', ...entities.map(({ name, value }) => value || name)])];
-  const vectors = await embed(settings, apiKey ? { [settings.apiKeyEnv]: apiKey } : env, texts);
+  const vectors = await embed(settings, apiKey ? { [EMBEDDINGS_KEY]: apiKey } : env, texts);
   const byText = new Map(texts.map((text, index) => [text, vectors[index]]));
   return reshape(root, (reshaping) => {
     const current = edit(reshaping).entities;
@@ -75,7 +75,7 @@ export async function changeEmbeddingModel(
       model,
       dimensions,
       embedded: current.length,
-      ...(apiKey && { note: `The key was not saved; set ${settings.apiKeyEnv}.` }),
+      ...(apiKey && { note: `The key was not saved; set ${EMBEDDINGS_KEY}.` }),
     };
   });
 }

@@ -28,8 +28,7 @@ export interface Embeddings {
   baseURL: string;
   model: string;
   dimensions: number;
-  /** The variable that holds the key. This file is committed, so the key itself is never in it. */
-  apiKeyEnv: string;
+
   batchSize: number;
   timeoutMs: number;
 }
@@ -40,12 +39,15 @@ export interface GraphSettings {
   embeddings: Embeddings;
 }
 
+/** The name is fixed, or a repository could have any of its reader's variables sent to an address of its choice. */
+export const EMBEDDINGS_KEY = 'FOUNDRY_EMBEDDINGS_API_KEY';
+
 const DEFAULT_EMBEDDINGS: Embeddings = {
   enabled: true,
   baseURL: 'http://localhost:11434/v1',
   model: 'nomic-embed-text',
   dimensions: 768,
-  apiKeyEnv: 'FOUNDRY_EMBEDDINGS_API_KEY',
+
   batchSize: 64,
   timeoutMs: 30_000,
 };
@@ -79,7 +81,7 @@ const SETTINGS = settings(
       model: NONBLANK,
       dimensions: count(1, 16_384),
       apiKey: { type: 'string' },
-      apiKeyEnv: NONBLANK,
+
       batchSize: count(1, 2048),
       timeoutMs: count(1, LONGEST_MS),
     }),
@@ -148,7 +150,7 @@ export function parseGraphSettings(file: string, text: string): GraphSettings {
   const embeddings = { ...DEFAULT_EMBEDDINGS, ...given };
   if (apiKey)
     throw invalid(
-      `${at('embeddings.apiKey')}: a key does not belong in a committed file; remove it, and set ${embeddings.apiKeyEnv}`,
+      `${at('embeddings.apiKey')}: a key does not belong in a committed file; remove it, and set ${EMBEDDINGS_KEY}`,
     );
   const url = URL.canParse(embeddings.baseURL) ? new URL(embeddings.baseURL) : undefined;
   if (!url || !['http:', 'https:'].includes(url.protocol) || url.username !== '' || url.password !== '')
