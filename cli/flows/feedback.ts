@@ -41,6 +41,13 @@ export const feedbackCommand = (yargs: Argv<WorkOptions>) =>
           throw precondition(
             `${item.id} asks about no feedback "${unknown}"; run this with no flag for the ids`,
           );
+        const unanswered = (item.reason.match(/\w{26}(?= \(deadlocked)/g) ?? []).filter(
+          (id) => !approve && ![...resolve, ...reject].includes(id),
+        );
+        if (unanswered.length > 0)
+          throw precondition(
+            `${unanswered.join(', ')} is deadlocked and has no answer; add --resolve, --reject or --approve`,
+          );
         const settled = [
           ...reject.map((id) => ({ id, state: 'rejected' as const })),
           ...resolve.map((id) => ({ id, state: 'resolved' as const })),

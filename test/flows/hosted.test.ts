@@ -65,7 +65,10 @@ test('two cycles with an assay, a failing validator, a wont-fix and a deadlock e
   expect(repository.branches).toEqual([archiveBranch, 'main']);
   expect(repository.filesAt().filter((path) => path.startsWith('WORK'))).toEqual([]);
   const verify = () => foundry.cli(['attest', 'verify', 'main', '--project', repository.path]);
-  expect(await verify()).toMatchObject({ code: 0 });
+  expect(await verify()).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('overruled law:plain-words'),
+  });
   flow.write({ [file]: '# Sums\n\nNobody appraised this.\n' });
   repository.git('commit', '-qa', '--amend', '--no-edit');
   expect(await verify()).toMatchObject({ code: 1, stdout: expect.stringContaining(file) });
@@ -93,6 +96,62 @@ test.each([
     affected_files: ['stray.txt'],
   });
   expect(await flow.attempt('orchestrate')).toMatchObject({ action: 'blocked' });
+});
+
+async function forged(files = GUIDE): Promise<HostedFlow> {
+  const flow = await HostedFlow.create(foundry);
+  await flow.start();
+  await flow.stage('assay');
+  await flow.stage('forge', () => flow.write(files));
+  return flow;
+}
+
+test('a stage cannot edit away its judges, or their feedback', async () => {
+  const flow = await forged({ [file]: 'No title.\n' });
+  await flow.stage('quench');
+  await flow.stage('forge', () =>
+    flow.write({
+      'WORK.md': flow.repository.read('WORK.md')?.replace(/^.*- (quench|appraise):.*\n/gm, '') ?? '',
+      'WORK.feedback.yaml': 'items: []\n',
+    }),
+  );
+  expect(await flow.call('orchestrate')).toMatchObject({ stage: 'quench:write-guide' });
+  expect(await flow.call('feedback_list')).toMatchObject([{ state: 'open' }]);
+});
+
+test('an artefact that is edited after its quench goes no further', async () => {
+  const flow = await forged();
+  await flow.stage('quench');
+  const { stage, cycle, token } = await flow.call('orchestrate');
+  flow.repository.commit({ [file]: 'No title.\n' });
+  expect(await flow.attempt('stage_begin', { stage, cycle, token })).toEqual({
+    error: expect.stringContaining(file),
+  });
+  expect(await flow.call('orchestrate')).toMatchObject({ action: 'violation', recoverable: true });
+  flow.repository.commit(GUIDE);
+  await flow.begin('appraise');
+});
+
+test('the artefact of a cycle that was given up does not land with the next; an attested branch verifies', async () => {
+  const flow = await forged({ 'guides/bad.md': '# Unjudged\n' });
+  await flow.call('orchestrate');
+  await flow.call('workfile_delete', { confirm: true });
+  await flow.cycle('write-guide');
+  for (const base of ['assay', 'forge', 'quench', 'appraise'])
+    await flow.stage(base, () => base === 'forge' && flow.write(GUIDE));
+  await flow.call('orchestrate');
+  const finish = { message: 'Explain sums', confirm: true };
+  expect(await flow.attempt('git_finish', finish)).toEqual({
+    error: expect.stringContaining('guides/bad.md'),
+  });
+
+  flow.repository.git('rm', '-q', 'guides/bad.md');
+  flow.repository.git('commit', '-qm', 'Drop it');
+  const { attestedBranch } = await flow.call('attest', finish);
+  expect(await flow.call('attestation_verify', { ref: attestedBranch })).toMatchObject({ verified: true });
+  expect(
+    flow.repository.filesAt(attestedBranch).filter((path) => /^(WORK|ATTEST|guides)/.test(path)),
+  ).toEqual([file]);
 });
 
 test('a token outlives its server, and works once', async () => {

@@ -16,7 +16,7 @@ esac`;
 
 // Appraisers run side by side, so they go by the number of forges and not by their own turn.
 const APPRAISE = `case $(grep -c '^forge ' "$NOTES/launches") in
-2) echo '{"objections":[{"file":"guides/sums.md","law":"plain-words","text":"What is a sum?"}]}' ;;
+2) echo '{"objections":[{"file":"","law":"plain-words","text":"What is a sum?"}]}' ;;
 3) ID=$(grep -ho '"id":"[0-9A-Z]\\{26\\}"' "$NOTES/prompt-forge-3" | tail -1)
    echo "{\\"objections\\":[],\\"rulings\\":[{$ID,\\"state\\":\\"rejected\\",\\"reason\\":\\"I do not\\"}]}" ;;
 *) echo '{"objections":[]}' ;;
@@ -88,6 +88,32 @@ test("a flow whose result fails the project's checks does not land", async () =>
   expect(project.repository.show(item.preservation_ref, 'guides/sums.md')).toContain('# Sums');
 });
 
+async function resumed(id: string, note = '') {
+  const { item } = await foundry.client.resumeWorkItem({ id, note, operator_origin: 'test' });
+  return foundry.settled(item?.id ?? '');
+}
+
+test('a resumed forge inherits the failed one’s files, and a note reopens a flow that failed its checks', async () => {
+  const project = await TestProject.create(foundry, {
+    execute: `case $TURN in
+1) mkdir guides; echo '# Sums' > guides/sums.md; exit 1 ;;
+2) echo '{"summary":"Fine as it is","memory":[{"kind":"entity","type":"unknown","name":"a","value":"b"}]}' ;;
+3) echo Guides > GUIDES.md ;;
+*) echo Sums > GUIDES.md ;;
+esac`,
+    plan: `echo '{"objections":[]}'`,
+    config: { checks: [{ name: 'listed', command: 'grep -q Sums GUIDES.md' }] },
+  });
+  await addExample(foundry, project.repository);
+  const unchecked = await resumed((await project.run({ flow_run: { flow: 'guide' } })).id);
+  expect(unchecked.reason).toContain('listed');
+  expect(await resumed(unchecked.id, 'List the sums')).toMatchObject({ state: 'landed' });
+  expect(project.note('prompt-forge-4')).toContain('List the sums');
+  expect(await foundry.cli(['attest', 'verify', 'main', '--project', project.name])).toMatchObject({
+    code: 0,
+  });
+});
+
 test("an owner's rejection goes back to forge", async () => {
   const execute = FORGE.replace('pause work; ', '').replace(
     '*) echo',
@@ -102,6 +128,7 @@ test("an owner's rejection goes back to forge", async () => {
   await addExample(foundry, project.repository);
   const { id, reason } = await project.run({ flow_run: { flow: 'guide' } });
   const disputed = /(\w{26}) \(deadlocked/.exec(reason)?.[1] ?? '';
+  expect((await foundry.cli(['flow', 'feedback', id, '--add', 'More'])).stderr).toContain(disputed);
   const next = await foundry.json(['flow', 'feedback', id, '--reject', disputed, '--reason', 'Define it']);
   expect(await foundry.settled(next.id)).toMatchObject({ state: 'landed' });
   expect(project.note('prompt-forge-4')).toContain('Define it');

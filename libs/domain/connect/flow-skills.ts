@@ -40,7 +40,7 @@ export const FLOW_SKILLS = [
 6. Show what was made, and ask how to finish:
    - **Squash:** \`foundry_git_finish\` with a message and \`confirm: true\`.
    - **Keep the branch:** \`foundry_attest\`, and nothing more.
-   - **Pull request:** \`foundry_attest\`, push the branch, and open one with ATTEST.md as its text.
+   - **Pull request:** \`foundry_attest\`, push the \`attestedBranch\` and \`archiveBranch\` that it returns, and open one from the first.
 
 ${FAILED}`,
   ),

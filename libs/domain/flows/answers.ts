@@ -24,7 +24,7 @@ export function readAppraisal(answer: string) {
   if (!Array.isArray((value as { objections?: unknown } | undefined)?.objections)) return undefined;
   return {
     objections: listAt(value, 'objections').map((entry) => ({
-      file: textAt(entry, 'file'),
+      file: textAt(entry, 'file')?.trim() || undefined,
       law: textAt(entry, 'law') ?? '',
       text: textAt(entry, 'text') ?? '',
     })),

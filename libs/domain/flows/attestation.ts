@@ -4,6 +4,7 @@ import { ATTESTATION_SCHEMA } from '../receipts/attestation';
 import { listSome } from '../text';
 import { type FlowConfig, lawsFor } from './config/config';
 import { isUnresolved } from './feedback';
+import { matcherOf } from './patterns';
 import { baseOf } from './stages';
 import {
   FEEDBACK_FILE,
@@ -40,6 +41,7 @@ export type FlowAttestation = ReturnType<typeof attestationOf>;
 export function readDoneCycle({ commit, files }: DoneCycle) {
   const [work, history] = [parseWork(files[WORK_FILE] ?? ''), parseHistory(files[HISTORY_FILE])];
   const { cycle, stages = [] } = work.settings;
+  const feedback = parseFeedback(files[FEEDBACK_FILE]);
   const fault = [
     ...stages
       .filter((stage) => !finishedStages(history).includes(stage))
@@ -47,9 +49,7 @@ export function readDoneCycle({ commit, files }: DoneCycle) {
     ...work.artefacts
       .filter(({ status }) => status !== 'done')
       .map(({ file, status }) => `${file} is ${status}`),
-    ...parseFeedback(files[FEEDBACK_FILE])
-      .filter(isUnresolved)
-      .map(({ id }) => `the feedback ${id} is unresolved`),
+    ...feedback.filter(isUnresolved).map(({ id }) => `the feedback ${id} is unresolved`),
   ];
   if (fault.length > 0)
     throw precondition(`${cycle} cannot be attested, as ${listSome(fault)}; take it to its end`);
@@ -57,6 +57,7 @@ export function readDoneCycle({ commit, files }: DoneCycle) {
     commit,
     work,
     history,
+    feedback,
     hashes: Object.fromEntries(WORK_FILES.map((file) => [file, sha256(files[file] ?? '')])),
   };
 }
@@ -81,6 +82,13 @@ export function attestationOf({
   diffSha256,
   archive,
 }: Facts) {
+  const unjudged = otherChanges.filter((path) =>
+    [...config.artefactTypes.values()].some(({ filePatterns }) => matcherOf(filePatterns)(path)),
+  );
+  if (unjudged.length > 0)
+    throw precondition(
+      `no finished cycle has appraised ${listSome(unjudged)}; undo that change, or have forge revise it`,
+    );
   const [first] = cycles;
   const all = <T>(pick: (cycle: Facts['cycles'][number]) => readonly T[]) => [
     ...new Set(cycles.flatMap(pick)),
@@ -116,6 +124,10 @@ export function attestationOf({
     },
     outputs,
     other_changes: otherChanges,
+    // What a person resolved in the place of its source. A validator among these may still be failing.
+    overrides: all(({ feedback }) => feedback)
+      .filter(({ source, history: [last] }) => last.stage !== source)
+      .map(({ id, file, tag, history: [last] }) => ({ id, file, tag, reason: last.reason ?? '' })),
     diff_sha256: diffSha256,
     process: {
       stages: cycles.flatMap(({ history }) =>

@@ -59,6 +59,7 @@ export function addFeedback(
     throw precondition(`${base} cannot add feedback; only quench, appraise and human-appraise do`);
   if (!pattern.test(tag)) throw invalid(`the tag "${tag}" is not one of ${base}; write it as ${form}`);
   if (text.trim() === '') throw invalid('the feedback has no text; say what is wrong');
+  if (file.trim() === '') throw invalid('the feedback names no file; give the artefact that it is about');
   const same = items.find(
     (item) => isUnresolved(item) && item.file === file && item.tag === tag && item.text === text,
   );

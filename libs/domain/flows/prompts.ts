@@ -114,6 +114,8 @@ export function hostedPrompt(briefing: Briefing, token: string): string {
   ].join('\n\n');
 }
 
+const MEMORY_FIELD = ', "memory": [{"kind": "entity", "type": "…", "name": "…", "value": "…"}]';
+
 export const forgePrompt = (
   briefing: Briefing,
 ) => `You are the forge stage of a Foundry flow. ${FORGE_RULES} Do not commit.
@@ -124,7 +126,7 @@ ${briefingText(briefing)}
 
 End with JSON. Leave out what does not apply.
 
-{"summary": "one line", "feedback": [{"id": "…", "state": "actioned or wont-fix", "reason": "…"}], "memory": [{"kind": "entity", "type": "…", "name": "…", "value": "…"}]}`;
+{"summary": "one line", "feedback": [{"id": "…", "state": "actioned or wont-fix", "reason": "…"}]${briefing.cycle.memory.write.length > 0 ? MEMORY_FIELD : ''}}`;
 
 export const appraiserPrompt = (
   briefing: Briefing,

@@ -40,6 +40,7 @@ export async function flowFindings(git: Git, commit: string, claimed: FlowAttest
       'it changes something other than was attested',
     ),
     await processFinding(git, commit, claimed),
+    ...exceptionsIn(claimed),
     {
       claim: 'signature',
       status: trusted ? 'ok' : 'unchecked',
@@ -49,6 +50,20 @@ export async function flowFindings(git: Git, commit: string, claimed: FlowAttest
           ? 'git cannot vouch for its signature here'
           : 'it is unsigned',
     },
+  ];
+}
+
+/** What landed with no law's approval. It is honestly attested, so it fails nothing. */
+function exceptionsIn(claimed: FlowAttestation): Finding[] {
+  const overrides = listAt(claimed, 'overrides').map(
+    (each) => `${textAt(each, 'tag')} in ${textAt(each, 'file')}`,
+  );
+  const others = listAt(claimed, 'other_changes').map(String);
+  const unchecked = (claim: string, what: string, names: string[]): Finding[] =>
+    names.length > 0 ? [{ claim, status: 'unchecked', detail: `${what} ${listSome(names)}` }] : [];
+  return [
+    ...unchecked('overrides', 'a person overruled', overrides),
+    ...unchecked('others', 'no cycle made', others),
   ];
 }
 

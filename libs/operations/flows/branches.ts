@@ -76,6 +76,7 @@ function refuseUnfinishedCycle(root: string): void {
 
 export async function attest(site: Site, { message, baseBranch = 'main', confirm }: Finish) {
   await requireBranch(site, 'work');
+  const branch = await branchOf(site);
   refuseIfActive(site.root);
   refuseUnfinishedCycle(site.root);
   const git = gitOf(site);
@@ -90,11 +91,19 @@ export async function attest(site: Site, { message, baseBranch = 'main', confirm
   );
   if (!confirm)
     return { ok: false, error: 'nothing was committed; call this with confirm: true', planned: attestation };
-  replaceFile(join(site.root, ATTEST_FILE), attestedMessage(message, attestation));
+  // The work branch holds the work files, so what is offered for merging is a squash of it, beside it.
+  const ends = { branch, base: baseBranch, baseTip: await tipOf(git, baseBranch), message };
+  const { hash, sealed } = await squashCommit(site, ends, 'work');
+  const attestedBranch = `attested/${branch}`;
+  await git.run(['update-ref', `refs/heads/${attestedBranch}`, hash]);
+  if (sealed) await git.run(['update-ref', `refs/heads/${sealed.archive.name}`, sealed.archive.tip_sha]);
+  replaceFile(join(site.root, ATTEST_FILE), attestedMessage(message, sealed?.attestation ?? attestation));
   return {
     ok: true,
     diffSha: attestation.diff_sha256,
     commitSha: await commitPaths(git, [ATTEST_FILE], 'Attest the work'),
+    attestedBranch,
+    archiveBranch: sealed?.archive.name,
   };
 }
 
@@ -135,7 +144,7 @@ export async function finishBranch(site: Site, { message, baseBranch, confirm }:
 type Ends = Record<'branch' | 'base' | 'baseTip' | 'message', string>;
 
 /** The commit is made before any ref or file moves, so a conflict or a signer's refusal leaves everything as it was. */
-async function squash(site: Site, { branch, base, baseTip, message }: Ends, kind: 'config' | 'work') {
+async function squashCommit(site: Site, { branch, base, baseTip, message }: Ends, kind: 'config' | 'work') {
   const git = gitOf(site);
   if (kind === 'work') refuseUnfinishedCycle(site.root);
   else soundConfig(site.root);
@@ -167,6 +176,13 @@ async function squash(site: Site, { branch, base, baseTip, message }: Ends, kind
         signedCommit(supervision, name, git, { tree, parent: baseTip, message: text }),
       )
     : await commitTree(git, tree, [baseTip], text);
+  return { hash, signed, sealed };
+}
+
+async function squash(site: Site, ends: Ends, kind: 'config' | 'work') {
+  const { branch, base } = ends;
+  const git = gitOf(site);
+  const { hash, signed, sealed } = await squashCommit(site, ends, kind);
   await git.run(['checkout', '--quiet', base, '--']);
   await git.run(['merge', '--quiet', '--ff-only', hash]).catch(async (error: unknown) => {
     await git.run(['checkout', '--quiet', branch, '--']);

@@ -56,7 +56,12 @@ export class CycleRecord {
       ((base === 'forge' || base === 'assay') && data.includes(path)) ||
       (base === 'forge' && isArtefact(path) && !/^\.?foundry(-memory)?\//.test(path));
     const changed = (await uncommitted(this.site, baseSha)).filter((path) => !WORK_FILES.includes(path));
-    return { own: changed.filter(allowed), strays: changed.filter((path) => !allowed(path)) };
+    // What an interrupted or blocked forge left on the branch is this one's, even if it finds nothing to change.
+    const inherited = base === 'forge' && this.site.base ? await uncommitted(this.site, this.site.base) : [];
+    return {
+      own: [...new Set([...changed, ...inherited])].filter(allowed),
+      strays: changed.filter((path) => !allowed(path)),
+    };
   }
 
   /** Registers what the stage wrote, adds it to the history, and commits it. A crash may make this run twice. */

@@ -15,6 +15,7 @@ import { soundConfig } from '#stores/flows/config-files';
 import { readFlowState, saveFlowState, tokenKey, withFlowLock } from '#stores/flows/flow-state';
 import { readFeedback, readHistory, requireWork } from '#stores/flows/work-files';
 import { CycleRecord, describeStrays } from './cycle-record';
+import { refuseUnjudgedEdits } from './edits';
 import { markFailed, refuseIfFailed } from './failure';
 import type { Site } from './site';
 import { settledWork, uncommitted } from './workfile';
@@ -153,6 +154,7 @@ async function nextAction(site: Site, record: CycleRecord): Promise<Action> {
     finished,
     feedback: record.feedback,
   });
+  if (next.to !== 'stage' || baseOf(next.stage) !== 'forge') await refuseUnjudgedEdits(site);
   for (const { id, reason } of next.deadlocks ?? []) {
     const router = { stage: ROUTER, cycle: cycle.id, timestamp: timestamp(Date.now()) } as const;
     record.feedback = record.feedback.map((item) =>

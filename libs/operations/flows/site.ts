@@ -17,6 +17,8 @@ export interface Site {
   git?: Git;
   /** Files that are in the checkout, but are nobody's work. */
   isFurniture?(path: string): boolean;
+  /** Where a worker's branch left trunk. */
+  base?: string;
 }
 
 export const gitOf = ({ root, git }: Pick<Site, 'root' | 'git'>) => git ?? new Git(root);

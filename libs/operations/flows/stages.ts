@@ -18,8 +18,9 @@ import {
   tokenKey,
   withFlowLock,
 } from '#stores/flows/flow-state';
-import { readFeedback, readWork, requireWork, saveWorkFiles } from '#stores/flows/work-files';
+import { copyWorkFiles, readFeedback, readWork, requireWork, saveWorkFiles } from '#stores/flows/work-files';
 import { extract } from '../graph/extraction';
+import { refuseUnjudgedEdits } from './edits';
 import { failFlow, refuseIfFailed } from './failure';
 import { gitOf, type Site } from './site';
 import { runValidators } from './validators';
@@ -52,6 +53,8 @@ export const beginStage = (
       { route: stage, cycle, nonce: readFlowState(root).nonce },
       Date.now(),
     );
+    if (!stage.startsWith('forge:')) await refuseUnjudgedEdits(site);
+    copyWorkFiles(root);
     const baseSha = await gitOf(site).run(['rev-parse', 'HEAD']);
     // The token's signature vouches that this is a stage.
     const active = {

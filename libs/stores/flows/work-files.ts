@@ -12,16 +12,37 @@ import {
   parseHistory,
   parseWork,
   WORK_FILE,
+  WORK_FILES,
   type Work,
 } from '#domain/flows/workfile';
 import { readIfPresent } from '../files/atomic';
 import { changeFiles } from '../files/file-set';
-import { flowFolder } from './flow-state';
+import { PRIVATE_STATE } from '../scoped/private-state';
+import { flowFolder, readFlowState } from './flow-state';
+
+// A stage could edit away its judges or their feedback. So while one runs Foundry goes by copies of its own, and
+// writes them over the work files at each change.
+const copyOf = (file: string) => `${PRIVATE_STATE}/flow/during-stage/${file}`;
+
+function isInStage(root: string): boolean {
+  const { active, last } = readFlowState(root);
+  return (active ?? last) !== undefined;
+}
 
 function textIn(root: string, file: string): string | undefined {
-  const bytes = readIfPresent(join(root, file));
+  const bytes = readIfPresent(join(root, isInStage(root) ? copyOf(file) : file));
   return bytes && decodeText(file, bytes);
 }
+
+const textsIn = (root: string) =>
+  Object.fromEntries(WORK_FILES.map((file) => [file, textIn(root, file) ?? '']));
+const copiesOf = (texts: Record<string, string>) =>
+  Object.fromEntries(Object.entries(texts).map(([file, text]) => [copyOf(file), text]));
+const write = (root: string, texts: Record<string, string>) =>
+  changeFiles(root, join(flowFolder(root), 'work-staging'), texts);
+
+/** Under the flow's lock, before a stage becomes active. */
+export const copyWorkFiles = (root: string) => write(root, copiesOf(textsIn(root)));
 
 export function readWork(root: string): Work | undefined {
   const text = textIn(root, WORK_FILE);
@@ -42,9 +63,12 @@ export function saveWorkFiles(
   root: string,
   { work, history, feedback }: { work?: Work; history?: HistoryEntry[]; feedback?: FeedbackItem[] },
 ): void {
-  changeFiles(root, join(flowFolder(root), 'work-staging'), {
+  const inStage = isInStage(root);
+  const texts = {
+    ...(inStage && textsIn(root)),
     ...(feedback && { [FEEDBACK_FILE]: formatYaml({ items: feedback }) }),
     ...(work && { [WORK_FILE]: formatWork(work) }),
     ...(history && { [HISTORY_FILE]: formatYaml(history) }),
-  });
+  };
+  write(root, { ...(inStage && copiesOf(texts)), ...texts });
 }

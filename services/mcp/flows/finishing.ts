@@ -30,7 +30,7 @@ export const finishingTools = (tool: DefineTool): Tool[] => [
   tool(
     'attest',
     'any',
-    'Commits ATTEST.md on a work branch that is kept, or sent as a pull request. foundry_git_finish needs no such call.',
+    'For work that is kept, or sent as a pull request: commits ATTEST.md, and makes a branch with the attested squash commit. foundry_git_finish needs no such call.',
     FINISH,
     attest,
   ),

@@ -80,7 +80,13 @@ async function make(scope: BlockScope): Promise<Made> {
     git.run(['merge-base', 'HEAD', run.latest('gate_resolution_completed').trunk_commit]),
   );
   const goal = briefOf({ prompt: request.prompt, owner_notes: request.owner_notes });
-  const verdict = await scope.step('cycles', () => takeThrough(scope, site, flow, { goal, base }));
+  const verdict = await scope.step('cycles', () =>
+    takeThrough(scope, { ...site, base }, flow, {
+      goal,
+      base,
+      hasNotes: (request.owner_notes ?? []).length > 0,
+    }),
+  );
   if (verdict) return { verdict };
   const { archive, attestation } = await scope.step('seal', async () =>
     sealBranch(git, worktreePlace(run).branch, base, await git.run(['rev-parse', 'HEAD'])),

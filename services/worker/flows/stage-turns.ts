@@ -1,5 +1,5 @@
 import type { SessionOutcome } from '#domain/agents/session';
-import { precondition } from '#domain/errors';
+import { FoundryError, precondition } from '#domain/errors';
 import { type Appraisal, readAppraisal, readForgeAnswer, rulingOn } from '#domain/flows/answers';
 import { lawsFor, selectAppraisers } from '#domain/flows/config/config';
 import type { Appraiser } from '#domain/flows/config/definitions';
@@ -84,13 +84,24 @@ async function forge({ scope, site, name, briefing, model }: Turn): Promise<stri
     git: gitOf(site),
   } as const;
   const { summary, declined, memory } = readForgeAnswer(answerOf(await agentTurn(scope, turn), 'forge'));
-  if (memory.length > 0) await putFacts(site, memory.map(parseFact));
+  const refusal = await remember(site, memory);
   for (const { id, source } of untouched(site, briefing.feedback).filter(awaitsForge)) {
     // All else counts as acted on. Its source looks again, so nothing passes on forge's word.
     const reason = baseOf(source) === 'appraise' ? declined.get(id)?.trim() : undefined;
     await answerFeedback(site, id, reason ? 'wont-fix' : 'actioned', reason && scope.redact(reason));
   }
-  return scope.redact(summary);
+  return scope.redact(refusal ? `its rows were not saved (${refusal}); ${summary}` : summary);
+}
+
+/** Rows are optional, so a bad one is no reason to lose a forge that was paid for. */
+async function remember(site: Site, rows: readonly unknown[]): Promise<string | undefined> {
+  try {
+    if (rows.length > 0) await putFacts(site, rows.map(parseFact));
+    return undefined;
+  } catch (error) {
+    if (error instanceof FoundryError) return error.message;
+    throw error;
+  }
 }
 
 async function appraise(turn: Turn): Promise<string> {

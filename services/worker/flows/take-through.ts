@@ -24,10 +24,17 @@ export async function takeThrough(
   scope: BlockScope,
   site: Site,
   request: FlowRun,
-  { goal, base }: { goal: string; base: string },
+  { goal, base, hasNotes }: { goal: string; base: string; hasNotes: boolean },
 ): Promise<Judgement | undefined> {
   const { root } = site;
   await scope.step('revive', () => revive(site));
+  // An owner who resumes a finished flow with a note wants something changed, so its last cycle runs again.
+  await scope.step('reopen', async () => {
+    if (!hasNotes || readWork(root) || (await nextCycle(site, request, base)) !== undefined) return;
+    const last = (await doneCycles(gitOf(site), base, 'HEAD')).at(-1)?.work;
+    if (last && last.goal !== goal.trim())
+      await createWork(site, { flow: request.flow, cycle: last.settings.cycle, goal });
+  });
   for (;;) {
     scope.checkpoint();
     const work = readWork(root);
