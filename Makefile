@@ -3,7 +3,7 @@ PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
 
-.PHONY: build redis demo test test-mcp test-scoped test-flows test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
+.PHONY: build redis demo test test-mcp test-scoped test-flows test-products test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -19,10 +19,14 @@ test: build redis
 test-mcp: build redis
 	$(JEST) $(ARGS) --selectProjects mcp
 
-# Scoped work, with screenshots from a real Chromium.
 test-flows: build redis
 	$(JEST) $(ARGS) --selectProjects flows
 
+# Products, provider operations, and the interactive terminal in a pseudo-terminal.
+test-products: build redis
+	$(JEST) $(ARGS) --selectProjects products
+
+# Scoped work, with screenshots from a real Chromium.
 test-scoped: build redis
 	@scripts/ensure-program.sh chromium
 	$(JEST) $(ARGS) --selectProjects scoped

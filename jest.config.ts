@@ -20,6 +20,7 @@ const config: Config = {
     project('repositories', ['test/repositories/*.test.ts']),
     project('mcp', ['test/mcp/*.test.ts']),
     project('scoped', ['test/scoped/*.test.ts']),
+    project('products', ['test/products/*.test.ts']),
     project('flows', ['test/flows/*.test.ts']),
     project('agents', ['test/agents/*.test.ts']),
     project('install', ['test/install/*.test.ts']),

@@ -12,6 +12,13 @@ export interface GlobalOptions {
 /** The global options, with the words that named the command. */
 export type Invocation = GlobalOptions & { _: (string | number)[] };
 
+export const PARSER_CONFIGURATION = {
+  'greedy-arrays': false,
+  'populate--': true,
+  'parse-positional-numbers': false,
+  'dot-notation': false,
+};
+
 /** A mistake in the command line itself, which exits 2. */
 export class UsageError extends Error {}
 

@@ -3,21 +3,35 @@ import { defineCommand, textOption } from '../command';
 import { ago } from '../output/format';
 import { table } from '../output/table';
 import { plainLine, print, printError, printJson } from '../output/terminal';
+import { PRODUCTS_DIR_OPTION } from '../products/options';
 import { renderTrace } from './render-trace';
 
 export const statusCommand = defineCommand({
-  command: 'status [workflow_id]',
-  describe: 'Show the workflows that are running',
+  command: 'status [subject]',
+  describe: 'Show the workflows that are running, or where a product stands',
   builder: (yargs) =>
     yargs
-      .positional('workflow_id', { type: 'string', describe: "A root event's id" })
+      .positional('subject', {
+        type: 'string',
+        alias: 'workflow_id',
+        describe: "A root event's id, a product, or a registered project",
+      })
       .option('span', textOption('Only the trace that has this span'))
-      .example('foundry status', ''),
-  handler: (args) =>
-    withDaemon(args, async ({ foundry }) => {
-      const { workflows: all, notice } = await foundry.status({ workflow_id: args.workflow_id });
+      .option('products-dir', PRODUCTS_DIR_OPTION)
+      .example('foundry status', '')
+      .example('foundry status reading-list', ''),
+  async handler(args) {
+    const { subject } = args;
+    const named = subject !== undefined && !subject.startsWith('evt_');
+    if (named && (await (await import('../products/commands')).showIfProduct(args, subject))) return;
+    await withDaemon(args, async ({ foundry }) => {
+      const projects = named ? (await foundry.registryList({})).projects : [];
+      const project = projects.find(({ name }) => name === subject)?.name;
+      const { workflows: all, notice } = await foundry.status({ workflow_id: project ? undefined : subject });
       const spanTrace = args.span && (await foundry.span({ span_id: args.span })).trace_id;
-      const workflows = all.filter(({ trace_id }) => args.span === undefined || trace_id === spanTrace);
+      const workflows = all
+        .filter((workflow) => project === undefined || workflow.project === project)
+        .filter(({ trace_id }) => args.span === undefined || trace_id === spanTrace);
       if (args.json) return printJson({ workflows, notice: notice || undefined });
       const rows = workflows.map((workflow) => [
         workflow.workflow_id,
@@ -34,7 +48,8 @@ export const statusCommand = defineCommand({
           : 'No active workflows.',
       );
       if (notice) printError(notice);
-    }),
+    });
+  },
 });
 
 export const traceCommand = defineCommand({

@@ -11,6 +11,7 @@ import {
   salvageCaps,
   withLimits,
 } from '#domain/pacing/limits';
+import { parseAdapters, withAdapters } from '#domain/providers/registry';
 import { LANES, type Lane } from '#domain/work-items/work-item';
 import { replaceFile } from './files/atomic';
 import { cannotSave, persisting, readStore, readStoreBytes } from './files/json-store';
@@ -38,7 +39,12 @@ export class Settings {
   ) {}
 
   providers(): Provider[] {
-    return parseProviders(this.home.agents, readStoreBytes(this.home.agents));
+    const { agents, adapters } = this.home;
+    const registry = readStoreBytes(adapters);
+    return withAdapters(
+      parseProviders(agents, readStoreBytes(agents)),
+      registry ? parseAdapters(adapters, registry) : [],
+    );
   }
 
   /** Writes the built-in providers into agents.json, where the owner can see and change them. */

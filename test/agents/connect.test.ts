@@ -5,29 +5,10 @@ import { FOUNDRY_WORK } from '#domain/connect/foundry-work';
 import { TestFoundry } from '#test/foundry';
 import { startModelRelay } from '#test/model-relay';
 import { startModelServer } from '#test/model-server';
+import { codexHome } from '#test/pinned-agents';
 import { inCheckout, launch } from '#test/processes';
 import { TestRepository } from '#test/repository';
-import { atEnd, scratchFolder, writeFiles } from '#test/scratch';
-
-function codexHome(url: string, trusted?: string): string {
-  const folder = scratchFolder();
-  writeFiles(folder, {
-    'config.toml': `model_provider = "mock"
-check_for_update_on_startup = false
-[analytics]
-enabled = false
-[model_providers.mock]
-name = "mock"
-base_url = "${url}/v1"
-env_key = "MOCK_KEY"
-wire_api = "responses"
-request_max_retries = 0
-stream_max_retries = 0
-${trusted ? `[projects."${trusted}"]\ntrust_level = "trusted"` : ''}
-`,
-  });
-  return folder;
-}
+import { atEnd } from '#test/scratch';
 
 const CLIENTS = [
   {

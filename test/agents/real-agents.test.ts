@@ -4,87 +4,15 @@ import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
 import { startModelServer } from '#test/model-server';
-import { inCheckout } from '#test/processes';
+import { PINNED_AGENTS, pinnedProgram } from '#test/pinned-agents';
 import { FIX, TestProject } from '#test/project';
-import { scratchFolder, writeFiles } from '#test/scratch';
+import { scratchFolder } from '#test/scratch';
 import { until } from '#test/wait';
-
-const pinned = JSON.parse(readFileSync(inCheckout('test/agents/pinned/package.json'), 'utf8'));
-
-function codexHome(url: string): string {
-  const folder = scratchFolder();
-  writeFiles(folder, {
-    'config.toml': `model_provider = "mock"
-check_for_update_on_startup = false
-[analytics]
-enabled = false
-[model_providers.mock]
-name = "mock"
-base_url = "${url}/v1"
-env_key = "MOCK_KEY"
-wire_api = "responses"
-request_max_retries = 0
-stream_max_retries = 0
-`,
-  });
-  return folder;
-}
-
-const openCodeConfig = (url: string) => ({
-  model: 'mock/m',
-  share: 'disabled',
-  provider: {
-    mock: {
-      npm: '@ai-sdk/openai-compatible',
-      options: { baseURL: `${url}/v1`, apiKey: '{env:MOCK_KEY}' },
-      models: { m: { cost: { input: 3, output: 15 } } },
-    },
-  },
-});
-
-const AGENTS = [
-  {
-    kind: 'claude',
-    version: pinned.dependencies['@anthropic-ai/claude-code'],
-    key: 'ANTHROPIC_API_KEY',
-    basis: 'provider_reported',
-    env: (url: string) => ({
-      ANTHROPIC_BASE_URL: url,
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-      CLAUDE_CODE_MAX_RETRIES: '0',
-    }),
-    shell: (command: string) => ({ name: 'Bash', arguments: JSON.stringify({ command }) }),
-  },
-  {
-    kind: 'codex',
-    version: pinned.dependencies['@openai/codex'],
-    key: 'MOCK_KEY',
-    basis: 'list_priced',
-    env: (url: string) => ({ CODEX_HOME: codexHome(url) }),
-    shell: (cmd: string) => ({ name: 'exec_command', arguments: JSON.stringify({ cmd }) }),
-  },
-  {
-    kind: 'opencode',
-    version: pinned.dependencies['opencode-ai'],
-    key: 'MOCK_KEY',
-    basis: 'provider_reported',
-    env: (url: string) => ({
-      OPENCODE_CONFIG_CONTENT: JSON.stringify(openCodeConfig(url)),
-      OPENCODE_DISABLE_MODELS_FETCH: '1',
-      OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
-      OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
-    }),
-    shell: (command: string) => ({
-      name: 'bash',
-      arguments: JSON.stringify({ command, description: 'Edit' }),
-    }),
-  },
-];
 
 const APPROVAL = { content: 'Fine.\n```json\n{"verdict":"complete"}\n```' };
 
-describe.each(AGENTS)('$kind', ({ kind, version, key, basis, env, shell }) => {
-  const provider = { command: [inCheckout(`.tools/agents/node_modules/.bin/${kind}`)], env: [key] };
+describe.each(PINNED_AGENTS)('$kind', ({ kind, version, key, basis, env, shell }) => {
+  const provider = { command: [pinnedProgram(kind)], env: [key] };
 
   async function setUp(script: Parameters<typeof startModelServer>[0], files: Record<string, string> = {}) {
     const model = await startModelServer(script);

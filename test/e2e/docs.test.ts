@@ -18,9 +18,10 @@ async function helpPages(words: string[]): Promise<{ name: string; help: string;
   const name = ['foundry', ...words].join(' ');
   const { stdout } = await foundry.cli([...words, '--help']);
   const commands = /^Commands:\n([\s\S]*?)\n\n/m.exec(stdout)?.[1] ?? '';
-  const below = [...commands.matchAll(new RegExp(`^  ${name} ([a-z][a-z-]*)`, 'gm'))]
-    .map(([, word = '']) => word)
-    .filter((word) => word !== 'completion');
+  const below =
+    words.length === 0
+      ? [...stdout.matchAll(/^ {2}[A-Z].{17}(.*)$/gm)].flatMap(([, names = '']) => names.split('  '))
+      : [...commands.matchAll(new RegExp(`^  ${name} ([a-z][a-z-]*)`, 'gm'))].map(([, word = '']) => word);
   const pages = [{ name, help: stdout.trimEnd(), leaf: below.length === 0 }];
   for (const word of below) pages.push(...(await helpPages([...words, word])));
   return pages;
@@ -67,6 +68,16 @@ test('docs/grpc.md has a row for exactly the calls that the API serves', async (
     ...readFileSync(inCheckout('docs/grpc.md'), 'utf8').matchAll(/^\| `([A-Z][a-z]\w+)` \|/gm),
   ].map(([, name]) => name);
   expect(documented.sort()).toEqual(served.sort());
+});
+
+test('the help fits one screen, and is what foundry alone prints off a terminal', async () => {
+  const { stdout } = await foundry.cli(['--help']);
+  const lines = stdout.split('\n');
+  expect(lines.length).toBeLessThanOrEqual(24);
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+  expect((await foundry.cli([])).stdout).toBe(stdout);
+  expect(await foundry.cli(['--version', 'extra'])).toMatchObject({ code: 2, stdout: '' });
+  expect(await foundry.cli(['-v', '--json'])).toMatchObject({ code: 2, stdout: '' });
 });
 
 test('completion offers commands and their flags', async () => {

@@ -13,6 +13,12 @@ export interface AgentReport {
   conversation?: string;
   usage: Usage;
   costUsd?: number;
+  /** The model calls that it has begun, where the CLI tells. */
+  steps?: number;
+  /** How an adapter says that it was billed. */
+  billed?: { mode?: string; api_dollars?: number };
+  /** How an adapter broke its protocol, as the rest of a sentence about it. */
+  breach?: string;
 }
 
 export interface TranscriptEntry {
@@ -29,7 +35,7 @@ export interface Resumption {
 
 export interface TranscriptReader {
   /** Takes one parsed line of output and returns what a person would want to read of it. */
-  read(event: unknown): TranscriptEntry[];
+  read(event: unknown, line: string): TranscriptEntry[];
   report: AgentReport;
 }
 

@@ -1,14 +1,14 @@
 import { isObject, tryParseJson } from '../json';
 
-/** The last JSON object in an answer that has `key`, wherever it stands. */
-export function lastObjectWith(key: string, text: string): unknown {
+/** The last JSON object in an answer that has `key`, if one is asked for, wherever it stands. */
+export function lastObjectWith(key: string | undefined, text: string): unknown {
   let found: unknown;
   const opening = /\{\s*"/g;
   for (let match = opening.exec(text); match; match = opening.exec(text)) {
     const end = closingBrace(text, match.index);
     const value = end === undefined ? undefined : tryParseJson(text.slice(match.index, end));
     if (end === undefined || !isObject(value)) continue;
-    if (key in value) found = value;
+    if (key === undefined || key in value) found = value;
     opening.lastIndex = end;
   }
   return found;

@@ -4,8 +4,17 @@ import { parseDocument } from '../documents/json-document';
 import { listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 import { isObject, isOneOf, valueAt } from '../json';
+import { BILLING_MODES, type BillingMode } from '../providers/terms';
 import { didYouMean } from '../text';
-import { CLI_KINDS, EFFORTS, PROVIDER_KINDS, type Provider, type ProviderKind, TIERS } from './provider';
+import {
+  CLI_KINDS,
+  EFFORTS,
+  isCli,
+  PROVIDER_KINDS,
+  type Provider,
+  type ProviderKind,
+  TIERS,
+} from './provider';
 
 const DEFAULT_IDLE_SECS = 900;
 const SAME_WORDS = { minimal: 'minimal', low: 'low', medium: 'medium', high: 'high', max: 'max' };
@@ -23,6 +32,7 @@ const DEFAULTS: Record<ProviderKind, Pick<Provider, 'models' | 'effort'>> = {
   // OpenCode's model ids depend on the service that its owner signed in to.
   opencode: { models: NO_MODELS, effort: SAME_WORDS },
   command: { models: NO_MODELS, effort: SAME_WORDS },
+  jsonl: { models: NO_MODELS, effort: SAME_WORDS },
 };
 
 const DEFAULT_FILE = {
@@ -51,15 +61,30 @@ const SCHEMA: Schema = {
           models: textFields(TIERS),
           effort: textFields(EFFORTS),
           idle_secs: { type: 'integer', minimum: 1 },
+          billing_modes: { ...listOf({ enum: BILLING_MODES }), minItems: 1 },
         },
       },
     },
   },
 };
 
+type Entry = Partial<Omit<Provider, 'name' | 'offer'>> & { billing_modes?: BillingMode[] };
+
 interface AgentsFile {
-  providers?: Record<string, Partial<Omit<Provider, 'name'>>>;
+  providers?: Record<string, Entry>;
 }
+
+export const providerOfKind = (name: string, kind: ProviderKind, entry: Entry): Provider => ({
+  name,
+  kind,
+  command: entry.command ?? [kind],
+  args: entry.args ?? [],
+  env: entry.env ?? [],
+  models: { ...DEFAULTS[kind].models, ...entry.models },
+  effort: { ...DEFAULTS[kind].effort, ...entry.effort },
+  idle_secs: entry.idle_secs ?? DEFAULT_IDLE_SECS,
+  ...(entry.billing_modes && { offer: { billing_modes: entry.billing_modes } }),
+});
 
 export function parseProviders(file: string, bytes: Uint8Array | undefined): Provider[] {
   const { providers = {} } = bytes ? parseDocument<AgentsFile>(file, bytes, SCHEMA) : {};
@@ -71,19 +96,10 @@ export function parseProviders(file: string, bytes: Uint8Array | undefined): Pro
         `${file}: provider "${name}"${didYouMean(name, CLI_KINDS)} has no "kind"; add one of ${PROVIDER_KINDS.join(', ')}`,
       );
     }
-    if (kind === 'command' && !entry.command) {
+    if (!isCli(kind) && !entry.command) {
       throw invalid(`${file}: provider "${name}" has no "command"; add one such as ["./agent.sh"]`);
     }
-    return {
-      name,
-      kind,
-      command: entry.command ?? [kind],
-      args: entry.args ?? [],
-      env: entry.env ?? [],
-      models: { ...DEFAULTS[kind].models, ...entry.models },
-      effort: { ...DEFAULTS[kind].effort, ...entry.effort },
-      idle_secs: entry.idle_secs ?? DEFAULT_IDLE_SECS,
-    };
+    return providerOfKind(name, kind, entry);
   });
 }
 

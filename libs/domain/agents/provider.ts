@@ -1,8 +1,10 @@
 import { precondition } from '../errors';
+import { isOneOf } from '../json';
+import type { Offer } from '../providers/terms';
 import { didYouMean } from '../text';
 
 export const CLI_KINDS = ['claude', 'codex', 'opencode'] as const;
-export const PROVIDER_KINDS = [...CLI_KINDS, 'command'] as const;
+export const PROVIDER_KINDS = [...CLI_KINDS, 'command', 'jsonl'] as const;
 export const TIERS = ['deep', 'balanced', 'fast'] as const;
 export const EFFORTS = ['minimal', 'low', 'medium', 'high', 'max'] as const;
 
@@ -24,7 +26,11 @@ export interface Provider {
   models: Record<Tier, string>;
   effort: Record<Effort, string>;
   idle_secs: number;
+  /** Where it differs from what is usual for its kind. */
+  offer?: Partial<Offer>;
 }
+
+export const isCli = (kind: ProviderKind): kind is CliKind => isOneOf(CLI_KINDS, kind);
 
 /** What a block asks of a provider. */
 export interface AgentRole {
@@ -68,10 +74,9 @@ export function findProvider(providers: readonly Provider[], name: string): Prov
   );
 }
 
-export function missingAgentMessage({ name, kind, command }: Provider): string {
-  const fix =
-    kind === 'command'
-      ? 'make it executable, or correct its command in agents.json'
-      : `install it with \`${INSTALL_COMMANDS[kind]}\`, or choose another with --agent`;
+export function missingAgentMessage({ name, kind, command }: Provider, flag = '--agent'): string {
+  const fix = isCli(kind)
+    ? `install it with \`${INSTALL_COMMANDS[kind]}\`, or choose another with ${flag}`
+    : `make it executable, or correct its command in ${kind === 'jsonl' ? 'providers.json or ' : ''}agents.json`;
   return `agent "${name}" needs the program ${command[0]}, which was not found; ${fix}`;
 }

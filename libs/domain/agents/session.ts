@@ -1,9 +1,10 @@
 import { describeExit, type ProcessExit, type ProcessLimits, succeeded } from '../processes/exit';
+import { offerOf } from '../providers/offer';
 import { oneLine } from '../text';
 import type { AgentReport } from './adapter';
 import { type Cost, costOf, type PriceBook, type Usage } from './cost';
 import { classifyFault, type ProviderFault } from './faults';
-import type { Access, Effort, Provider, ProviderKind, Tier } from './provider';
+import { type Access, type Effort, isCli, type Provider, type ProviderKind, type Tier } from './provider';
 
 export interface SessionStarted {
   session_id: string;
@@ -45,6 +46,9 @@ export interface SessionOutcome {
   heardFromModel: boolean;
   usage: Usage;
   cost: Cost;
+  billed?: AgentReport['billed'];
+  /** Why nobody can say what it did, or that it has ended. */
+  uncertain?: string;
 }
 
 interface SessionFacts {
@@ -62,25 +66,45 @@ interface SessionFacts {
 /** Judges a session by what the agent reported as well as by how it ended, never by its exit code alone. */
 export function concludeSession(facts: SessionFacts): SessionOutcome {
   const { report, exit, prices } = facts;
-  const found = faultOf(facts);
+  const breach = breachOf(facts);
+  const found = breach ? undefined : faultOf(facts);
   const afterSleep = found?.kind === 'transient' && (exit.slept || facts.justWoke);
   const fault = afterSleep ? { ...found, after_sleep: true } : found;
   return {
     answer: report.answer,
-    failure: fault ? { kind: 'provider', message: fault.message } : failureOf(facts),
+    failure: fault ? { kind: 'provider', message: fault.message } : failureOf(facts, breach),
     fault,
     exit_code: exit.exit_code,
     conversation: report.conversation,
     heardFromModel: report.heardFromModel,
     usage: report.usage,
     cost: costOf(report.usage, report.costUsd, prices),
+    billed: report.billed,
+    uncertain: exit.survivors ? 'the agent started a process that Foundry may not end' : breach,
   };
+}
+
+/** An adapter's word counts only if it kept to the protocol from its first line to its exit. */
+function breachOf({ provider, exit, report }: SessionFacts): string | undefined {
+  if (provider.kind !== 'jsonl' || !['exited', 'dismissed'].includes(exit.ending)) return undefined;
+  const gaveResult = report.finished && !report.error;
+  const what = [
+    report.breach,
+    exit.ending === 'dismissed' && 'did not exit after its result',
+    exit.left_behind && 'left a process running',
+    succeeded(exit) && !report.finished && 'exited without a result',
+    gaveResult &&
+      !report.conversation &&
+      offerOf(provider).kind === 'agent-runtime' &&
+      'sent no session.started',
+  ].find(Boolean);
+  return what ? `the adapter ${what}` : undefined;
 }
 
 function faultOf({ provider, exit, limits, report, now }: SessionFacts): ProviderFault | undefined {
   if (exit.ending === 'stopped') return undefined;
   // A program's own errors may be about anything, so only the kind that it states makes one a fault.
-  if (provider.kind === 'command') return report.error?.kind && classifyFault(report.error, now);
+  if (!isCli(provider.kind)) return report.error?.kind && classifyFault(report.error, now);
   if (report.error) return classifyFault(report.error, now);
   // A connection that died during sleep may never say so.
   if (exit.ending === 'idle' && exit.slept && !report.finished)
@@ -95,7 +119,11 @@ function faultOf({ provider, exit, limits, report, now }: SessionFacts): Provide
   return undefined;
 }
 
-function failureOf({ exit, limits, report, stderr }: SessionFacts): SessionFailure | undefined {
+function failureOf(
+  { exit, limits, report, stderr }: SessionFacts,
+  breach?: string,
+): SessionFailure | undefined {
+  if (breach) return { kind: 'crashed', message: breach };
   const ended = `the agent ${describeExit(exit, limits)}`;
   if (exit.ending === 'stopped' || exit.ending === 'unlaunchable')
     return { kind: exit.ending, message: ended };

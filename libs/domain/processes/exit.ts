@@ -14,6 +14,10 @@ export interface ProcessExit {
   duration_ms: number;
   /** The machine slept while it ran or, if it was ended as idle, after its last output. */
   slept?: boolean;
+  /** It exited while something that it had started still ran. */
+  left_behind?: boolean;
+  /** Something that it started could not be signalled, and may still run. */
+  survivors?: boolean;
 }
 
 export interface ProcessLimits {

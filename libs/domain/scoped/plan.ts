@@ -3,7 +3,7 @@ import { invalid } from '../errors';
 import { didYouMean, listSome } from '../text';
 import { type Role, roleNamed } from './roles/role';
 
-const MOST_TASKS = 12;
+export const MOST_TASKS = 12;
 
 export interface PlanTask {
   id: string;

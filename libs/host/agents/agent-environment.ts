@@ -1,5 +1,5 @@
 import { ADAPTERS } from '#domain/agents/adapters/index';
-import type { Access, Provider } from '#domain/agents/provider';
+import { type Access, isCli, type Provider } from '#domain/agents/provider';
 import {
   allowedEnvironment,
   type Environment,
@@ -13,7 +13,7 @@ import { lfsSettings } from '../git/lfs-filter';
 export const NOWHERE = '/dev/null/only-foundry-pushes';
 
 export function providerEnvironment(provider: Provider, access: Access, env: Environment): Environment {
-  if (provider.kind === 'command') return allowedEnvironment(env, provider.env);
+  if (!isCli(provider.kind)) return allowedEnvironment(env, provider.env);
   const adapter = ADAPTERS[provider.kind];
   return {
     ...allowedEnvironment(env, [...adapter.ownVariables, ...provider.env]),

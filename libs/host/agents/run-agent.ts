@@ -1,36 +1,21 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Resumption } from '#domain/agents/adapter';
 import { commandReport } from '#domain/agents/adapters/command';
 import { ADAPTERS } from '#domain/agents/adapters/index';
-import type { PriceBook } from '#domain/agents/cost';
-import type { AgentRole, Provider } from '#domain/agents/provider';
+import { MOST_OUTPUT_BYTES } from '#domain/agents/adapters/jsonl';
+import { isCli } from '#domain/agents/provider';
 import { concludeSession, type SessionOutcome } from '#domain/agents/session';
 import { recentWake } from '#stores/awake-clock';
 import { sizeOf } from '#stores/files/atomic';
 import { readTail } from '#stores/files/lines';
-import type { Git } from '../git/git';
-import { type Launch, runSession } from '../processes/runner';
+import { runSession } from '../processes/runner';
 import { sessionFiles } from '../processes/session-folder';
 import type { Supervision } from '../processes/supervision';
-import { agentGitEnvironment, providerEnvironment } from './agent-environment';
+import { type AgentRequest, launchOf } from './agent-launch';
 import { Transcript } from './transcript';
 
 const COMMAND_LINGER_MS = 10_000;
 const LONGEST_ANSWER_BYTES = 128 * 1024;
-
-export interface AgentRequest extends AgentRole {
-  provider: Provider;
-  executable: string;
-  prompt: string;
-  /** The working tree. */
-  git: Git;
-  workItem: string;
-  deadlineMs: number;
-  transcriptPath: string;
-  prices: PriceBook;
-  resume?: Resumption;
-}
 
 /** Runs one agent session, at most once for each name, and says how it went. */
 export async function runAgent(
@@ -45,7 +30,7 @@ export async function runAgent(
   const model = provider.models[request.tier] || provider.name;
   const transcript =
     provider.kind === 'command' ? undefined : new Transcript(transcriptPath, provider.kind, model, resume);
-  const lingerMs = provider.kind === 'command' ? COMMAND_LINGER_MS : ADAPTERS[provider.kind].lingerMs;
+  const lingerMs = isCli(provider.kind) ? ADAPTERS[provider.kind].lingerMs : COMMAND_LINGER_MS;
   const launch = await launchOf(supervision, request, resultPath);
 
   const reportSoFar = (exited: boolean) =>
@@ -57,17 +42,29 @@ export async function runAgent(
       exited,
     });
 
+  /** Reads what is new, and says whether the agent has broken a limit. */
+  const overstepped = (ended: boolean): boolean => {
+    const report = transcript?.report;
+    if (!report) return false;
+    if (provider.kind === 'jsonl' && sizeOf(transcriptPath) + sizeOf(files.stderr) > MOST_OUTPUT_BYTES)
+      report.breach ??= 'printed over 2 MiB';
+    else transcript.advance(ended);
+    const tooManySteps = (report.steps ?? 0) > (request.maxSteps ?? Number.POSITIVE_INFINITY);
+    if (tooManySteps) report.error = { message: `it went past its limit of ${request.maxSteps} steps` };
+    return tooManySteps || report.breach !== undefined;
+  };
+
   let output = { bytes: 0, at: 0 };
   const exit = await runSession(folder, launch, (awakeMs) => {
     supervision.checkpoint();
-    transcript?.advance(false);
+    if (overstepped(false)) writeFileSync(files.dismiss, '');
     const bytes = sizeOf(transcriptPath) + (transcript ? 0 : sizeOf(files.stderr) + sizeOf(resultPath));
     if (bytes !== output.bytes) output = { bytes, at: awakeMs };
     // It has answered and only fails to leave, which should not hold a slot until the idle limit.
     if (awakeMs - output.at > lingerMs && reportSoFar(false).finished) writeFileSync(files.dismiss, '');
   });
 
-  transcript?.advance(true);
+  overstepped(true);
   const report = reportSoFar(exit.ending === 'exited');
   return concludeSession({
     provider,
@@ -83,40 +80,4 @@ export async function runAgent(
     now: Date.now(),
     justWoke: recentWake() !== undefined,
   });
-}
-
-async function launchOf(
-  supervision: Supervision,
-  request: AgentRequest,
-  resultPath: string,
-): Promise<Launch> {
-  const { provider, access, resume, git } = request;
-  const model = provider.models[request.tier];
-  const effort = provider.effort[request.effort];
-  const args =
-    provider.kind === 'command'
-      ? provider.args
-      : ADAPTERS[provider.kind].args({ model, effort, access, extraArgs: provider.args, resume });
-  return {
-    argv: [request.executable, ...provider.command.slice(1), ...args],
-    cwd: git.folder,
-    env: {
-      ...providerEnvironment(provider, access, supervision.env),
-      ...(await agentGitEnvironment(git)),
-      ...(provider.kind === 'command' && {
-        FOUNDRY_RESULT_FILE: resultPath,
-        FOUNDRY_MODEL: model,
-        FOUNDRY_EFFORT: effort,
-      }),
-      FOUNDRY_ROLE: request.role,
-      FOUNDRY_ACCESS: access,
-      FOUNDRY_WORK_ITEM: request.workItem,
-      TRACEPARENT: supervision.traceParent,
-    },
-    stdin: request.prompt,
-    stdoutPath: request.transcriptPath,
-    stopFile: supervision.stopFile,
-    deadline_ms: request.deadlineMs,
-    idle_ms: provider.idle_secs * 1000,
-  };
 }

@@ -1,6 +1,7 @@
 import type { AgentReport, Resumption, TranscriptEntry, TranscriptReader } from '#domain/agents/adapter';
 import { ADAPTERS } from '#domain/agents/adapters/index';
-import type { ProviderKind } from '#domain/agents/provider';
+import { JsonlReader } from '#domain/agents/adapters/jsonl';
+import { isCli, type ProviderKind } from '#domain/agents/provider';
 import { tryParseJson } from '#domain/json';
 import { sizeOf } from '#stores/files/atomic';
 import { readLines } from '#stores/files/lines';
@@ -20,7 +21,8 @@ export class Transcript {
     model = 'default',
     resume?: Resumption,
   ) {
-    this.reader = kind === 'command' ? undefined : ADAPTERS[kind].reader(model, resume);
+    if (isCli(kind)) this.reader = ADAPTERS[kind].reader(model, resume);
+    else if (kind === 'jsonl') this.reader = new JsonlReader(model);
   }
 
   get report(): AgentReport | undefined {
@@ -37,7 +39,7 @@ export class Transcript {
       unterminated: ended,
     })) {
       this.offset = end;
-      yield* this.reader ? this.reader.read(tryParseJson(text)) : [{ kind: 'message' as const, text }];
+      yield* this.reader ? this.reader.read(tryParseJson(text), text) : [{ kind: 'message' as const, text }];
     }
   }
 

@@ -61,14 +61,17 @@ export class Family {
     this.roster = Object.fromEntries(living.map(({ pid, birth }) => [pid, birth]));
   }
 
-  /** Asks every member to end, kills those left after the grace period, and returns once none lives. */
-  async end(graceMs = GRACE_MS): Promise<void> {
+  /** Asks every member to end, kills those left after the grace period, and returns once none lives that can be reached. */
+  async end(graceMs = GRACE_MS): Promise<{ found: number; beyondReach: number }> {
     const asked = new Set<number>();
     const beyondReach = new Set<number>();
     const graceIsOver = awakeLimit(graceMs);
     for (;;) {
       const living = this.survey({ byMarker: true }).filter(({ pid }) => !beyondReach.has(pid));
-      if (living.length === 0) return;
+      if (living.length === 0) {
+        const left = beyondReach.size === 0 ? [] : this.survey({ byMarker: true });
+        return { found: asked.size, beyondReach: left.length };
+      }
       // Parents go first, so that a witness knows of the signal before it sees its child end.
       const pids = new Set(living.map(({ pid }) => pid));
       const isChild = ({ parent }: ProcessEntry) => Number(pids.has(parent));

@@ -92,7 +92,9 @@ export class Keeper {
       if (outcome.exit_code) await sleep(SIGNAL_WAIT_MS);
     } finally {
       over.abort();
-      await family.end(spec.grace_ms);
+      const { found, beyondReach } = await family.end(spec.grace_ms);
+      if (found > 0 && outcome.ending === 'exited') outcome = { ...outcome, left_behind: true };
+      if (beyondReach > 0) outcome = { ...outcome, survivors: true };
       await outputs.drained();
     }
     // Such a failure says nothing about the work, and neither does an answer that could not be saved.

@@ -1,15 +1,13 @@
 import { ADAPTERS } from '#domain/agents/adapters/index';
-import { INSTALL_COMMANDS, type Provider } from '#domain/agents/provider';
+import { INSTALL_COMMANDS, isCli, type Provider } from '#domain/agents/provider';
+import { keyVariablesOf } from '#domain/providers/offer';
 import { oneLine } from '#domain/text';
-import { providerEnvironment } from '#host/agents/agent-environment';
+
 import { findInstalledAgent } from '#host/agents/find-agent';
-import { capture } from '#host/processes/capture';
+import { askCli, loginOf } from '#host/agents/login';
 import type { Context } from '../context';
 import type { Diagnosis } from './diagnosis';
 
-const TIMEOUT_MS = 30_000;
-
-/** Asks the agent about itself in the very environment that a task would give it. No model is called. */
 export async function diagnoseAgent(
   { home, env }: Context,
   provider: Provider,
@@ -18,8 +16,8 @@ export async function diagnoseAgent(
   const subject = `agent ${provider.name}`;
   const trouble = inUse ? 'problem' : 'warning';
   const executable = findInstalledAgent(provider, home, env);
-  const [program = '', ...leadingArgs] = provider.command;
-  if (provider.kind === 'command') {
+  const [program = ''] = provider.command;
+  if (!isCli(provider.kind)) {
     if (executable)
       return { subject, status: 'ok', detail: `${executable}; it handles its own login and billing` };
     const relative = program.includes('/') && !program.startsWith('/');
@@ -35,8 +33,7 @@ export async function diagnoseAgent(
     return { subject, status: trouble, detail: 'not installed', fix: INSTALL_COMMANDS[provider.kind] };
 
   const { login } = ADAPTERS[provider.kind];
-  const options = { cwd: '/', env: providerEnvironment(provider, 'read_only', env), timeoutMs: TIMEOUT_MS };
-  const version = await capture([executable, ...leadingArgs, '--version'], options).catch(() => undefined);
+  const version = await askCli(provider, executable, env, ['--version']).catch(() => undefined);
   if (version?.code !== 0) {
     return {
       subject,
@@ -46,9 +43,8 @@ export async function diagnoseAgent(
     };
   }
   const name = /\d+\.\d+\.\d+/.exec(version.stdout.toString())?.[0] ?? oneLine(version.stdout.toString(), 40);
-  const answer = await capture([executable, ...leadingArgs, ...login.args], options);
-  const { signedIn, billing } = login.read(`${answer.stdout}\n${answer.stderr}`);
-  const keys = provider.env.filter((variable) => /KEY|TOKEN/.test(variable) && env[variable]);
+  const { signedIn, billing } = await loginOf(provider.kind, provider, executable, env);
+  const keys = keyVariablesOf(provider).filter((variable) => env[variable]);
   if (keys.length > 0)
     return { subject, status: 'ok', detail: `${name}, API billing through ${keys.join(', ')}` };
   if (signedIn) {

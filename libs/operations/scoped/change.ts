@@ -14,6 +14,8 @@ import { type Observation, observe, type Workspace } from './observe';
 export interface Caller {
   via: 'cli' | 'mcp';
   snapshot?: string;
+  /** The managed session that acts. */
+  session?: string;
 }
 
 /** What every change answers with. The context is read anew, so its snapshot serves the next change. */

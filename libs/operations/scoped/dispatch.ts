@@ -13,6 +13,7 @@ import { gatesAt } from '#host/gates/gate-config';
 import { Git } from '#host/git/git';
 import { commitOfCheckout } from '#host/scoped/run-branch';
 import { withGuard } from '#stores/scoped/workspace';
+import { refuseIfClaimed } from '#stores/sessions/claim';
 import { guarded, outcomeOf, type ScopedWork, workableScope } from './change';
 import type { Workspace } from './observe';
 
@@ -30,6 +31,7 @@ export interface TaskQueue {
 /** Queues the approved plan's pending tasks, each after the one before. Running it again queues only what is missing. */
 export async function dispatchWork(workspace: Workspace, queue: TaskQueue) {
   const { work, dispatch, uncommitted } = await guarded(workspace, OWNER, async (observation) => {
+    refuseIfClaimed(workspace.root);
     const work = workableScope(observation, OWNER);
     return { work, ...(await beginDispatch(work)) };
   });

@@ -4,7 +4,7 @@ import { planOf, refuseIf, requirePreparation } from '#domain/scoped/assignments
 import { type ArtifactName, criterionIds } from '#domain/scoped/contract';
 import { parseDesign } from '#domain/scoped/preparation/design';
 import { parseResearch } from '#domain/scoped/preparation/research';
-import { EXCERPT_CHARACTERS, MOST_SOURCE_BYTES, parseSelection } from '#domain/scoped/preparation/sources';
+import { captureOf, parseSelection, unavailableAmong } from '#domain/scoped/preparation/sources';
 import { designBlockers } from '#domain/scoped/scope';
 import { timestamp } from '#domain/time';
 import { readSources } from '#host/scoped/preparation/capture';
@@ -55,17 +55,11 @@ export async function captureSources(
   if (signal?.aborted)
     throw precondition('the capture was cancelled, and nothing was accepted; capture again');
   const sources = read.map(({ source }) => source);
-  const failures = sources.flatMap((source) =>
-    source.status === 'unavailable' ? `${source.id} is unavailable: ${source.reason}` : [],
-  );
-  if (failures.length === sources.length)
-    throw precondition(`no source could be read (${failures.join('; ')}); choose others`);
+  const report = captureOf(sources);
+  const failures = unavailableAmong(sources);
   const outcome = await change(workspace, caller, (observation) => {
     accept(preparing(observation, caller), 'sources', {
-      report: {
-        sources,
-        limits: { source_bytes: MOST_SOURCE_BYTES, excerpt_characters: EXCERPT_CHARACTERS },
-      },
+      report,
       files: read.flatMap(({ source, bytes }) => (bytes ? { original: source.id, bytes } : [])),
     });
     return [

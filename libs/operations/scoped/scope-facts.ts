@@ -1,5 +1,5 @@
 import { decodeText } from '#domain/documents/decode';
-import { invalid, messageOf } from '#domain/errors';
+import { invalid, messageOf, precondition } from '#domain/errors';
 import type { Gate } from '#domain/gates/gate';
 import { hashOf } from '#domain/scoped/artifacts';
 import { type ArtifactName, parseContract } from '#domain/scoped/contract';
@@ -25,6 +25,12 @@ export function loadGates(root: string): Loaded<Gate[]> {
 
 export const loadRoles = (root: string): Loaded<Role[]> =>
   withFix(load(root, ROLES_FILE, parseRoles), 'run `foundry init --update`');
+
+export function rolesOf(root: string): Role[] {
+  const roles = loadRoles(root);
+  if (roles.status !== 'ok') throw precondition(roles.problem);
+  return roles.value;
+}
 
 export const loadSpec = (root: string, path: string) =>
   withFix(

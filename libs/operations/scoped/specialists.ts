@@ -6,34 +6,29 @@ import { criterionIds } from '#domain/scoped/contract';
 import { evidenceBlockers } from '#domain/scoped/evidence';
 import { parsePlan } from '#domain/scoped/plan';
 import { parseReview } from '#domain/scoped/review';
-import type { Role } from '#domain/scoped/roles/role';
+
 import { artifactBlocker, buildBlockers } from '#domain/scoped/scope';
 import { didYouMean, listSome, plural } from '#domain/text';
 import { timestamp } from '#domain/time';
 import { readImages } from '#host/scoped/preparation/evidence-files';
 import { editContract } from '#stores/scoped/contract-file';
 import { requireWorkspace } from '#stores/scoped/workspace';
+import { refuseIfClaimed } from '#stores/sessions/claim';
 import { activeRun, type Caller, change, guarded, type ScopedWork, withScope, workableScope } from './change';
 import { type Observation, observe, type Workspace } from './observe';
-import { loadRoles } from './scope-facts';
-
-function catalogOf({ root }: Workspace): Role[] {
-  const roles = loadRoles(root);
-  if (roles.status !== 'ok') throw precondition(roles.problem);
-  return roles.value;
-}
+import { rolesOf } from './scope-facts';
 
 export function listSpecialists(workspace: Workspace) {
   requireWorkspace(workspace.root);
   return {
-    roles: catalogOf(workspace).map(({ name, description, sandbox }) => ({ name, description, sandbox })),
+    roles: rolesOf(workspace.root).map(({ name, description, sandbox }) => ({ name, description, sandbox })),
   };
 }
 
 export async function prepareAssignment(workspace: Workspace, stage: Stage) {
   const observation = await observe(workspace);
   const work = withScope(activeRun(observation, { via: 'cli' }));
-  catalogOf(workspace);
+  rolesOf(workspace.root);
   return {
     ...assignmentFor(stage, work, work.scope),
     snapshot_revision: observation.context.snapshot_revision,
@@ -44,7 +39,7 @@ export const savePlan = (workspace: Workspace, caller: Caller, value: unknown) =
   change(workspace, caller, (observation) => {
     const { scope, contractFile } = workableScope(observation, caller);
     refuseIf(artifactBlocker('research', scope));
-    const plan = parsePlan(value, criterionIds(scope.contract), catalogOf(workspace));
+    const plan = parsePlan(value, criterionIds(scope.contract), rolesOf(workspace.root));
     if (hashOf(plan) === hashOf(scope.contract.plan)) return 'That is the saved plan, so nothing changed.';
     editContract(workspace.root, contractFile, [[['plan'], plan], [['preparation', 'design']]]);
     return `Saved a plan of ${plural(plan.tasks.length, 'task')} in ${contractFile.path}. Its owner must now review and approve it.`;
@@ -92,7 +87,10 @@ export function recordTasks(
 }
 
 export const finishTask = (workspace: Workspace, caller: Caller, id: string) =>
-  change(workspace, caller, (observation) => recordTasks(workableScope(observation, caller), [id]));
+  change(workspace, caller, (observation) => {
+    refuseIfClaimed(workspace.root, caller.session);
+    return recordTasks(workableScope(observation, caller), [id]);
+  });
 
 function reviewing(observation: Observation, caller: Caller, value: unknown) {
   const work = workableScope(observation, caller);

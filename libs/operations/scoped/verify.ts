@@ -14,6 +14,7 @@ import { Stopped } from '#host/processes/supervision';
 import { assertInputsExist } from '#host/scoped/inputs';
 import { type FileLock, lockFile } from '#stores/files/lock';
 import { withGuard } from '#stores/scoped/workspace';
+import { refuseIfClaimed } from '#stores/sessions/claim';
 import { type ActiveRun, activeRun, type Caller, guarded, outcomeOf } from './change';
 import { observe, type Workspace } from './observe';
 
@@ -36,7 +37,10 @@ interface Begun extends ActiveRun {
 
 /** Runs the checks on the checkout. Earlier evidence is given up first, so that an interruption can never leave a pass. */
 export async function verifyWork(workspace: Workspace, caller: Caller, verifier: Verifier) {
-  const begun = await guarded(workspace, caller, (observation) => begin(activeRun(observation, caller)));
+  const begun = await guarded(workspace, caller, (observation) => {
+    refuseIfClaimed(workspace.root, caller.session);
+    return begin(activeRun(observation, caller));
+  });
   let results: GateResult[] = [];
   let message: string;
   try {

@@ -19,6 +19,7 @@ const disposablePaths = (home: Home) => [
   home.locks,
   home.memoryIndex,
   home.worktrees,
+  home.products,
   home.instanceLock,
   home.token,
   home.daemonLog,

@@ -2,13 +2,20 @@ import { join } from 'node:path';
 import type { Resumption } from '#domain/agents/adapter';
 import { ADAPTERS } from '#domain/agents/adapters/index';
 import { INSTRUCTION_FILES, withInstructions } from '#domain/agents/instructions';
-import { type AgentRole, findProvider, missingAgentMessage, type Provider } from '#domain/agents/provider';
+import {
+  type AgentRole,
+  findProvider,
+  isCli,
+  missingAgentMessage,
+  type Provider,
+} from '#domain/agents/provider';
 import { resumptionAfter } from '#domain/agents/resumption';
 import { type SessionOutcome, type SessionStarted, sessionEnded } from '#domain/agents/session';
 import { overspent } from '#domain/campaigns/campaign';
 import { campaignOf } from '#domain/campaigns/cycles';
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import { holdOn } from '#domain/pacing/provider-holds';
+import { queueShortfall } from '#domain/providers/offer';
 import { timestamp } from '#domain/time';
 import { findCommittedAgent, findInstalledAgent } from '#host/agents/find-agent';
 import { runAgent } from '#host/agents/run-agent';
@@ -37,6 +44,8 @@ export async function resolveAgent(run: Run): Promise<{ provider: Provider; exec
   const { settings, home, env } = run.context;
   const { trunk, trunk_commit } = run.latest('gate_resolution_completed');
   const provider = findProvider(settings.providers(), run.item.provider ?? defaultProviderName(run.context));
+  const shortfall = queueShortfall(provider);
+  if (shortfall) throw precondition(shortfall);
   const executable =
     (await findCommittedAgent(provider, new Git(trunk.path), trunk_commit)) ??
     findInstalledAgent(provider, home, env);
@@ -129,14 +138,13 @@ async function agentSession(
   const session = async () => {
     const { kind } = agent.provider;
     // Read from trunk, so that the work under review cannot instruct its reviewer.
-    const prompt =
-      kind === 'command'
-        ? turn.prompt
-        : withInstructions(
-            turn.prompt,
-            await turn.git.readTexts(trunk_commit, INSTRUCTION_FILES),
-            ADAPTERS[kind].readsInstructions,
-          );
+    const prompt = !isCli(kind)
+      ? turn.prompt
+      : withInstructions(
+          turn.prompt,
+          await turn.git.readTexts(trunk_commit, INSTRUCTION_FILES),
+          ADAPTERS[kind].readsInstructions,
+        );
     const limits = { deadlineMs: timeout_secs * 1000, prices: settings.prices() };
     const outcome = await runAgent(scope, name, {
       ...turn,

@@ -76,6 +76,7 @@ class OpenCodeReader implements TranscriptReader {
     report.conversation ??= textAt(event, 'sessionID');
     switch (textAt(event, 'type')) {
       case 'step_start':
+        report.steps = (report.steps ?? 0) + 1;
         report.heardFromModel = true;
         report.finished = false;
         report.error = undefined;

@@ -4,6 +4,7 @@ import { runNumberOf } from '../run';
 const KNOWN = [
   'project.json',
   'roles.json',
+  'providers.json',
   'state',
   'trace',
   'blocker.json',
@@ -11,7 +12,17 @@ const KNOWN = [
   '.gitignore',
   '.DS_Store',
 ];
-const KNOWN_STATE = ['.gitignore', 'connections', 'guard.lock', 'cache', 'runs', 'legacy', '.DS_Store'];
+const KNOWN_STATE = [
+  '.gitignore',
+  'connections',
+  'guard.lock',
+  'cache',
+  'runs',
+  'legacy',
+  'adapter-tasks',
+  'flow',
+  '.DS_Store',
+];
 const LEGACY = ['install.json', 'products.json', 'registry.json'];
 
 /** What a killed write leaves beside its file. */

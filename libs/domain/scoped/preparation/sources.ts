@@ -5,7 +5,7 @@ import { projectPath } from '../paths';
 import { choice, list, record, refuseRepeats, text } from './schema';
 
 export const MOST_SOURCE_BYTES = 512 * 1024;
-export const EXCERPT_CHARACTERS = 6000;
+const EXCERPT_CHARACTERS = 6000;
 /** A product's research report, which would only be quoting itself. */
 const RESEARCH_REPORT = 'docs/product/research.md';
 
@@ -30,6 +30,18 @@ export interface Capture {
   sources: CapturedSource[];
   limits: { source_bytes: number; excerpt_characters: number };
 }
+
+/** One source must have been read. */
+export function captureOf(sources: CapturedSource[]): Capture {
+  if (sources.every(({ status }) => status === 'unavailable'))
+    throw invalid(`no source could be read (${unavailableAmong(sources).join('; ')}); choose others`);
+  return { sources, limits: { source_bytes: MOST_SOURCE_BYTES, excerpt_characters: EXCERPT_CHARACTERS } };
+}
+
+export const unavailableAmong = (sources: readonly CapturedSource[]) =>
+  sources.flatMap((source) =>
+    source.status === 'unavailable' ? `${source.id} is unavailable: ${source.reason}` : [],
+  );
 
 export const SELECTION_SCHEMA = record({
   sources: list(

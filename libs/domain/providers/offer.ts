@@ -1,0 +1,48 @@
+import type { Provider } from '../agents/provider';
+import { AGENT_CAPABILITIES, type BillingMode, type Capability, type Offer } from './terms';
+
+/** Foundry itself checks an answer against its schema, so any program can give structured output. */
+const OF_ANY_PROGRAM: Capability[] = [
+  ...AGENT_CAPABILITIES,
+  'structured_output',
+  'model_selection',
+  'reasoning_selection',
+];
+
+/** The variables through which a provider could be billed by use. */
+export const keyVariablesOf = ({ env }: Provider) =>
+  env.filter((name) => /KEY|TOKEN/i.test(name) && name !== 'CLAUDE_CODE_OAUTH_TOKEN');
+
+export function offerOf(provider: Provider): Offer {
+  const isProgram = provider.kind === 'command' || provider.kind === 'jsonl';
+  const ofProgram: BillingMode[] = keyVariablesOf(provider).length > 0 ? ['api'] : ['local'];
+  const { kind, capabilities, billing_modes } = provider.offer ?? {};
+  return {
+    kind: kind ?? 'agent-runtime',
+    capabilities: capabilities ?? (isProgram ? OF_ANY_PROGRAM : [...OF_ANY_PROGRAM, 'resume']),
+    billing_modes: billing_modes ?? (isProgram ? ofProgram : ['subscription', 'api']),
+  };
+}
+
+/** Never `api`, which has to be asked for. */
+export const usualBillingOf = (provider: Provider) =>
+  (['local', 'subscription'] as const).find((mode) => offerOf(provider).billing_modes.includes(mode));
+
+/** Why a provider cannot work in a repository, if it cannot. */
+export function agentShortfall(provider: Provider): string | undefined {
+  const { kind, capabilities } = offerOf(provider);
+  if (kind !== 'agent-runtime')
+    return `the adapter "${provider.name}" is a bounded-model, which has no tools; choose an agent-runtime`;
+  const lacking = AGENT_CAPABILITIES.filter((capability) => !capabilities.includes(capability));
+  return lacking.length === 0
+    ? undefined
+    : `the adapter "${provider.name}" lacks ${lacking.join(', ')}; choose one that has ${AGENT_CAPABILITIES.join(', ')}`;
+}
+
+/** Why a JSONL adapter cannot take queued work, whose requests never allow API billing. */
+export function queueShortfall(provider: Provider): string | undefined {
+  if (provider.kind !== 'jsonl') return undefined;
+  return usualBillingOf(provider)
+    ? agentShortfall(provider)
+    : `the adapter "${provider.name}" has only api billing, which queued work cannot allow; list local or subscription in its billing_modes`;
+}

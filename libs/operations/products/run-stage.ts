@@ -1,0 +1,116 @@
+import { existsSync, rmSync } from 'node:fs';
+import { FoundryError, messageOf, precondition } from '#domain/errors';
+import { lacksConsent, type Product, roleFor, type StageRecord } from '#domain/products/product';
+import { IDEA, STAGES, type StageId, stagesBefore } from '#domain/products/stages';
+import { type ProductFacts, standingOf } from '#domain/products/standing';
+import { agentShortfall } from '#domain/providers/offer';
+import { checkBillingMode } from '#domain/providers/request';
+import { timestamp } from '#domain/time';
+import { Stopped } from '#host/processes/supervision';
+import type { ProductStore } from '#stores/products/product-store';
+import type { Context } from '../context';
+import { providerNamed } from '../providers/adapters';
+import { rolesOf } from '../scoped/scope-facts';
+import { build } from './building';
+import { changeProduct } from './controls';
+import { release, verify } from './finishing';
+import { readDocument } from './observe';
+import { design, plan, research } from './preparing';
+import { type RunObserver, StageRun, Uncertain } from './stage-run';
+
+const STOP_POLL_MS = 100;
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a stage that adds nothing to its record returns nothing
+const WORK: Record<StageId, (run: StageRun) => Promise<Partial<StageRecord> | void>> = {
+  research,
+  scope: plan,
+  design,
+  build,
+  verify,
+  release,
+};
+
+export interface StageOutcome {
+  stage: StageId;
+  success: boolean;
+  message: string;
+}
+
+function stageToRun(facts: ProductFacts): StageId {
+  const { slug, settings } = facts.product;
+  const { status, stage } = standingOf(facts);
+  if (stage === undefined)
+    throw precondition(`${slug} is completed; edit one of its documents to go on from there`);
+  if (status === 'recovery_required')
+    throw precondition(`the last run of ${slug} was cut short; run \`foundry recover ${slug}\``);
+  if (status === 'awaiting_approval')
+    throw precondition(`the ${STAGES[stage].label} awaits your approval; run \`foundry review ${slug}\``);
+  if (lacksConsent(settings))
+    throw precondition(
+      `a run would use your ${settings.adapter} ${settings.billing.mode}; consent with \`foundry configure ${slug} --confirmed\``,
+    );
+  return stage;
+}
+
+/** Runs the product's next stage, and no other. A stage that fails is an answer, not an error. */
+export const runStage = (context: Context, store: ProductStore, observer: RunObserver, signal: AbortSignal) =>
+  changeProduct(store, async (facts): Promise<StageOutcome> => {
+    const { product } = facts;
+    const stage = stageToRun(facts);
+    const provider = providerNamed(context, product.adapters, product.settings.adapter);
+    const shortfall = agentShortfall(provider);
+    if (shortfall) throw precondition(shortfall);
+    checkBillingMode(provider, product.settings.billing.mode);
+    readDocument(store.root, IDEA);
+    const cast = { provider, role: roleFor(product.settings, stage, rolesOf(store.root)) };
+
+    rmSync(store.stopFile, { force: true });
+    const asked = new AbortController();
+    const watching = setInterval(() => existsSync(store.stopFile) && asked.abort(), STOP_POLL_MS);
+    const run = new StageRun(
+      context,
+      store,
+      product,
+      stage,
+      cast,
+      AbortSignal.any([signal, asked.signal]),
+      observer,
+    );
+    try {
+      await run.update({
+        activity: { stage, started_at: timestamp(Date.now()) },
+        setback: undefined,
+        stages: Object.fromEntries(stagesBefore(stage).map((id) => [id, product.stages[id]])),
+        build: stagesBefore('build').includes(stage) ? undefined : product.build,
+      });
+      return await carryOut(run);
+    } finally {
+      clearInterval(watching);
+    }
+  });
+
+async function carryOut(run: StageRun): Promise<StageOutcome> {
+  const { stage } = run;
+  const { label, documents } = STAGES[stage];
+  const basis = run.basis();
+  const end = (changes: Partial<Product>) =>
+    run.update({ activity: undefined, round: run.product.round + 1, ...changes });
+  try {
+    const record = { basis, ...(await WORK[stage](run)), completed_at: timestamp(Date.now()) };
+    await end({ stages: { ...run.product.stages, [stage]: record } });
+    return { stage, success: true, message: `${label} is done: ${documents[0]}` };
+  } catch (error) {
+    if (error instanceof Uncertain)
+      return { stage, success: false, message: `${label} has an uncertain outcome. ${error.message}` };
+    if (error instanceof Stopped) {
+      await end({
+        round: run.product.round,
+        setback: { stage, kind: 'interrupted', message: 'it was stopped' },
+      });
+      return { stage, success: false, message: `${label} was stopped, and nothing of it runs.` };
+    }
+    if (!(error instanceof FoundryError)) throw error;
+    await end({ setback: { stage, kind: 'failed', message: messageOf(error) } });
+    return { stage, success: false, message: `${label} failed: ${messageOf(error)}` };
+  }
+}

@@ -1,0 +1,127 @@
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { providerOfKind } from '#domain/agents/config';
+import { precondition } from '#domain/errors';
+import { hashOf } from '#domain/scoped/artifacts';
+import { statusBlockers } from '#domain/scoped/assess';
+import { refuseIf } from '#domain/scoped/assignments';
+import { redactor } from '#domain/secrets';
+import { openCodeEnvironment, type Profile } from '#domain/sessions/profile';
+import {
+  afterExecution,
+  changed,
+  controlled,
+  type ManagedSession,
+  requireStatus,
+} from '#domain/sessions/session';
+import { runAgent } from '#host/agents/run-agent';
+import { Git } from '#host/git/git';
+import { sessionFiles } from '#host/processes/session-folder';
+import { describeSurvivors, survivorsOf } from '#host/processes/survivors';
+import { makeFolder } from '#stores/files/atomic';
+import { lockFile } from '#stores/files/lock';
+import { boundWork, checkBinary, promptFor, type SessionSite } from './binding';
+
+const RENEW_EVERY_MS = 1000;
+
+/** Runs the queued turn in the foreground. An abort of `signal` asks for a pause, and the call still waits for the end. */
+export async function runSessionTurn(
+  site: SessionSite,
+  profile: Profile,
+  signal: AbortSignal,
+  onLaunch: (session: ManagedSession) => void,
+) {
+  const { workspace, store } = site;
+  const mayRun = (session: ManagedSession) => {
+    if (hashOf(profile) !== hashOf(session.profile))
+      throw precondition(
+        'the profile has changed since the session began; give the one that it was started with',
+      );
+    requireStatus(session, 'run', ['queued']);
+  };
+  mayRun(store.current());
+  await checkBinary(profile, workspace);
+  const lock = await lockFile(store.runnerLock, { waitMs: 1000 });
+  try {
+    let prompt = '';
+    const session = await store.update(async (before) => {
+      mayRun(before);
+      const work = await boundWork(workspace, before);
+      refuseIf(statusBlockers(work.run, work.assessment.interrupted));
+      if (signal.aborted) return controlled(before, 'pause', randomUUID(), before.revision, Date.now());
+      prompt = promptFor(work, before);
+      const after = changed(
+        before,
+        'execution.started',
+        { status: 'running', turns_used: before.turns_used + 1 },
+        Date.now(),
+      );
+      store.renewLease(after);
+      return after;
+    });
+    if (session.status !== 'running') return session;
+    onLaunch(session);
+    const outcome = await attend(site, session, prompt, signal);
+    const survivors = describeSurvivors(survivorsOf(store.execution(session).folder));
+    return await store.update((before) => {
+      const asked = signal.aborted && before.status === 'running' && outcome.failure?.kind === 'stopped';
+      const pausing = asked ? controlled(before, 'pause', randomUUID(), before.revision, Date.now()) : before;
+      return afterExecution(pausing, outcome, survivors, Date.now());
+    });
+  } finally {
+    lock.release();
+  }
+}
+
+/** The agent outlives this process if it is killed, up to the profile's deadline, and is then found by `recover`. */
+async function attend(
+  { workspace, store }: SessionSite,
+  session: ManagedSession,
+  prompt: string,
+  signal: AbortSignal,
+) {
+  const { profile } = session;
+  const { folder, stop, home } = store.execution(session);
+  makeFolder(home);
+  let renewedAt = 0;
+  const checkpoint = () => {
+    if (signal.aborted) writeFileSync(stop, '');
+    if (Date.now() - renewedAt < RENEW_EVERY_MS) return;
+    renewedAt = Date.now();
+    store.renewLease(session);
+  };
+  const model = `${profile.provider.id}/${profile.provider.model}`;
+  const provider = providerOfKind('opencode', 'opencode', { command: [profile.binary] });
+  return runAgent(
+    {
+      // Nothing of the owner's: no login, key, proxy or config.
+      env: { PATH: workspace.env.PATH, HOME: home },
+      redact: redactor(workspace.env),
+      stopFile: stop,
+      sessionFolder: () => folder,
+      checkpoint,
+      step: (_name, action) => action(),
+    },
+    'turn',
+    {
+      provider: {
+        ...provider,
+        models: { ...provider.models, balanced: model },
+        effort: { ...provider.effort, medium: '' },
+      },
+      executable: profile.binary,
+      env: openCodeEnvironment(profile),
+      role: 'build',
+      tier: 'balanced',
+      effort: 'medium',
+      access: 'full',
+      prompt,
+      git: new Git(workspace.root),
+      workItem: session.id,
+      deadlineMs: profile.deadlineMs,
+      maxSteps: profile.maxSteps,
+      transcriptPath: sessionFiles(folder).stdout,
+      prices: {},
+    },
+  );
+}

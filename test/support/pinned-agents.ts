@@ -1,0 +1,79 @@
+import { readFileSync } from 'node:fs';
+import { inCheckout } from './processes';
+import { scratchFolder, writeFiles } from './scratch';
+
+const pinned = JSON.parse(readFileSync(inCheckout('test/agents/pinned/package.json'), 'utf8'));
+
+export function codexHome(url: string, trusted?: string): string {
+  const folder = scratchFolder();
+  writeFiles(folder, {
+    'config.toml': `model_provider = "mock"
+check_for_update_on_startup = false
+[analytics]
+enabled = false
+[model_providers.mock]
+name = "mock"
+base_url = "${url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+${trusted ? `[projects."${trusted}"]\ntrust_level = "trusted"` : ''}
+`,
+  });
+  return folder;
+}
+
+const openCodeConfig = (url: string) => ({
+  model: 'mock/m',
+  share: 'disabled',
+  provider: {
+    mock: {
+      npm: '@ai-sdk/openai-compatible',
+      options: { baseURL: `${url}/v1`, apiKey: '{env:MOCK_KEY}' },
+      models: { m: { cost: { input: 3, output: 15 } } },
+    },
+  },
+});
+
+/** How each pinned CLI is pointed at a scripted model. */
+export const PINNED_AGENTS = [
+  {
+    kind: 'claude',
+    version: pinned.dependencies['@anthropic-ai/claude-code'],
+    key: 'ANTHROPIC_API_KEY',
+    basis: 'provider_reported',
+    env: (url: string) => ({
+      ANTHROPIC_BASE_URL: url,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      CLAUDE_CODE_MAX_RETRIES: '0',
+    }),
+    shell: (command: string) => ({ name: 'Bash', arguments: JSON.stringify({ command }) }),
+  },
+  {
+    kind: 'codex',
+    version: pinned.dependencies['@openai/codex'],
+    key: 'MOCK_KEY',
+    basis: 'list_priced',
+    env: (url: string) => ({ CODEX_HOME: codexHome(url) }),
+    shell: (cmd: string) => ({ name: 'exec_command', arguments: JSON.stringify({ cmd }) }),
+  },
+  {
+    kind: 'opencode',
+    version: pinned.dependencies['opencode-ai'],
+    key: 'MOCK_KEY',
+    basis: 'provider_reported',
+    env: (url: string) => ({
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(openCodeConfig(url)),
+      OPENCODE_DISABLE_MODELS_FETCH: '1',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+    }),
+    shell: (command: string) => ({
+      name: 'bash',
+      arguments: JSON.stringify({ command, description: 'Edit' }),
+    }),
+  },
+];
+
+export const pinnedProgram = (kind: string) => inCheckout(`.tools/agents/node_modules/.bin/${kind}`);
