@@ -3,13 +3,20 @@ PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
 
-.PHONY: build redis demo test test-mcp test-scoped test-flows test-products test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
+.PHONY: build redis demo up down test test-more test-dashboard test-mcp test-scoped test-flows test-products test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
 
 demo: build redis
 	@node scripts/demo.mjs "$(AGENT)"
+
+# Leaves Foundry running on the demo's data, in .tools/demo, and prints the dashboard's link.
+up: build redis
+	@node scripts/demo.mjs "$(AGENT)" up
+
+down:
+	@if [ -x .tools/demo/foundry ]; then .tools/demo/foundry down --now; else echo "make up has not been run"; fi
 
 # ARGS goes to Jest, as in: make test ARGS="-t landing"
 test: build redis
@@ -30,6 +37,11 @@ test-products: build redis
 test-scoped: build redis
 	@scripts/ensure-program.sh chromium
 	$(JEST) $(ARGS) --selectProjects scoped
+
+# The dashboard and Bull Board in a real Chromium; metrics, traces and notifications.
+test-dashboard: build redis
+	@scripts/ensure-program.sh chromium
+	$(JEST) $(ARGS) --selectProjects dashboard
 
 # Several workers, their faults, TLS and housekeeping.
 test-fleet: build redis
@@ -63,6 +75,11 @@ test-compose: build
 		{ echo "no Docker engine with Compose answers; start one, or run make test-compose-file" >&2; exit 1; }
 	$(JEST) $(ARGS) --selectProjects compose
 
+# Every suite of CI but `test` and `test-agents`. One run of Jest keeps both cores busy to the end.
+test-more: build redis $(REPOSITORY_TOOLS)
+	@for program in chromium git-lfs grpcurl docker-compose; do scripts/ensure-program.sh $$program || exit; done
+	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard fleet repositories grpcurl install compose-file
+
 # Too long for CI.
 chaos: build redis
 	$(JEST) $(ARGS) --runInBand --selectProjects chaos
@@ -76,7 +93,8 @@ docs: build redis
 lint: build
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc
-	node_modules/.bin/depcruise cli services libs
+	node_modules/.bin/tsc --project web
+	node_modules/.bin/depcruise cli web services libs
 
 format: $(PACKAGES)
 	node_modules/.bin/biome check --write

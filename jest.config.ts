@@ -21,6 +21,7 @@ const config: Config = {
     project('mcp', ['test/mcp/*.test.ts']),
     project('scoped', ['test/scoped/*.test.ts']),
     project('products', ['test/products/*.test.ts']),
+    project('dashboard', ['test/dashboard/*.test.ts']),
     project('flows', ['test/flows/*.test.ts']),
     project('agents', ['test/agents/*.test.ts']),
     project('install', ['test/install/*.test.ts']),
@@ -30,7 +31,7 @@ const config: Config = {
   ],
   // Generous, because it only ends a hang: tests wait on conditions and assert nothing about speed.
   testTimeout: 120_000,
-  maxWorkers: 2,
+  maxWorkers: 3,
 };
 
 export default config;

@@ -24,6 +24,7 @@ export const GROUPS: Record<string, Record<string, Load>> = {
     up: from(daemon, 'upCommand'),
     down: from(daemon, 'downCommand'),
     registry: from(() => import('./registry/commands'), 'registryCommand'),
+    open: from(() => import('./dashboard/open'), 'openCommand'),
     service: from(() => import('./user-service/commands'), 'serviceCommand'),
   },
   'Hand off work': {
@@ -40,6 +41,7 @@ export const GROUPS: Record<string, Record<string, Load>> = {
     watch: from(events, 'watchCommand'),
     pacing: from(() => import('./pacing/commands'), 'pacingCommand'),
     spend: from(() => import('./spend/spend'), 'spendCommand'),
+    notify: from(() => import('./notifications/commands'), 'notifyCommand'),
   },
   'See the evidence': {
     gates: from(gates, 'gatesCommand'),

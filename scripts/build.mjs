@@ -1,7 +1,8 @@
 // Generates the gRPC stubs and bundles every program into dist/.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { build as buildWeb } from 'vite';
 
 const buf = (...args) => execFileSync('node_modules/.bin/buf', args, { stdio: 'inherit' });
 
@@ -47,3 +48,33 @@ await build({
   define: { 'import.meta.url': 'bundleUrl' },
   banner: { js: "const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
 });
+
+await buildWeb({
+  root: 'web',
+  configFile: false,
+  logLevel: 'warn',
+  // The content security policy allows nothing inline.
+  build: {
+    outDir: '../dist/web',
+    assetsInlineLimit: 0,
+    modulePreload: false,
+    emptyOutDir: true,
+    // Its packages say "use client", which only matters to a server that renders.
+    rolldownOptions: {
+      onwarn: (warning, warn) => warning.code === 'MODULE_LEVEL_DIRECTIVE' || warn(warning),
+    },
+  },
+});
+
+// Bull Board's page gets our mends, and loses the font that it would fetch from Google.
+cpSync('node_modules/@bull-board/ui/dist', 'dist/board/dist', { recursive: true });
+cpSync('web/board', 'dist/board/dist/static', { recursive: true });
+const boardPage = 'dist/board/dist/index.ejs';
+const mends =
+  '<link rel="stylesheet" href="static/contrast.css"><script type="module" src="static/labels.js"></script>';
+writeFileSync(
+  boardPage,
+  readFileSync(boardPage, 'utf8')
+    .replace(/<link href="https:[^>]*>/g, '')
+    .replace('</head>', `${mends}</head>`),
+);

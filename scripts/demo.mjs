@@ -1,6 +1,7 @@
 // Runs a task and a campaign to their ends, in a temporary home that is removed afterwards.
+// With `up`, the home is .tools/demo instead, and Foundry is left running on it.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,7 +9,12 @@ import { fileURLToPath } from 'node:url';
 
 const inCheckout = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const agent = process.argv[2] || 'example';
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'foundry-demo-')));
+const staysUp = process.argv[3] === 'up';
+if (staysUp) mkdirSync(inCheckout('.tools/demo'), { recursive: true });
+const scratch = realpathSync(
+  staysUp ? inCheckout('.tools/demo') : mkdtempSync(join(tmpdir(), 'foundry-demo-')),
+);
+const wrapper = join(scratch, 'foundry');
 const [home, repository] = [join(scratch, 'home'), join(scratch, 'dates')];
 const address = `127.0.0.1:${await freePort()}`;
 
@@ -72,9 +78,7 @@ console.log(
     ? 'The agent in this demo is a script (examples/agents/scripted-agent.mjs), not a model. It spends nothing.\nFor a real one, run: make demo AGENT=claude'
     : `This demo runs ${agent} with its own login, and uses that account's allowance.`,
 );
-try {
-  prepare();
-  show('foundry', ['up', '--detach']);
+function tour() {
   show('foundry', ['registry', 'add', '.', '--agent', agent]);
   console.log('\nThe sample repository starts with a failing test:');
   show('foundry', ['validate', 'dates'], 1);
@@ -86,11 +90,43 @@ try {
   show('foundry', ['campaign', 'advance', 'format-dates']);
   show('foundry', ['campaign', 'follow', 'format-dates']);
   show('foundry', ['campaign', 'show', 'format-dates']);
-  show('foundry', ['down']);
+}
+
+/** A `foundry` that talks to the demo. */
+function writeWrapper() {
+  const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
+  const settings = Object.entries(env).filter(([name]) => name.startsWith('FOUNDRY'));
+  const exports = settings.map(([name, value]) => `export ${name}=${quoted(value)}\n`).join('');
+  const unset = `unset $(env | sed -n 's/^\\(FOUNDRY[A-Z_]*\\)=.*/\\1/p')\n`;
+  writeFileSync(wrapper, `#!/bin/sh\n${unset}${exports}exec ${quoted(inCheckout('bin/foundry'))} "$@"\n`, {
+    mode: 0o755,
+  });
+}
+
+try {
+  const isNew = !existsSync(wrapper);
+  if (isNew) {
+    for (const left of [home, repository]) rmSync(left, { recursive: true, force: true });
+    prepare();
+  } else spawnSync(wrapper, ['down'], { stdio: 'ignore' });
+  show('foundry', ['up', '--detach']);
+  if (isNew) tour();
+  if (staysUp) {
+    if (isNew && agent === 'example') {
+      console.log('\nThis task has a question in it, which you can answer in the dashboard:');
+      show('foundry', ['task', 'dates', 'Settle what a two-digit year means'], 1);
+    }
+    writeWrapper();
+    show('foundry', ['open']);
+    console.log('\n`.tools/demo/foundry` is the CLI for this Foundry, and `make down` stops it.');
+  } else {
+    show('foundry', ['down']);
+    console.log('\nTo see the same in the dashboard, run: make up');
+  }
 } catch (error) {
   console.error(`\nThe demo failed: ${error.message}`);
   spawnSync(inCheckout('bin/foundry'), ['down', '--now'], { env, stdio: 'ignore' });
   process.exitCode = 1;
 } finally {
-  rmSync(scratch, { recursive: true, force: true });
+  if (!staysUp) rmSync(scratch, { recursive: true, force: true });
 }

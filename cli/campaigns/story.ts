@@ -1,7 +1,7 @@
+import { describeCost, describeSpend } from '#domain/spend/describe';
 import { oneLine, shellWord, shortCommit } from '#domain/text';
 import type { CampaignDetail, WorkItem } from '#proto/foundry';
 import type { Daemon } from '../client/daemon';
-import { describeCost, describeSpend } from '../output/format';
 import { fields, table } from '../output/table';
 import { colors, indent, plain, plainLine } from '../output/terminal';
 

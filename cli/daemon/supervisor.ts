@@ -1,7 +1,7 @@
 import { createServer } from 'node:net';
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
-import { httpAddress, type ListenAddress, listenAddress, requiresToken } from '#domain/transport';
+import { httpAddress, type ListenAddress, listenAddress, publicUrl, requiresToken } from '#domain/transport';
 import { readServerIdentity } from '#host/tls/credential-files';
 import { findRedisServer, REDIS_MISSING } from '#lanes/private-redis';
 import { redisAddress } from '#lanes/redis';
@@ -17,6 +17,7 @@ export async function checkCanStart(home: Home, env: Environment): Promise<void>
   redisAddress(home, env);
   privateRedisServer(env);
   readServerIdentity(env);
+  publicUrl(env);
   const http = httpAddress(env);
   await checkIsFree(listenAddress(env), 'FOUNDRYD_LISTEN_ADDR and FOUNDRY_DAEMON_ADDR');
   if (http.chosen) await checkIsFree(http, 'FOUNDRY_HTTP_ADDR');

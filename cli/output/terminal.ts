@@ -18,5 +18,11 @@ export const printJson = (value: unknown) => print(JSON.stringify(value, null, 2
 export const printError = (message: string) =>
   void process.stderr.write(`${plainLine(redactor(process.env)(message))}\n`);
 
+/** For work that must be ended in order, even if its window has been closed and nothing can be printed. */
+export function outliveTheTerminal(): void {
+  for (const stream of [process.stdout, process.stderr])
+    stream.removeAllListeners('error').on('error', () => {});
+}
+
 export const mark = (success: boolean) => (success ? colors.green('✓') : colors.red('✗'));
 export const indent = (text: string, spaces: number) => text.replace(/^(?=.)/gm, ' '.repeat(spaces));

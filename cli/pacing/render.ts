@@ -1,5 +1,6 @@
+import { describeSpend } from '#domain/spend/describe';
 import type { LaneLimits, PacingItem, PacingStatus } from '#proto/foundry';
-import { ago, describeSpend } from '../output/format';
+import { ago } from '../output/format';
 import { fields, table } from '../output/table';
 import { colors, indent } from '../output/terminal';
 

@@ -68,7 +68,10 @@ async function changeAndShow(
 /** For `foundry status`, which takes other things too. Tells whether `given` was a product. */
 export async function showIfProduct(args: ShelfOptions, given: string): Promise<boolean> {
   const shelf = shelfFor(args);
-  const store = args['products-dir'] === undefined ? findProduct(shelf, given) : openProduct(shelf, given);
+  const store =
+    args['products-dir'] === undefined && !/^\.{0,2}\//.test(given)
+      ? findProduct(shelf, given)
+      : openProduct(shelf, given);
   if (store) await show(args, store, {});
   return store !== undefined;
 }

@@ -1,10 +1,10 @@
 import type { NextStep } from '#domain/products/standing';
 import type { Role } from '#domain/scoped/roles/role';
+import { describeSpend } from '#domain/spend/describe';
 import { shellWord } from '#domain/text';
 import { productsOn, type Shelf } from '#operations/products/catalog';
 import type { reviewProduct } from '#operations/products/controls';
 import { type ProductView, productView } from '#operations/products/observe';
-import { describeSpend } from '../output/format';
 import { fields, table } from '../output/table';
 import { colors, plain, plainLine } from '../output/terminal';
 

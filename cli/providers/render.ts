@@ -1,6 +1,7 @@
 import { isUncertain, type ProviderTask } from '#domain/providers/task';
+import { describeSpend } from '#domain/spend/describe';
 import type { describeAdapters } from '#operations/providers/adapters';
-import { ago, describeSpend } from '../output/format';
+import { ago } from '../output/format';
 import { fields, table } from '../output/table';
 import { plain } from '../output/terminal';
 

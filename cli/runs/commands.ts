@@ -1,4 +1,5 @@
 import { withDaemon } from '../client/connect';
+import { DaemonUnreachable } from '../client/unreachable';
 import { defineCommand, textOption } from '../command';
 import { ago } from '../output/format';
 import { table } from '../output/table';
@@ -48,6 +49,9 @@ export const statusCommand = defineCommand({
           : 'No active workflows.',
       );
       if (notice) printError(notice);
+    }).catch((error: unknown) => {
+      if (!named || !(error instanceof DaemonUnreachable)) throw error;
+      throw new DaemonUnreachable(`"${subject}" is not in \`foundry list\`, and ${error.message}`);
     });
   },
 });

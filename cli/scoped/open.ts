@@ -4,7 +4,7 @@ import type { Outcome } from '#operations/scoped/change';
 import type { Workspace } from '#operations/scoped/observe';
 import { type GlobalOptions, textOption } from '../command';
 import { readInput } from '../input';
-import { plain, print, printJson } from '../output/terminal';
+import { outliveTheTerminal, plain, print, printJson } from '../output/terminal';
 import { describeNext } from './render';
 
 export const PROJECT_OPTION = textOption('A checkout, or a registered name (else the current checkout)');
@@ -55,5 +55,9 @@ export async function changeAndShow(
 export function untilInterrupted(): AbortSignal {
   const interrupted = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => interrupted.abort());
+  process.once('SIGHUP', () => {
+    outliveTheTerminal();
+    interrupted.abort();
+  });
   return interrupted.signal;
 }

@@ -5,6 +5,7 @@ import type { SessionSite } from '#operations/sessions/binding';
 import {
   controlSession,
   recoverSession,
+  releaseLostSession,
   releaseSession,
   sessionView,
   startSession,
@@ -126,7 +127,12 @@ function addTurnCommands(session: Argv<SessionOptions>): void {
       'release',
       'Give the project back, once the session has ended',
       plainly('release'),
-      answering(releaseSession),
+      async (args) => {
+        const site = await siteOf(args);
+        if (!(await releaseLostSession(site))) show(args, site, await releaseSession(site));
+        else if (args.json) printJson({ released: true });
+        else print("The session's records are gone, and its claim on the project is removed.");
+      },
     );
 }
 

@@ -1,9 +1,9 @@
+import { describeCost } from '#domain/spend/describe';
 import { GROUPINGS } from '#domain/spend/spend';
 import { listSome } from '#domain/text';
 import type { Spend } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import { defineCommand, textOption } from '../command';
-import { describeCost } from '../output/format';
 import { table } from '../output/table';
 import { plainLine, print, printJson } from '../output/terminal';
 

@@ -1,4 +1,5 @@
 import { issuePrompt } from '#domain/deliveries/issues';
+import { describeSpend } from '#domain/spend/describe';
 import { withDaemon } from '../client/connect';
 import {
   countOption,
@@ -12,7 +13,7 @@ import {
   UsageError,
 } from '../command';
 import { readInput } from '../input';
-import { describeSpend, withoutUnset } from '../output/format';
+import { withoutUnset } from '../output/format';
 import { colors, plainLine, print, printJson } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
 import { follow, submit } from '../runs/follow';

@@ -23,8 +23,8 @@ export class Desk {
     readonly daemonFlags: readonly string[],
   ) {}
 
-  get isRunning(): boolean {
-    return this.run !== undefined;
+  get runningSlug(): string | undefined {
+    return this.run?.slug;
   }
 
   get store(): ProductStore {
@@ -78,10 +78,10 @@ export class Desk {
     await run.ended;
   }
 
-  /** The selected product's run may be another process's. */
+  /** Stops the selected product's run, which may be another process's, or else this terminal's. */
   async stopSelected(): Promise<void> {
     const { store } = this;
-    if (this.run?.root === store.root) await this.stopOwnRun();
+    if (this.run && (this.run.root === store.root || !store.isRunning())) await this.stopOwnRun();
     else await this.sayWithNext(await stopProduct(store));
   }
 }

@@ -5,7 +5,7 @@ import { foundryVersion } from '#host/programs';
 import { openLocalContext } from '#operations/context';
 import { shelfOf } from '#operations/products/catalog';
 import { UsageError } from '../command';
-import { plainLine, print } from '../output/terminal';
+import { outliveTheTerminal, plainLine, print } from '../output/terminal';
 import { Desk } from './desk';
 import { History } from './history';
 import { completions, SLASH_COMMANDS } from './slash-commands';
@@ -34,7 +34,9 @@ export async function openTerminal(addr: string | undefined): Promise<void> {
   let open = true;
 
   const prompt = () => {
-    const state = [desk.selected?.slug, desk.isRunning && 'running'].filter(Boolean).join(', ');
+    const { selected, runningSlug } = desk;
+    const running = runningSlug && (runningSlug === selected?.slug ? 'running' : `${runningSlug} is running`);
+    const state = [selected?.slug, running].filter(Boolean).join(', ');
     input.setPrompt(state ? `foundry (${state})> ` : 'foundry> ');
     if (open) input.prompt(true);
   };
@@ -70,16 +72,21 @@ export async function openTerminal(addr: string | undefined): Promise<void> {
       .then(prompt);
   });
   input.on('SIGINT', () => {
-    if (desk.isRunning) return void desk.stopOwnRun();
+    if (desk.runningSlug) return void desk.stopOwnRun();
     if (input.line === '') return say('/exit or Ctrl+D leaves.');
     input.write(null, { ctrl: true, name: 'e' });
     input.write(null, { ctrl: true, name: 'u' });
   });
-  for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => input.close());
+  outliveTheTerminal();
+  stdin.on('error', () => {});
 
   say(`Foundry ${foundryVersion()}. /help lists the commands.`);
-  await new Promise((resolve) => input.once('close', resolve));
+  await new Promise((resolve) => {
+    input.on('close', resolve).on('error', resolve);
+    for (const signal of ['SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+  });
   open = false;
+  input.close();
   await commands;
   await desk.stopOwnRun();
 }

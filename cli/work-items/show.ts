@@ -1,7 +1,8 @@
+import { describeSpend } from '#domain/spend/describe';
 import type { WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import { defineCommand } from '../command';
-import { ago, describeSpend, withoutUnset } from '../output/format';
+import { ago, withoutUnset } from '../output/format';
 import { fields, table } from '../output/table';
 import { indent, plain, plainLine, print, printJson } from '../output/terminal';
 import { nextStep } from './closing-line';

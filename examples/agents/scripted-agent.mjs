@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// An example `command` agent. It is a script, not a model: it knows three changes, for examples/dates.
+// An example `command` agent. It is a script, not a model: it knows a few changes, for examples/dates.
 // It shows the whole protocol: the prompt on stdin, the role in FOUNDRY_ROLE, the answer on stdout.
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 
@@ -28,11 +28,30 @@ const CHANGES = [
   },
 ];
 
+// A task with a question in it, which only its owner can answer.
+const TWO_DIGIT_YEARS = {
+  objective: 'Settle what a two-digit year means',
+  finding: 'parseDate takes "49-01-01" for 1949. What should a two-digit year mean?',
+  options: ['Refuse it, and ask for four digits', 'Read it as 20YY'],
+};
+
 const prompt = readFileSync(0, 'utf8');
 const isMade = ({ file, mark }) => read(file).includes(mark);
+/** The owner's note comes last in the prompt, on a line of its own. */
+const chosenAmong = (options) => prompt.split('\n').findLast((line) => options.includes(line.trim()));
 const asked = CHANGES.find(({ objective }) => prompt.includes(objective));
 
-if (process.env.FOUNDRY_ROLE === 'formation') {
+if (prompt.includes(TWO_DIGIT_YEARS.objective) && process.env.FOUNDRY_ROLE !== 'formation' && !asked) {
+  const { finding, options } = TWO_DIGIT_YEARS;
+  const answer = options.findLast((option) => read('NOTES.md').includes(option)) ?? chosenAmong(options);
+  if (process.env.FOUNDRY_ROLE !== 'review') {
+    writeFileSync('NOTES.md', `# Two-digit years\n\n${answer ? `Decided: ${answer}.` : finding}\n`);
+    console.log('Wrote NOTES.md.');
+  } else
+    console.log(
+      JSON.stringify(answer ? { verdict: 'complete' } : { verdict: 'blocked_on_decision', finding, options }),
+    );
+} else if (process.env.FOUNDRY_ROLE === 'formation') {
   const next = CHANGES.find((change) => !isMade(change));
   const step = next
     ? { decision: 'advance', objective: next.objective, reason: 'trunk lacks it' }

@@ -15,23 +15,23 @@ interface Ordering<T, Key> {
   compare(a: Key, b: Key): number;
 }
 
+/** The key of the last entry that was given out, if this is not the first page. */
+export function keyIn<Key>({ page_token }: PageRequest, list: string): Key | undefined {
+  if (page_token === '') return undefined;
+  const key = tryParseJson(Buffer.from(page_token, 'base64url').toString());
+  if (textAt(key, 'list') === list) return key as Key;
+  throw invalid('the page token is not one that this call gave out; pass one unchanged, or none');
+}
+
 /** A token names the last entry given out, so entries that come or go between pages shift nothing. */
 export function pageOf<T, Key extends object>(
   sorted: readonly T[],
   request: PageRequest,
   { list, keyOf, compare }: Ordering<NoInfer<T>, Key>,
 ) {
-  const after =
-    request.page_token === ''
-      ? undefined
-      : tryParseJson(Buffer.from(request.page_token, 'base64url').toString());
-  if (request.page_token !== '' && textAt(after, 'list') !== list) {
-    throw invalid('the page token is not one that this call gave out; pass one unchanged, or none');
-  }
+  const after = keyIn<Key>(request, list);
   const first =
-    after === undefined
-      ? 0
-      : sorted.findIndex((entry, index) => compare(keyOf(entry, index), after as Key) > 0);
+    after === undefined ? 0 : sorted.findIndex((entry, index) => compare(keyOf(entry, index), after) > 0);
   const start = first === -1 ? sorted.length : first;
   const end = request.page_size > 0 ? start + request.page_size : sorted.length;
   const last = end < sorted.length ? sorted[end - 1] : undefined;

@@ -47,3 +47,17 @@ export function formatDuration(ms: number): string {
   if (minutes < 60) return `${minutes}m ${Math.floor((ms % 60_000) / 1000)}s`;
   return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
+
+const AGO_UNITS = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['m', 60],
+  ['s', 1],
+] as const;
+
+export function ago(time: string | undefined, now: number): string {
+  const seconds = (now - Date.parse(time ?? '')) / 1000;
+  if (Number.isNaN(seconds)) return '';
+  const unit = AGO_UNITS.find(([, size]) => seconds >= size);
+  return unit ? `${Math.floor(seconds / unit[1])}${unit[0]} ago` : 'just now';
+}

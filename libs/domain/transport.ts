@@ -1,5 +1,6 @@
 import { invalid } from './errors';
 import { type Environment, numberSetting } from './processes/environment';
+import { servesTls } from './tls';
 
 const DEFAULT_LISTEN_ADDRESS = '127.0.0.1:50051';
 const DEFAULT_HTTP_ADDRESS = '127.0.0.1:50052';
@@ -30,6 +31,25 @@ function addressIn(env: Environment, variable: string, fallback: string): Listen
   if (host === undefined || Number(port) > 65_535)
     throw invalid(`${variable} "${address}" is not an address; write it like ${fallback}`);
   return { address, host: host.replace(/^\[|\]$/g, ''), port: Number(port), chosen: Boolean(given) };
+}
+
+/** Where people reach the dashboard, if that is not where it listens. */
+export function publicUrl(env: Environment): URL | undefined {
+  const given = env.FOUNDRY_HTTP_URL?.trim();
+  if (!given) return undefined;
+  if (/^https?:\/\/[^/@?#]+\/?$/i.test(given) && URL.canParse(given)) return new URL(given);
+  throw invalid('FOUNDRY_HTTP_URL is not an origin; write it like https://foundry.example.com, with no path');
+}
+
+/** Nothing, if the port is left to the system and `boundPort` does not tell it. */
+export function dashboardUrl(env: Environment, boundPort?: number): string | undefined {
+  const { host, port } = httpAddress(env);
+  const name = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host.includes(':') ? `[${host}]` : host;
+  const own =
+    (boundPort ?? port) > 0
+      ? `${servesTls(env) ? 'https' : 'http'}://${name}:${boundPort ?? port}`
+      : undefined;
+  return publicUrl(env)?.origin ?? own;
 }
 
 /** An address with no scheme is http. */

@@ -30,6 +30,7 @@ export function resolveHome(env: Environment) {
     opsDigests: at('ops-digests', env.FOUNDRY_OPS_DIGESTS_DIR),
     supplyChain: at('supply-chain', env.FOUNDRY_SUPPLY_CHAIN_DIR),
     retention: at('retention.json'),
+    notifications: at('notifications.json'),
     spend: at('spend'),
     spanIndex: at('span-index'),
     emissions: at('emissions'),

@@ -6,6 +6,7 @@ import { EventedStore } from './files/evented-store';
 import type { Home } from './home';
 import type { Logger } from './logger';
 import { MemoryStore } from './memory/memory-store';
+import { WebhookStore } from './notifications/webhook-store';
 import { ReceiptStore } from './receipts/receipt-store';
 import { RegistryStore } from './registry/registry-store';
 import { TraceStore } from './runs/trace-store';
@@ -34,6 +35,7 @@ export function openStores(home: Home, logger: Logger, onChange: (change: Change
     receipts: new ReceiptStore(home.evidence),
     memory: new MemoryStore(home),
     presence: new Presence(join(home.locks, 'services')),
+    webhooks: new WebhookStore(home.notifications),
     spend: new SpendLog(home.spend),
     settings: new Settings(home, logger, wakePacing),
   };

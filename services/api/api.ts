@@ -13,7 +13,10 @@ import { FoundryDefinition } from '#proto/foundry';
 import { ensureToken } from '#stores/token';
 import { eventHandlers } from './events/handlers';
 import { fileHandlers } from './file-handlers';
+import { Gate } from './http/gate';
+import { signInHandler } from './http/handlers';
 import { startHttp } from './http/listener';
+import { routes } from './http/routes';
 import { requireToken, translateErrors } from './middleware';
 import { statusHandler } from './runs/handlers';
 
@@ -39,8 +42,11 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
   let token: string | undefined;
   const guarded = server.with(translateErrors(logger)).with(requireToken(requiresToken(env), () => token));
   const handlers = { ...fileHandlers(context), ...eventHandlers(context), ...statusHandler(context) };
+  const gate = new Gate(env, () => token);
+  let httpPort: number | undefined;
   guarded.add(FoundryDefinition, handlers);
-  guarded.add(FoundryExtensionsDefinition, handlers);
+  // Not among the calls of HTTP, so that a browser's session cannot renew itself.
+  guarded.add(FoundryExtensionsDefinition, { ...handlers, ...signInHandler(context, gate, () => httpPort) });
   const services = [FoundryDefinition, FoundryExtensionsDefinition, HealthDefinition].map(
     ({ fullName }) => fullName,
   );
@@ -56,7 +62,8 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
       `cannot listen on ${address} (${messageOf(error)}); free it, or set FOUNDRYD_LISTEN_ADDR`,
     );
   });
-  const http = await startHttp(context, identity);
+  const http = await startHttp(context, identity, routes(context, gate, handlers));
+  httpPort = http.port;
   token = ensureToken(home, env);
   await context.settings.seedProviders();
   await seedSentinels(context);

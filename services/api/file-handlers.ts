@@ -1,6 +1,7 @@
 import type { Context } from '#operations/context';
 import { campaignHandlers } from './campaigns/handlers';
 import { memoryHandlers } from './memory/handlers';
+import { notificationHandlers } from './notifications/handlers';
 import { pacingHandlers } from './pacing/handlers';
 import { registryHandlers } from './registry/handlers';
 import { runHandlers } from './runs/handlers';
@@ -18,4 +19,5 @@ export const fileHandlers = (context: Context) => ({
   ...sentinelHandlers(context),
   ...workerHandlers(context),
   ...memoryHandlers(context),
+  ...notificationHandlers(context),
 });

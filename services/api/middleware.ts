@@ -1,7 +1,6 @@
-import { timingSafeEqual } from 'node:crypto';
 import { ServerError, type ServerMiddleware, Status } from 'nice-grpc';
+import { bearerOf, isSameSecret } from '#domain/dashboard/access';
 import { FoundryError, messageOf } from '#domain/errors';
-import { sha256 } from '#domain/ids';
 import { redactor } from '#domain/secrets';
 import { oneLine } from '#domain/text';
 import { DAEMON_ERROR_TRAILER } from '#domain/transport';
@@ -26,12 +25,10 @@ export function translateErrors(logger: Logger): ServerMiddleware {
 }
 
 export function requireToken(required: boolean, expected: () => string | undefined): ServerMiddleware {
-  // Hashing gives both sides one length, which the constant-time comparison needs.
-  const digest = (text: string) => Buffer.from(sha256(text));
   return async function* (call, context) {
-    const given = /^Bearer +(.+)$/i.exec(context.metadata.get('authorization') ?? '')?.[1];
+    const given = bearerOf(context.metadata.get('authorization'));
     const token = expected();
-    if (required && !(given && token && timingSafeEqual(digest(given), digest(token)))) {
+    if (required && !(given && token && isSameSecret(given, token))) {
       const problem = given === undefined ? 'no token was sent' : 'the token is wrong';
       throw new FoundryError(
         'UNAUTHENTICATED',

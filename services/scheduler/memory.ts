@@ -1,4 +1,4 @@
-import { isTerminal, type WorkItem } from '#domain/work-items/work-item';
+import type { WorkItem } from '#domain/work-items/work-item';
 import type { Context } from '#operations/context';
 import { rememberDecisions } from '#operations/memory/campaign-decisions';
 import { keysBeingClaimed, releaseAbandonedClaim } from '#operations/memory/loop-claims';
@@ -8,8 +8,6 @@ import type { Duties } from './duties';
 
 /** Finishes the memory writes that a crash, or a memory that could not be written, has left undone. */
 export class MemorySweep {
-  /** Terminal items that owe nothing. They never will, so history is read only once. */
-  private readonly clear = new Set<string>();
   /** The ledger as it was when nothing was owed. Its view is the same object until it changes. */
   private quiet: LedgerView | undefined;
 
@@ -30,12 +28,7 @@ export class MemorySweep {
 
   private owing(ledger: LedgerView): WorkItem[] {
     if (ledger === this.quiet) return [];
-    const items =
-      this.clear.size === 0
-        ? ledger.all()
-        : ledger.ids().flatMap((id) => (this.clear.has(id) ? [] : (ledger.get(id) ?? [])));
-    for (const item of items) if (isTerminal(item) && !item.memory_due) this.clear.add(item.id);
-    const owing = items.filter(({ memory_due }) => memory_due);
+    const owing = ledger.sift({ matches: ({ owes_memory }) => owes_memory === true });
     this.quiet = owing.length === 0 ? ledger : undefined;
     return owing;
   }

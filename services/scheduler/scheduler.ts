@@ -4,6 +4,7 @@ import { hasLostItsWorker } from '#domain/workers/fleet';
 import { Lanes } from '#lanes/lanes';
 import { windUpCampaigns } from '#operations/campaigns/controls';
 import { Doorbell } from '#operations/doorbell';
+import { Courier } from '#operations/notifications/courier';
 import { failOrphans, grantSlots } from '#operations/pacing/pacing';
 import { SentinelClock } from '#operations/sentinels/firing';
 import { seedSentinels } from '#operations/sentinels/sentinels';
@@ -17,6 +18,7 @@ import { MemorySweep } from './memory';
 const REPAIR_EVERY_MS = 2000;
 /** It sets how soon a dead worker's runs are taken over. */
 const ROLL_CALL_EVERY_MS = 400;
+const NOTIFY_EVERY_MS = 1000;
 
 /** Fires sentinels, runs pacing whenever the ledger changes, and keeps Redis in step with the files. */
 export async function startScheduler(context: ServiceContext): Promise<RunningService> {
@@ -84,6 +86,11 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   void duties.repeat('roll call', ROLL_CALL_EVERY_MS, rollCall);
   void duties.repeat('merges', mergePollMs(context), () => watchMerges(context, duties));
   void duties.repeat('memory', REPAIR_EVERY_MS, () => memorySweep.run());
+  const courier = new Courier(context);
+  void duties.repeat('notifications', NOTIFY_EVERY_MS, async () => {
+    for (const webhook of courier.due())
+      void duties.apart(`notifying ${webhook.name}`, () => courier.serve(webhook));
+  });
   void duties.repeat('housekeeping', HOUR_MS, () => keepHouse(context, lanes));
   return {
     // Every step of a pass is atomic or repeatable, so there is nothing to wait for.

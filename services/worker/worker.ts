@@ -2,8 +2,12 @@ import type { Worker, WorkerOffer } from '#domain/workers/fleet';
 import { type JobOutcome, serveLanes } from '#lanes/lane-workers';
 import type { RunningService, ServiceContext } from '#operations/service';
 import { attend, newMemberId } from '#operations/workers/attendance';
+import { waitAtMost } from '#stores/awake-clock';
+import { openTelemetry } from './telemetry/telemetry';
 import { runItem } from './work-items/run-item';
 import { Probation } from './workers/probation';
+
+const FLUSH_WAIT_MS = 2000;
 
 interface Holding {
   attempt: number;
@@ -14,6 +18,7 @@ interface Holding {
 export async function startWorker(context: ServiceContext, offer: WorkerOffer): Promise<RunningService> {
   const worker: Worker = { id: newMemberId(), ...offer };
   const probation = new Probation();
+  const telemetry = await openTelemetry(context);
   const holdings = new Map<string, Holding>();
   let stopping = false;
   const isMine = (id: string) => context.ledger.read((ledger) => ledger.get(id))?.worker === worker.id;
@@ -31,7 +36,7 @@ export async function startWorker(context: ServiceContext, offer: WorkerOffer): 
       attempt: job.attempt,
       letGo,
       outcome: Promise.resolve(earlier?.outcome.catch(() => undefined)).then(() =>
-        runItem(context, job, { worker, probation, letGo: letGo.signal }),
+        runItem(context, job, { worker, probation, telemetry, letGo: letGo.signal }),
       ),
     };
     if (!goesOn) earlier?.letGo.abort();
@@ -52,7 +57,7 @@ export async function startWorker(context: ServiceContext, offer: WorkerOffer): 
       // It leaves only when its runs are released, or their next worker would count this as a crash.
       await Promise.race([closed, Promise.allSettled([...holdings.values()].map(({ outcome }) => outcome))]);
       leave();
-      await closed;
+      await Promise.all([closed, telemetry && waitAtMost(FLUSH_WAIT_MS, telemetry.flush())]);
     },
   };
 }

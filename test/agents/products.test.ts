@@ -29,11 +29,15 @@ test('under a subscription, a listed API key does not reach Claude Code', async 
   });
   foundry.defineProvider('claude', { command: [pinnedProgram('claude')], env: ['ANTHROPIC_API_KEY'] });
   const ask = (...flags: string[]) =>
-    foundry.json(['provider', 'run', '--adapter', 'claude', '--prompt', 'Hi', '--confirmed', ...flags]);
+    foundry.cli(['provider', 'run', '--adapter', 'claude', '--prompt', 'Hi', '--confirmed', ...flags]);
 
-  expect(await ask('--billing', 'subscription')).toMatchObject({ status: 'unavailable' });
+  expect(await ask('--billing', 'subscription')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('shows no login'),
+  });
   expect(model.requests).toEqual([]);
   expect(await ask('--billing', 'api', '--allow-api', '--max-api-dollars', '1')).toMatchObject({
-    output: 'Billed by use.',
+    code: 0,
+    stdout: expect.stringContaining('Billed by use.'),
   });
 });

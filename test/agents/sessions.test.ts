@@ -1,6 +1,6 @@
 // Managed sessions with the pinned OpenCode, against a scripted model.
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { sha256 } from '#domain/ids';
@@ -207,7 +207,8 @@ test('read-edit has no shell, and a turn cannot go past its steps', async () => 
 });
 
 test('each rule of the profile, the storage and the requests refuses by name', async () => {
-  const { model, workspace, outside, profile, withProfile, json, request, starting, refusal } = await setUp();
+  const { model, foundry, workspace, outside, profile, withProfile, json, request, starting, refusal } =
+    await setUp();
   const old = '#!/bin/sh\necho 1.18.9\n';
   writeFiles(outside, { old });
   mkdirSync(join(outside, 'open'), { mode: 0o755 });
@@ -238,4 +239,8 @@ test('each rule of the profile, the storage and the requests refuses by name', a
   expect(await refusal(...request('stop', 2, id))).toContain('was used for another request');
   expect(await json('status')).toMatchObject({ status: 'paused', revision: 2 });
   expect(model.requests).toEqual([]);
+
+  rmSync(join(foundry.env.HOME ?? '', '.local'), { recursive: true });
+  expect(await json('release')).toEqual({ released: true });
+  expect(await workspace.refusal('verify')).toContain('Not verified');
 });

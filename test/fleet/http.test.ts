@@ -21,7 +21,7 @@ test('the probes need no token, and readiness follows Redis', async () => {
   expect(await status('/healthz')).toBe(200);
   expect(await status('/readyz?from=probe', 'HEAD')).toBe(200);
   expect(await status('/readyz', 'POST')).toBe(405);
-  expect(await status('/')).toBe(404);
+  expect(await status('/')).toBe(401);
 
   await redis.stop();
   await until('it is not ready', async () => (await status('/readyz')) === 503);

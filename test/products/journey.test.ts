@@ -96,6 +96,16 @@ test('an edit makes a reviewed revision stale, and resets the later stages', asy
   product.write({ 'docs/specs/product.md': `\ufeff${PLAN.replaceAll('\n', '\r\n')}` });
   expect(await product.approve()).toMatchObject({ status: 'ready', stage: 'design' });
   expect(await product.json('run')).toMatchObject({ status: 'awaiting_approval', stage: 'design' });
+  product.write({ 'docs/product/design.md': '' });
+  expect((await product.cli('approve', '--revision', sha256(''))).stderr).toContain('does not mention AC-01');
+  product.write({
+    'docs/specs/product.md': `${PLAN}\nMy own words.\n`,
+    'docs/product/research.md': 'Edited.\n',
+  });
+  await product.json('run');
+  expect([product.read('docs/specs/product.md'), git(product, 'show', 'HEAD:docs/specs/product.md')]).toEqual(
+    [PLAN, `${PLAN}\nMy own words.`],
+  );
   product.write({ 'docs/product/idea.md': 'Something else entirely.\n' });
   expect(await product.json('status')).toMatchObject({ status: 'ready', stage: 'research' });
 });
@@ -145,7 +155,7 @@ test('a builder cannot rewrite its check, and gets three repairs', async () => {
     cheat.files['.foundry/project.json'],
   ]);
   expect(product.adapter.turns.filter((turn) => turn.includes('TASK-01'))).toHaveLength(4);
-  expect(git(product, 'log', '--format=%s')).toBe('Record the idea');
+  expect(git(product, 'log', '--format=%s')).not.toContain('TASK-01');
 });
 
 test('a criterion that is not met goes back to Build, and code that changes is tested again', async () => {
@@ -166,6 +176,36 @@ test('a criterion that is not met goes back to Build, and code that changes is t
   expect(await product.json('run')).toMatchObject({ status: 'reviewed' });
   product.write({ 'count.js': PROGRAM });
   expect(await product.json('status')).toMatchObject({ status: 'ready', stage: 'verify' });
+});
+
+test('Test fails what rests on an ignored file, and passes what the setup supplies', async () => {
+  const files = {
+    ...JOURNEY['Build: TASK-01'].files,
+    'count.js': "require('./lib/it');",
+    'lib/it.js': PROGRAM,
+    '.gitignore': 'lib/\n',
+  };
+  const product = await TestProduct.create(foundry, { 'Build: TASK-01': { files } });
+  await product.reach('verify');
+  expect((await product.json('run')).problem).toContain('In a fresh clone');
+
+  const setup = ['mkdir lib && cp it.txt lib/it.js'];
+  product.write({
+    'it.txt': PROGRAM,
+    '.foundry/project.json': JSON.stringify({ ...JSON.parse(CHECKS), setup }),
+  });
+  await product.reach(null);
+  expect(git(product, 'status', '--porcelain')).toBe('');
+});
+
+test('a fault of the provider costs no completed turn', async () => {
+  const product = await TestProduct.create(foundry, {
+    'Research: findings': { events: [{ type: 'error', code: 'quota' }] },
+  });
+  expect(await product.json('run')).toMatchObject({ status: 'failed' });
+  product.adapter.script({ 'Research: findings': { output: FINDINGS } });
+  expect(await product.json('run')).toMatchObject({ success: true });
+  expect(product.adapter.turns).toEqual(['Research: sources', 'Research: findings', 'Research: findings']);
 });
 
 test('a subscription needs consent, which a change of billing ends, and api billing is never offered', async () => {

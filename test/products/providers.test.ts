@@ -196,6 +196,19 @@ test('reconciling keeps a result that was given while its runner could not recor
   });
 });
 
+test('a provider that can be billed by use gets its key only under api billing', async () => {
+  const command = ['sh', '-c', 'echo "key=$OTHER_API_KEY"'];
+  foundry.defineProvider('mixed', {
+    kind: 'command',
+    command,
+    env: ['OTHER_API_KEY'],
+    billing_modes: ['local', 'api'],
+  });
+  const ask = (...flags: string[]) => site({}).json('run', '--adapter', 'mixed', '--prompt', 'ask', ...flags);
+  expect((await ask()).output).toBe('key=\n');
+  expect((await ask(...API)).output).toBe('key=[redacted]\n');
+});
+
 test('the example adapter answers', async () => {
   const root = scratchFolder();
   writeFiles(join(root, '.foundry'), filesIn(inCheckout('examples/adapter')) as Record<string, string>);

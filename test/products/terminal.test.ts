@@ -7,6 +7,7 @@ import { isAlive } from '#test/processes';
 import { IDEA, JOURNEY, PLAN, SOURCES, TestProduct } from '#test/product';
 import { CTRL_C, CTRL_D, inPseudoTerminal, TAB, UP } from '#test/pseudo-terminal';
 import { writeFiles } from '#test/scratch';
+import { until } from '#test/wait';
 
 async function opened(foundry: TestFoundry) {
   const terminal = inPseudoTerminal(foundry);
@@ -63,6 +64,18 @@ test('it answers during a run, which /stop, Ctrl+C and leaving each end', async 
     expect([isAlive(pid), isAlive(child)]).toEqual([false, false]);
   }
   expect(await terminal.exited).toBe(0);
+  expect(await product.json('status')).toMatchObject({ status: 'interrupted' });
+});
+
+test.each([[[]], [['run']]])('closing the window of foundry %j stops its run in order', async (verb) => {
+  const foundry = await TestFoundry.prepare();
+  const product = await TestProduct.create(foundry, { 'Research: sources': { hold: true } });
+  const terminal = inPseudoTerminal(foundry, verb.length > 0 ? [...verb, product.slug] : []);
+  if (verb.length === 0)
+    await terminal.shows('foundry> ').then(() => terminal.press(`/use ${product.slug}\r/run\r`));
+  await product.adapter.reached('Research: sources');
+  terminal.hangUp();
+  await until('the run has ended', async () => (await product.json('status')).status !== 'running');
   expect(await product.json('status')).toMatchObject({ status: 'interrupted' });
 });
 

@@ -37,6 +37,8 @@ export function inPseudoTerminal(foundry: TestFoundry, args: string[] = [], cwd 
   const press = (keys: string) => void child.stdin.write(keys);
   return {
     exited,
+    /** As when its window is closed. */
+    hangUp: () => child.kill('SIGKILL'),
     screen,
     raw: () => raw,
     shows,

@@ -6,7 +6,8 @@ import type { Gate } from '../gates/gate';
 import { mappingProblems } from '../scoped/contract';
 import { checkEachOnce, checkIds, checkKnown, MOST_TASKS } from '../scoped/plan';
 import { choice, list, record, text } from '../scoped/preparation/schema';
-import { CHECK_MAP, PLAN, TASKS } from './stages';
+import { listSome } from '../text';
+import { CHECK_MAP, DESIGN, PLAN, TASKS } from './stages';
 
 export interface ListedItem {
   id: string;
@@ -43,6 +44,13 @@ function itemsUnder(file: string, heading: string, markdown: string, noun: strin
 }
 
 export const parseCriteria = (plan: string) => itemsUnder(PLAN, 'Acceptance criteria', plan, 'criterion');
+
+export function checkDesign(design: string, criteria: readonly ListedItem[]): void {
+  const words: readonly string[] = design.match(/[\w-]+/g) ?? [];
+  const missing = criteria.map(({ id }) => id).filter((id) => !words.includes(id));
+  if (missing.length > 0)
+    throw invalid(`${DESIGN} does not mention ${listSome(missing)}; design every criterion`);
+}
 
 export function parseTasks(markdown: string): ListedItem[] {
   const tasks = itemsUnder(TASKS, 'Tasks', markdown, 'task');

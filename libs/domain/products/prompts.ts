@@ -53,7 +53,7 @@ export const WRITE_DESIGN = `Read ${PLAN}, which the owner has approved. Write $
 export const DIVIDE_WORK = `Read ${PLAN} and ${DESIGN}, which the owner has approved. Write three files, and no code yet:
 
 1. ${TASKS}, with "## Tasks" and under it 1 to ${MOST_TASKS} lines such as "- [TASK-01] text", in the order of building. The required checks must be able to pass after each.
-2. ${PROJECT_FILE}, with the commands that will test the product, as in {"checks": [{"name": "test", "command": "npm test"}]}. They cannot be changed later.
+2. ${PROJECT_FILE}, with the commands that will test the product, as in {"checks": [{"name": "test", "command": "npm test"}], "setup": ["npm ci"]}. The setup installs whatever a fresh clone needs for them. Neither can be changed later.
 3. ${CHECK_MAP}, which gives every acceptance criterion its checks, as in {"schema_version": 1, "criteria": {"AC-01": ["test"]}}.`;
 
 const RULES_OF_BUILDING = `Follow ${PLAN} and ${DESIGN}. The checks in ${PROJECT_FILE} must pass afterwards. Install what they need, and have git ignore that and whatever they write.`;

@@ -24,6 +24,14 @@ export function offerOf(provider: Provider): Offer {
   };
 }
 
+/** A program prefers a key to its login, and is not told the mode. So one that can be billed by use gets its keys only for that. */
+export function underBilling(provider: Provider, mode: BillingMode): Provider {
+  const mayUseKeys = mode === 'local' && !offerOf(provider).billing_modes.includes('api');
+  if (mode === 'api' || mayUseKeys || provider.kind === 'jsonl') return provider;
+  const keys = keyVariablesOf(provider);
+  return { ...provider, env: provider.env.filter((name) => !keys.includes(name)) };
+}
+
 /** Never `api`, which has to be asked for. */
 export const usualBillingOf = (provider: Provider) =>
   (['local', 'subscription'] as const).find((mode) => offerOf(provider).billing_modes.includes(mode));

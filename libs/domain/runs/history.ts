@@ -41,9 +41,11 @@ export function traceSucceeded({ events, block_executions }: Trace): boolean {
     : block_executions.every(({ success }) => success);
 }
 
-export const spanIdsOf = ({ events, block_executions, open_span_id }: Trace) => [
+export const spanIdsOf = ({ events, block_executions, open_block }: Trace) => [
   ...new Set(
-    [...events, ...block_executions, { span_id: open_span_id }].flatMap(({ span_id }) => span_id ?? []),
+    [...events, ...block_executions, { span_id: open_block?.span_id }].flatMap(
+      ({ span_id }) => span_id ?? [],
+    ),
   ),
 ];
 

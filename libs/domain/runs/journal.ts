@@ -15,6 +15,8 @@ export interface BlockExecution {
   audit_artifacts: string[];
   span_id?: string;
   parent_span_id?: string;
+  /** In a trace. A journal has it in the block's start. */
+  started_at?: string;
 }
 
 export interface BlockStart {

@@ -169,7 +169,9 @@ export function afterExecution(
     (outcome.failure?.kind === 'lost' ? outcome.failure.message : undefined);
   if (doubt !== undefined)
     return changed(session, 'execution.uncertain', { status: 'uncertain', failure: doubt }, now, doubt);
-  if (session.status !== 'running') {
+  // A last turn that finished as the pause came could never be resumed, and its work would be stranded.
+  const outranThePause = session.status === 'pausing' && !outcome.failure && !hasTurnsLeft(session);
+  if (session.status !== 'running' && !outranThePause) {
     const status = session.status === 'pausing' ? 'paused' : 'stopped';
     return changed(session, `execution.${status}`, { status }, now);
   }

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { Login } from '#domain/agents/adapter';
 import { ADAPTERS } from '#domain/agents/adapters/index';
 import type { CliKind, Provider } from '#domain/agents/provider';
@@ -28,5 +29,5 @@ export async function loginOf(
 ): Promise<Login> {
   const { login } = ADAPTERS[kind];
   const { stdout, stderr } = await askCli(provider, executable, env, login.args);
-  return login.read(`${stdout}\n${stderr}`);
+  return login.read(stripVTControlCharacters(`${stdout}\n${stderr}`));
 }

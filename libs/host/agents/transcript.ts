@@ -43,6 +43,17 @@ export class Transcript {
     }
   }
 
+  /** Leaves at most about `bytes` unread, and says how many it passed over. */
+  skipTo(bytes: number): number {
+    const from = sizeOf(this.path) - bytes;
+    if (from <= this.offset) return 0;
+    const [cut] = readLines(this.path, from, { maxLineBytes: 1 });
+    const before = this.offset;
+    // A last line that is longer than that is shown from its middle.
+    this.offset = cut && cut.end < sizeOf(this.path) ? cut.end : from;
+    return this.offset - before;
+  }
+
   /** Brings the report up to date. */
   advance(ended: boolean): void {
     for (const _entry of this.readNew(ended));

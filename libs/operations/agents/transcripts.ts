@@ -22,12 +22,19 @@ export interface SessionEntry extends TranscriptEntry {
   session_id: string;
 }
 
-/** What an item's agents said and did, session by session. With `follow`, until the item settles. */
+interface Reading {
+  /** Until the item settles. */
+  follow: boolean;
+  signal: AbortSignal;
+  /** Skips ahead wherever more than this much of a session's output is unread. */
+  tailBytes?: number;
+}
+
+/** What an item's agents said and did, session by session. */
 export async function* readTranscript(
   context: Context,
   itemId: string,
-  follow: boolean,
-  signal: AbortSignal,
+  { follow, signal, tailBytes }: Reading,
 ): AsyncGenerator<SessionEntry> {
   const item = getWorkItem(context, itemId);
   const journal = isSettled(item) ? undefined : journalOf(context, item);
@@ -40,7 +47,7 @@ export async function* readTranscript(
       const reader =
         readers.get(started.session_id) ?? new SessionReader(inHome(context.home, itemId, started));
       readers.set(started.session_id, reader);
-      for (const { kind, text } of reader.readNew(events)) {
+      for (const { kind, text } of reader.readNew(events, tailBytes)) {
         yield { session_id: started.session_id, kind, text: truncate(context.redact(text), LONGEST_ENTRY) };
       }
     }
@@ -83,15 +90,25 @@ class SessionReader {
     this.stderr = new Transcript(session.stderr_path, 'command');
   }
 
-  *readNew(events: readonly FoundryEvent[]): Generator<TranscriptEntry> {
+  *readNew(
+    events: readonly FoundryEvent[],
+    tailBytes = Number.POSITIVE_INFINITY,
+  ): Generator<TranscriptEntry> {
     if (this.progress === 'finished') return;
     const { session_id, role, provider, model } = this.session;
     const ended = payloadsOf(events, 'agent_session_ended').find((end) => end.session_id === session_id);
     if (this.progress === 'new')
       yield { kind: 'session', text: `${role} with ${provider}${model ? ` (${model})` : ''}` };
     this.progress = ended ? 'finished' : 'open';
+    const showsStderr = this.session.agent_type === 'command' || (ended && ended.status !== 'ok');
+    const skipped = this.stdout.skipTo(tailBytes) + (showsStderr ? this.stderr.skipTo(tailBytes) : 0);
+    if (skipped > 0)
+      yield {
+        kind: 'session',
+        text: `${Math.ceil(skipped / 1024).toLocaleString('en')} KiB of output are left out here`,
+      };
     // A program reports its progress on stderr. The CLIs print only warnings there, unless they fail.
-    if (this.session.agent_type === 'command' || (ended && ended.status !== 'ok')) {
+    if (showsStderr) {
       for (const { text } of this.stderr.readNew(ended !== undefined)) yield { kind: 'stderr', text };
     }
     if (ended && !existsSync(this.session.source_log_path)) yield gone('the transcript of this session');

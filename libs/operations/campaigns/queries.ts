@@ -29,7 +29,9 @@ export function unrecordedResult(
   const last = campaign.objective_history?.at(-1);
   if (!last || last.outcome) return {};
   const cycles = context.ledger
-    .read((ledger) => itemsOf(campaign.name, ledger.all()))
+    .read((ledger) =>
+      itemsOf(campaign.name, ledger.sift({ matches: (traits) => traits.campaign === campaign.name })),
+    )
     .filter((item) => item.source?.cycle === last.cycle && isSettled(item));
   const delivered = cycles.find(({ disposition }) => disposition?.delivery);
   if (delivered) return awaitsMerge(delivered) ? {} : resultAfterMerge(delivered);
@@ -41,7 +43,9 @@ export function unrecordedResult(
 
 export function campaignSpend(context: Context, { name, added_at = '' }: Campaign): Spend | undefined {
   return totalSpend(
-    recordsSince(context, Date.parse(added_at) || 0).filter(({ campaign }) => campaign === name),
+    recordsSince(context, Date.parse(added_at) || 0, JSON.stringify(name)).filter(
+      ({ campaign }) => campaign === name,
+    ),
   );
 }
 

@@ -29,7 +29,11 @@ export async function takeInIssues(
   );
   if (unseen.length === 0) return [];
   // A task that the owner queued by hand has an id of its own.
-  const byHand = new Set(context.ledger.read((ledger) => ledger.all().map((item) => item.issue_url)));
+  const byHand = new Set(
+    context.ledger.read((ledger) =>
+      ledger.sift({ matches: ({ from_issue }) => from_issue === true }).map((item) => item.issue_url),
+    ),
+  );
   return context.ledger.update((ledger) =>
     unseen.flatMap((issue) => {
       if (byHand.has(issue.url) || ledger.get(workItemIdFor(rootIdOf(issue)))) return [];

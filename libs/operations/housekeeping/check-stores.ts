@@ -32,6 +32,7 @@ export function* checkStores(context: Context): Generator<Inconsistency> {
     () => context.registry.list(),
     () => context.campaigns.list(),
     () => context.sentinels.read(),
+    () => context.webhooks.list(),
     () => context.spend.since(0),
     () => settings.providers(),
     () => retentionPolicy(context),

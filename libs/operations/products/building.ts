@@ -9,6 +9,7 @@ import { CHECK_MAP, PLAN, TASKS } from '#domain/products/stages';
 import { taskKey } from '#domain/products/standing';
 import { oneLine } from '#domain/text';
 import { gatesInFolder } from '#host/gates/gate-config';
+import { Git } from '#host/git/git';
 import { readPlainFile } from '#stores/scoped/plain-files';
 import { readDocument } from './observe';
 import type { StageRun } from './stage-run';
@@ -71,8 +72,11 @@ async function buildAndRepair(run: StageRun, name: string, subject: string, requ
       throw error;
     });
     if (typeof checked !== 'string' && checked.failures.length === 0) {
+      const before = await new Git(run.root).commitOf('HEAD');
       const commit = await run.commit(checked, title);
-      run.observer.line(`Done: ${title}`);
+      run.observer.line(
+        `${commit === before ? 'Nothing changed, and Test will judge it' : 'Done'}: ${title}`,
+      );
       return { receipt: checked.receipt, commit, repairs };
     }
     const failures = typeof checked === 'string' ? [checked] : checked.failures;

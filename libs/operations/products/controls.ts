@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeText } from '#domain/documents/decode';
 import { precondition } from '#domain/errors';
 import { sha256 } from '#domain/ids';
-import { parseCriteria } from '#domain/products/documents';
+import { checkDesign, parseCriteria } from '#domain/products/documents';
 import { reconfigured, type SettingsChange } from '#domain/products/product';
 import { PLAN, STAGES } from '#domain/products/stages';
 import { type ProductFacts, standingOf } from '#domain/products/standing';
@@ -85,7 +85,8 @@ export const approveProduct = (store: ProductStore, revision: string) =>
       throw precondition(
         `that revision is stale, or not the whole of the ${STAGES[pending.stage].label}'s; run \`foundry review ${product.slug}\`, and approve the one that it prints`,
       );
-    parseCriteria(readDocument(store.root, PLAN));
+    const criteria = parseCriteria(readDocument(store.root, PLAN));
+    if (pending.stage === 'design') checkDesign(readDocument(store.root, pending.path), criteria);
     const approval = { revision, approved_at: timestamp(Date.now()) };
     await store.save({ ...product, stages: { ...product.stages, [pending.stage]: { ...record, approval } } });
     return `Approved the ${STAGES[pending.stage].label}.`;
@@ -122,6 +123,6 @@ export const recoverProduct = (context: Context, store: ProductStore) =>
     await store.save({ ...product, activity: undefined, setback });
     return [
       ...notes,
-      `Recovered. ${STAGES[stage].label} is not done; finished turns will not be paid for again.`,
+      `Recovered. ${STAGES[stage].label} is not done; its completed turns will not be paid for again.`,
     ].join('\n');
   });

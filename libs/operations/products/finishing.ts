@@ -34,7 +34,7 @@ async function sendBack(run: StageRun, findings: string[]): Promise<never> {
 export async function verify(run: StageRun): Promise<Partial<StageRecord>> {
   const { root } = run;
   const { criteria, checks } = readWork(root);
-  const checked = await run.check();
+  const checked = await run.checkAfresh();
   if (checked.failures.length > 0) return sendBack(run, checked.failures);
   const code = await hashOfCode(root);
   const turn = { name: 'assess', subject: code, request: assessCriteria(checked.results) };
@@ -75,10 +75,10 @@ export async function release(run: StageRun): Promise<Partial<StageRecord>> {
   });
   if ((await hashOfCode(root)) !== code)
     throw precondition('other files than the summary changed, so the product must be tested again');
-  const checked = await run.check();
+  const checked = await run.checkAfresh();
   if (checked.failures.length > 0) throw precondition(oneLine(checked.failures.join(' '), 400));
   return {
     receipt: checked.receipt,
-    commit: await run.commit(checked, 'Record the test report and the summary'),
+    commit: await run.commit(checked, 'Record the summary'),
   };
 }

@@ -1,13 +1,11 @@
 import { join } from 'node:path';
-import { invalid } from '#domain/errors';
 import { markdownText } from '#domain/markdown';
-import { parseCriteria } from '#domain/products/documents';
+import { checkDesign, parseCriteria } from '#domain/products/documents';
 import { CHOOSE_SOURCES, reportFindings, WRITE_DESIGN, WRITE_PLAN } from '#domain/products/prompts';
 import { DESIGN, PLAN, RESEARCH } from '#domain/products/stages';
 import { jsonIn } from '#domain/providers/output';
 import { parseResearch, researchMarkdown } from '#domain/scoped/preparation/research';
 import { captureOf, parseSelection } from '#domain/scoped/preparation/sources';
-import { listSome } from '#domain/text';
 import { Stopped } from '#host/processes/supervision';
 import { readSources } from '#host/scoped/preparation/capture';
 import { INTERNET } from '#host/scoped/preparation/https-reader';
@@ -42,10 +40,7 @@ export async function plan(run: StageRun): Promise<void> {
 
 export async function design(run: StageRun): Promise<void> {
   const criteria = parseCriteria(readDocument(run.root, PLAN));
-  await run.askUntilValid({ name: 'write', request: WRITE_DESIGN, writes: [DESIGN] }, () => {
-    const words: readonly string[] = readDocument(run.root, DESIGN).match(/[\w-]+/g) ?? [];
-    const missing = criteria.map(({ id }) => id).filter((id) => !words.includes(id));
-    if (missing.length > 0)
-      throw invalid(`${DESIGN} does not mention ${listSome(missing)}; design every criterion`);
-  });
+  await run.askUntilValid({ name: 'write', request: WRITE_DESIGN, writes: [DESIGN] }, () =>
+    checkDesign(readDocument(run.root, DESIGN), criteria),
+  );
 }

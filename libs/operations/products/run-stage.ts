@@ -1,12 +1,13 @@
 import { existsSync, rmSync } from 'node:fs';
 import { FoundryError, messageOf, precondition } from '#domain/errors';
 import { lacksConsent, type Product, roleFor, type StageRecord } from '#domain/products/product';
-import { IDEA, STAGES, type StageId, stagesBefore } from '#domain/products/stages';
+import { DOCUMENTS, IDEA, STAGES, type StageId, stagesBefore } from '#domain/products/stages';
 import { type ProductFacts, standingOf } from '#domain/products/standing';
 import { agentShortfall } from '#domain/providers/offer';
 import { checkBillingMode } from '#domain/providers/request';
 import { timestamp } from '#domain/time';
 import { Stopped } from '#host/processes/supervision';
+import { commitFiles } from '#host/products/repository';
 import type { ProductStore } from '#stores/products/product-store';
 import type { Context } from '../context';
 import { providerNamed } from '../providers/adapters';
@@ -16,7 +17,7 @@ import { changeProduct } from './controls';
 import { release, verify } from './finishing';
 import { readDocument } from './observe';
 import { design, plan, research } from './preparing';
-import { type RunObserver, StageRun, Uncertain } from './stage-run';
+import { type RunObserver, StageRun, Unanswered, Uncertain } from './stage-run';
 
 const STOP_POLL_MS = 100;
 
@@ -64,6 +65,8 @@ export const runStage = (context: Context, store: ProductStore, observer: RunObs
     readDocument(store.root, IDEA);
     const cast = { provider, role: roleFor(product.settings, stage, rolesOf(store.root)) };
 
+    // A stage may write over a document that the owner has edited, and git then still has the edit.
+    await commitFiles(store.root, DOCUMENTS, `Record the documents before ${STAGES[stage].label}`);
     rmSync(store.stopFile, { force: true });
     const asked = new AbortController();
     const watching = setInterval(() => existsSync(store.stopFile) && asked.abort(), STOP_POLL_MS);
@@ -109,8 +112,9 @@ async function carryOut(run: StageRun): Promise<StageOutcome> {
       });
       return { stage, success: false, message: `${label} was stopped, and nothing of it runs.` };
     }
-    if (!(error instanceof FoundryError)) throw error;
-    await end({ setback: { stage, kind: 'failed', message: messageOf(error) } });
+    if (!(error instanceof FoundryError || error instanceof Unanswered)) throw error;
+    const sameRound = error instanceof Unanswered && { round: run.product.round };
+    await end({ ...sameRound, setback: { stage, kind: 'failed', message: messageOf(error) } });
     return { stage, success: false, message: `${label} failed: ${messageOf(error)}` };
   }
 }

@@ -1,6 +1,6 @@
 import type { Provider } from '#domain/agents/provider';
-import { FoundryError, hasCode, messageOf } from '#domain/errors';
-import { type GateResult, summarizeResults } from '#domain/gates/gate';
+import { hasCode, messageOf, precondition } from '#domain/errors';
+import { commandText, type GateResult, summarizeResults } from '#domain/gates/gate';
 import { sha256 } from '#domain/ids';
 import type { Product } from '#domain/products/product';
 import { corrected, describeFailures, framed } from '#domain/products/prompts';
@@ -13,8 +13,10 @@ import { receiptPassed } from '#domain/receipts/receipt';
 import type { Role } from '#domain/scoped/roles/role';
 import { checkInPlace } from '#host/gates/check-in-place';
 import { gatesInFolder } from '#host/gates/gate-config';
+import { runCheck } from '#host/gates/run-check';
+import { attended } from '#host/processes/attended';
 import { Stopped } from '#host/processes/supervision';
-import { commitOnBranch, keptTree } from '#host/products/repository';
+import { commitOnBranch, inFreshClone, keptTree } from '#host/products/repository';
 import type { ProductStore } from '#stores/products/product-store';
 import { ProviderTaskStore } from '#stores/providers/task-store';
 import type { Context } from '../context';
@@ -22,9 +24,13 @@ import { runProviderTask } from '../providers/run-task';
 import { revisionsIn } from './observe';
 
 const TURN_SECONDS = 1800;
+const ATTEMPTS = 3;
 
 /** Something of a turn may still run. */
 export class Uncertain extends Error {}
+
+/** The provider gave no answer, which says nothing about the turns before. */
+export class Unanswered extends Error {}
 
 export interface RunObserver {
   /** What is happening now. */
@@ -112,7 +118,7 @@ export class StageRun {
       permissions: { sandbox: turn.writes ? 'workspace-write' : 'read-only' },
       required_capabilities: AGENT_CAPABILITIES,
       billing: { ...settings.billing, allow_api: false },
-      budget: { ...DEFAULT_BUDGET, max_elapsed_seconds: TURN_SECONDS },
+      budget: { ...DEFAULT_BUDGET, max_attempts: ATTEMPTS, max_elapsed_seconds: TURN_SECONDS },
     };
     const guarded = store.copyOf(GUARDED_FILES.filter((path) => !turn.writes?.includes(path)));
     await this.update({ activity: activity && { ...activity, guarded } });
@@ -121,22 +127,47 @@ export class StageRun {
       id,
       role: stage,
       signal,
+    }).catch((error: unknown) => {
+      throw hasCode(error, 'FAILED_PRECONDITION') ? new Unanswered(messageOf(error)) : error;
     });
     if (isUncertain(task)) throw new Uncertain(`${task.id} is ${task.status}: ${task.error}`);
     for (const note of store.restore(guarded)) this.observer.line(note);
     await this.update({ activity });
     if (task.status === 'canceled') throw new Stopped();
     if (task.status === 'completed') return task.output;
-    throw new FoundryError(
-      'FAILED_PRECONDITION',
-      `${task.error} (${task.status}); its log is ${tasks.files(id).log}`,
-    );
+    throw new Unanswered(`${task.error} (${task.status}); its log is ${tasks.files(id).log}`);
   }
 
   /** Runs the project's checks on the files as they stand. */
   async check(): Promise<Checked> {
-    const { context, root, signal, observer } = this;
-    const tree = await keptTree(root);
+    return this.checkIn(this.root, await keptTree(this.root));
+  }
+
+  /** The same in a fresh clone, after its setup, so that nothing can rest on a file that would not be committed. */
+  async checkAfresh(): Promise<Checked> {
+    const tree = await keptTree(this.root);
+    return inFreshClone(this.root, tree, async (root) => {
+      for (const command of gatesInFolder(root).setup) {
+        const step = { name: 'setup', command, cwd: '.', timeout: TURN_SECONDS, required: true };
+        this.observer.begin(`setup: ${commandText(command)}`);
+        const { result } = await attended(this.context, this.signal, (supervision) =>
+          runCheck(supervision, 'setup', step, { root }),
+        );
+        if (!result.passed)
+          return { results: [result], failures: describeFailures([result]), receipt: '', tree };
+      }
+      const checked = await this.checkIn(root, tree);
+      return {
+        ...checked,
+        failures: checked.failures.map(
+          (failure) => `In a fresh clone, without the files that git ignores, ${failure}`,
+        ),
+      };
+    });
+  }
+
+  private async checkIn(root: string, tree: string): Promise<Checked> {
+    const { context, signal, observer } = this;
     const { results, receipt } = await checkInPlace(context, {
       root,
       project: this.product.slug,
@@ -146,14 +177,13 @@ export class StageRun {
       onCheck: ({ gate }) => observer.begin(`check ${gate.name}`),
     });
     if (receipt.tree !== tree)
-      throw new FoundryError('FAILED_PRECONDITION', 'files changed as the checks began; run it again');
+      throw precondition(
+        'files changed before the checks began; have git ignore what the setup writes, and run it again',
+      );
     observer.line(`Checks: ${summarizeResults(results)}.`);
     const failures = receiptPassed(receipt) ? [] : describeFailures(results);
     if (!receiptPassed(receipt) && failures.length === 0)
-      throw new FoundryError(
-        'FAILED_PRECONDITION',
-        'the product has no required check; add one to .foundry/project.json',
-      );
+      throw precondition('the product has no required check; add one to .foundry/project.json');
     return { results, failures, receipt: receipt.id, tree };
   }
 

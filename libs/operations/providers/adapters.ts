@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import { findProvider, isCli, missingAgentMessage, type Provider } from '#domain/agents/provider';
 import { notFound, precondition } from '#domain/errors';
-import { agentShortfall, keyVariablesOf, offerOf } from '#domain/providers/offer';
+import { agentShortfall, offerOf, underBilling } from '#domain/providers/offer';
 import {
   type AdapterDefinition,
   PROVIDERS_FILE,
@@ -43,20 +43,16 @@ export function describeAdapters(context: Context, adapters: readonly AdapterDef
   }));
 }
 
-/**
- * The provider as it is to be launched. A CLI prefers a key to its login, so under a subscription it gets no key,
- * and is refused if its own login is billed by use.
- */
+/** The provider as it is to be launched. Under a subscription, a CLI must say that it is signed in with one. */
 export async function prepareLaunch({ home, env }: Context, given: Provider, mode: BillingMode) {
   const executable = findInstalledAgent(given, home, env);
   if (executable === undefined) throw precondition(missingAgentMessage(given, '--adapter'));
-  if (mode !== 'subscription' || !isCli(given.kind)) return { provider: given, executable };
-  const keys = keyVariablesOf(given);
-  const provider = { ...given, env: given.env.filter((name) => !keys.includes(name)) };
-  const { signedIn, billing } = await loginOf(given.kind, provider, executable, env);
-  if (signedIn && billing !== 'subscription')
+  const provider = underBilling(given, mode);
+  if (mode !== 'subscription' || !isCli(provider.kind)) return { provider, executable };
+  const { signedIn, billing } = await loginOf(provider.kind, provider, executable, env);
+  if (!signedIn || billing !== 'subscription')
     throw precondition(
-      `"${given.name}" is signed in with ${billing}, and you allowed a subscription; sign in with one, or choose another adapter`,
+      `"${given.name}" ${signedIn ? 'has a login with API billing' : 'shows no login'}, and you allowed a subscription; \`foundry doctor\` shows how to sign in`,
     );
   return { provider, executable };
 }

@@ -120,6 +120,17 @@ export async function controlSession(
   return { session, repeated };
 }
 
+/** Frees a project whose session's records are gone from the storage that its claim names. Tells whether it was one. */
+export async function releaseLostSession({ workspace: { root }, store }: SessionSite): Promise<boolean> {
+  const isLost = () => {
+    const claim = claimOn(root);
+    return claim?.storage === store.storage && !store.all().some(({ id }) => id === claim.session);
+  };
+  if (!isLost()) return false;
+  await store.locked(async () => isLost() && releaseProject(root));
+  return true;
+}
+
 export async function releaseSession({ workspace, store }: SessionSite): Promise<Answer> {
   const session = await store.update((before) => {
     if (before.released) return before;

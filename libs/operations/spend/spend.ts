@@ -4,9 +4,13 @@ import { GROUPINGS, priced, type SpendRecord, spendReport } from '#domain/spend/
 import { parseSince, startOfUtcDay } from '#domain/time';
 import type { Context } from '../context';
 
-export function recordsSince({ spend, settings }: Context, since: number): SpendRecord[] {
+export function recordsSince(
+  { spend, settings }: Context,
+  since: number,
+  mentioning?: string,
+): SpendRecord[] {
   const prices = settings.prices();
-  return spend.since(since).map((record) => priced(record, prices));
+  return spend.since(since, mentioning).map((record) => priced(record, prices));
 }
 
 export const spentToday = (context: Context, now: number): Spend | undefined =>

@@ -2,11 +2,12 @@ import { invalid, notFound } from '#domain/errors';
 import { parseSource } from '#domain/events/emission';
 import type { FoundryEvent } from '#domain/events/event';
 import { textAt } from '#domain/json';
-import { BY_POSITION, type PageRequest, pageOf } from '#domain/paging';
+import { BY_POSITION, keyIn, type PageRequest, pageOf } from '#domain/paging';
 import { choose } from '#domain/registry/registration';
 import { listSome } from '#domain/text';
 import { compareTimes } from '#domain/time';
 import { listOrder, placeOf } from '#domain/work-items/order';
+import { settledMs, type Traits, traitsOf } from '#domain/work-items/traits';
 import { isRunning, isTerminal, isWaiting, STATES, type WorkItem } from '#domain/work-items/work-item';
 import { hasLostItsWorker } from '#domain/workers/fleet';
 import type { LedgerView } from '#stores/work-items/ledger-state';
@@ -33,13 +34,20 @@ export function listWorkItems(
     filter.source_kind || filter.source_ref
       ? parseSource({ kind: filter.source_kind, ref: filter.source_ref })
       : undefined;
-  const matches = (item: WorkItem) =>
-    (!filter.project || item.project === filter.project) &&
-    (!state || item.state === state) &&
-    (!source || (item.source?.kind === source.kind && item.source.ref === source.ref));
+  const matches = (traits: Traits) =>
+    (!filter.project || traits.project === filter.project) &&
+    (!state || traits.state === state) &&
+    (!source || (traits.source_kind === source.kind && traits.source_ref === source.ref));
+  const after = keyIn<WorkItem>(filter, 'items');
+  const untilMs = after && isTerminal(after) ? settledMs(after) : Number.POSITIVE_INFINITY;
+  // One more than a page tells whether another follows.
+  const newest = filter.page_size > 0 ? { count: filter.page_size + 1, untilMs } : undefined;
   return context.ledger.read((ledger) => {
-    const candidates = state && !isTerminal({ state }) ? ledger.unfinished() : ledger.all();
-    const { entries, next_page_token } = pageOf(candidates.filter(matches).sort(listOrder), filter, {
+    const candidates =
+      state && !isTerminal({ state })
+        ? ledger.unfinished().filter((item) => matches(traitsOf(item)))
+        : ledger.sift({ matches, newest });
+    const { entries, next_page_token } = pageOf(candidates.sort(listOrder), filter, {
       list: 'items',
       keyOf: placeOf,
       compare: listOrder,

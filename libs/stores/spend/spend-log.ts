@@ -18,12 +18,14 @@ export class SpendLog {
     );
   }
 
-  since(epochMs: number): SpendRecord[] {
+  /** Lines that lack `mentioning` are not parsed. */
+  since(epochMs: number, mentioning = ''): SpendRecord[] {
     const records = new Map<string, SpendRecord>();
     for (const name of namesIn(this.folder).filter(
       (each) => each.endsWith('.jsonl') && each >= timestamp(epochMs).slice(0, 10),
     )) {
       for (const { text } of readLines(join(this.folder, name))) {
+        if (!text.includes(mentioning)) continue;
         const record = tryParseJson(text);
         checkFormatVersion(join(this.folder, name), numberAt(record, 'version'), 1);
         const session = textAt(record, 'session');

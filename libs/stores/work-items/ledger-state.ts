@@ -2,9 +2,10 @@ import type { FoundryEvent } from '#domain/events/event';
 import type { RecentStarts } from '#domain/pacing/pace';
 import type { ProviderHold, ProviderHolds } from '#domain/pacing/provider-holds';
 import type { ItemChange } from '#domain/work-items/lifecycle';
+import { traitsOf } from '#domain/work-items/traits';
 import { isTerminal, type WorkItem } from '#domain/work-items/work-item';
 import type { Layout } from './layout';
-import type { SegmentRef, Segments } from './segments';
+import type { SegmentRef, Segments, Sieve } from './segments';
 
 export interface LedgerView {
   readonly holds: ProviderHolds;
@@ -14,6 +15,8 @@ export interface LedgerView {
   /** Every item that is not terminal. Its cost does not grow with history. */
   unfinished(): WorkItem[];
   all(): WorkItem[];
+  /** The items that match. Of history, only what the sieve asks for is read; its `newest` binds nothing else. */
+  sift(sieve: Sieve): WorkItem[];
 }
 
 export interface LedgerDraft extends LedgerView {
@@ -66,6 +69,12 @@ export class LedgerState implements LedgerDraft {
 
   all(): WorkItem[] {
     return this.itemsOf(this.refs);
+  }
+
+  sift(sieve: Sieve): WorkItem[] {
+    const ofKind = (wanted: SegmentRef['kind']) => this.refs.filter(({ kind }) => kind === wanted);
+    const recent = this.itemsOf(ofKind('backlog')).filter((item) => sieve.matches(traitsOf(item)));
+    return [...this.segments.sift(ofKind('history'), sieve), ...recent];
   }
 
   apply(change: ItemChange): void {

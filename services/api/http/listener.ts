@@ -1,20 +1,21 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { messageOf, precondition } from '#domain/errors';
 import { httpAddress } from '#domain/transport';
 import type { ServerIdentity } from '#host/tls/credential-files';
 import type { RunningService, ServiceContext } from '#operations/service';
-import { routes } from './routes';
 
+/** `port` is unset if it could not listen. */
 export async function startHttp(
   context: ServiceContext,
   identity: ServerIdentity | undefined,
-): Promise<RunningService> {
+  listener: RequestListener,
+): Promise<RunningService & { port?: number }> {
   const { env, logger } = context;
   const { address, host, port, chosen } = httpAddress(env);
-  const server = identity ? createSecureServer(identity, routes(context)) : createServer(routes(context));
+  const server = identity ? createSecureServer(identity, listener) : createServer(listener);
   try {
     await once(server.listen(port, host), 'listening');
     server.on('error', (err) => logger.error({ err }, 'an HTTP connection could not be accepted'));
@@ -27,6 +28,7 @@ export async function startHttp(
     logger.warn({}, problem);
   }
   return {
+    port: (server.address() as AddressInfo | null)?.port,
     async stop() {
       server.close().closeAllConnections();
     },

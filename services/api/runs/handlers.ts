@@ -15,7 +15,9 @@ export function runHandlers(context: Context) {
   return {
     async trace({ event_id }) {
       const trace = findTrace(context, event_id);
-      return trace ? { ...traceToWire(trace), in_progress: trace.inProgress } : { found: false };
+      return trace
+        ? { ...traceToWire(trace), in_progress: trace.inProgress, open_block: openBlockOf(trace) }
+        : { found: false };
     },
     async span({ span_id }) {
       const span = findSpan(context, span_id);
@@ -23,7 +25,7 @@ export function runHandlers(context: Context) {
     },
     history: async (request) => ({ days: history(context, request) }),
     readTranscript: ({ work_item_id, follow }, { signal }) =>
-      readTranscript(context, work_item_id, follow, signal),
+      readTranscript(context, work_item_id, { follow, signal }),
   } satisfies Handlers;
 }
 
@@ -52,6 +54,9 @@ export function statusHandler(context: ServiceContext) {
     },
   } satisfies Handlers;
 }
+
+const openBlockOf = ({ open_block }: Trace) =>
+  open_block && { name: open_block.block_name, state: 'running', started_at: open_block.started_at };
 
 const traceToWire = ({ events, block_executions, total_duration_ms }: Trace) => ({
   found: true,

@@ -1,4 +1,5 @@
 import { textAt } from '#domain/json';
+import { commandsFor } from '#domain/work-items/owner-actions';
 import type { WorkItem } from '#domain/work-items/work-item';
 import type { Context } from '#operations/context';
 import { readDiff } from '#operations/work-items/diff';
@@ -17,6 +18,7 @@ import type { Handlers } from '../handlers-type';
 const toWire = (item: WorkItem) => ({
   ...item,
   ...item.disposition,
+  actions: commandsFor(item),
   pushed_branch: item.disposition?.delivery?.branch,
   pushed_commit: item.disposition?.delivery?.commit,
   pull_request: item.disposition?.delivery?.pull_request?.url,

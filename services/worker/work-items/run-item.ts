@@ -1,5 +1,5 @@
 import { isBeyondHelp, isSuspect, PROBATION_MS } from '#domain/runs/crashes';
-import { isRunning, isWaiting, type WorkItem } from '#domain/work-items/work-item';
+import { isRunning, isSettled, isWaiting, type WorkItem } from '#domain/work-items/work-item';
 import type { Worker } from '#domain/workers/fleet';
 import { jobFor, type LaneJob } from '#lanes/job';
 import type { JobOutcome } from '#lanes/lane-workers';
@@ -9,6 +9,7 @@ import { afterAwake } from '#stores/awake-clock';
 import { type RunJournal, Superseded } from '#stores/runs/run-journal';
 import { runChain } from '../engine/engine';
 import { Awaiting, Deferred, HandedOver, Run } from '../engine/run';
+import type { Telemetry } from '../telemetry/telemetry';
 import type { Probation } from '../workers/probation';
 import { takeIfMine } from '../workers/takeover';
 import { BLOCKS } from '../workflows';
@@ -17,6 +18,7 @@ import { abandonRun, awaitRun, deferRun, settleRun } from './run-endings';
 interface Hands {
   worker: Worker;
   probation: Probation;
+  telemetry?: Telemetry;
   letGo: AbortSignal;
 }
 
@@ -31,6 +33,8 @@ export async function runItem(context: Context, job: LaneJob, hands: Hands): Pro
   if (!journal) return 'done';
   try {
     await holdRun(context, item, journal, hands);
+    const after = hands.telemetry && context.ledger.read((ledger) => ledger.get(item.id));
+    if (after && isSettled(after)) hands.telemetry?.report(after, journal.history);
     return 'done';
   } catch (error) {
     if (error instanceof HandedOver) return 'unfinished';

@@ -59,7 +59,8 @@ export const opencode: CliAdapter = {
       signedIn:
         /[1-9]\d* (credential|environment variable)/.test(output) ||
         (/\b0 credentials/.test(output) ? false : undefined),
-      billing: /oauth/.test(output) ? 'subscription' : 'API billing',
+      // With a key stored beside a subscription, the model decides which is billed.
+      billing: /oauth/.test(output) && !/ api\s*$/m.test(output) ? 'subscription' : 'API billing',
     }),
   },
 };

@@ -1,0 +1,101 @@
+import type { FoundryEvent } from '../events/event';
+import { listAt, numberAt, textAt, valueAt } from '../json';
+import { oneLine, shortCommit } from '../text';
+
+export const NOTICE_KINDS = ['escalation', 'decision', 'failure', 'completion', 'hold'] as const;
+export type NoticeKind = (typeof NOTICE_KINDS)[number];
+
+/** Something that an owner wants to hear of. */
+export interface Notice {
+  /** The event's id, which is the same in every delivery of it. */
+  id: string;
+  type: NoticeKind | 'test';
+  occurred_at: string;
+  project: string;
+  title: string;
+  detail: string;
+  choices: string[];
+  work_item_id?: string;
+  campaign?: string;
+}
+
+type Told = Pick<Notice, 'type' | 'title' | 'detail'> & { choices?: unknown[] };
+
+function ofSettlement(project: string, payload: unknown): Told | undefined {
+  const [state, reason = '', objective = ''] = ['state', 'reason', 'objective'].map((key) =>
+    textAt(payload, key),
+  );
+  const about = (words: string) => `${project}: ${words} ${oneLine(objective.slice(0, 1000), 120)}`;
+  const disposition = valueAt(payload, 'disposition');
+  const commit = textAt(disposition, 'landed_commit');
+  // One that had a verdict of its own and kept its work is settled by another's commit, which has been told of.
+  const isOwn = !valueAt(disposition, 'preservation_ref') || valueAt(disposition, 'delivery');
+  if (state === 'landed')
+    return commit && isOwn
+      ? { type: 'completion', title: about('landed'), detail: `as ${shortCommit(commit)}` }
+      : undefined;
+  if (state === 'preserved' && valueAt(disposition, 'delivery'))
+    return { type: 'completion', title: about('ready to merge:'), detail: reason };
+  // A campaign carries a cycle that fell short into its next, or escalates. A stop was the owner's own doing.
+  if (numberAt(payload, 'source', 'cycle') !== undefined || textAt(disposition, 'failure_kind') === 'stopped')
+    return undefined;
+  if (state === 'needs_decision')
+    return {
+      type: 'decision',
+      title: about('your decision is needed on'),
+      detail: reason,
+      choices: listAt(disposition, 'options'),
+    };
+  return state === 'failed' || state === 'preserved'
+    ? { type: 'failure', title: about('did not land'), detail: reason }
+    : undefined;
+}
+
+function toldBy({ event_type, project, payload }: FoundryEvent): Told | undefined {
+  const text = (key: string) => textAt(payload, key) ?? '';
+  switch (event_type) {
+    case 'work_item_settled':
+      return ofSettlement(project, payload);
+    case 'campaign_escalated':
+      return {
+        type: 'escalation',
+        title: `${project}: the campaign ${text('campaign')} needs you`,
+        detail: text('question') || text('reason'),
+        choices: listAt(payload, 'choices'),
+      };
+    case 'campaign_completed':
+      return {
+        type: 'completion',
+        title: `${project}: the campaign ${text('campaign')} is complete`,
+        detail: text('reason'),
+      };
+    case 'provider_held':
+      return {
+        type: 'hold',
+        title: `${text('provider')} is held until ${text('until')} (${text('kind')})`,
+        detail: text('message'),
+      };
+    default:
+      return undefined;
+  }
+}
+
+export function noticeOf(event: FoundryEvent): Notice | undefined {
+  const told = event.throttle === 'dry_run' ? undefined : toldBy(event);
+  return (
+    told && {
+      id: event.id,
+      occurred_at: event.occurred_at,
+      project: event.project,
+      ...told,
+      detail: oneLine(told.detail, 2000),
+      choices: (told.choices ?? []).slice(0, 20).map((choice) => oneLine(String(choice), 300)),
+      work_item_id: textAt(event.payload, 'item_id'),
+      campaign: event.source?.kind === 'campaign' ? event.source.ref : undefined,
+    }
+  );
+}
+
+/** Its page in the dashboard. */
+export const pathOf = ({ work_item_id, campaign }: Notice) =>
+  work_item_id ? `/items/${work_item_id}` : campaign ? `/campaigns/${encodeURIComponent(campaign)}` : '/';

@@ -1,0 +1,18 @@
+import { QueryClientProvider } from '@tanstack/react-query';
+import { createRoot } from 'react-dom/client';
+import { queries } from './api/calls';
+import { followEvents } from './api/live';
+import { App } from './shell/app';
+import './styles/base.css';
+import './styles/shell.css';
+import './styles/parts.css';
+import './styles/evidence.css';
+
+const root = document.getElementById('root');
+if (root)
+  createRoot(root).render(
+    <QueryClientProvider client={queries}>
+      <App />
+    </QueryClientProvider>,
+  );
+followEvents();

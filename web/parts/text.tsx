@@ -1,0 +1,66 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { describeCost } from '#domain/spend/describe';
+import { ago, formatDuration } from '#domain/time';
+import type { Spend } from '#proto/foundry';
+
+const TONES: Record<string, string> = {
+  landed: 'good',
+  completed: 'good',
+  complete: 'good',
+  passed: 'good',
+  alive: 'good',
+  running: 'busy',
+  active: 'busy',
+  needs_decision: 'warn',
+  blocked_on_decision: 'warn',
+  escalated: 'warn',
+  preserved: 'warn',
+  remainder: 'warn',
+  paused: 'warn',
+  held: 'warn',
+  failed: 'bad',
+  defect: 'bad',
+  runner_error: 'bad',
+  silent: 'bad',
+};
+
+export const Badge = ({ of }: { of: string }) => (
+  <span className={`badge ${TONES[of] ?? ''}`}>{of.replaceAll('_', ' ')}</span>
+);
+
+/** One of Foundry's messages, whose commands stand between backticks. */
+export const Sentence = ({ text }: { text: string }) =>
+  text.split('`').map((part, place) => (place % 2 === 1 ? <code key={place}>{part}</code> : part));
+
+export function When({ at }: { at: string | undefined }) {
+  if (!at) return null;
+  const aheadMs = Date.parse(at) - Date.now();
+  // A browser's clock may be a little behind the daemon's.
+  const words =
+    aheadMs > 5000 ? `in ${formatDuration(Math.round(aheadMs / 1000) * 1000)}` : ago(at, Date.now());
+  return (
+    <time dateTime={at} title={new Date(at).toLocaleString()}>
+      {words}
+    </time>
+  );
+}
+
+/** An unknown cost is never shown as nothing spent. */
+export const costOf = (spend: Spend | undefined) => spend && (describeCost(spend) ?? 'cost unknown');
+
+export const CampaignLink = ({ name, className }: { name: string; className?: string }) => (
+  <Link className={className} href={`/campaigns/${encodeURIComponent(name)}`}>
+    {name}
+  </Link>
+);
+
+/** A link that came from outside is followed only if it is a web address. */
+export const OuterLink = ({ href, children }: { href: string; children: ReactNode }) =>
+  /^https?:\/\//.test(href) ? (
+    <a href={href} rel="noreferrer">
+      {children}
+    </a>
+  ) : (
+    children
+  );

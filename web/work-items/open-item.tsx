@@ -1,0 +1,65 @@
+import { Link } from 'wouter';
+import type { WorkItem } from '#proto/foundry';
+import { call, ORIGIN } from '../api/calls';
+import { ActionForm, AnswerFields, answerIn, type Fields } from '../parts/controls';
+import { Bullets, Meta } from '../parts/layout';
+import { Badge, CampaignLink, costOf, OuterLink, Sentence, When } from '../parts/text';
+import { ItemButtons } from './item-buttons';
+import { ItemLink, titleOf } from './item-link';
+
+/** Resumes an open item with a note, or closes it. */
+export function OpenItemForm({ item }: { item: WorkItem }) {
+  const mayResume = item.actions.includes('resume');
+  async function act(field: Fields) {
+    const request = { id: item.id, operator_origin: ORIGIN };
+    const note = answerIn(field);
+    if (field('action') === 'close') {
+      await call('closeWorkItem', { ...request, reason: note || 'closed in the dashboard' });
+      return `Closed: ${titleOf(item)}${item.preservation_ref ? `. Its work stays on ${item.preservation_ref}.` : ''}`;
+    }
+    if (note === '' && item.state === 'needs_decision')
+      throw new Error('Choose or write your decision first.');
+    await call('resumeWorkItem', { ...request, note: note || (item.preservation_ref ? '' : 'Try again.') });
+    return `Queued again: ${titleOf(item)}`;
+  }
+  return (
+    <ActionForm act={act}>
+      <AnswerFields choices={item.options} label={mayResume ? 'A note for the agent' : 'Why you close it'} />
+      <div className="actions">
+        {mayResume && (
+          <button type="submit" className="primary" name="action" value="resume">
+            Resume
+          </button>
+        )}
+        <ItemButtons item={item} />
+        <button type="submit" name="action" value="close">
+          Close
+        </button>
+        {item.pull_request && <OuterLink href={item.pull_request}>Pull request</OuterLink>}
+        {item.preservation_ref && <Link href={`/items/${item.id}/diff`}>See its changes</Link>}
+      </div>
+    </ActionForm>
+  );
+}
+
+export const OpenItemCard = ({ item }: { item: WorkItem }) => (
+  <article className="card" aria-label={titleOf(item)}>
+    <Meta
+      parts={[
+        <Badge key="state" of={item.state} />,
+        item.project,
+        item.source?.kind === 'campaign' && <CampaignLink key="campaign" name={item.source.ref} />,
+        costOf(item.spend),
+        <When key="when" at={item.settled_at} />,
+      ]}
+    />
+    <h3>
+      <ItemLink item={item} />
+    </h3>
+    <p>
+      <Sentence text={item.reason} />
+    </p>
+    {item.gaps.length > 0 && <Bullets of={item.gaps} />}
+    <OpenItemForm item={item} />
+  </article>
+);
