@@ -3,7 +3,7 @@ PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
 
-.PHONY: build redis demo up down test test-more test-dashboard test-mcp test-scoped test-flows test-products test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
+.PHONY: build redis demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -43,6 +43,17 @@ test-dashboard: build redis
 	@scripts/ensure-program.sh chromium
 	$(JEST) $(ARGS) --selectProjects dashboard
 
+# Opens what released builds stored.
+test-compatibility: build redis
+	$(JEST) $(ARGS) --selectProjects compatibility
+
+# At a release: adds a sample of every store, and freezes the API. As in: make sample NAME=2030-01
+sample: build redis
+	@test -n "$(NAME)" && test ! -e "test/compatibility/samples/$(NAME).tar.gz" || \
+		{ echo "give NAME=<a name that no sample has>" >&2; exit 1; }
+	NAME="$(NAME)" $(JEST) --selectProjects sample
+	node_modules/.bin/buf build --exclude-source-info --output test/compatibility/released.binpb
+
 # Several workers, their faults, TLS and housekeeping.
 test-fleet: build redis
 	$(JEST) $(ARGS) --selectProjects fleet
@@ -78,7 +89,7 @@ test-compose: build
 # Every suite of CI but `test` and `test-agents`. One run of Jest keeps both cores busy to the end.
 test-more: build redis $(REPOSITORY_TOOLS)
 	@for program in chromium git-lfs grpcurl docker-compose; do scripts/ensure-program.sh $$program || exit; done
-	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard fleet repositories grpcurl install compose-file
+	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard fleet repositories grpcurl install compose-file compatibility
 
 # Too long for CI.
 chaos: build redis
@@ -95,6 +106,8 @@ lint: build
 	node_modules/.bin/tsc
 	node_modules/.bin/tsc --project web
 	node_modules/.bin/depcruise cli web services libs
+	node_modules/.bin/knip --no-progress --no-config-hints
+	node_modules/.bin/buf breaking --against test/compatibility/released.binpb
 
 format: $(PACKAGES)
 	node_modules/.bin/biome check --write

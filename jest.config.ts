@@ -23,6 +23,8 @@ const config: Config = {
     project('products', ['test/products/*.test.ts']),
     project('dashboard', ['test/dashboard/*.test.ts']),
     project('flows', ['test/flows/*.test.ts']),
+    project('compatibility', ['test/compatibility/*.test.ts']),
+    project('sample', ['test/compatibility/record.ts']),
     project('agents', ['test/agents/*.test.ts']),
     project('install', ['test/install/*.test.ts']),
     project('compose-file', ['test/compose/{config,local}.test.ts']),

@@ -9,7 +9,7 @@ import { resolveHome } from '#stores/home';
 import { openStores } from '#stores/stores';
 import type { TestFoundry } from '#test/foundry';
 
-export const SETTLED_ITEMS = 100_000;
+const SETTLED_ITEMS = 100_000;
 const THREE_YEARS_MS = 3 * 365 * 86_400_000;
 const BATCH = 5000;
 const LIFECYCLE = ['work_item_submitted', 'work_item_started', 'work_item_settled'];

@@ -18,7 +18,7 @@ const runs = () => import('./runs/commands');
 const workspace = () => import('./scoped/workspace');
 
 /** Every command, under what people come to do with it. */
-export const GROUPS: Record<string, Record<string, Load>> = {
+const GROUPS: Record<string, Record<string, Load>> = {
   'Get started': {
     doctor: from(() => import('./doctor/doctor'), 'doctorCommand'),
     up: from(daemon, 'upCommand'),

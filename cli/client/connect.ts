@@ -5,7 +5,7 @@ import type { Daemon } from './daemon';
 import { DaemonUnreachable } from './unreachable';
 
 /** The commands that can work on the home's files directly. `--offline` is never assumed. */
-export const OFFLINE_COMMANDS = [
+const OFFLINE_COMMANDS = [
   ...['init', 'add', 'list', 'show', 'edit', 'remove'].map((name) => `registry ${name}`),
   ...['add', 'list', 'show', 'pause', 'resume', 'decide', 'complete', 'cancel'].map(
     (name) => `campaign ${name}`,

@@ -1,5 +1,6 @@
 import type { Argv } from 'yargs';
 import { precondition } from '#domain/errors';
+import { askedAbout } from '#domain/flows/appraisal';
 import type { Rulings } from '#domain/flows/request';
 import { withDaemon } from '../client/connect';
 import { listOption, originOf, textOption, UsageError } from '../command';
@@ -22,7 +23,7 @@ export const feedbackCommand = (yargs: Argv<WorkOptions>) =>
           add: listOption('New feedback of your own'),
           file: textOption('The artefact that --add is about (else the first)'),
         })
-        .example('foundry flow feedback wi_3f --approve', ''),
+        .example('foundry flow feedback wi_3f9c --approve', ''),
     (args) =>
       withDaemon(args, async ({ foundry, extensions }) => {
         const { approve, resolve = [], reject = [], reason, add = [], file } = args;
@@ -36,14 +37,15 @@ export const feedbackCommand = (yargs: Argv<WorkOptions>) =>
             withoutUnset(item),
             [item.reason.replace(/; (?=\w{26} \()/g, '\n  '), ...item.options].join('\n'),
           );
-        const unknown = [...resolve, ...reject].find((id) => !item.reason.includes(`${id} (`));
+        const asked = askedAbout(item.reason);
+        const unknown = [...resolve, ...reject].find((id) => !asked.some((each) => each.id === id));
         if (unknown !== undefined)
           throw precondition(
             `${item.id} asks about no feedback "${unknown}"; run this with no flag for the ids`,
           );
-        const unanswered = (item.reason.match(/\w{26}(?= \(deadlocked)/g) ?? []).filter(
-          (id) => !approve && ![...resolve, ...reject].includes(id),
-        );
+        const unanswered = asked
+          .flatMap(({ id, deadlocked }) => (deadlocked ? id : []))
+          .filter((id) => !approve && ![...resolve, ...reject].includes(id));
         if (unanswered.length > 0)
           throw precondition(
             `${unanswered.join(', ')} is deadlocked and has no answer; add --resolve, --reject or --approve`,

@@ -24,6 +24,8 @@ export const pruneCommand = defineCommand({
     const { file, ...report } = await onLocalHome(args, 'Pruning', async (context, onStep) => {
       const policy = retentionPolicy(context);
       const pruned = await prune(context, policy, { dryRun: args.dryRun, before, onStep });
+      if (!args.dryRun)
+        await (await import('#host/worktrees/pool')).prunePools(context.home.worktreePools, { all: true });
       return { ...pruned, policy, file: context.home.retention };
     });
     if (report.failures.length > 0) process.exitCode = 1;

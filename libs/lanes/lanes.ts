@@ -32,6 +32,7 @@ export class Lanes {
         await mirror.sync(
           live.filter(({ lane }) => lane === mirror.lane),
           limits,
+          repair,
         );
       }),
     );
@@ -81,7 +82,7 @@ class LaneMirror {
     this.concurrency = concurrency;
   }
 
-  async sync(items: readonly WorkItem[], limits: PacingLimits): Promise<void> {
+  async sync(items: readonly WorkItem[], limits: PacingLimits, repair: boolean): Promise<void> {
     // The cap goes first, because it is a released job that wakes an idle worker.
     const concurrency = laneConcurrency(limits, this.lane, items.filter(isRunning).length);
     if (concurrency !== this.concurrency) await this.queue.setGlobalConcurrency(concurrency);
@@ -90,7 +91,7 @@ class LaneMirror {
     await this.syncRate(limits.lanes[this.lane]?.starts_per_hour, items.some(isRunning));
 
     const wanted = new Map(items.map((item) => [jobIdOf(jobFor(item)), item]));
-    await Promise.all([...wanted].map(([id, item]) => this.place(id, item)));
+    await Promise.all([...wanted].map(([id, item]) => this.place(id, item, repair)));
     for (const [id, state] of this.jobs) {
       if (wanted.has(id)) continue;
       if (state === 'parked') await this.queue.remove(id);
@@ -121,14 +122,14 @@ class LaneMirror {
     }
   }
 
-  private async place(jobId: string, item: WorkItem): Promise<void> {
+  private async place(jobId: string, item: WorkItem, repair: boolean): Promise<void> {
     const present = this.jobs.get(jobId);
     const wanted = isRunning(item) ? 'released' : 'parked';
     // A job that was released too early parks itself again when a worker reads the ledger.
     if (present === wanted || present === 'released') return;
     if (present === undefined || !(await this.release(jobId))) {
-      // Adding does nothing while a finished job has the same id.
-      await this.queue.remove(jobId);
+      // Adding does nothing while a finished job has the same id. That is rare, so a new job leaves it to a repair.
+      if (repair || present) await this.queue.remove(jobId);
       const name = `${item.project}: ${oneLine(item.objective.slice(0, 400), 80)}`;
       await this.queue.add(name, jobFor(item), { jobId, delay: wanted === 'parked' ? PARKED_MS : 0 });
     }

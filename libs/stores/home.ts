@@ -21,6 +21,8 @@ export function resolveHome(env: Environment) {
     events: at('events', env.FOUNDRY_EVENTS_DIR),
     traces: at('traces', env.FOUNDRY_TRACES_DIR),
     worktrees: at('worktrees', env.FOUNDRY_WORKTREES_DIR),
+    // Beside the worktrees, since their files move there and back by renaming.
+    worktreePools: `${at('worktrees', env.FOUNDRY_WORKTREES_DIR)}.pool`,
     preserved: at('preserved', env.FOUNDRY_PRESERVED_DIR),
     reconcile: at('reconcile', env.FOUNDRY_RECONCILE_DIR),
     campaigns: at('campaigns.json', env.FOUNDRY_CAMPAIGNS_PATH),
@@ -32,6 +34,7 @@ export function resolveHome(env: Environment) {
     retention: at('retention.json'),
     notifications: at('notifications.json'),
     spend: at('spend'),
+    eventIndex: at('event-index'),
     spanIndex: at('span-index'),
     emissions: at('emissions'),
     agentSessions: at('agent-sessions'),

@@ -14,8 +14,9 @@ import {
 import { parseAdapters, withAdapters } from '#domain/providers/registry';
 import { LANES, type Lane } from '#domain/work-items/work-item';
 import { replaceFile } from './files/atomic';
-import { cannotSave, persisting, readStore, readStoreBytes } from './files/json-store';
+import { cannotSave, parseStore, persisting, readStoreBytes } from './files/json-store';
 import { lockPathFor, withLock } from './files/lock';
+import { ParsedFile } from './files/parsed-file';
 import type { Home } from './home';
 import type { Logger } from './logger';
 import { pausedLanesIn } from './pacing/pauses';
@@ -31,20 +32,28 @@ function textOrNothing(path: string): string {
 /** The owner's settings. They are read at each use, so an edit needs no restart. */
 export class Settings {
   private readonly warnings = new Map<string, string>();
+  private readonly files;
 
   constructor(
     private readonly home: Home,
     private readonly logger: Logger,
     private readonly onChange: () => void,
-  ) {}
+  ) {
+    this.files = {
+      agents: new ParsedFile(home.agents, parseProviders),
+      adapters: new ParsedFile(home.adapters, (path, bytes) => (bytes ? parseAdapters(path, bytes) : [])),
+      limits: new ParsedFile(home.pacing, (path, bytes) =>
+        bytes ? parseLimits(path, bytes) : DEFAULT_LIMITS,
+      ),
+      prices: new ParsedFile(home.tokenRates, (path, bytes) => (bytes ? parsePriceBook(path, bytes) : {})),
+      pauses: new ParsedFile(home.pacingState, (path, bytes) =>
+        pausedLanesIn(path, parseStore(path, bytes, 1)),
+      ),
+    };
+  }
 
   providers(): Provider[] {
-    const { agents, adapters } = this.home;
-    const registry = readStoreBytes(adapters);
-    return withAdapters(
-      parseProviders(agents, readStoreBytes(agents)),
-      registry ? parseAdapters(adapters, registry) : [],
-    );
+    return withAdapters(this.files.agents.read(), this.files.adapters.read());
   }
 
   /** Writes the built-in providers into agents.json, where the owner can see and change them. */
@@ -62,7 +71,7 @@ export class Settings {
 
   limits(): PacingLimits {
     const path = this.home.pacing;
-    const limits = this.document(path, parseLimits, DEFAULT_LIMITS);
+    const limits = this.orElse(this.files.limits, DEFAULT_LIMITS);
     return this.warnings.has(path) ? { ...limits, ...salvageCaps(textOrNothing(path)) } : limits;
   }
 
@@ -82,26 +91,19 @@ export class Settings {
   }
 
   prices(): PriceBook {
-    return this.document(this.home.tokenRates, parsePriceBook, {});
+    return this.orElse(this.files.prices, {});
   }
 
   /** If the pauses cannot be read, nothing starts: the owner may have asked for exactly that. */
   pausedLanes(): Lane[] {
-    const path = this.home.pacingState;
-    return this.orElse(path, [...LANES], () => pausedLanesIn(path, readStore(path, 1)));
-  }
-
-  private document<T>(path: string, parse: (file: string, bytes: Uint8Array) => T, fallback: T): T {
-    return this.orElse(path, fallback, () => {
-      const bytes = readStoreBytes(path);
-      return bytes ? parse(path, bytes) : fallback;
-    });
+    return [...this.orElse(this.files.pauses, [...LANES])];
   }
 
   /** Warns once for each new problem, not on every read. */
-  private orElse<T>(file: string, fallback: T, read: () => T): T {
+  private orElse<T>(source: ParsedFile<T>, fallback: T): T {
+    const file = source.path;
     try {
-      const value = read();
+      const value = source.read();
       this.warnings.delete(file);
       return value;
     } catch (error) {

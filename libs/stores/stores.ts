@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { CampaignStore } from './campaigns/campaign-store';
 import { Emissions } from './events/emissions';
 import { EventLog } from './events/event-log';
+import { ItemIndex } from './events/item-index';
 import { EventedStore } from './files/evented-store';
 import type { Home } from './home';
 import type { Logger } from './logger';
@@ -25,6 +26,7 @@ export function openStores(home: Home, logger: Logger, onChange: (change: Change
   return {
     home,
     log,
+    itemIndex: new ItemIndex(home.eventIndex, log),
     emissions: new Emissions(home.emissions),
     ledger: new Ledger(home.ledger, log, logger, wakePacing),
     pauses: new EventedStore(home.pacingState, log, logger, wakePacing),

@@ -1,4 +1,6 @@
 import { DAY_MS } from '#domain/housekeeping/retention';
+import { lowDisk } from '#host/disk';
+import { prunePools } from '#host/worktrees/pool';
 import type { Lanes } from '#lanes/lanes';
 import { prune, retentionPolicy } from '#operations/housekeeping/prune';
 import type { ServiceContext } from '#operations/service';
@@ -6,6 +8,9 @@ import { rotateDaemonLog } from '#stores/housekeeping/daemon-log';
 
 export async function keepHouse(context: ServiceContext, lanes: Lanes): Promise<void> {
   await rotateDaemonLog(context.home);
+  await prunePools(context.home.worktreePools, {
+    all: lowDisk(context.home.worktrees, context.env) !== undefined,
+  });
   const policy = retentionPolicy(context);
   const { removed, failures } = await prune(context, policy);
   if (Object.values(removed).some(({ files }) => files > 0))

@@ -19,6 +19,7 @@ const REPAIR_EVERY_MS = 2000;
 /** It sets how soon a dead worker's runs are taken over. */
 const ROLL_CALL_EVERY_MS = 400;
 const NOTIFY_EVERY_MS = 1000;
+const INDEX_EVERY_MS = 10_000;
 
 /** Fires sentinels, runs pacing whenever the ledger changes, and keeps Redis in step with the files. */
 export async function startScheduler(context: ServiceContext): Promise<RunningService> {
@@ -91,6 +92,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     for (const webhook of courier.due())
       void duties.apart(`notifying ${webhook.name}`, () => courier.serve(webhook));
   });
+  void duties.repeat('index', INDEX_EVERY_MS, () => context.itemIndex.catchUp());
   void duties.repeat('housekeeping', HOUR_MS, () => keepHouse(context, lanes));
   return {
     // Every step of a pass is atomic or repeatable, so there is nothing to wait for.

@@ -129,6 +129,27 @@ test('open items are resumed with a note and closed, and a hold is lifted, in pl
   ).toEqual(['cancelled', 'landed']);
 });
 
+test('a campaign gets its missing owner', async () => {
+  const project = await TestProject.create(foundry, {
+    plan: verdict({ decision: 'done', reason: 'it is fine' }),
+  });
+  const definition = {
+    name: 'orphan',
+    project: project.name,
+    mission: 'Look',
+    done_evidence: [{ kind: 'review', statement: 'Fine' }],
+  };
+  await foundry.client.addCampaign({ definition_json: JSON.stringify(definition) });
+  await foundry.client.advanceCampaign({ name: 'orphan', operator_origin: 'test' });
+  const { page } = await signIn(browser, foundry);
+  await page.getByLabel('Its owner').fill('owner');
+  await page.getByRole('button', { name: 'Resume and advance' }).click();
+  await until(
+    'it completes',
+    async () => (await foundry.client.getCampaign({ name: 'orphan' })).campaign?.status === 'completed',
+  );
+});
+
 test("Bull Board's pause is pacing's, and the Queue holds, releases and stops", async () => {
   const project = await TestProject.create(foundry, { execute: `${FIX}; pause work` });
   const { page, problems } = await signIn(browser, foundry);

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
@@ -42,7 +42,14 @@ test(
   'installed from the `npm pack` tarball, foundry lands a task',
   async () => {
     const folder = scratchFolder();
-    await shell(`npm pack --pack-destination "${folder}"`, inCheckout(''));
+    // Packing builds again, which would take dist/ away from the tests that run meanwhile.
+    const copy = scratchFolder();
+    await shell(
+      `git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -x -C "${copy}"`,
+      inCheckout(''),
+    );
+    symlinkSync(inCheckout('node_modules'), join(copy, 'node_modules'));
+    await shell(`npm pack --pack-destination "${folder}"`, copy);
     expect(readdirSync(folder)).toHaveLength(1);
     await expectInstallToLand(readmeCommand(/npm install -g \.\/foundry-\*\.tgz/), folder);
   },

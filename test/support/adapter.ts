@@ -16,11 +16,15 @@ interface Seen {
 
 /** A real program that speaks the JSONL protocol, and does what its script says. */
 export class TestAdapter {
-  readonly folder = scratchFolder();
-  readonly command = ['node', inCheckout('test/support/scripted-adapter.mjs'), this.folder];
+  readonly command: string[];
   private steps: Record<string, object> = {};
 
-  constructor(steps: Record<string, object> = {}) {
+  constructor(
+    steps: Record<string, object> = {},
+    readonly folder = scratchFolder(),
+  ) {
+    writeFiles(folder, { 'adapter.mjs': readFileSync(inCheckout('test/support/scripted-adapter.mjs')) });
+    this.command = ['node', join(folder, 'adapter.mjs'), folder];
     this.script(steps);
   }
 

@@ -12,6 +12,8 @@ import { until } from './wait';
 
 interface Options {
   env?: Record<string, string>;
+  /** An empty folder to work in, instead of a temporary one. */
+  folder?: string;
   /** Another `foundry` than this checkout's. */
   program?: string;
   /** For tests of the private Redis itself, whatever FOUNDRY_TEST_REDIS says. */
@@ -34,7 +36,7 @@ export class TestFoundry {
   private constructor(
     readonly folder: string,
     readonly env: Record<string, string>,
-    private readonly program: string,
+    readonly program: string,
   ) {
     this.home = env.FOUNDRY_HOME ?? '';
     this.channel = createChannel(env.FOUNDRY_DAEMON_ADDR ?? '', undefined, {
@@ -47,11 +49,11 @@ export class TestFoundry {
     env,
     program = inCheckout('bin/foundry'),
     privateRedis,
+    folder = scratchFolder(),
   }: Options = {}): Promise<TestFoundry> {
-    const folder = scratchFolder();
     const address = `127.0.0.1:${await freePort()}`;
     const inContainer = process.env.FOUNDRY_TEST_REDIS === 'container' && !privateRedis;
-    mkdirSync(join(folder, 'user'));
+    mkdirSync(join(folder, 'user'), { recursive: true });
     const foundry = new TestFoundry(
       folder,
       {

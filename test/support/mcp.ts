@@ -1,7 +1,7 @@
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import type { TestFoundry } from './foundry';
-import { inCheckout } from './processes';
+
 import { atEnd } from './scratch';
 
 /** The MCP SDK's own client, with a real `foundry mcp` behind it. It is closed when the test file ends. */
@@ -19,7 +19,7 @@ export class TestMcp {
   ): Promise<TestMcp> {
     const transport = new StdioClientTransport({
       command: process.execPath,
-      args: [inCheckout('bin/foundry'), 'mcp', '--project', project, ...args],
+      args: [foundry.program, 'mcp', '--project', project, ...args],
       env: { ...foundry.env, ...env },
       cwd: foundry.folder,
     });

@@ -31,14 +31,25 @@ export function ContinueForm({ campaign }: { campaign: CampaignDetail }) {
   async function act(field: Fields) {
     const words = answerIn(field);
     if (field('action') === 'cancel') {
-      if (field('words') === '')
-        throw new Error('Write why you cancel it first. A cancelled campaign cannot be resumed.');
-      await call('cancelCampaign', { name, reason: field('words') });
+      const reason = window
+        .prompt(`Cancel ${name} for good? It cannot be resumed. Give your reason:`)
+        ?.trim();
+      if (!reason) return `${name} was not cancelled.`;
+      await call('cancelCampaign', { name, reason });
       return `Cancelled ${name}.`;
     }
     if (words === '' && open_escalation?.question) throw new Error('Choose or write your decision first.');
     const raise = Object.fromEntries(budgets.map((budget) => [budget.name, Number(field(budget.name))]));
-    if (words !== '')
+    if (field('owner')) {
+      const definition_json = JSON.stringify({
+        ...JSON.parse(campaign.definition_json),
+        authorized_by: field('owner'),
+      });
+      await call('reviseCampaign', { name, definition_json, reason: 'its owner was named in the dashboard' });
+    }
+    // An earlier try may have recorded the decision, and then failed to resume.
+    const isRecorded = status === 'paused' && campaign.owner_decisions.at(-1)?.decision === words;
+    if (words !== '' && !isRecorded)
       await call('decideCampaign', { name, decision: words, ...(status === 'escalated' && raise) });
     if (words === '' || status === 'paused') await call('resumeCampaign', { name, ...raise });
     await call('advanceCampaign', { name, operator_origin: ORIGIN });
@@ -51,6 +62,12 @@ export function ContinueForm({ campaign }: { campaign: CampaignDetail }) {
         label="Your decision, which binds every later cycle"
       />
       <div className="actions">
+        {!campaign.authorized_by && (
+          <label>
+            Its owner
+            <input name="owner" required />
+          </label>
+        )}
         {budgets.map((budget) => (
           <label key={budget.name}>
             {budget.label}

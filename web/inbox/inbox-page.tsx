@@ -12,27 +12,21 @@ import { Badge, costOf, Sentence, When } from '../parts/text';
 import { SpendMeters } from '../spend/spend-meters';
 import { OpenItemCard } from '../work-items/open-item';
 import { Landed, useLanded } from './landed';
+import { useVisit } from './last-visit';
 
 const PAGE_SIZE = 20;
 
-async function whatWaits(page_size: number) {
-  const open = ['needs_decision', 'failed', 'preserved'].map((state) =>
-    call('listWorkItems', { state, page_size }),
-  );
-  const [{ campaigns }, ...pages] = await Promise.all([call('listCampaigns', {}), ...open]);
-  const escalated = campaigns.filter(({ status }) => status === 'escalated');
-  // An escalation already asks its cycle's question, and the answer carries that cycle on.
-  const items = pages
-    .flatMap((page) => page.items)
-    .filter(
-      ({ state, source }) =>
-        !(
-          state === 'needs_decision' &&
-          source?.cycle !== undefined &&
-          escalated.some(({ name }) => name === source.ref)
-        ),
-    );
-  return { escalated, items, more: pages.some((page) => page.next_page_token !== '') };
+async function whatWaits(limit: number) {
+  const [{ campaigns }, { items, total }] = await Promise.all([
+    call('listCampaigns', {}),
+    call('listInbox', { limit }),
+  ]);
+  return {
+    escalated: campaigns.filter(({ status }) => status === 'escalated'),
+    items,
+    total,
+    more: total > items.length,
+  };
 }
 
 function HoldCard({ hold: { provider, kind, message, until } }: { hold: ProviderHold }) {
@@ -71,17 +65,16 @@ export function InboxPage() {
     queryFn: () => whatWaits(pageSize),
     placeholderData: keepPreviousData,
   });
+  useVisit();
   const pacingQuery = useCall('getPacing', {});
   const pacing = pacingQuery.data?.pacing;
   const landed = useLanded().data;
   const holds = pacing?.provider_holds ?? [];
-  const count = (waiting.data?.escalated.length ?? 0) + (waiting.data?.items.length ?? 0) + holds.length;
+  const count = (waiting.data?.escalated.length ?? 0) + (waiting.data?.total ?? 0) + holds.length;
   const summary = waiting.data &&
     pacing &&
     landed && [
-      count === 0
-        ? 'Nothing needs you.'
-        : `${waiting.data.more ? 'Over ' : ''}${plural(count, 'thing')} ${count === 1 ? 'needs' : 'need'} you.`,
+      count === 0 ? 'Nothing needs you.' : `${plural(count, 'thing')} ${count === 1 ? 'needs' : 'need'} you.`,
       `${landed.more ? 'Over ' : ''}${plural(landed.items.length, 'commit')} landed.`,
       pacing.spent_today && `Today: ${costOf(pacing.spent_today)}.`,
     ];

@@ -1,3 +1,4 @@
+import { useEffect } from 'react';
 import { signal } from '../api/signal';
 
 /** A shorter absence is part of the same visit. */
@@ -20,6 +21,13 @@ function notePresence(): void {
   if (!lastActive || Date.now() - lastActive > 1000) localStorage.setItem('last-active', String(Date.now()));
 }
 
-if (!document.hidden) notePresence();
-for (const sign of ['pointermove', 'pointerdown', 'keydown', 'focus'])
-  window.addEventListener(sign, notePresence);
+/** Only time spent in the Inbox counts, since no other page shows what has landed. */
+export function useVisit(): void {
+  useEffect(() => {
+    const left = new AbortController();
+    if (!document.hidden) notePresence();
+    for (const sign of ['pointermove', 'pointerdown', 'keydown', 'focus'])
+      window.addEventListener(sign, notePresence, { signal: left.signal });
+    return () => left.abort();
+  }, []);
+}

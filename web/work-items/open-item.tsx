@@ -4,12 +4,14 @@ import { call, ORIGIN } from '../api/calls';
 import { ActionForm, AnswerFields, answerIn, type Fields } from '../parts/controls';
 import { Bullets, Meta } from '../parts/layout';
 import { Badge, CampaignLink, costOf, OuterLink, Sentence, When } from '../parts/text';
+import { AppraisalForm } from './appraisal';
 import { ItemButtons } from './item-buttons';
 import { ItemLink, titleOf } from './item-link';
 
 /** Resumes an open item with a note, or closes it. */
 export function OpenItemForm({ item }: { item: WorkItem }) {
-  const mayResume = item.actions.includes('resume');
+  const mayResume =
+    item.actions.includes('resume') && (item.kind !== 'workflow' || Boolean(item.preservation_ref));
   async function act(field: Fields) {
     const request = { id: item.id, operator_origin: ORIGIN };
     const note = answerIn(field);
@@ -22,6 +24,7 @@ export function OpenItemForm({ item }: { item: WorkItem }) {
     await call('resumeWorkItem', { ...request, note: note || (item.preservation_ref ? '' : 'Try again.') });
     return `Queued again: ${titleOf(item)}`;
   }
+  if (item.failure_kind === 'human_appraisal') return <AppraisalForm item={item} />;
   return (
     <ActionForm act={act}>
       <AnswerFields choices={item.options} label={mayResume ? 'A note for the agent' : 'Why you close it'} />

@@ -96,7 +96,7 @@ export function costOf(usage: Usage, reportedUsd: number | undefined, prices: Pr
 }
 
 /** A total is only as sure as its least sure part. */
-export function totalCost(costs: readonly Cost[]): Cost {
+function totalCost(costs: readonly Cost[]): Cost {
   const known = costs.flatMap(({ usd }) => usd ?? []);
   if (known.length === 0) return { basis: 'unmeasured' };
   const has = (basis: CostBasis) => costs.some((cost) => cost.basis === basis);

@@ -3,7 +3,7 @@ import { lineEndingOf, splice } from './settings-format';
 
 // jsonc-parser's own edits reformat the neighbouring lines and drop their comments. These two undo each other.
 
-export const endOf = (node: Node) => node.offset + node.length;
+const endOf = (node: Node) => node.offset + node.length;
 
 function tokensIn(text: string, start: number, end: number): { text: string; offset: number }[] {
   const scanner = createScanner(text);

@@ -21,7 +21,8 @@ export function textOfFile(file: string, bytes: Uint8Array): string {
 export function parseYaml<T>(file: string, text: string, schema: Schema, firstLine = 1): Parsed<T> {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false });
-  const atOffset = (offset: number) => `${file}, line ${firstLine + lineCounter.linePos(offset).line - 1}`;
+  const atOffset = (offset: number) =>
+    `${file}, line ${firstLine + lineCounter.linePos(Math.min(offset, Math.max(0, text.length - 1))).line - 1}`;
   const [error] = document.errors;
   if (error) throw invalid(`${atOffset(error.pos[0])}: not valid YAML (${error.message}); correct that line`);
   const at: Place = (field = '') => atOffset(offsetOf(document, field.split(/[.[\]]+/).filter(Boolean)));
@@ -64,7 +65,8 @@ export function parseFrontmatter<T>(
   const closing = lines.findIndex((line, index) => index > opening && isFence(line));
   if (closing === -1)
     throw invalid(`${file}, line ${opening + 1}: the frontmatter never ends; close it with a line of ---`);
-  const parsed = parseYaml<T>(file, lines.slice(opening + 1, closing).join('\n'), schema, opening + 2);
+  const yaml = lines.slice(opening + 1, closing).map((line) => `${line}\n`);
+  const parsed = parseYaml<T>(file, yaml.join(''), schema, opening + 2);
   return { ...parsed, body: lines.slice(closing + 1).join('\n'), bodyLine: closing + 2 };
 }
 

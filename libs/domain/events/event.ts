@@ -59,12 +59,13 @@ export const isWorkflowRoot = <T extends { event_type: string }>(
 ): event is T & { event_type: RootType } => ROOT_TYPES.some((type) => type === event.event_type);
 
 export function newRootEvent(draft: EventDraft & { project: string }, now: number): FoundryEvent {
+  const at = timestamp(now);
   return {
     id: newEventId(),
     event_type: draft.event_type,
     project: draft.project,
-    occurred_at: timestamp(now),
-    recorded_at: timestamp(now),
+    occurred_at: at,
+    recorded_at: at,
     throttle: draft.throttle ?? 'full',
     trace_id: draft.trace_id ?? newTraceId(),
     span_id: draft.span_id ?? newSpanId(),
@@ -88,7 +89,9 @@ export function stampEvent(
     : trigger;
   return newRootEvent(
     {
-      ...draft,
+      // Spreading the draft would cost more than all the rest.
+      event_type: draft.event_type,
+      payload: draft.payload,
       project: draft.project ?? trigger.project,
       throttle: trigger.throttle,
       trace_id: draft.trace_id ?? trigger.trace_id,

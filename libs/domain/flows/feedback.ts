@@ -1,4 +1,5 @@
 import { invalid, precondition } from '../errors';
+import type { Rulings } from './request';
 import { baseOf, type Stage } from './stages';
 
 export const FEEDBACK_STATES = [
@@ -104,4 +105,17 @@ export function moveFeedback(
     to === 'rejected' || to === 'wont-fix' || to === 'deadlocked' || stateOf(item) === 'deadlocked';
   if (needsReason && reason === undefined) throw invalid(`marking ${item.id} ${to} needs a reason; give one`);
   return { ...item, history: [{ state: to, ...actor, ...(reason && { reason }) }, ...item.history] };
+}
+
+/** Whether a person's rulings name only open feedback, and leave no deadlock unanswered. */
+export function answersAll(rulings: Rulings | undefined, feedback: readonly FeedbackItem[]): boolean {
+  const { settled = [], approve } = rulings ?? {};
+  const known = settled.every(({ id }) => feedback.some((item) => item.id === id && isUnresolved(item)));
+  return (
+    rulings !== undefined &&
+    known &&
+    feedback.every(
+      (item) => stateOf(item) !== 'deadlocked' || approve || settled.some(({ id }) => id === item.id),
+    )
+  );
 }

@@ -51,7 +51,7 @@ function graphSection({ config, cycle }: Briefing): string {
 }
 
 /** What forge or an appraiser needs to know, whoever runs it. */
-export function briefingText(briefing: Briefing): string {
+function briefingText(briefing: Briefing): string {
   const { config, cycle, stage, goal, files, feedback } = briefing;
   const type = config.artefactTypes.get(cycle.outputType);
   const forging = baseOf(stage) === 'forge';

@@ -42,6 +42,7 @@ const PROJECT_SCHEMA: Schema = {
     checks: CHECKS,
     setup: listOf(COMMAND),
     copy: listOf(NONBLANK),
+    cache: listOf(NONBLANK),
     commit_template: { type: 'string', maxLength: 2000 },
     repairs: { type: 'integer', minimum: 0, maximum: 20 },
   },
@@ -58,6 +59,7 @@ interface ProjectFile {
   setup?: Command[];
   repairs?: number;
   copy?: string[];
+  cache?: string[];
   commit_template?: string;
 }
 
@@ -93,18 +95,21 @@ export function resolveGateConfig(
     setup: own.setup ?? registered.setup ?? [],
     repairs: own.repairs ?? DEFAULT_REPAIRS,
     ...(copy.length > 0 && { copy }),
+    ...(own.cache && { cache: copyPaths(PROJECT_FILE, own.cache, 'cache') }),
     ...(own.commit_template !== undefined && { commit_template: checkedTemplate(own.commit_template) }),
   };
 }
 
-/** The paths of `copy` as git spells them. */
-export function copyPaths(source: string, given: readonly string[]): string[] {
+/** The paths of `copy`, or of `cache`, as git spells them. */
+export function copyPaths(source: string, given: readonly string[], key = 'copy'): string[] {
   const paths = given.map((text) => {
     const path = gitSpelling(text);
     if (leavesFolder(path) || path.startsWith('~/'))
-      throw invalid(`${source}: "${text}" in copy leaves the repository; use a path inside it`);
+      throw invalid(`${source}: "${text}" in ${key} leaves the repository; use a path inside it`);
     if (path === '.' || /(^|\/)\.git(\/|$)|\0/i.test(path))
-      throw invalid(`${source}: "${text}" cannot be copied; name an ignored file or folder`);
+      throw invalid(
+        `${source}: "${text}" cannot be ${key === 'copy' ? 'copied' : 'cached'}; name an ignored file or folder`,
+      );
     return path;
   });
   return [...new Set(paths)];

@@ -32,6 +32,8 @@ export interface GateConfig {
   repairs: number;
   /** Ignored files that a worktree gets from the owner's checkout. */
   copy?: string[];
+  /** Ignored folders that one task's worktree may pass on to the next. */
+  cache?: string[];
   commit_template?: string;
 }
 

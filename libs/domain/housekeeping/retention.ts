@@ -50,7 +50,7 @@ export const keptWorktreeOf = ({ disposition }: WorkItem) =>
   disposition?.worktree_removed ? undefined : disposition?.worktree;
 
 /** Whether it stands, or may come to stand, for work that is not on trunk. */
-export function isProtected(item: WorkItem): boolean {
+function isProtected(item: WorkItem): boolean {
   if (item.state !== 'cancelled') return item.state !== 'landed';
   const { preservation_ref, task_branch, bundle } = item.disposition ?? {};
   return Boolean(preservation_ref || task_branch || bundle || keptWorktreeOf(item));

@@ -16,7 +16,7 @@ export type Proposal = Pick<
   | 'source_session_id'
 >;
 
-export const fingerprintOf = (key: string, { finding_class, category, statement }: Proposal) =>
+const fingerprintOf = (key: string, { finding_class, category, statement }: Proposal) =>
   sha256([key, finding_class, gistOf(category), gistOf(statement)].join('|')).slice(0, 16);
 
 const isActive = ({ status }: Finding) => status === 'proposed' || status === 'confirmed';

@@ -5,7 +5,7 @@ import type { OpenLoop } from './records';
 import { likenessOfText } from './shelves';
 import { type Draft, existing } from './view';
 
-export const UNASSIGNED = 'unassigned';
+const UNASSIGNED = 'unassigned';
 
 /** Nothing, if a loop with this very text is open. */
 export function addLoop(

@@ -87,7 +87,7 @@ function withoutCard(text: string): string {
 const NOT_PUBLIC =
   /^(?:0|10|127|22[4-9]|2[3-5]\d|169\.254|192\.168|172\.(?:1[6-9]|2\d|3[01])|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7])|198\.1[89]|192\.0\.[02]|192\.88\.99|198\.51\.100|203\.0\.113)\./;
 
-export const isPublicIpv4 = (address: string) =>
+const isPublicIpv4 = (address: string) =>
   address.split('.').every((part) => /^(0|[1-9]\d*)$/.test(part) && Number(part) <= 255) &&
   !NOT_PUBLIC.test(address);
 

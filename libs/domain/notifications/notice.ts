@@ -1,6 +1,7 @@
 import type { FoundryEvent } from '../events/event';
 import { listAt, numberAt, textAt, valueAt } from '../json';
 import { oneLine, shortCommit } from '../text';
+import { isLandedThrough } from '../work-items/reconciliation';
 
 export const NOTICE_KINDS = ['escalation', 'decision', 'failure', 'completion', 'hold'] as const;
 export type NoticeKind = (typeof NOTICE_KINDS)[number];
@@ -28,8 +29,7 @@ function ofSettlement(project: string, payload: unknown): Told | undefined {
   const about = (words: string) => `${project}: ${words} ${oneLine(objective.slice(0, 1000), 120)}`;
   const disposition = valueAt(payload, 'disposition');
   const commit = textAt(disposition, 'landed_commit');
-  // One that had a verdict of its own and kept its work is settled by another's commit, which has been told of.
-  const isOwn = !valueAt(disposition, 'preservation_ref') || valueAt(disposition, 'delivery');
+  const isOwn = !isLandedThrough(payload);
   if (state === 'landed')
     return commit && isOwn
       ? { type: 'completion', title: about('landed'), detail: `as ${shortCommit(commit)}` }

@@ -1,3 +1,4 @@
+import { proseLines } from '../documents/frontmatter';
 import { parseDocument } from '../documents/json-document';
 import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
@@ -16,7 +17,7 @@ export interface ListedItem {
 
 /** The `- [ID] text` items under a second-level heading. Indented lines continue an item, and fenced ones are examples. */
 function itemsUnder(file: string, heading: string, markdown: string, noun: string): ListedItem[] {
-  const lines = markdown.replace(/^ *(```|~~~)[\s\S]*?^ *\1.*$/gm, '').split('\n');
+  const lines = proseLines(markdown).flatMap(({ text, quoted }) => (quoted ? [] : text));
   const start = lines.findIndex(
     (line) =>
       line.replace(/^##\s+|[\s#:]+$/g, '').toLowerCase() === heading.toLowerCase() && line.startsWith('##'),

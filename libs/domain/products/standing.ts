@@ -45,7 +45,7 @@ export function basisOf(
   return hashOf([documents.map((path) => revisions[path] ?? null), stage === 'verify' ? code : null]);
 }
 
-export const pendingTasks = ({ product, tasks }: ProductFacts) =>
+const pendingTasks = ({ product, tasks }: ProductFacts) =>
   tasks.filter((task) => !product.build?.done[taskKey(task)]);
 
 function isMade(stage: StageId, facts: ProductFacts): boolean {

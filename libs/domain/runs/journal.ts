@@ -31,6 +31,8 @@ export type JournalEntry =
   | { type: 'survived' | 'released' }
   | { type: 'block_started'; position: number; start: BlockStart }
   | { type: 'step'; key: string; value: unknown }
+  /** Entries that share one line, and so are all on disk or none. */
+  | { type: 'batch'; entries: JournalEntry[] }
   | { type: 'block_completed'; position: number; execution: BlockExecution; at: string };
 
 /** One line of a run's journal. Its events reach the log only after the line is on disk. */
@@ -56,6 +58,7 @@ export class RunHistory {
     this.countCrashes(record);
     if (record.type === 'claim') this.epoch = record.epoch;
     else if (record.type === 'block_started') this.started[record.position] = record.start;
+    else if (record.type === 'batch') for (const entry of record.entries) this.apply(entry);
     else if (record.type === 'step') this.steps.set(record.key, record.value);
     else if (record.type === 'block_completed') this.completed[record.position] = record;
     if (!record.outbox) return;

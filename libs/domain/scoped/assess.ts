@@ -32,7 +32,7 @@ export interface Assessment extends ScopeAssessment {
   interrupted: boolean;
 }
 
-export function taskStates({ task_records }: ScopedRun, scope: Scope | undefined): TaskState[] {
+function taskStates({ task_records }: ScopedRun, scope: Scope | undefined): TaskState[] {
   const recordOf = (id: string) =>
     task_records.findLast(
       ({ task_id, scope_revision }) => task_id === id && scope_revision === scope?.revision,
@@ -91,7 +91,7 @@ export function statusBlockers({ id, status }: ScopedRun, interrupted: boolean):
     : [];
 }
 
-export function taskBlockers(tasks: readonly TaskState[]): string[] {
+function taskBlockers(tasks: readonly TaskState[]): string[] {
   const pending = tasks.filter(({ status }) => status === 'pending').map(({ id }) => id);
   return pending.length > 0
     ? [

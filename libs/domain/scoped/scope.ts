@@ -48,7 +48,7 @@ export interface ScopeAssessment {
   faults: string[];
 }
 
-export const isContracted = ({ run, enrollment }: ScopeFacts) =>
+const isContracted = ({ run, enrollment }: ScopeFacts) =>
   run.contract !== undefined || run.enrollment_sha256 !== undefined || enrollment.status !== 'missing';
 
 const problemsOf = (...loaded: Loaded<unknown>[]) =>
@@ -148,7 +148,7 @@ export function approvalBlockers({ scope, faults }: ScopeAssessment): string[] {
   ];
 }
 
-export const unapproved = (state: ApprovalState | 'not_recorded') =>
+const unapproved = (state: ApprovalState | 'not_recorded') =>
   `the scope's approval is ${state}; its owner must run \`foundry work review\`, and approve that revision in a terminal`;
 
 /** Why nothing may be built or checked. */

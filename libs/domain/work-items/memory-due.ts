@@ -7,7 +7,7 @@ const landedATask = ({ state, kind, disposition }: WorkItem) =>
   kind !== 'workflow' &&
   (kind !== 'maintenance' || disposition.verdict !== undefined);
 
-export const anythingDue = (due: MemoryDue): MemoryDue | undefined =>
+const anythingDue = (due: MemoryDue): MemoryDue | undefined =>
   due.defect || due.landing || due.claim ? due : undefined;
 
 /** What an item that has just settled owes memory, with any defect that it still owed. */

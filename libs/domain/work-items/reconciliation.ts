@@ -1,4 +1,5 @@
 import { awaitsMerge } from '../deliveries/delivery';
+import { textAt } from '../json';
 import { plural } from '../text';
 import { type ItemChange, settle } from './lifecycle';
 import { needsOwner } from './lineage';
@@ -42,9 +43,15 @@ export function supersede(item: WorkItem, commit: string, reason: string, now: n
   );
 }
 
+const THROUGH = 'landed through ';
+
+/** Whether a settlement's payload is of an item whose commit is a later item's. */
+export const isLandedThrough = (payload: unknown) =>
+  textAt(payload, 'reason')?.startsWith(`${THROUGH}wi_`) === true;
+
 /** The later item was reviewed anew, so it alone tells memory what landed and what is left. */
 export function landThrough(earlier: WorkItem, later: WorkItem, commit: string, now: number): ItemChange {
-  const change = supersede(earlier, commit, `landed through ${later.id} as ${commit}`, now);
+  const change = supersede(earlier, commit, `${THROUGH}${later.id} as ${commit}`, now);
   return { ...change, item: withoutDue(change.item, { landing: true }) };
 }
 

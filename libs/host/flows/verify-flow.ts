@@ -7,7 +7,7 @@ import type { Git } from '../git/git';
 import { attestBranch, diffHash, hashesAt } from './attest-branch';
 
 /** The outputs that a commit or tree does not hold as they were attested. */
-export async function alteredOutputs(git: Git, commit: string, attestation: unknown): Promise<string[]> {
+async function alteredOutputs(git: Git, commit: string, attestation: unknown): Promise<string[]> {
   const outputs = listAt(attestation, 'outputs').map(
     (output) => [textAt(output, 'path') ?? '', textAt(output, 'sha256')] as const,
   );

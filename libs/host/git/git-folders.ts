@@ -17,3 +17,13 @@ export function sharedGitFolder(checkout: string): string | undefined {
   if (own === undefined || !existsSync(join(own, 'commondir'))) return own;
   return resolve(own, readFileSync(join(own, 'commondir'), 'utf8').trim());
 }
+
+/** A branch's commit, if it is in a file of its own, which spares a git command. Nothing means that git must be asked. */
+export function looseRef(checkout: string, ref: string): string | undefined {
+  try {
+    const folder = /^refs\/(heads|remotes)\/(?!.*\.\.)/.test(ref) ? sharedGitFolder(checkout) : undefined;
+    return folder && /^([0-9a-f]{40}|[0-9a-f]{64})\n$/.exec(readFileSync(join(folder, ref), 'latin1'))?.[1];
+  } catch {
+    return undefined;
+  }
+}

@@ -6,6 +6,7 @@ import { sha256 } from '#domain/ids';
 import { withLock } from '#stores/files/lock';
 import { type Fence, within } from '../processes/fence';
 import { Git } from './git';
+import { sharedGitFolder } from './git-folders';
 
 /** A project's repository, as the place where worktrees, branches and bundles are made. */
 export class Repository {
@@ -21,7 +22,9 @@ export class Repository {
 
   /** Named after the shared git folder, so that two checkouts of one repository have one lock. */
   async lockPath(purpose: 'worktrees' | 'landing'): Promise<string> {
-    const common = await this.git.run(['rev-parse', '--path-format=absolute', '--git-common-dir']);
+    const common =
+      sharedGitFolder(this.git.folder) ??
+      (await this.git.run(['rev-parse', '--path-format=absolute', '--git-common-dir']));
     return join(this.locksFolder, `${purpose}-${sha256(realpathSync(common)).slice(0, 24)}.lock`);
   }
 

@@ -2,6 +2,8 @@ import { precondition } from '#domain/errors';
 import type { Trunk } from '#domain/registry/project';
 import { Git, GitError, gitComplaint } from './git';
 
+import { looseRef } from './git-folders';
+
 export const REMOTE = 'origin';
 const FETCH_TIMEOUT_MS = 120_000;
 
@@ -14,7 +16,7 @@ export const trunkRef = (trunk: Trunk) => (trunk.remote_only ? trackingRef(trunk
 /** Trunk as the checkout knows it, without asking the remote. */
 export async function localTip(trunk: Trunk): Promise<string> {
   const git = new Git(trunk.path);
-  const tip = await git.commitOf(trunkRef(trunk));
+  const tip = looseRef(trunk.path, trunkRef(trunk)) ?? (await git.commitOf(trunkRef(trunk)));
   if (tip !== undefined) return tip;
   await assertRepository(git);
   if (trunk.remote_only)

@@ -54,10 +54,7 @@ export async function emit(context: Context, emission: Emission): Promise<Emitte
 }
 
 /** Queues a workflow. Admitting the same root again returns the same item. */
-export async function admitRoot(
-  context: Context,
-  given: FoundryEvent,
-): Promise<Emitted & { item: WorkItem }> {
+async function admitRoot(context: Context, given: FoundryEvent): Promise<Emitted & { item: WorkItem }> {
   const loop = loopOf(given);
   if (loop === undefined) return queue(context, given, admissionOf(context, given));
   const project = findProject(context.registry.list(), given.project).name;

@@ -9,7 +9,7 @@ const POLL_EVERY_MS = 1000;
 /** Tails the log. It reads no faster than its consumer, so a slow one loses nothing and costs no memory. */
 export async function* watchEvents(
   { log, wakeups }: ServiceContext,
-  { from, project }: { from: LogOffsets; project?: string },
+  { from, project, types = [] }: { from: LogOffsets; project?: string; types?: readonly string[] },
   signal: AbortSignal,
 ): AsyncGenerator<LoggedEvent> {
   const doorbell = new Doorbell();
@@ -20,7 +20,9 @@ export async function* watchEvents(
     while (!signal.aborted) {
       for (const logged of log.read(cursor)) {
         cursor = logged.cursor;
-        if (project === undefined || logged.event.project === project) yield logged;
+        const { event } = logged;
+        if (types.length > 0 && !types.includes(event.event_type)) continue;
+        if (project === undefined || event.project === project) yield logged;
       }
       await doorbell.wait(POLL_EVERY_MS);
     }

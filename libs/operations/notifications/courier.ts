@@ -38,13 +38,14 @@ export class Courier {
 
   /** Gives the webhook as it was saved, if there may be more to do at once. */
   private async step(webhook: Webhook): Promise<Webhook | undefined> {
-    const { log, webhooks, logger } = this.context;
+    const { log, webhooks, logger, redact } = this.context;
     const from = JSON.stringify(webhook.cursor);
     const known = this.readAhead.get(webhook.secret);
     const ahead = known?.from === from ? known : { from, to: webhook.cursor, events: 0 };
     this.readAhead.set(webhook.secret, ahead);
     for (const { event, cursor } of log.read(ahead.to)) {
-      const notice = noticeOf(event);
+      // Redacted before any of it is cut short, since half a secret would not be recognised.
+      const notice = noticeOf(event) && noticeOf(JSON.parse(redact(JSON.stringify(event))));
       if (notice && isOneOf(webhook.events, notice.type)) {
         const claimed = { ...webhook, not_before: timestamp(Date.now() + CLAIM_MS) };
         if (!(await webhooks.swap(webhook, claimed))) return undefined;

@@ -35,15 +35,10 @@ export async function removeWebhook({ webhooks }: Context, name: string): Promis
   });
 }
 
-export function send({ env, redact }: Context, webhook: Webhook, notice: Notice) {
+export function send({ env }: Context, webhook: Webhook, notice: Notice) {
   const base = dashboardUrl(env);
-  const safe = {
-    ...notice,
-    title: redact(notice.title),
-    detail: redact(notice.detail),
-    choices: notice.choices.map(redact),
-  };
-  return post(webhook.url, requestFor(webhook, safe, base && base + pathOf(notice), Date.now()));
+
+  return post(webhook.url, requestFor(webhook, notice, base && base + pathOf(notice), Date.now()));
 }
 
 export async function testWebhook(context: Context, name: string): Promise<void> {

@@ -4,7 +4,7 @@ import { type PacingPlan, pace } from '#domain/pacing/pace';
 import { repositoryKeys } from '#domain/registry/project';
 import { hasNoJournal } from '#domain/work-items/admission';
 import { requeue, settle, start } from '#domain/work-items/lifecycle';
-import type { WorkItem } from '#domain/work-items/work-item';
+import { isStranded, isWaiting, type WorkItem } from '#domain/work-items/work-item';
 import { needsOf } from '#domain/workers/needs';
 import { lowDisk } from '#host/disk';
 import type { LedgerView } from '#stores/work-items/ledger-state';
@@ -56,7 +56,13 @@ function withProvider(context: Context, item: WorkItem): WorkItem {
 
 /** One pacing tick. Returns when the next one is due by the clock alone. */
 export async function grantSlots(context: Context): Promise<number | undefined> {
-  const preview = context.ledger.read((ledger) => planPacing(context, ledger, Date.now()));
+  const preview = context.ledger.read((ledger) => {
+    const items = ledger.unfinished();
+    return items.some((item) => isWaiting(item) || isStranded(item))
+      ? planPacing(context, ledger, Date.now(), items)
+      : undefined;
+  });
+  if (!preview) return undefined;
   if (preview.start.length + preview.strand.length + preview.revive.length === 0) return preview.wakeAt;
   // Planned again under the lock, since another scheduler may have granted the same slots.
   return context.ledger.update((ledger) => {

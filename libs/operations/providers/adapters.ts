@@ -26,7 +26,7 @@ export function adaptersOfProject(root: string): AdapterDefinition[] {
   return bytes ? parseAdapters(file, bytes) : [];
 }
 
-export const providersWith = ({ settings }: Context, adapters: readonly AdapterDefinition[]) =>
+const providersWith = ({ settings }: Context, adapters: readonly AdapterDefinition[]) =>
   withAdapters(settings.providers(), adapters);
 
 export const providerNamed = (context: Context, adapters: readonly AdapterDefinition[], name: string) =>

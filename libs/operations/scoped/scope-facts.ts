@@ -23,7 +23,7 @@ export function loadGates(root: string): Loaded<Gate[]> {
   }
 }
 
-export const loadRoles = (root: string): Loaded<Role[]> =>
+const loadRoles = (root: string): Loaded<Role[]> =>
   withFix(load(root, ROLES_FILE, parseRoles), 'run `foundry init --update`');
 
 export function rolesOf(root: string): Role[] {

@@ -1,7 +1,7 @@
+import { awaitingOwner } from '#domain/dashboard/inbox';
 import { invalid, notFound } from '#domain/errors';
 import { parseSource } from '#domain/events/emission';
 import type { FoundryEvent } from '#domain/events/event';
-import { textAt } from '#domain/json';
 import { BY_POSITION, keyIn, type PageRequest, pageOf } from '#domain/paging';
 import { choose } from '#domain/registry/registration';
 import { listSome } from '#domain/text';
@@ -56,6 +56,12 @@ export function listWorkItems(
   });
 }
 
+export const listInbox = ({ ledger, campaigns }: Context) =>
+  awaitingOwner(
+    ledger.read((view) => view.unfinished()),
+    campaigns.list(),
+  );
+
 export function itemIn(ledger: LedgerView, id: string): WorkItem {
   const item = ledger.get(id);
   if (!item) throw notFound(`there is no work item "${id}"; \`foundry queue\` lists them`);
@@ -82,15 +88,14 @@ export function findWorkItem(context: Context, given: string): WorkItem {
 }
 
 export function listWorkItemEvents(
-  { ledger, log }: Context,
+  { ledger, itemIndex }: Context,
   id: string,
   page: PageRequest,
 ): { events: FoundryEvent[]; next_page_token: string } {
   ledger.read((view) => itemIn(view, id));
-  const events = [...log.mentioning(id)]
-    .filter(
-      ({ event_type, payload }) => LIFECYCLE_EVENT.test(event_type) && textAt(payload, 'item_id') === id,
-    )
+  const events = itemIndex
+    .eventsOf(id)
+    .filter(({ event_type }) => LIFECYCLE_EVENT.test(event_type))
     .sort((a, b) => compareTimes(a.occurred_at, b.occurred_at));
   const { entries, next_page_token } = pageOf(events, page, BY_POSITION);
   return { events: entries, next_page_token };

@@ -2,10 +2,13 @@ import { join } from 'node:path';
 import { type FoundryEvent, type LogOffsets, monthOf, type Outbox } from '#domain/events/event';
 import { textAt, tryParseJson } from '#domain/json';
 import { namesIn, sizeOf } from '../files/atomic';
+import { GroupCommit } from '../files/group-commit';
 import { persisting } from '../files/json-store';
 import { appendLines, readLines } from '../files/lines';
 import { withLock } from '../files/lock';
 import type { Logger } from '../logger';
+
+const LEADING_ID = /^\{"id":"(\w+)"/;
 
 export interface LoggedEvent {
   event: FoundryEvent;
@@ -15,6 +18,7 @@ export interface LoggedEvent {
 
 /** The append-only record of every event, a file per month. */
 export class EventLog {
+  private readonly deliveries = new GroupCommit((outboxes: Outbox[]) => this.append(outboxes));
   constructor(
     private readonly folder: string,
     private readonly logger: Logger,
@@ -31,16 +35,22 @@ export class EventLog {
   }
 
   /** Logs each event once, however often and by however many processes the outbox is delivered. */
-  async deliver({ events, offsets }: Outbox): Promise<void> {
+  deliver(outbox: Outbox): Promise<void> {
+    return this.deliveries.join(outbox);
+  }
+
+  private async append(outboxes: readonly Outbox[]): Promise<void> {
+    const events = outboxes.flatMap((outbox) => outbox.events);
+    const months = new Set(outboxes.flatMap(({ offsets }) => Object.keys(offsets)));
     const appended = await persisting(
       (cause) =>
         `cannot write the event log in ${this.folder} (${cause}); check its permissions and free space`,
       () =>
         this.whileLocked(() =>
-          Object.entries(offsets).map(([month, offset]) =>
+          [...months].map((month) =>
             this.appendMissing(
               month,
-              offset,
+              outboxes.flatMap(({ offsets }) => offsets[month] ?? []),
               events.filter((event) => monthOf(event) === month),
             ),
           ),
@@ -78,11 +88,13 @@ export class EventLog {
 
   /** The events of any age whose line holds `id`. Other lines are not parsed, unless they look broken. */
   *mentioning(id: string): Generator<FoundryEvent> {
-    for (const month of this.months()) {
-      for (const { text, end } of readLines(this.pathOf(month), 0, { unterminated: true })) {
-        const event = text.includes(id) || !text.endsWith('}') ? this.parse(text, month, end) : undefined;
-        if (event) yield event;
-      }
+    for (const month of this.months()) yield* this.mentioningIn(month, id);
+  }
+
+  *mentioningIn(month: string, id: string, from = 0): Generator<FoundryEvent> {
+    for (const { text, end } of readLines(this.pathOf(month), from, { unterminated: true })) {
+      const event = text.includes(id) || !text.endsWith('}') ? this.parse(text, month, end) : undefined;
+      if (event) yield event;
     }
   }
 
@@ -93,12 +105,14 @@ export class EventLog {
     return undefined;
   }
 
-  private appendMissing(month: string, offset: number, events: FoundryEvent[]): boolean {
+  private appendMissing(month: string, offsets: readonly number[], events: FoundryEvent[]): boolean {
+    // The month may have been pruned, or restored to an earlier length, since an offset was noted.
+    const from = Math.max(...offsets) > this.sizeOf(month) ? 0 : Math.min(...offsets);
     const missing = new Map(events.map((event) => [event.id, event]));
-    // The month may have been pruned, or restored to an earlier length, since the offset was noted.
-    const from = offset > this.sizeOf(month) ? 0 : offset;
     for (const { text } of readLines(this.pathOf(month), from, { unterminated: true })) {
-      missing.delete(textAt(tryParseJson(text), 'id') ?? '');
+      // Only parsing tells that a line is whole, but its start can tell that it is another's.
+      const id = LEADING_ID.exec(text)?.[1];
+      if (id === undefined || missing.has(id)) missing.delete(textAt(tryParseJson(text), 'id') ?? '');
       if (missing.size === 0 && text !== '') break;
     }
     // With nothing missing this still ends a last line that was whole but for its newline.

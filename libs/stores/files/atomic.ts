@@ -1,6 +1,8 @@
 import {
   closeSync,
+  existsSync,
   fchmodSync,
+  fsync,
   fsyncSync,
   linkSync,
   mkdirSync,
@@ -14,8 +16,11 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
+import { promisify } from 'node:util';
 import { hasCode } from '#domain/errors';
 import { randomHex } from '#domain/ids';
+
+const fsyncAside = promisify(fsync);
 
 export function ifPresent<T>(read: () => T): T | undefined {
   try {
@@ -48,24 +53,49 @@ export function createFile(path: string, content: string | Uint8Array): boolean 
   }
 }
 
-function publish(path: string, content: string | Uint8Array, move: (from: string, to: string) => void): void {
-  makeFolder(dirname(path));
-  const temporary = `${path}.${randomHex(8)}.tmp`;
+/** As `replaceFile`, but the process goes on with other work while the disk catches up. */
+export async function replaceFileAside(path: string, content: string): Promise<void> {
+  const { temporary, fd } = writeBeside(path, content);
   try {
-    const fd = openSync(temporary, 'wx', 0o600);
+    await fsyncAside(fd).finally(() => closeSync(fd));
+    renameSync(temporary, path);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+  await syncFolderAside(dirname(path));
+}
+
+function publish(path: string, content: string | Uint8Array, move: (from: string, to: string) => void): void {
+  const { temporary, fd } = writeBeside(path, content);
+  try {
     try {
-      const mode = statSync(path, { throwIfNoEntry: false })?.mode;
-      if (mode !== undefined) fchmodSync(fd, mode);
-      writeFileSync(fd, content);
       fsyncSync(fd);
     } finally {
       closeSync(fd);
     }
     move(temporary, path);
   } finally {
-    rmSync(temporary, { force: true });
+    if (existsSync(temporary)) rmSync(temporary, { force: true });
   }
   syncFolder(dirname(path));
+}
+
+/** Leaves the temporary file open, for the caller to sync. */
+function writeBeside(path: string, content: string | Uint8Array) {
+  makeFolder(dirname(path));
+  const temporary = `${path}.${randomHex(8)}.tmp`;
+  const fd = openSync(temporary, 'wx', 0o600);
+  try {
+    const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+    if (mode !== undefined) fchmodSync(fd, mode);
+    writeFileSync(fd, content);
+    return { temporary, fd };
+  } catch (error) {
+    closeSync(fd);
+    rmSync(temporary, { force: true });
+    throw error;
+  }
 }
 
 /** A new folder is durable only once its parent has been synced. */
@@ -83,4 +113,9 @@ export function syncFolder(path: string): void {
   } finally {
     closeSync(fd);
   }
+}
+
+export async function syncFolderAside(path: string): Promise<void> {
+  const fd = openSync(path, 'r');
+  return fsyncAside(fd).finally(() => closeSync(fd));
 }

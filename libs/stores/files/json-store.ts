@@ -1,8 +1,11 @@
+import { isUtf8 } from 'node:buffer';
 import { decodeText } from '#domain/documents/decode';
 import { checkFormatVersion } from '#domain/documents/format-version';
 import { FoundryError, messageOf, precondition } from '#domain/errors';
 import { isObject, type JsonObject, numberAt } from '#domain/json';
 import { readIfPresent, replaceFile } from './atomic';
+
+const OPENING_BRACE = 0x7b;
 
 export const malformed = (path: string, problem: string) =>
   precondition(
@@ -24,7 +27,9 @@ export function readStoreBytes(path: string): Buffer | undefined {
 export function parseStore(path: string, bytes: Buffer | undefined, newestVersion: number): JsonObject {
   let value: unknown;
   try {
-    value = JSON.parse((bytes && decodeText(path, bytes).trim()) || '{}');
+    // What Foundry wrote itself needs none of the care that a person's file gets.
+    const isPlain = bytes?.[0] === OPENING_BRACE && bytes[1] !== 0 && isUtf8(bytes);
+    value = JSON.parse(isPlain ? bytes.toString() : (bytes && decodeText(path, bytes).trim()) || '{}');
   } catch (error) {
     throw malformed(path, messageOf(error));
   }

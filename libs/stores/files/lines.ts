@@ -1,6 +1,9 @@
-import { closeSync, fdatasyncSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { closeSync, fdatasync, fdatasyncSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { ifPresent, makeFolder, sizeOf, syncFolder } from './atomic';
+import { promisify } from 'node:util';
+import { ifPresent, makeFolder, sizeOf, syncFolder, syncFolderAside } from './atomic';
+
+const fdatasyncAside = promisify(fdatasync);
 
 const CHUNK_BYTES = 64 * 1024;
 const NEWLINE = 0x0a;
@@ -18,13 +21,17 @@ interface LineOptions {
   unterminated?: boolean;
 }
 
+/** Most reads are of a few new lines, and a buffer for each would keep the collector busy. */
+let spareBuffer: Buffer | undefined;
+
 /** Streams a file's lines from an offset. A missing file has none. */
 export function* readLines(path: string, from = 0, options: LineOptions = {}): Generator<Line> {
   const { maxLineBytes = 64 * 1024 * 1024, unterminated = false } = options;
   const fd = ifPresent(() => openSync(path, 'r'));
   if (fd === undefined) return;
+  const buffer = spareBuffer ?? Buffer.allocUnsafe(CHUNK_BYTES);
+  spareBuffer = undefined;
   try {
-    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     let parts: Buffer[] = [];
     let held = 0;
     let position = from;
@@ -52,6 +59,7 @@ export function* readLines(path: string, from = 0, options: LineOptions = {}): G
     }
     if (unterminated && held > 0) yield { text: Buffer.concat(parts).toString(), end: position };
   } finally {
+    spareBuffer = buffer;
     closeSync(fd);
   }
 }
@@ -73,6 +81,26 @@ export function readTail(path: string, maxBytes: number): string {
 
 /** Appends durably, under the caller's lock. A torn last line is ended first, so it spoils no other. */
 export function appendLines(path: string, lines: readonly string[]): void {
+  const { fd, isNew } = writeAtEnd(path, lines);
+  try {
+    fdatasyncSync(fd);
+    if (isNew) syncFolder(dirname(path));
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** The lines are written at once, and the process goes on with other work until they are durable. */
+export function appendLinesAside(path: string, lines: readonly string[]): Promise<unknown> {
+  const { fd, isNew } = writeAtEnd(path, lines);
+  return Promise.all([
+    fdatasyncAside(fd).finally(() => closeSync(fd)),
+    isNew && syncFolderAside(dirname(path)),
+  ]);
+}
+
+/** Leaves the file open, for the caller to sync. */
+function writeAtEnd(path: string, lines: readonly string[]) {
   makeFolder(dirname(path));
   const fd = openSync(path, 'a+', 0o600);
   try {
@@ -80,9 +108,9 @@ export function appendLines(path: string, lines: readonly string[]): void {
     const last = Buffer.of(NEWLINE);
     if (size > 0) readSync(fd, last, 0, 1, size - 1);
     writeFileSync(fd, (last[0] === NEWLINE ? '' : '\n') + lines.map((line) => `${line}\n`).join(''));
-    fdatasyncSync(fd);
-    if (size === 0) syncFolder(dirname(path));
-  } finally {
+    return { fd, isNew: size === 0 };
+  } catch (error) {
     closeSync(fd);
+    throw error;
   }
 }

@@ -1,11 +1,11 @@
 import { checkFormatVersion } from '#domain/documents/format-version';
-import type { FoundryEvent } from '#domain/events/event';
+import type { FoundryEvent, Outbox } from '#domain/events/event';
 import { numberAt, textAt, tryParseJson } from '#domain/json';
 import { type JournalEntry, type JournalRecord, RunHistory } from '#domain/runs/journal';
 import { timestamp } from '#domain/time';
 import type { EventLog } from '../events/event-log';
 import { sizeOf } from '../files/atomic';
-import { appendLines, readLines } from '../files/lines';
+import { appendLines, appendLinesAside, readLines } from '../files/lines';
 import { withLock } from '../files/lock';
 import type { RunFolder } from './run-folder';
 
@@ -16,6 +16,7 @@ export class Superseded extends Error {}
 export class RunJournal {
   readonly history: RunHistory;
   private offset = 0;
+  private unwritten: { entries: JournalEntry[]; events: FoundryEvent[] } = { entries: [], events: [] };
   claimedEpoch: number | undefined;
 
   constructor(
@@ -32,10 +33,16 @@ export class RunJournal {
     await this.locked(() => {
       if (!entitled()) throw new Superseded('the item has moved on');
       // Ending a line that lacks only its newline could bring a claim to light.
-      appendLines(this.folder.journal, []);
+      if (sizeOf(this.folder.journal) > 0) appendLines(this.folder.journal, []);
       this.catchUp();
       this.claimedEpoch = this.history.epoch + 1;
-      this.write({ type: 'claim', version: 1, epoch: this.claimedEpoch, worker, at: timestamp(Date.now()) });
+      return this.write({
+        type: 'claim',
+        version: 1,
+        epoch: this.claimedEpoch,
+        worker,
+        at: timestamp(Date.now()),
+      });
     });
     if (this.history.lastOutbox) await this.log.deliver(this.history.lastOutbox);
   }
@@ -47,17 +54,46 @@ export class RunJournal {
       throw new Superseded(`epoch ${this.history.epoch} took this run over`);
   }
 
+  /**
+   * Takes an entry into the history now, and onto the disk with the next `record` or `flush`. Only for what a successor
+   * can do again for nothing, since a crash before then loses it, events and all.
+   */
+  note(entry: JournalEntry, events: FoundryEvent[]): void {
+    this.history.apply({ ...entry, outbox: { events, offsets: {} } });
+    this.unwritten.entries.push(entry);
+    this.unwritten.events.push(...events);
+  }
+
+  async flush(): Promise<void> {
+    let outbox: Outbox | undefined;
+    if (this.unwritten.entries.length === 0) return;
+    await this.locked(() => {
+      this.assertOwner();
+      const { entries, events } = this.unwritten;
+      if (entries.length === 0) return;
+      outbox = this.log.outboxFor(events);
+      // The history has them already.
+      return this.write({ type: 'batch', entries, outbox }, () => {
+        this.offset = sizeOf(this.folder.journal);
+        this.unwritten = { entries: [], events: [] };
+      });
+    });
+    if (outbox) await this.log.deliver(outbox);
+  }
+
   async record(entry: JournalEntry, events: FoundryEvent[] = []): Promise<void> {
+    await this.flush();
     const outbox = events.length > 0 ? this.log.outboxFor(events) : undefined;
     await this.locked(() => {
       this.assertOwner();
-      this.write({ ...entry, outbox });
+      return this.write({ ...entry, outbox });
     });
     if (outbox) await this.log.deliver(outbox);
   }
 
   /** Reads what has been written since the last look, by this worker or another. */
   catchUp(): void {
+    if (sizeOf(this.folder.journal) === this.offset) return;
     for (const { text, end } of readLines(this.folder.journal, this.offset)) {
       const record = tryParseJson(text);
       checkFormatVersion(this.folder.journal, numberAt(record, 'version'), 1);
@@ -67,12 +103,13 @@ export class RunJournal {
     }
   }
 
-  private write(record: JournalRecord): void {
-    appendLines(this.folder.journal, [JSON.stringify(record)]);
-    this.catchUp();
+  private async write(record: JournalRecord, takeIn = () => this.catchUp()): Promise<void> {
+    const durable = appendLinesAside(this.folder.journal, [JSON.stringify(record)]);
+    takeIn();
+    await durable;
   }
 
-  private locked(action: () => void): Promise<void> {
+  private locked(action: () => Promise<void> | undefined): Promise<void> {
     return withLock(this.folder.lock, action);
   }
 }

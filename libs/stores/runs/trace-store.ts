@@ -5,9 +5,9 @@ import { slug } from '#domain/ids';
 import { spanIdsOf } from '#domain/runs/history';
 import type { Trace } from '#domain/runs/trace';
 import { timestamp } from '#domain/time';
-import { namesIn, replaceFile } from '../files/atomic';
-import { cannotSave, persisting, readStore, recordsOf, writeStore } from '../files/json-store';
-import { appendLines, readLines } from '../files/lines';
+import { namesIn, replaceFile, replaceFileAside } from '../files/atomic';
+import { cannotSave, persisting, readStore, recordsOf } from '../files/json-store';
+import { appendLinesAside, readLines } from '../files/lines';
 import type { Logger } from '../logger';
 
 const FORMAT_VERSION = 1;
@@ -27,9 +27,12 @@ export class TraceStore {
   save(rootEventId: string, trace: Trace, now: number): Promise<void> {
     const day = timestamp(now).slice(0, 10);
     const file = fileNameOf(rootEventId);
-    return persisting(cannotSave(join(this.folder, day, file)), () => {
-      appendLines(join(this.indexFolder, day), [[file, ...spanIdsOf(trace)].join('\t')]);
-      writeStore(join(this.folder, day, file), { version: FORMAT_VERSION, ...trace });
+    const path = join(this.folder, day, file);
+    return persisting(cannotSave(path), async () => {
+      await Promise.all([
+        appendLinesAside(join(this.indexFolder, day), [[file, ...spanIdsOf(trace)].join('\t')]),
+        replaceFileAside(path, `${JSON.stringify({ version: FORMAT_VERSION, ...trace })}\n`),
+      ]);
     });
   }
 

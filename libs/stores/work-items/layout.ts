@@ -3,7 +3,7 @@ import { isRunning, isTerminal, type WorkItem } from '#domain/work-items/work-it
 import type { SegmentRef, Segments } from './segments';
 
 /** The head keeps at least this many of the newest terminal items, and at most twice as many. */
-const KEPT_TERMINAL = 50;
+const KEPT_TERMINAL = 20;
 const MOST_BACKLOG_IN_HEAD = 100;
 const SEGMENT_SIZE = { history: 5000, backlog: 500 };
 const MERGE_FAN_IN = 10;

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Outbox } from '#domain/events/event';
 import { isObject, type JsonObject } from '#domain/json';
 import type { RecentStarts } from '#domain/pacing/pace';
@@ -6,6 +5,7 @@ import type { ProviderHolds } from '#domain/pacing/provider-holds';
 import type { WorkItem } from '#domain/work-items/work-item';
 import type { EventLog } from '../events/event-log';
 import { replaceFile } from '../files/atomic';
+import { GroupCommit } from '../files/group-commit';
 import {
   cannotSave,
   formatStore,
@@ -34,17 +34,18 @@ interface Head {
 }
 
 interface Update {
-  /** Runs the caller's change, and returns how to answer the caller once it is saved. */
-  run(draft: LedgerDraft): () => void;
-  reject(error: unknown): void;
+  /** Runs the caller's change. What it throws refuses that change alone. */
+  run(draft: LedgerDraft): void;
+  refusal?: { error: unknown };
 }
 
 /** The durable record of every work item. */
 export class Ledger {
   private readonly segments: Segments;
   private cached: Head | undefined;
-  private pending: Update[] = [];
-  private committing = false;
+  private readonly commits = new GroupCommit((updates: Update[]) =>
+    persisting(cannotSave(this.path), () => withLock(lockPathFor(this.path), () => this.commit(updates))),
+  );
 
   constructor(
     private readonly path: string,
@@ -69,15 +70,12 @@ export class Ledger {
   }
 
   /** Commits a change and its events together. Changes made at the same time share one write. */
-  update<T>(change: (draft: LedgerDraft) => T): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const run = (draft: LedgerDraft) => {
-        const result = change(draft);
-        return () => resolve(result);
-      };
-      this.pending.push({ run, reject });
-      if (!this.committing) void this.commitPending();
-    });
+  async update<T>(change: (draft: LedgerDraft) => T): Promise<T> {
+    const results: T[] = [];
+    const update: Update = { run: (draft) => void results.push(change(draft)) };
+    await this.commits.join(update);
+    if (update.refusal) throw update.refusal.error;
+    return results[0] as T;
   }
 
   /** The events of the last commit, which the log may or may not hold yet. */
@@ -90,43 +88,24 @@ export class Ledger {
     await this.deliver(this.load());
   }
 
-  private async commitPending(): Promise<void> {
-    this.committing = true;
-    while (this.pending.length > 0) {
-      await nextTurn();
-      const batch = this.pending.splice(0);
-      try {
-        const answers = await persisting(cannotSave(this.path), () =>
-          withLock(lockPathFor(this.path), () => this.commit(batch)),
-        );
-        for (const answer of answers) answer();
-      } catch (error) {
-        for (const { reject } of batch) reject(error);
-      }
-    }
-    this.committing = false;
-  }
-
-  private async commit(batch: readonly Update[]): Promise<(() => void)[]> {
+  private async commit(updates: readonly Update[]): Promise<void> {
     const head = this.load();
     let state = head.state;
-    const answers = batch.map(({ run, reject }) => {
+    for (const update of updates) {
       const draft = state.fork();
       try {
-        const answer = run(draft);
+        update.run(draft);
         state = draft;
-        return answer;
       } catch (error) {
-        return () => reject(error);
+        update.refusal = { error };
       }
-    });
-    if (!state.changed) return answers;
+    }
+    if (!state.changed) return;
     await this.deliver(head);
     const saved = this.save(head, state);
     // Still under the ledger's lock, so that the log has commits in their order.
     await this.deliver(saved);
     this.onCommit();
-    return answers;
   }
 
   private save(previous: Head, state: LedgerState): Head {

@@ -31,7 +31,7 @@ export function eventHandlers(context: ServiceContext) {
       call.sendHeader();
       for await (const { event, cursor } of watchEvents(
         context,
-        { from, project: request.project || undefined },
+        { from, project: request.project || undefined, types: request.event_types },
         call.signal,
       )) {
         yield {

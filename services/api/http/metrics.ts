@@ -4,6 +4,7 @@ import { totalSpend } from '#domain/agents/cost';
 import { payloadsOf } from '#domain/events/catalogue';
 import type { FoundryEvent, LogOffsets } from '#domain/events/event';
 import { textAt } from '#domain/json';
+import { isLandedThrough } from '#domain/work-items/reconciliation';
 import { isSettled, isTerminal, LANES, STATES } from '#domain/work-items/work-item';
 import { pacingStatus } from '#operations/pacing/controls';
 import type { ServiceContext } from '#operations/service';
@@ -15,6 +16,8 @@ const WAIT_BUCKETS = [0.1, 1, 10, 60, 300, 1800, 3600, 14_400, 86_400];
 export class Metrics {
   private readonly registry = new Registry();
   readonly contentType = this.registry.contentType;
+  /** When each item that has yet to start was submitted. */
+  private readonly submitted = new Map<string, number>();
   private reading: Promise<unknown> = Promise.resolve();
 
   private readonly named = (name: string, help: string, ...labelNames: string[]) => ({
@@ -82,15 +85,17 @@ export class Metrics {
     const [id = '', lane, state] = ['item_id', 'lane', 'state'].map((key) => textAt(event.payload, key));
     const { event_type, occurred_at } = event;
     if (event_type === 'work_item_taken_over') this.recoveries.inc();
-    else if (lane && state && ['work_item_settled', 'work_item_cancelled'].includes(event_type))
-      this.outcomes.inc({ lane, state });
-    else if (event_type === 'work_item_started') {
-      const item = this.context.ledger.read((ledger) => ledger.get(id));
-      if (item?.attempt === 1)
-        this.waits.observe(
-          { lane: item.lane },
-          Math.max(0, Date.parse(occurred_at) - Date.parse(item.submitted_at)) / 1000,
-        );
+    else if (event_type === 'work_item_submitted') this.submitted.set(id, Date.parse(occurred_at));
+    else if (lane && event_type === 'work_item_started') {
+      const since = this.submitted.get(id);
+      if (since) this.waits.observe({ lane }, Math.max(0, Date.parse(occurred_at) - since) / 1000);
+      this.submitted.delete(id);
+    } else if (lane && state && ['work_item_settled', 'work_item_cancelled'].includes(event_type)) {
+      const withoutCommit =
+        state === 'landed' &&
+        (isLandedThrough(event.payload) || !textAt(event.payload, 'disposition', 'landed_commit'));
+      this.outcomes.inc({ lane, state: withoutCommit ? 'done' : state });
+      this.submitted.delete(id);
     }
     // Any client can log an event of this type, so its payload may be anything.
     for (const ended of payloadsOf([event], 'agent_session_ended').filter((each) =>

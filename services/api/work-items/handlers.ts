@@ -11,7 +11,13 @@ import {
   resumeWorkItem,
   stopWorkItem,
 } from '#operations/work-items/owner-actions';
-import { findWorkItem, getWorkItem, listWorkItemEvents, listWorkItems } from '#operations/work-items/queries';
+import {
+  findWorkItem,
+  getWorkItem,
+  listInbox,
+  listWorkItemEvents,
+  listWorkItems,
+} from '#operations/work-items/queries';
 import type { Handlers } from '../handlers-type';
 
 /** The wire has the record's own field names, with its disposition flat. The encoder drops the rest. */
@@ -39,6 +45,10 @@ export function workItemHandlers(context: Context) {
         reason: textAt(event.payload, 'reason'),
       }));
       return { ...page, events };
+    },
+    async listInbox({ limit }) {
+      const items = listInbox(context);
+      return { items: items.slice(0, limit || undefined).map(toWire), total: items.length };
     },
     getWorkItem: async ({ id }) => answer(getWorkItem(context, id)),
     findWorkItem: async ({ id_prefix }) => answer(findWorkItem(context, id_prefix)),

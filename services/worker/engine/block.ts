@@ -93,7 +93,7 @@ export class BlockScope implements Supervision {
     if (journal.history.steps.has(key)) return journal.history.steps.get(key) as T;
     this.checkpoint();
     const value = await action();
-    await journal.record({ type: 'step', key, value }, this.stamp(announce?.(value) ?? []));
+    await this.run.record({ type: 'step', key, value }, this.stamp(announce?.(value) ?? []));
     return value;
   }
 

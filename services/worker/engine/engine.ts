@@ -34,6 +34,7 @@ export async function runChain(run: Run, blocks: readonly Block[]): Promise<void
       );
     }
   }
+  await run.journal.flush();
 }
 
 async function runBlock(run: Run, block: Block, trigger: FoundryEvent): Promise<BlockExecution> {
@@ -66,7 +67,7 @@ async function runBlock(run: Run, block: Block, trigger: FoundryEvent): Promise<
   };
   const { success, summary, duration_ms } = execution;
   const completed = marker('block_completed', start, trigger, { success, summary, duration_ms });
-  await run.journal.record({ type: 'block_completed', position, execution, at: timestamp(now) }, [
+  await run.record({ type: 'block_completed', position, execution, at: timestamp(now) }, [
     completed,
     ...emitted,
   ]);
@@ -80,9 +81,7 @@ async function recordStart(
   position: number,
 ): Promise<BlockStart> {
   const start = { block_name: block.name, span_id: newSpanId(), started_at: timestamp(Date.now()) };
-  await run.journal.record({ type: 'block_started', position, start }, [
-    marker('block_started', start, trigger, {}),
-  ]);
+  await run.record({ type: 'block_started', position, start }, [marker('block_started', start, trigger, {})]);
   return start;
 }
 

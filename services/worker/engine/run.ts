@@ -1,6 +1,7 @@
 import type { ProviderFault } from '#domain/agents/faults';
 import { type EventType, type Payloads, payloadsOf } from '#domain/events/catalogue';
 import type { FoundryEvent } from '#domain/events/event';
+import type { JournalEntry } from '#domain/runs/journal';
 import { isRunning, type WorkItem } from '#domain/work-items/work-item';
 import { endSessions } from '#host/processes/runner';
 import { Stopped } from '#host/processes/supervision';
@@ -45,6 +46,13 @@ export class Run {
     this.folder = runFolder(context.home, item.id);
     this.root = journal.history.root;
     this.fence = new RunFence(this.folder, journal);
+  }
+
+  /** A task's dry run changes nothing and costs nothing, so all its entries share one write. */
+  async record(entry: JournalEntry, events: FoundryEvent[]): Promise<void> {
+    if (this.root.event_type === 'execution_requested' && this.root.throttle === 'dry_run')
+      this.journal.note(entry, events);
+    else await this.journal.record(entry, events);
   }
 
   endProcesses(): Promise<void> {

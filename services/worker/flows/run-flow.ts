@@ -45,13 +45,16 @@ export const runFlow: Block = {
       },
     };
     const cycles = made.flow?.governance.cycles.map(({ cycle }) => cycle);
+    const upToDate = !cycles && verdict?.failure_kind === 'no_changes';
     return {
-      success: !verdict,
-      summary: verdict
-        ? explainVerdict(verdict)
-        : cycles
-          ? `done: ${listSome(cycles)}`
-          : 'the graph is refreshed',
+      success: !verdict || upToDate,
+      summary: upToDate
+        ? 'the graph is up to date'
+        : verdict
+          ? explainVerdict(verdict)
+          : cycles
+            ? `done: ${listSome(cycles)}`
+            : 'the graph is refreshed',
       events: verdict ? [completed, reviewed(run, verdict)] : [completed],
     };
   },

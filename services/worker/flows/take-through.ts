@@ -1,6 +1,6 @@
 import { invalid } from '#domain/errors';
-import { type FeedbackItem, isUnresolved, stateOf } from '#domain/flows/feedback';
-import type { FlowRun, Rulings } from '#domain/flows/request';
+import { answersAll, type FeedbackItem, isUnresolved, stateOf } from '#domain/flows/feedback';
+import type { FlowRun } from '#domain/flows/request';
 import { endingOf } from '#domain/flows/workfile';
 import { declared } from '#domain/graph/rows';
 import { type Judgement, runnerError } from '#domain/tasks/judgement';
@@ -94,18 +94,6 @@ async function nextCycle(
     if ((await lackingInputs(site, config, declared(config.cycles, 'cycle', id))).length === 0) return id;
   if (done.length === 0) throw invalid(`no cycle of ${flowId} has its inputs; commit a file that one needs`);
   return undefined;
-}
-
-function answersAll(rulings: Rulings | undefined, feedback: readonly FeedbackItem[]): boolean {
-  const { settled = [], approve } = rulings ?? {};
-  const known = settled.every(({ id }) => feedback.some((item) => item.id === id && isUnresolved(item)));
-  return (
-    rulings !== undefined &&
-    known &&
-    feedback.every(
-      (item) => stateOf(item) !== 'deadlocked' || approve || settled.some(({ id }) => id === item.id),
-    )
-  );
 }
 
 function question({ run }: BlockScope, cycle: string, open: readonly FeedbackItem[]): Judgement {

@@ -5,11 +5,12 @@ import { slug } from '#domain/ids';
 import { snapshotMessage } from '#domain/tasks/commit-message';
 import type { Remains } from '#domain/tasks/result';
 import type { TaskWork } from '#domain/tasks/work';
+import { lowDisk } from '#host/disk';
 import { withStrayCommits } from '#host/git/snapshot';
 import { keepSubmoduleWork } from '#host/git/submodule-work';
 import { interruptsRun } from '../engine/engine';
 import type { Run } from '../engine/run';
-import { repositoryOf, snapshotWork, taskWorktree, worktreePlace } from './workplace';
+import { poolOf, repositoryOf, snapshotWork, taskWorktree, worktreePlace } from './workplace';
 
 /** Puts the work on the task's branch and in a bundle. `worktree_removed: false` means that it must stay. */
 export async function preserve(run: Run): Promise<Remains> {
@@ -66,6 +67,7 @@ export async function clearAway(run: Run, kept: Remains): Promise<Remains> {
   const repository = repositoryOf(run);
   if (kept.worktree_removed !== false) {
     try {
+      if (!run.stopRequest && !lowDisk(path, run.context.env)) await poolOf(run).keep(taskWorktree(run));
       await repository.removeWorktree(path);
       if (kept.task_branch === undefined) await repository.deleteBranch(branch);
     } catch (error) {

@@ -9,7 +9,7 @@ import { pinCommitPolicy } from '#host/hooks/commit-policy';
 import type { Block } from '../engine/block';
 import type { Run } from '../engine/run';
 import { endedByError, reviewed } from './endings';
-import { makeBuildable, repositoryOf, taskWorktree, worktreePlace } from './workplace';
+import { makeBuildable, poolOf, repositoryOf, taskWorktree, worktreePlace } from './workplace';
 
 export const prepareWorktree: Block = {
   name: 'Prepare Worktree',
@@ -26,7 +26,7 @@ export const prepareWorktree: Block = {
       ledger.apply({ item: { ...item, disposition: { worktree: path, task_branch: branch } }, events: [] }),
     );
     await repositoryOf(run).addWorktree(path, trunk_commit);
-    await taskWorktree(run).withoutDownloads().checkOut(trunk_commit);
+    await poolOf(run).fill(taskWorktree(run).withoutDownloads(), trunk_commit);
     const payload: TaskWorktree = {
       worktree: path,
       task_branch: branch,

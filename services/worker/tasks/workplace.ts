@@ -12,6 +12,7 @@ import { snapshot } from '#host/git/snapshot';
 import { trunkRef } from '#host/git/trunk';
 import { Worktree } from '#host/git/worktree';
 import { pinnedHookBodies } from '#host/hooks/commit-policy';
+import { WorktreePool } from '#host/worktrees/pool';
 import { populate } from '#host/worktrees/populate';
 import type { BlockScope } from '../engine/block';
 import type { Run } from '../engine/run';
@@ -32,6 +33,11 @@ export function worktreePlace({ context, root }: Run): { path: string; branch: s
 export function taskWorktree(run: Run): Worktree {
   const { path, branch } = worktreePlace(run);
   return new Worktree(path, branch, run.fence);
+}
+
+export function poolOf(run: Run): WorktreePool {
+  const { trunk, cache = [] } = run.latest('gate_resolution_completed');
+  return new WorktreePool(run.context.home.worktreePools, trunk.path, cache);
 }
 
 export function setUp(

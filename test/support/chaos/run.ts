@@ -100,7 +100,7 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
   };
 }
 
-export const tally = (keys: string[]) =>
+const tally = (keys: string[]) =>
   Object.fromEntries(
     [...new Set(keys)].sort().map((key) => [key, keys.filter((other) => other === key).length]),
   );

@@ -7,8 +7,8 @@ import { tokens } from '../cost';
 import { FAULT_KINDS } from '../faults';
 import type { Provider } from '../provider';
 
-export const PROTOCOL = 'marketcraft-jsonl-v1';
-export const MOST_LINE_BYTES = 256 * 1024;
+const PROTOCOL = 'marketcraft-jsonl-v1';
+const MOST_LINE_BYTES = 256 * 1024;
 export const MOST_OUTPUT_BYTES = 2 * 1024 * 1024;
 
 export interface Envelope {

@@ -71,7 +71,7 @@ export const PREVIEW_SCHEMA = record({
 export const viewOf = ({ screen, state, width, height }: Screenshot) =>
   `${screen} ${state} ${width}x${height}`;
 
-export function evidencePath(what: string, given: string): string {
+function evidencePath(what: string, given: string): string {
   const path = projectPath(what, given);
   if (/(^|\/)\./.test(path))
     throw invalid(`${what} "${given}" is hidden; use a path with no part that begins with a dot`);

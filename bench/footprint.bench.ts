@@ -1,0 +1,72 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from '@jest/globals';
+import { say } from '#test/chaos/run';
+import { TestFoundry } from '#test/foundry';
+import { parentOf } from '#test/processes';
+import { FIX, TestProject } from '#test/project';
+import { DryRuns, inFlight } from './dry-runs';
+
+/** Long enough for Node to hand back what it no longer needs. */
+const SETTLE_MS = 45_000;
+const WATCH_MS = 30_000;
+const TICK_MS = 10;
+
+const megabytes = (pid: number, file: string, field: string) =>
+  Number(
+    new RegExp(`^${field}: *\\s(\\d+)`, 'm').exec(
+      readFileSync(`/proc/${pid}/${file}`, 'utf8').replace(/[ \t]+/g, ' '),
+    )?.[1],
+  ) / 1024;
+
+function ticksOf(pid: number): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ') ?? [];
+  return Number(fields[11]) + Number(fields[12]);
+}
+
+async function idle(foundry: TestFoundry, when: string) {
+  const services = (['api', 'worker', 'scheduler', 'redis'] as const).map((name) => foundry.pidOf(name));
+  const pids = [parentOf(foundry.pidOf('api')), ...services];
+  const sum = (values: number[]) => values.reduce((total, value) => total + value);
+  await sleep(SETTLE_MS);
+  const before = sum(pids.map(ticksOf));
+  await sleep(WATCH_MS);
+  const percent = ((sum(pids.map(ticksOf)) - before) * TICK_MS * 100) / WATCH_MS;
+  const sizes = pids.map((pid) => megabytes(pid, 'smaps_rollup', 'Pss'));
+  say(
+    `idle ${when}: ${sum(sizes).toFixed(0)} MB (${sizes.map(Math.round).join(' + ')}), ${percent.toFixed(2)}% of a core`,
+  );
+  return { size: sum(sizes), percent };
+}
+
+test('an idle Foundry takes under 250 MB and 1% of a core, and within 10% of that after 10,000 tasks', async () => {
+  const foundry = await TestFoundry.start();
+  const fresh = await idle(foundry, 'at first');
+  const runs = await DryRuns.open(foundry, 10);
+  await inFlight(10, 10_000, (line) => runs.run(`p${line}`));
+  const used = await idle(foundry, 'after 10,000 dry runs');
+
+  expect(fresh.size).toBeLessThan(250);
+  expect(Math.max(fresh.percent, used.percent)).toBeLessThan(1);
+  expect(used.size / fresh.size).toBeLessThanOrEqual(1.1);
+}, 1_800_000);
+
+test('an agent and a check that print 1 GB each grow the worker by under 50 MB', async () => {
+  const foundry = await TestFoundry.start();
+  await (await TestProject.create(foundry)).run();
+  const flood = 'yes "A line of output, of an ordinary length" | head -c 1000000000';
+  const project = await TestProject.create(foundry, {
+    execute: `${flood}; ${FIX}`,
+    config: { checks: [{ name: 'test', command: flood }] },
+  });
+  const worker = foundry.pidOf('worker');
+  // This resets the peak that the kernel has noted.
+  writeFileSync(`/proc/${worker}/clear_refs`, '5');
+  const before = megabytes(worker, 'status', 'VmRSS');
+
+  expect(await project.run()).toMatchObject({ state: 'landed' });
+
+  const growth = megabytes(worker, 'status', 'VmHWM') - before;
+  say(`2 GB of output: the worker's peak is ${growth.toFixed(0)} MB above its ${before.toFixed(0)} MB`);
+  expect(growth).toBeLessThan(50);
+}, 900_000);

@@ -1,0 +1,21 @@
+import type { Campaign } from '../campaigns/campaign';
+import { awaitsMerge } from '../deliveries/delivery';
+import { needsOwner } from '../work-items/lineage';
+import { listOrder } from '../work-items/order';
+import { isOpen, type WorkItem } from '../work-items/work-item';
+
+const URGENCY = ['needs_decision', 'failed', 'preserved'];
+
+/** The open items that nothing else will take care of, questions first. `items` are all that are unfinished. */
+export function awaitingOwner(items: readonly WorkItem[], campaigns: readonly Campaign[]): WorkItem[] {
+  const resumed = new Set(items.map(({ resumes }) => resumes));
+  // Such a campaign carries its open cycle into the next, or asks about it itself. Resuming it too would pay twice.
+  const carrying = new Set(
+    campaigns.filter(({ status }) => status === 'active' || status === 'escalated').map(({ name }) => name),
+  );
+  const isCarried = ({ id, source }: WorkItem) =>
+    resumed.has(id) || (source?.cycle !== undefined && carrying.has(source.ref));
+  return items
+    .filter((item) => isOpen(item) && (!isCarried(item) || needsOwner(item) || awaitsMerge(item)))
+    .sort((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state) || listOrder(a, b));
+}
