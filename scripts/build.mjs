@@ -1,6 +1,7 @@
 // Generates the gRPC stubs and bundles every program into dist/.
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
 import { build } from 'esbuild';
 import { build as buildWeb } from 'vite';
 
@@ -10,6 +11,21 @@ rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 buf('generate');
 buf('build', '--as-file-descriptor-set', '--output', 'dist/foundry.binpb');
+
+/** Loading string-width, as yargs does too, takes 40 ms. Plain text has no need of it. */
+const lazyStringWidth = {
+  name: 'lazy-string-width',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^string-width$/, namespace: 'file' }, ({ kind, resolveDir }) =>
+      kind === 'import-statement' ? { path: relative('.', resolveDir), namespace: 'lazy-width' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'lazy-width' }, ({ path }) => ({
+      resolveDir: path,
+      contents: `export default (text, options) =>
+        /^[ -~…]*$/.test(text) && typeof text === 'string' ? text.length : require('string-width').default(text, options);`,
+    }));
+  },
+};
 
 const common = {
   outdir: 'dist',
@@ -28,6 +44,9 @@ await build({
   entryPoints: { cli: 'cli/main.ts' },
   // A command loads only the chunks that it imports, which keeps the CLI quick to start.
   splitting: true,
+  // gRPC asks for this only to serve channelz and ORCA, which Foundry does not.
+  external: [...common.external, '@grpc/proto-loader'],
+  plugins: [lazyStringWidth],
   format: 'esm',
   // Bundled CommonJS packages still call require() for Node's own modules.
   banner: {

@@ -29,6 +29,7 @@ export function openChannel(address: URL, env: Environment): DaemonChannel {
     ...(secure && isIP(host) !== 0 && { 'grpc.ssl_target_name_override': 'foundryd' }),
     // A proxy that is set for the web would be handed the token, and could not reach the daemon anyway.
     'grpc.enable_http_proxy': 0,
+    'grpc.enable_channelz': 0,
     'grpc.initial_reconnect_backoff_ms': 200,
     'grpc.max_reconnect_backoff_ms': 1000,
   });

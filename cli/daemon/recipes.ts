@@ -17,7 +17,7 @@ export function serviceRecipe(name: ServiceName): Recipe {
     name,
     // Detached, so that Ctrl+C reaches only the supervisor, which stops the services in order.
     spawn: () =>
-      spawn(process.execPath, [builtFile('cli.js'), 'serve', name], {
+      spawn(process.execPath, ['--v8-pool-size=1', builtFile('cli.js'), 'serve', name], {
         detached: true,
         stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
       }),

@@ -13,7 +13,7 @@ export function parseTimestamp(text: string): number | undefined {
   return timestamp(Date.parse(day)).startsWith(day) ? epochMs : undefined;
 }
 
-export const startOfUtcDay = (epochMs: number) => epochMs - (epochMs % 86_400_000);
+const startOfUtcDay = (epochMs: number) => epochMs - (epochMs % 86_400_000);
 
 /** Reads a date, an RFC 3339 time, or a span back from now such as `7d`. */
 export function parseSince(what: string, text: string, now: number): number {

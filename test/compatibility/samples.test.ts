@@ -53,7 +53,7 @@ describe.each(readdirSync(SAMPLES))('%s', (name) => {
     expect(foundry.events({ event_type: 'something_happened' })).toMatchObject([
       { id: (await foundry.json(again)).event_id },
     ]);
-    expect((await foundry.cli(['memory', 'loop', 'resolve', loop, '--summary', 'Done'])).stderr).toBe('');
+    expect((await foundry.cli(['memory', 'loop', 'resolve', loop, '--operator'])).stderr).toBe('');
     await foundry.json(['connect', 'claude', '--project', 'app1', '--remove']);
     expect(existsSync(inSample('app1/.mcp.json'))).toBe(false);
   });

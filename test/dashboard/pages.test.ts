@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import type { Browser } from 'playwright-core';
 import { launchBrowser } from '#test/browser';
 import { accessibilityOf, signIn, startWithHttp } from '#test/dashboard';
+import { APPRAISE, addExample, FORGE } from '#test/flows';
 import type { TestFoundry } from '#test/foundry';
 import { FIX, resultFile, TestProject, verdict } from '#test/project';
 import { until } from '#test/wait';
@@ -258,3 +259,21 @@ test('axe finds nothing serious on any page, light and wide or dark and narrow',
   }
   expect(findings).toEqual([]);
 }, 240_000);
+
+test('a flow that waits for a person is approved in the inbox, and lands', async () => {
+  const project = await TestProject.create(foundry, {
+    execute: FORGE,
+    plan: APPRAISE,
+    config: { checks: [{ name: 'summary', command: 'test -f GUIDES.md' }] },
+  });
+  await addExample(foundry, project.repository);
+  project.release('work');
+  expect(await project.run({ flow_run: { flow: 'guide' } })).toMatchObject({ state: 'needs_decision' });
+  const { page } = await signIn(browser, foundry);
+
+  await page.getByRole('button', { name: 'Ask for changes' }).click();
+  await page.getByText('Write your feedback or your reason first.').waitFor();
+  await page.getByRole('button', { name: 'Approve' }).click();
+
+  await until('the guide lands', () => project.repository.filesAt().includes('guides/sums.md'));
+});

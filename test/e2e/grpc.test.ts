@@ -66,6 +66,14 @@ test('Watch filters by project, and resumes from a cursor with nothing lost or r
   expect([first, ...later].map((event) => event?.payload_json)).toEqual(['{"n":1}', '{"n":2}', '{"n":3}']);
 });
 
+test('Watch sends only the types of event that it is asked for', async () => {
+  const events = await watch({ event_types: ['first_kind', 'third_kind'] }, 2, async () => {
+    for (const event_type of ['first_kind', 'second_kind', 'third_kind'])
+      await foundry.client.emit({ event_type, project: 'mine' });
+  });
+  expect(events.map(({ event_type }) => event_type)).toEqual(['first_kind', 'third_kind']);
+});
+
 test('an event from the middle of a chain is only logged', async () => {
   const project = await TestProject.create(foundry);
   const { event_id, work_item_id } = await foundry.client.emit({

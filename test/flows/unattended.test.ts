@@ -1,26 +1,8 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { addExample } from '#test/flows';
+import { APPRAISE, addExample, FORGE } from '#test/flows';
 import { TestFoundry } from '#test/foundry';
 import { TestProject } from '#test/project';
 import { until } from '#test/wait';
-
-const LAST_ID = `ID=$(grep -o '"id":"[0-9A-Z]\\{26\\}"' "$NOTES/prompt-$FOUNDRY_ROLE-$TURN" | tail -1)`;
-
-const FORGE = `mkdir -p guides
-case $TURN in
-1) echo 'No title.' > guides/sums.md ;;
-2) pause work; echo '# Sums' > guides/sums.md ;;
-3) ${LAST_ID}; echo "{\\"feedback\\":[{$ID,\\"state\\":\\"wont-fix\\",\\"reason\\":\\"Everyone knows\\"}]}" ;;
-*) echo '- Sums' > GUIDES.md ;;
-esac`;
-
-// Appraisers run side by side, so they go by the number of forges and not by their own turn.
-const APPRAISE = `case $(grep -c '^forge ' "$NOTES/launches") in
-2) echo '{"objections":[{"file":"","law":"plain-words","text":"What is a sum?"}]}' ;;
-3) ID=$(grep -ho '"id":"[0-9A-Z]\\{26\\}"' "$NOTES/prompt-forge-3" | tail -1)
-   echo "{\\"objections\\":[],\\"rulings\\":[{$ID,\\"state\\":\\"rejected\\",\\"reason\\":\\"I do not\\"}]}" ;;
-*) echo '{"objections":[]}' ;;
-esac`;
 
 const config = { checks: [{ name: 'summary', command: 'test -f GUIDES.md' }] };
 let foundry: TestFoundry;

@@ -81,3 +81,23 @@ test('a change of attributes gets a fresh checkout, and `prune` deletes the spar
   await foundry.cli(['prune']);
   expect(spares()).toEqual([]);
 });
+
+test.each([
+  ['edits a file', 'echo changed > src/kept.txt'],
+  ['hides an edit', 'git update-index --assume-unchanged src/kept.txt; echo changed > src/kept.txt'],
+  ['stages a file', 'echo x > new.txt; git add new.txt'],
+  ['makes an empty folder', 'mkdir empty'],
+  ['leaves the branch', 'git checkout -q --detach'],
+  ['begins a merge', 'git rev-parse HEAD > "$(git rev-parse --git-path MERGE_HEAD)"'],
+])('the reviewer sees what was committed after a check that %s', async (_what, command) => {
+  const look = (name: string) =>
+    `{ ls; cat src/kept.txt; git status; git symbolic-ref HEAD; } > $NOTES/${name} 2>&1`;
+  const project = await TestProject.create(foundry, {
+    files: FILES,
+    config: { checks: [{ name: 'test', command: `${look('before')}; ${command}` }] },
+    review: `${look('after')}; echo '{"verdict":"complete"}'`,
+  });
+  expect(await project.run()).toMatchObject({ state: 'landed' });
+  expect(project.note('before')).toContain('working tree clean');
+  expect(project.note('after')).toBe(project.note('before'));
+});

@@ -10,6 +10,25 @@ const SOURCES = {
   'src/sum.ts': 'export const add = (a: number, b: number) => a + b;\n',
 };
 
+const LAST_ID = `ID=$(grep -o '"id":"[0-9A-Z]\\{26\\}"' "$NOTES/prompt-$FOUNDRY_ROLE-$TURN" | tail -1)`;
+
+/** With `APPRAISE`, it takes the example flow to a deadlock. */
+export const FORGE = `mkdir -p guides
+case $TURN in
+1) echo 'No title.' > guides/sums.md ;;
+2) pause work; echo '# Sums' > guides/sums.md ;;
+3) ${LAST_ID}; echo "{\\"feedback\\":[{$ID,\\"state\\":\\"wont-fix\\",\\"reason\\":\\"Everyone knows\\"}]}" ;;
+*) echo '- Sums' > GUIDES.md ;;
+esac`;
+
+// Appraisers run side by side, so they go by the number of forges and not by their own turn.
+export const APPRAISE = `case $(grep -c '^forge ' "$NOTES/launches") in
+2) echo '{"objections":[{"file":"","law":"plain-words","text":"What is a sum?"}]}' ;;
+3) ID=$(grep -ho '"id":"[0-9A-Z]\\{26\\}"' "$NOTES/prompt-forge-3" | tail -1)
+   echo "{\\"objections\\":[],\\"rulings\\":[{$ID,\\"state\\":\\"rejected\\",\\"reason\\":\\"I do not\\"}]}" ;;
+*) echo '{"objections":[]}' ;;
+esac`;
+
 /** Commits what `flow init` writes, with these files over it. */
 export async function addExample(
   foundry: TestFoundry,

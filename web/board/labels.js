@@ -18,6 +18,8 @@ function tooltipOf(element) {
 }
 
 new MutationObserver(() => {
+  // This role would keep the list of pages from being a list.
+  for (const pages of document.querySelectorAll('ul[role=navigation]')) pages.removeAttribute('role');
   for (const icon of document.querySelectorAll('button svg[role=img]')) icon.ariaHidden = 'true';
   for (const element of document.querySelectorAll(':is(button, [role=progressbar]):not([aria-label])')) {
     const hasWords = [...element.childNodes].some(

@@ -20,7 +20,7 @@ export function textOfFile(file: string, bytes: Uint8Array): string {
 /** Reads YAML that begins at `firstLine` of a file. */
 export function parseYaml<T>(file: string, text: string, schema: Schema, firstLine = 1): Parsed<T> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' });
   const atOffset = (offset: number) =>
     `${file}, line ${firstLine + lineCounter.linePos(Math.min(offset, Math.max(0, text.length - 1))).line - 1}`;
   const [error] = document.errors;
@@ -70,8 +70,9 @@ export function parseFrontmatter<T>(
   return { ...parsed, body: lines.slice(closing + 1).join('\n'), bodyLine: closing + 2 };
 }
 
+/** The library's other ways to write several lines lose a line that is only spaces. */
 export const formatFrontmatter = (data: object, body: string) =>
-  `---\n${stringify(data, { lineWidth: 0 })}---\n\n${body.trim()}\n`;
+  `---\n${stringify(data, { lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true })}---\n\n${body.trim()}\n`;
 
 /** Sets values in the frontmatter of a file that has been read without fault. Its comments stay. */
 export function editFrontmatter(text: string, values: readonly [place: string[], value: unknown][]): string {

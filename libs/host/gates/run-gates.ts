@@ -50,8 +50,7 @@ export async function runGates<Work extends Checkable>(
       checkCommitted(supervision, `${name}-${step}`, gate, worktree, work, gate === gates.at(-1)),
     );
 
-  await restore('begin');
-  const removed = await supervision.step(`${name}-ignored`, () => worktree.removeIgnored());
+  const removed = await supervision.step(`${name}-ignored`, () => worktree.restoreBare(work.commit));
   const runs: CheckRun[] = [];
   for (const [index, gate] of gates.entries()) {
     let run = await check(`${index}`, gate);

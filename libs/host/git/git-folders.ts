@@ -9,11 +9,15 @@ export function linkedGitFolder(checkout: string): string | undefined {
   return target && resolve(checkout, target);
 }
 
-/** The git folder that all of a repository's worktrees share. It is read from the files, to spare a git command. */
-export function sharedGitFolder(checkout: string): string | undefined {
-  const own = [linkedGitFolder(checkout), join(checkout, '.git'), checkout].find(
+/** The git folder that holds a checkout's HEAD and index. */
+export const ownGitFolder = (checkout: string) =>
+  [linkedGitFolder(checkout), join(checkout, '.git'), checkout].find(
     (folder) => folder !== undefined && existsSync(join(folder, 'HEAD')),
   );
+
+/** The git folder that all of a repository's worktrees share. It is read from the files, to spare a git command. */
+export function sharedGitFolder(checkout: string): string | undefined {
+  const own = ownGitFolder(checkout);
   if (own === undefined || !existsSync(join(own, 'commondir'))) return own;
   return resolve(own, readFileSync(join(own, 'commondir'), 'utf8').trim());
 }

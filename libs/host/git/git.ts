@@ -13,7 +13,16 @@ const LOCK_CONTENTION = /\.lock': File exists|could not lock config/;
 
 const NO_ROOM = /^(?!remote:).*(No space left on device|Disk quota exceeded|Out of diskspace)/m;
 /** These change nothing, so they need not pass the fence. */
-const QUERIES = ['rev-parse', 'rev-list', 'merge-base', 'cat-file', 'ls-files', 'reflog', 'log'];
+const QUERIES = [
+  'rev-parse',
+  'rev-list',
+  'merge-base',
+  'cat-file',
+  'ls-files',
+  'diff-files',
+  'reflog',
+  'log',
+];
 
 export class GitError extends Error {}
 
@@ -45,6 +54,7 @@ export class Git {
       'gc.auto=0',
       'maintenance.auto=false',
       'core.fsmonitor=false',
+      'core.ignoreStat=false',
       'core.logAllRefUpdates=true',
       ...this.settings.map((setting) => setting.join('=')),
     ];

@@ -2,12 +2,21 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { BLOCKER_FILE, STATE_DIR, type TaskWork } from '#domain/tasks/work';
 import { commitTree } from './commits';
+import type { Git } from './git';
 import { withoutSupplies } from './scrub';
 import { holdsWork } from './submodule-work';
 import { keepWholeFiles } from './whole-files';
 import type { Worktree } from './worktree';
 
 const GITLINK_MODE = '160000';
+/** What an agent and Foundry pass each other, which is no part of the work. */
+const OWN_PATHS = [STATE_DIR, BLOCKER_FILE];
+
+interface IndexEntry {
+  tag: string;
+  mode: string;
+  path: string;
+}
 
 interface SnapshotRequest {
   /** The trunk commit that the work began on. */
@@ -22,19 +31,30 @@ export async function snapshot(worktree: Worktree, request: SnapshotRequest): Pr
   const { git } = worktree;
   await worktree.removeStaleLocks();
   const branchRef = `refs/heads/${worktree.branch}`;
-  const head = (await git.commitOf('HEAD')) ?? (await git.commitOf(branchRef)) ?? request.trunkCommit;
+  const attachedTip = worktree.branchTip();
+  const head =
+    attachedTip ?? (await git.commitOf('HEAD')) ?? (await git.commitOf(branchRef)) ?? request.trunkCommit;
   const tip = await withoutSupplies(worktree, head);
   const base =
     tip === request.trunkCommit
       ? tip
       : ((await git.ask(['merge-base', tip, request.trunkCommit, ...request.trunkRefs])) ??
         request.trunkCommit);
-  const unholdable = await stageEverything(worktree, base);
+  const input = [`${tip}^{tree}`, `${base}^{tree}`, ...OWN_PATHS.map((path) => `${base}:${path}`), ''].join(
+    '\n',
+  );
+  const [objects, entries] = await Promise.all([
+    git.run(['cat-file', '--batch-check=%(objectname)'], { input }),
+    indexEntries(git),
+  ]);
+  const [tipTree, baseTree, ...ownInBase] = objects.split('\n');
+  const baseHasOwn = ownInBase.some((line) => !line.endsWith(' missing'));
+  const unholdable = await stageEverything(worktree, entries, { base, baseHasOwn });
   const tree = await git.run(['write-tree']);
-  const [tipTree, baseTree] = (await git.run(['rev-parse', `${tip}^{tree}`, `${base}^{tree}`])).split('\n');
   const commit = tree === tipTree ? tip : await commitTree(git, tree, [tip], request.message);
   await git.run(['update-ref', '-m', 'foundry', branchRef, commit]);
-  await git.run(['symbolic-ref', 'HEAD', branchRef]);
+  if (attachedTip === undefined) await git.run(['symbolic-ref', 'HEAD', branchRef]);
+  await worktree.noteStaged(commit);
   return { commit, tree, base, changed: tree !== baseTree, unholdable };
 }
 
@@ -50,20 +70,26 @@ export async function withStrayCommits(
   return withoutSupplies(worktree, all);
 }
 
+async function indexEntries(git: Git): Promise<IndexEntry[]> {
+  return (await git.list(['ls-files', '-z', '--stage', '-v'])).map((entry) => ({
+    tag: entry.charAt(0),
+    mode: entry.slice(2, 8),
+    path: entry.slice(entry.indexOf('\t') + 1),
+  }));
+}
+
 /** Makes the index match the files, and returns the paths that it cannot hold. */
-async function stageEverything(worktree: Worktree, base: string): Promise<string[]> {
+async function stageEverything(
+  worktree: Worktree,
+  entries: readonly IndexEntry[],
+  { base, baseHasOwn }: { base: string; baseHasOwn: boolean },
+): Promise<string[]> {
   const { git } = worktree;
   const updateIndex = async (option: string, paths: readonly string[]) => {
     if (paths.length > 0)
       await git.run(['update-index', option, '-z', '--stdin'], { input: `${paths.join('\0')}\0` });
   };
-  const entries = (await git.list(['ls-files', '-z', '--stage', '-v'])).map((entry) => ({
-    tag: entry.charAt(0),
-    mode: entry.slice(2, 8),
-    path: entry.slice(entry.indexOf('\t') + 1),
-  }));
-  const pathsOf = (wanted: (entry: (typeof entries)[number]) => boolean) =>
-    entries.filter(wanted).map(({ path }) => path);
+  const pathsOf = (wanted: (entry: IndexEntry) => boolean) => entries.filter(wanted).map(({ path }) => path);
   const onDisk = (path: string) => existsSync(join(worktree.path, path));
   // These flags hide an edit from git, so the checks would pass on a file that does not land.
   await updateIndex(
@@ -82,7 +108,7 @@ async function stageEverything(worktree: Worktree, base: string): Promise<string
   // Where nothing has to be left out git finds the files itself, which also serves names that are not UTF-8.
   const allIsWork =
     files.length === created.length && !leftovers.anyUntracked && worktree.supplies().paths.length === 0;
-  if (allIsWork) await git.run(['add', '--all']);
+  if (allIsWork && files.length > 0) await git.run(['add', '--all']);
   else await updateIndex('--add', files);
   await updateIndex(
     '--force-remove',
@@ -94,7 +120,9 @@ async function stageEverything(worktree: Worktree, base: string): Promise<string
     entries.map(({ path }) => path),
   );
   await worktree.unstageSupplies();
-  await git.run(['reset', '--quiet', base, '--', STATE_DIR, BLOCKER_FILE]);
+  const isOwn = (path: string) => OWN_PATHS.some((own) => path.startsWith(own));
+  if (baseHasOwn || files.some(isOwn) || entries.some(({ path }) => isOwn(path)))
+    await git.run(['reset', '--quiet', base, '--', ...OWN_PATHS]);
 
   const unholdable = created.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1));
   for (const path of pathsOf(({ mode }) => mode === GITLINK_MODE))

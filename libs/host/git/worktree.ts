@@ -8,10 +8,15 @@ import { STATE_DIR } from '#domain/tasks/work';
 import { readIfPresent, replaceFile } from '#stores/files/atomic';
 import { type Fence, within } from '../processes/fence';
 import { Git, GitError } from './git';
-import { linkedGitFolder } from './git-folders';
+import { linkedGitFolder, looseRef } from './git-folders';
 import { Leftovers } from './leftovers';
 import { lfsSettings } from './lfs-filter';
+import { isStillStaged, noteStaged } from './staged-note';
 import { Supplies } from './supplies';
+
+/** A line of `git reflog` for a commit that was made, not just visited. */
+const CREATING =
+  /^(\w+) (?:commit|revert|am|cherry-pick(?!: fast-forward)|.*\((?:pick|reword|squash|fixup|continue)\):|.*: Merge made)/gm;
 
 /** A submodule that Foundry checked out, and the git folder of the owner's copy of it. */
 interface KnownSubmodule {
@@ -107,6 +112,7 @@ export class Worktree {
       commit,
       '--',
     ]);
+    await this.noteStaged(commit);
     for (const { path } of this.submodules()) {
       const submodule = this.submodule(path);
       const recorded = await this.git.ask(['rev-parse', '--verify', `${commit}:${path}`]);
@@ -117,8 +123,45 @@ export class Worktree {
 
   /** Leaves exactly `commit`, plus what git ignores and what setup made. */
   async restore(commit: string): Promise<void> {
+    if ((await this.extras(commit, '--exclude-standard'))?.length === 0) return;
     await this.checkOut(commit);
     await this.removeUntracked();
+  }
+
+  /** As `restore` and then `removeIgnored`, whose answer it gives. */
+  async restoreBare(commit: string): Promise<string[]> {
+    const leftovers = this.leftovers();
+    const extras = this.supplies().paths.length === 0 ? await this.extras(commit) : undefined;
+    if (extras?.every((path) => leftovers.has(path))) return [];
+    await this.restore(commit);
+    return this.removeIgnored();
+  }
+
+  /** For whoever has just made the index hold exactly `commit`. */
+  noteStaged(commit: string): Promise<void> {
+    return within(this.fence, () => noteStaged(this.ownFile('.'), commit));
+  }
+
+  /** The commit of this worktree's branch, if the files show that HEAD is on it. Nothing means that git must be asked. */
+  branchTip(): string | undefined {
+    const ref = `refs/heads/${this.branch}`;
+    const attached = readIfPresent(this.ownFile('HEAD'))?.toString() === `ref: ${ref}\n`;
+    return attached ? looseRef(this.path, ref) : undefined;
+  }
+
+  /**
+   * What lies beside the files of `commit`; or nothing, unless those are surely as they should be. It writes no
+   * index, and so takes half the time of a checkout and a clean.
+   */
+  private async extras(commit: string, ...options: string[]): Promise<string[] | undefined> {
+    if (this.submodules().length > 0 || this.branchTip() !== commit) return undefined;
+    if (!isStillStaged(this.ownFile('.'), commit)) return undefined;
+    await this.removeStaleLocks();
+    const [edits, extras] = await Promise.all([
+      this.git.ask(['diff-files', '--quiet']),
+      this.git.list(['ls-files', '-z', '--others', '--directory', ...options]),
+    ]);
+    return edits === '' ? extras : undefined;
   }
 
   async removeUntracked(): Promise<void> {
@@ -188,10 +231,11 @@ export class Worktree {
 
   /** The commits that were made in this worktree, wherever they are now. */
   async commitsMadeHere(): Promise<string[]> {
+    // Most agents commit nothing, which the file shows without a git command.
+    const logged = readIfPresent(this.ownFile('logs/HEAD'))?.toString();
+    if (logged?.replace(/^.*?\t/gm, '0 ').search(CREATING) === -1) return [];
     const reflog = (await this.git.ask(['reflog', 'show', '--format=%H %gs', 'HEAD', '--'])) ?? '';
-    const creating =
-      /^(\w+) (?:commit|revert|am|cherry-pick(?!: fast-forward)|.*\((?:pick|reword|squash|fixup|continue)\):|.*: Merge made)/gm;
-    return [...new Set([...reflog.matchAll(creating)].flatMap(([, commit]) => commit ?? []))];
+    return [...new Set([...reflog.matchAll(CREATING)].flatMap(([, commit]) => commit ?? []))];
   }
 
   /** A nested repository is listed as its folder, with a closing slash. Supplied files are not listed. */
@@ -203,14 +247,10 @@ export class Worktree {
   }
 
   private async ignored(): Promise<string[]> {
-    const status = await this.git.list([
-      'status',
-      '--porcelain',
-      '-z',
-      '--ignored=matching',
-      '--untracked-files=all',
-      '--no-renames',
-    ]);
+    const status = await this.git.list(
+      ['status', '--porcelain', '-z', '--ignored=matching', '--untracked-files=all', '--no-renames'],
+      { env: { GIT_OPTIONAL_LOCKS: '0' } },
+    );
     return status.filter((entry) => entry.startsWith('!! ')).map((entry) => entry.slice(3));
   }
 

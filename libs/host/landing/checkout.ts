@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Trunk } from '#domain/registry/project';
 import { readIfPresent } from '#stores/files/atomic';
-import { Git } from '../git/git';
+import type { Git } from '../git/git';
+import { ownGitFolder } from '../git/git-folders';
 import { trunkRef } from '../git/trunk';
 
 export interface TrunkHolder {
@@ -32,7 +33,7 @@ export async function findTrunkHolder(git: Git, trunk: Trunk): Promise<TrunkHold
     const path = first.slice('worktree '.length);
     const attached = attributes.includes(`branch ${trunkRef(trunk)}`);
     if (!(attached || attributes.includes('detached')) || !existsSync(join(path, '.git'))) continue;
-    const gitDir = await new Git(path).ask(['rev-parse', '--absolute-git-dir']).catch(() => undefined);
+    const gitDir = ownGitFolder(path);
     if (gitDir === undefined) continue;
     const returnsTo = RETURN_POINTS.map((file) => readIfPresent(join(gitDir, file))?.toString().trim());
     if (attached || returnsTo.includes(trunkRef(trunk)) || returnsTo.includes(trunk.branch)) {

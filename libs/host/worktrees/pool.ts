@@ -78,29 +78,37 @@ export class WorktreePool {
     });
   }
 
-  /** Takes the files of a worktree whose work is safe elsewhere. Where it does not, the worktree is left as it was. */
-  async keep(worktree: Worktree): Promise<void> {
+  /** Takes the files of a worktree whose work is safe elsewhere, if it can use them. `removeRest` runs while it cleans them. */
+  async keep(worktree: Worktree, removeRest: () => Promise<void>): Promise<void> {
+    const busy = join(this.folder, BUSY + randomHex(16));
+    try {
+      const taken = await this.takeFiles(worktree, busy).catch(unlessDiskTrouble);
+      const cleaning = taken ? this.makeSpare(busy).catch(unlessDiskTrouble) : undefined;
+      await Promise.all([cleaning, removeRest().finally(() => cleaning)]);
+    } finally {
+      await discard(busy);
+    }
+  }
+
+  private async takeFiles(worktree: Worktree, busy: string): Promise<boolean> {
     const own = linkedGitFolder(worktree.path);
     // A submodule is a repository of its own, and a split index has a part that goes with the git folder.
     const isPlain =
       own &&
       !existsSync(join(worktree.path, '.gitmodules')) &&
       !namesIn(own).some((name) => name.startsWith('sharedindex.'));
-    if (!isPlain || !existsSync(join(own, FIRST_NOTE)) || this.spares().length >= MOST_SPARES) return;
-    const busy = join(this.folder, BUSY + randomHex(16));
-    try {
-      await within(worktree.fence, () => {
-        mkdirSync(busy, { recursive: true, mode: 0o700 });
-        for (const name of [FIRST_INDEX, FIRST_NOTE]) renameSync(join(own, name), join(busy, name));
-        renameSync(worktree.path, join(busy, 'files'));
-      });
-      if (await this.removeTouched(join(busy, 'files'), join(busy, FIRST_NOTE)))
-        renameSync(busy, busy.replace(/busy-(?=\w+$)/, SPARE));
-    } catch (error) {
-      if (!hasCode(error, 'EXDEV', 'EACCES', 'EPERM', 'EROFS', 'ENOENT', 'ENOSPC', 'EDQUOT')) throw error;
-    } finally {
-      await discard(busy);
-    }
+    if (!isPlain || !existsSync(join(own, FIRST_NOTE)) || this.spares().length >= MOST_SPARES) return false;
+    await within(worktree.fence, () => {
+      mkdirSync(busy, { recursive: true, mode: 0o700 });
+      for (const name of [FIRST_INDEX, FIRST_NOTE]) renameSync(join(own, name), join(busy, name));
+      renameSync(worktree.path, join(busy, 'files'));
+    });
+    return true;
+  }
+
+  private async makeSpare(busy: string): Promise<void> {
+    if (await this.removeTouched(join(busy, 'files'), join(busy, FIRST_NOTE)))
+      renameSync(busy, busy.replace(/busy-(?=\w+$)/, SPARE));
   }
 
   private async moveSpareInto(worktree: Worktree, commit: string): Promise<boolean> {
@@ -195,6 +203,11 @@ export class WorktreePool {
     );
     return sha256(JSON.stringify(files.map((path) => readIfPresent(path)?.toString('latin1'))));
   }
+}
+
+/** A spare is only a convenience, so the disk's refusal to make one is no fault of the task. */
+function unlessDiskTrouble(error: unknown): void {
+  if (!hasCode(error, 'EXDEV', 'EACCES', 'EPERM', 'EROFS', 'ENOENT', 'ENOSPC', 'EDQUOT')) throw error;
 }
 
 function removeIfEmpty(folder: Buffer): void {

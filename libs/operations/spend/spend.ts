@@ -1,7 +1,7 @@
 import { type Spend, totalSpend } from '#domain/agents/cost';
 import { choose } from '#domain/registry/registration';
 import { GROUPINGS, priced, type SpendRecord, spendReport } from '#domain/spend/spend';
-import { parseSince, startOfUtcDay } from '#domain/time';
+import { parseSince } from '#domain/time';
 import type { Context } from '../context';
 
 export function recordsSince(
@@ -13,8 +13,10 @@ export function recordsSince(
   return spend.since(since, mentioning).map((record) => priced(record, prices));
 }
 
-export const spentToday = (context: Context, now: number): Spend | undefined =>
-  totalSpend(recordsSince(context, startOfUtcDay(now)));
+export function spentToday({ spend, settings }: Context, now: number): Spend | undefined {
+  const prices = settings.prices();
+  return totalSpend(spend.ofDay(now).map((record) => priced(record, prices)));
+}
 
 export function reportSpend(context: Context, since: string, by: string) {
   const grouping = choose('grouping', GROUPINGS, by || 'project');

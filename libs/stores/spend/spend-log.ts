@@ -7,6 +7,8 @@ import { namesIn } from '../files/atomic';
 import { appendLines, readLines } from '../files/lines';
 import { withLock } from '../files/lock';
 
+const fileOf = (epochMs: number) => `${timestamp(epochMs).slice(0, 10)}.jsonl`;
+
 /** A line for every agent session, in a file per UTC day. */
 export class SpendLog {
   constructor(private readonly folder: string) {}
@@ -20,10 +22,18 @@ export class SpendLog {
 
   /** Lines that lack `mentioning` are not parsed. */
   since(epochMs: number, mentioning = ''): SpendRecord[] {
+    const names = namesIn(this.folder).filter((name) => name.endsWith('.jsonl') && name >= fileOf(epochMs));
+    return this.recordsIn(names, mentioning).filter(({ at }) => Date.parse(at) >= epochMs);
+  }
+
+  /** The UTC day that `epochMs` is in. It does not list the folder, which grows with the years. */
+  ofDay(epochMs: number): SpendRecord[] {
+    return this.recordsIn([fileOf(epochMs)]);
+  }
+
+  private recordsIn(names: readonly string[], mentioning = ''): SpendRecord[] {
     const records = new Map<string, SpendRecord>();
-    for (const name of namesIn(this.folder).filter(
-      (each) => each.endsWith('.jsonl') && each >= timestamp(epochMs).slice(0, 10),
-    )) {
+    for (const name of names) {
       for (const { text } of readLines(join(this.folder, name))) {
         if (!text.includes(mentioning)) continue;
         const record = tryParseJson(text);
@@ -32,6 +42,6 @@ export class SpendLog {
         if (session !== undefined && !records.has(session)) records.set(session, record as SpendRecord);
       }
     }
-    return [...records.values()].filter(({ at }) => Date.parse(at) >= epochMs);
+    return [...records.values()];
   }
 }

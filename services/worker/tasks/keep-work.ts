@@ -66,10 +66,13 @@ export async function clearAway(run: Run, kept: Remains): Promise<Remains> {
   const { path, branch } = worktreePlace(run);
   const repository = repositoryOf(run);
   if (kept.worktree_removed !== false) {
-    try {
-      if (!run.stopRequest && !lowDisk(path, run.context.env)) await poolOf(run).keep(taskWorktree(run));
+    const remove = async () => {
       await repository.removeWorktree(path);
       if (kept.task_branch === undefined) await repository.deleteBranch(branch);
+    };
+    try {
+      if (run.stopRequest || lowDisk(path, run.context.env)) await remove();
+      else await poolOf(run).keep(taskWorktree(run), remove);
     } catch (error) {
       if (interruptsRun(error)) throw error;
       // The task's outcome stands whether or not its folder could be removed.

@@ -21,7 +21,7 @@ import { agentTurn } from '../agents/agent-turn';
 import type { Block, BlockScope } from '../engine/block';
 import { endedByError, reviewed } from './endings';
 import { deservesRepair } from './verify-gates';
-import { changedDefinitions, taskWorktree } from './workplace';
+import { changedDefinitions, commitPolicyOf, taskWorktree } from './workplace';
 
 interface Review {
   verdict: Judgement;
@@ -74,15 +74,17 @@ async function review(scope: BlockScope): Promise<Review> {
       unreadable,
     });
     const { answer, failure } = await agentTurn(scope, { ...REVIEWER, name, prompt, git: worktree.git });
-    // Whatever the reviewer wrote is thrown away.
+    const verdict = failure ? undefined : parseVerdict(answer);
+    // Whatever the reviewer wrote is thrown away. A landing reads the files only through hooks and pushes.
+    const { trunk } = run.latest('gate_resolution_completed');
+    const filesMatter = !verdict || !mayLand(verdict) || trunk.push || commitPolicyOf(run).hooks;
     await scope.step(`${name}-restore`, async () => {
       if ('path' in diff) await worktree.remove([diff.path]);
-      await worktree.restore(work.commit);
+      if (filesMatter || worktree.branchTip() !== work.commit) await worktree.restore(work.commit);
     });
     if (failure?.kind === 'stopped') throw new Stopped();
     if (failure)
       return { verdict: runnerError('review_failed', `the review failed: ${failure.message}`), answer };
-    const verdict = parseVerdict(answer);
     if (verdict) return { verdict, answer };
     unreadable = answer;
   }
