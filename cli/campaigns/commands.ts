@@ -1,5 +1,6 @@
 import { userInfo } from 'node:os';
 import { basename } from 'node:path';
+import { DEFINITION_SOURCE } from '#domain/campaigns/definition';
 import { precondition } from '#domain/errors';
 import { slug } from '#domain/ids';
 import { shellWord } from '#domain/text';
@@ -59,7 +60,11 @@ const addCommand = defineCommand({
       .example('foundry campaign add csv-export.campaign.json', ''),
   handler: (args) =>
     control(args, async ({ foundry }) =>
-      foundry.addCampaign({ definition_json: await readInput(args.file) }),
+      foundry.addCampaign({ definition_json: await readInput(args.file) }).catch((error: Error) => {
+        // The daemon was sent the text alone, and cannot name the file.
+        if (args.file !== '-') error.message = error.message.replace(DEFINITION_SOURCE, () => args.file);
+        throw error;
+      }),
     ),
 });
 

@@ -89,6 +89,15 @@ test('a gate that stays red never lets it complete, and show says what is red an
   ).toContain('is completed');
 });
 
+test('a fault in a definition is named with its file, its field and the fix', async () => {
+  const done_evidence = [{ kind: 'gate', command: 'true' }];
+  const budget = { max_cycles: '4' };
+  foundry.write('../quoted.json', { name: 'quoted', project: 'app', mission: 'Go', done_evidence, budget });
+  expect((await foundry.cli(['campaign', 'add', 'quoted.json'])).stderr).toContain(
+    'quoted.json: budget.max_cycles must be of type integer; remove its quotes',
+  );
+});
+
 test('an agent that always succeeds and changes nothing escalates once, after three cycles', async () => {
   const { project, rested } = await start({ execute: 'echo "All done!"', plan: ADVANCE });
   expect(await rested()).toMatchObject({

@@ -7,7 +7,7 @@ import { simpleCommands } from '../gates/shell';
 import { checkName } from '../limits';
 import { CAMPAIGN_STATUSES, type Campaign, type CampaignDefinition, promptLimit } from './campaign';
 
-const SOURCE = 'the campaign definition';
+export const DEFINITION_SOURCE = 'the campaign definition';
 const REMOTE_PROBES = ['ssh', 'scp', 'sftp', 'rsync', 'systemctl', 'launchctl', 'journalctl', 'service'];
 const WRAPPERS = /^(sudo|timeout|nohup|nice|command|xargs|sh|bash|zsh)$/;
 const POSITIVE: Schema = { type: 'integer', minimum: 1, maximum: Number.MAX_SAFE_INTEGER };
@@ -60,15 +60,15 @@ const SCHEMA: Schema = {
 };
 
 export function parseDefinition(json: string): CampaignDefinition {
-  const definition = parseDocument<CampaignDefinition>(SOURCE, Buffer.from(json), SCHEMA);
+  const definition = parseDocument<CampaignDefinition>(DEFINITION_SOURCE, Buffer.from(json), SCHEMA);
   checkName('the campaign name', definition.name);
   if (definition.writable_repositories?.some((name) => name !== definition.project)) {
     throw invalid(
-      `${SOURCE}: writable_repositories names another repository; a campaign writes only to its own project`,
+      `${DEFINITION_SOURCE}: writable_repositories names another repository; a campaign writes only to its own project`,
     );
   }
   for (const [index, evidence] of definition.done_evidence.entries()) {
-    const field = `${SOURCE}: done_evidence[${index}]`;
+    const field = `${DEFINITION_SOURCE}: done_evidence[${index}]`;
     const needed = evidence.kind === 'gate' ? 'command' : 'statement';
     if (!(needed in evidence)) throw invalid(`${field} has no "${needed}"; add it`);
     if (evidence.kind !== 'gate') continue;

@@ -70,6 +70,8 @@ const fieldOf = ({ instancePath }: ErrorObject) =>
     .replaceAll('/', '.')
     .replace(/^\./, '');
 
+const isQuotedValue = (value: unknown) => typeof value === 'string' && /^(-?[\d.]+|true|false)$/.test(value);
+
 function explain(error: ErrorObject): string {
   const field = fieldOf(error) || 'the top level';
   switch (error.keyword) {
@@ -86,7 +88,7 @@ function explain(error: ErrorObject): string {
     case 'maxItems':
       return `${field} has ${(error.data as unknown[]).length} entries; keep it to ${error.schema}`;
     case 'type':
-      return `${field} must be of type ${[error.schema].flat().join(' or ')}`;
+      return `${field} must be of type ${[error.schema].flat().join(' or ')}${isQuotedValue(error.data) ? '; remove its quotes' : ''}`;
     default:
       return `${field} ${error.message}`;
   }

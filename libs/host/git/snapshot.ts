@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { BLOCKER_FILE, STATE_DIR, type TaskWork } from '#domain/tasks/work';
 import { commitTree } from './commits';
+import { commitsAndStashes, strayCommits } from './commits-made';
 import type { Git } from './git';
 import { withoutSupplies } from './scrub';
 import { holdsWork } from './submodule-work';
@@ -64,7 +65,7 @@ export async function withStrayCommits(
   { commit, tree }: TaskWork,
   message: string,
 ): Promise<string> {
-  const strays = await worktree.strayCommits(commit);
+  const strays = await strayCommits(worktree, commit);
   const all =
     strays.length === 0 ? commit : await commitTree(worktree.git, tree, [commit, ...strays], message);
   return withoutSupplies(worktree, all);
@@ -128,6 +129,6 @@ async function stageEverything(
   for (const path of pathsOf(({ mode }) => mode === GITLINK_MODE))
     if (await holdsWork(worktree, path, base)) unholdable.push(path);
   for (const { path, remains } of worktree.absorbedSubmodules())
-    if ((await remains.commitsAndStashes()).length > 0) unholdable.push(path);
+    if ((await commitsAndStashes(remains)).length > 0) unholdable.push(path);
   return [...new Set(unholdable)];
 }

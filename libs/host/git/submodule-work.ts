@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { commitTree } from './commits';
+import { commitsAndStashes, strayCommits } from './commits-made';
 import { Git } from './git';
 import type { Worktree } from './worktree';
 
@@ -22,7 +23,7 @@ export async function holdsWork(
   const superprojects = [...above, parent];
   const { ignore = 'none' } = parent.submodules().find((known) => known.path === path) ?? {};
   if (ignore === 'none' && (await hasNewFiles(submodule, superprojects))) return true;
-  if ((await submodule.strayCommits(head)).length > 0) return true;
+  if ((await strayCommits(submodule, head)).length > 0) return true;
   for (const inner of (await submodule.gitlinks()).keys())
     if (await holdsWork(submodule, inner, head, superprojects)) return true;
   return false;
@@ -56,7 +57,7 @@ export async function keepSubmoduleWork(
 ): Promise<void> {
   await keepCheckedOut(parent, base, branch, message);
   for (const { remains, owners } of parent.absorbedSubmodules()) {
-    const [newest, ...others] = await remains.commitsAndStashes();
+    const [newest, ...others] = await commitsAndStashes(remains);
     if (newest === undefined) continue;
     const commit =
       others.length === 0
@@ -85,7 +86,7 @@ async function keepCheckedOut(
       branch,
       message,
     );
-    const strays = await submodule.strayCommits(head);
+    const strays = await strayCommits(submodule, head);
     const allCommitted = strays.length === 0 && tree === (await git.run(['rev-parse', 'HEAD^{tree}']));
     const commit = allCommitted ? head : await commitTree(git, tree, [head, ...strays], message);
     await keepOnBranch(submodule, commit, branch, owners);

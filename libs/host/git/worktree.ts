@@ -14,10 +14,6 @@ import { lfsSettings } from './lfs-filter';
 import { isStillStaged, noteStaged } from './staged-note';
 import { Supplies } from './supplies';
 
-/** A line of `git reflog` for a commit that was made, not just visited. */
-const CREATING =
-  /^(\w+) (?:commit|revert|am|cherry-pick(?!: fast-forward)|.*\((?:pick|reword|squash|fixup|continue)\):|.*: Merge made)/gm;
-
 /** A submodule that Foundry checked out, and the git folder of the owner's copy of it. */
 interface KnownSubmodule {
   path: string;
@@ -37,7 +33,7 @@ export class Worktree {
     /** Without one it stays detached. */
     readonly branch?: string,
     readonly fence?: Fence,
-    private readonly traits: { isSubmodule?: true; noDownloads?: true; isGitFolder?: true } = {},
+    readonly traits: { isSubmodule?: true; noDownloads?: true; isGitFolder?: true } = {},
   ) {
     const lfs = traits.noDownloads ? { GIT_LFS_SKIP_SMUDGE: '1' } : {};
     // Its config may name a checkout that is gone, and git would refuse to start.
@@ -188,22 +184,6 @@ export class Worktree {
     return strays;
   }
 
-  /** Commits and stashes that were made here and that `commit` does not include. */
-  async strayCommits(commit: string): Promise<string[]> {
-    const made = await this.commitsAndStashes();
-    if (made.length === 0) return [];
-    const beyond = (await this.git.run(['rev-list', ...made, `^${commit}`, '--'])).split('\n');
-    return made.filter((each) => beyond.includes(each));
-  }
-
-  async commitsAndStashes(): Promise<string[]> {
-    const stashes = (await this.git.ask(['reflog', 'show', '--format=%H %gs', 'refs/stash', '--'])) ?? '';
-    const ownStashes = stashes
-      .split('\n')
-      .filter((line) => (this.traits.isSubmodule ? line !== '' : line.includes(`n ${this.branch}: `)));
-    return [...(await this.commitsMadeHere()), ...ownStashes.map((line) => line.slice(0, line.indexOf(' ')))];
-  }
-
   /** The tree as it stands, read through a scratch index. This alone is safe while an agent works here. */
   async peek(scratchIndex: string): Promise<{ head: string; tree: string }> {
     const env = { GIT_INDEX_FILE: scratchIndex };
@@ -227,15 +207,6 @@ export class Worktree {
     const { pathspecs } = this.supplies();
     const options = ['--cached', '-r', '--force', '--quiet', '--ignore-unmatch'];
     if (pathspecs.length > 0) await this.git.run(['rm', ...options, '--', ...pathspecs], { env });
-  }
-
-  /** The commits that were made in this worktree, wherever they are now. */
-  async commitsMadeHere(): Promise<string[]> {
-    // Most agents commit nothing, which the file shows without a git command.
-    const logged = readIfPresent(this.ownFile('logs/HEAD'))?.toString();
-    if (logged?.replace(/^.*?\t/gm, '0 ').search(CREATING) === -1) return [];
-    const reflog = (await this.git.ask(['reflog', 'show', '--format=%H %gs', 'HEAD', '--'])) ?? '';
-    return [...new Set([...reflog.matchAll(CREATING)].flatMap(([, commit]) => commit ?? []))];
   }
 
   /** A nested repository is listed as its folder, with a closing slash. Supplied files are not listed. */

@@ -1,12 +1,8 @@
 import {
-  chmodSync,
   copyFileSync,
   existsSync,
-  lstatSync,
   mkdirSync,
   renameSync,
-  rmdirSync,
-  rmSync,
   statSync,
   utimesSync,
   writeFileSync,
@@ -19,14 +15,13 @@ import { tryParseJson } from '#domain/json';
 import { namesIn, readIfPresent } from '#stores/files/atomic';
 import { linkedGitFolder, sharedGitFolder } from '../git/git-folders';
 import type { Worktree } from '../git/worktree';
-import { capture } from '../processes/capture';
 import { within } from '../processes/fence';
+import { removeTouched } from './touched';
 
 const MOST_SPARES = 2;
 const UNUSED_MS = 7 * 86_400_000;
 /** A folder that was being cleaned or handed out this long ago was left by a crash. */
 const DESERTED_MS = 3_600_000;
-const FIND_TIMEOUT_MS = 600_000;
 const [SPARE, BUSY] = ['spare-', 'busy-'];
 /** In the worktree's git folder: its index and a note, both from just after its first checkout. */
 const [FIRST_INDEX, FIRST_NOTE] = ['foundry-first-index', 'foundry-first.json'];
@@ -107,7 +102,7 @@ export class WorktreePool {
   }
 
   private async makeSpare(busy: string): Promise<void> {
-    if (await this.removeTouched(join(busy, 'files'), join(busy, FIRST_NOTE)))
+    if (await removeTouched(join(busy, 'files'), join(busy, FIRST_NOTE), this.caches))
       renameSync(busy, busy.replace(/busy-(?=\w+$)/, SPARE));
   }
 
@@ -151,50 +146,6 @@ export class WorktreePool {
     }
   }
 
-  /** Deletes all that was made, written, moved or given another mode since `since` was. No program can set that time back. */
-  private async removeTouched(files: string, since: string): Promise<boolean> {
-    // A cache that is a link would have the next task write wherever it points.
-    const caches = this.caches.filter((path) =>
-      lstatSync(join(files, path), { throwIfNoEntry: false })?.isDirectory(),
-    );
-    const pruned = caches.flatMap((path) => [
-      '-path',
-      `./${path.replace(/[\\*?[]/g, '\\$&')}`,
-      '-prune',
-      '-o',
-    ]);
-    const argv = [
-      'find',
-      '.',
-      ...pruned,
-      '-name',
-      '.git',
-      '-print0',
-      '-prune',
-      '-o',
-      '-cnewer',
-      since,
-      '-print0',
-    ];
-    const { code, stdout } = await capture(argv, {
-      cwd: files,
-      env: { PATH: process.env.PATH },
-      timeoutMs: FIND_TIMEOUT_MS,
-    });
-    if (code !== 0) return false;
-    const folderMode = 0o777 & ~process.umask();
-    // As bytes, since a name need not be UTF-8; and the deepest first.
-    for (const name of stdout.toString('latin1').split('\0').filter(Boolean).reverse()) {
-      const path = Buffer.concat([Buffer.from(`${files}/`), Buffer.from(name, 'latin1')]);
-      if (name.endsWith('/.git') || !lstatSync(path).isDirectory()) rmSync(path, { recursive: true });
-      else {
-        chmodSync(path, folderMode);
-        if (name !== '.') removeIfEmpty(path);
-      }
-    }
-    return true;
-  }
-
   private spares = () => namesIn(this.folder).filter((name) => name.startsWith(SPARE));
 
   private settings(): string {
@@ -208,14 +159,6 @@ export class WorktreePool {
 /** A spare is only a convenience, so the disk's refusal to make one is no fault of the task. */
 function unlessDiskTrouble(error: unknown): void {
   if (!hasCode(error, 'EXDEV', 'EACCES', 'EPERM', 'EROFS', 'ENOENT', 'ENOSPC', 'EDQUOT')) throw error;
-}
-
-function removeIfEmpty(folder: Buffer): void {
-  try {
-    rmdirSync(folder);
-  } catch (error) {
-    if (!hasCode(error, 'ENOTEMPTY', 'EEXIST')) throw error;
-  }
 }
 
 /** What cannot be deleted now is met again by `prunePools`. */

@@ -1,10 +1,11 @@
+import { dirname } from 'node:path';
 import { checkFormatVersion } from '#domain/documents/format-version';
 import type { FoundryEvent, Outbox } from '#domain/events/event';
 import { numberAt, textAt, tryParseJson } from '#domain/json';
 import { type JournalEntry, type JournalRecord, RunHistory } from '#domain/runs/journal';
 import { timestamp } from '#domain/time';
 import type { EventLog } from '../events/event-log';
-import { sizeOf } from '../files/atomic';
+import { sizeOf, syncFolder } from '../files/atomic';
 import { appendLines, appendLinesAside, readLines } from '../files/lines';
 import { withLock } from '../files/lock';
 import type { RunFolder } from './run-folder';
@@ -34,6 +35,8 @@ export class RunJournal {
       if (!entitled()) throw new Superseded('the item has moved on');
       // Ending a line that lacks only its newline could bring a claim to light.
       if (sizeOf(this.folder.journal) > 0) appendLines(this.folder.journal, []);
+      // Taking the lock made the folder, which a power cut could still undo.
+      else if (this.history.root.throttle !== 'dry_run') syncFolder(dirname(this.folder.root));
       this.catchUp();
       this.claimedEpoch = this.history.epoch + 1;
       return this.write({

@@ -11,6 +11,7 @@ import { needsNoAuthor, parseTaskRequest } from '#domain/tasks/request';
 import { explainVerdict, parseBlocker, type Verdict } from '#domain/tasks/verdict';
 import { BLOCKER_FILE } from '#domain/tasks/work';
 import { oneLine, truncate } from '#domain/text';
+import { commitsMadeHere } from '#host/git/commits-made';
 import { onTrunk } from '#host/git/trunk';
 import type { Worktree } from '#host/git/worktree';
 import { recall } from '#operations/memory/recall';
@@ -91,7 +92,7 @@ export async function inspectTurn(run: Run): Promise<Omit<TurnFacts, 'session'>>
     work,
     blocker: await readBlocker(run, worktree, work.base),
     changedDefinitions: work.changed ? await changedDefinitions(run, work) : [],
-    trunkArrivals: await onTrunk(trunk, await worktree.commitsMadeHere()),
+    trunkArrivals: await onTrunk(trunk, await commitsMadeHere(worktree)),
   };
 }
 
