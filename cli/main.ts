@@ -8,7 +8,7 @@ const [first, second] = process.argv.slice(2);
 
 // The version is answered before anything else is loaded.
 if (first !== '--version' && first !== '-v')
-  await (await import('./dispatch')).dispatch(process.argv.slice(2));
+  void import('./dispatch').then(({ dispatch }) => dispatch(process.argv.slice(2)));
 else if (second === undefined) process.stdout.write(`${foundryVersion()}\n`);
 else {
   process.stderr.write(`${first} takes no other argument; give it alone\n`);

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 import { build as buildWeb } from 'vite';
 
 const buf = (...args) => execFileSync('node_modules/.bin/buf', args, { stdio: 'inherit' });
@@ -39,20 +39,37 @@ const common = {
   logLevel: 'warning',
 };
 
-await build({
+const { outputFiles: chunks } = await build({
   ...common,
-  entryPoints: { cli: 'cli/main.ts' },
+  entryPoints: { main: 'cli/main.ts' },
+  write: false,
+  define: { 'import.meta.url': 'bundleUrl' },
   // A command loads only the chunks that it imports, which keeps the CLI quick to start.
   splitting: true,
   // gRPC asks for this only to serve channelz and ORCA, which Foundry does not.
   external: [...common.external, '@grpc/proto-loader'],
   plugins: [lazyStringWidth],
   format: 'esm',
-  // Bundled CommonJS packages still call require() for Node's own modules.
-  banner: {
-    js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
-  },
 });
+
+// esbuild splits only ES modules. cli/chunks.ts says why they become functions.
+await Promise.all(
+  chunks.map(async ({ path, text }) => {
+    const { code } = await transform(text, {
+      format: 'cjs',
+      target: common.target,
+      supported: { 'dynamic-import': false },
+    });
+    writeFileSync(path, `(function (module, require, bundleUrl) { 'use strict'; ${code}})`);
+  }),
+);
+await build({
+  ...common,
+  entryPoints: { cli: 'cli/launcher-main.ts', chunks: 'cli/chunks.ts' },
+  format: 'cjs',
+});
+writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
+execFileSync(process.execPath, ['scripts/cache-code.mjs'], { stdio: 'inherit' });
 
 // These start several times for each task, and one CommonJS file starts in half the time.
 await build({

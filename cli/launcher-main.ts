@@ -1,0 +1,3 @@
+import { chunkLoader } from './chunks';
+
+chunkLoader(__dirname).load('./main.js');
