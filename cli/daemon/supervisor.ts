@@ -1,4 +1,5 @@
 import { createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
 import { httpAddress, type ListenAddress, listenAddress, publicUrl, requiresToken } from '#domain/transport';
@@ -10,6 +11,8 @@ import type { Logger } from '#stores/logger';
 import { STOP_NOW_SIGNAL } from './protocol';
 import { redisRecipe, serviceRecipe } from './recipes';
 import { type Recipe, Supervised } from './supervised';
+
+const PROBE_WAITS_MS = [10, 20, 50, 100, 200];
 
 /** Refuses whatever would keep the daemon from starting, before any file is written. */
 export async function checkCanStart(home: Home, env: Environment): Promise<void> {
@@ -23,7 +26,19 @@ export async function checkCanStart(home: Home, env: Environment): Promise<void>
   if (http.chosen) await checkIsFree(http, 'FOUNDRY_HTTP_ADDR');
 }
 
-function checkIsFree({ address, host, port }: ListenAddress, variables: string): Promise<void> {
+/** Another `up` holds the port for a moment as it makes this same check, so one refusal proves nothing. */
+async function checkIsFree(address: ListenAddress, variables: string): Promise<void> {
+  for (const waitMs of PROBE_WAITS_MS) {
+    try {
+      return await probePort(address, variables);
+    } catch {
+      await sleep(waitMs * (1 + Math.random()));
+    }
+  }
+  return probePort(address, variables);
+}
+
+function probePort({ address, host, port }: ListenAddress, variables: string): Promise<void> {
   return new Promise<void>((resolve, reject) => {
     const probe = createServer().once('error', (error) => {
       const cause = hasCode(error, 'EADDRINUSE')
