@@ -64,8 +64,9 @@ asRoot(
 
 asRoot('an answer or a check that a full disk spoilt is asked for again, and costs no repair', async () => {
   const { foundry, fill, makeRoom } = await onSmallDisk();
+  // Its complaint cannot be saved either, so `head` may end by SIGPIPE.
   const command =
-    'echo $PPID > $NOTES/witness; $NOTES/pause check; head -c 100000 /dev/zero > built; code=$?; echo $code >> $NOTES/checks; exit $code';
+    'echo $PPID > $NOTES/witness; $NOTES/pause check; head -c 100000 /dev/zero > built; code=$(($? != 0)); echo $code >> $NOTES/checks; exit $code';
   const project = await TestProject.create(foundry, {
     config: { checks: [{ name: 'build', command }] },
     review: `pause review; ${verdict({ verdict: 'complete' })}`,
