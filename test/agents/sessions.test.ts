@@ -11,6 +11,7 @@ import { pinnedProgram } from '#test/pinned-agents';
 import { isAlive } from '#test/processes';
 import { PLAN, SPEC, TestWorkspace } from '#test/scoped';
 import { scratchFolder, writeFiles } from '#test/scratch';
+import { sessionProfile } from '#test/session-profile';
 import { until } from '#test/wait';
 
 const binary = realpathSync(pinnedProgram('opencode'));
@@ -33,21 +34,7 @@ async function setUp(changes: object = {}) {
   const workspace = await TestWorkspace.create(foundry, { contract: { plan: PLAN } });
   await workspace.start();
   await workspace.approve();
-  const profile = {
-    schemaVersion: 1,
-    id: randomUUID(),
-    consentRef: randomUUID(),
-    boundary: 'trusted-local-disposable',
-    inference: 'local-test-only',
-    binary,
-    binaryDigest,
-    provider: { id: 'local-test', model: 'test-model', baseURL: `${model.url}/v1` },
-    permissions: 'read-edit-shell',
-    maxTurns: 3,
-    maxSteps: 4,
-    deadlineMs: 120_000,
-    ...changes,
-  };
+  const profile = { ...sessionProfile(binary, binaryDigest, model.url), ...changes };
   const withProfile = (more: object = {}) => {
     const name = `${randomUUID()}.json`;
     writeFiles(outside, { [name]: JSON.stringify({ ...profile, ...more }) });

@@ -15,6 +15,7 @@ import { FIX, resultFile, TestProject, verdict } from '#test/project';
 import { inPseudoTerminal } from '#test/pseudo-terminal';
 import { PLAN, REVIEW, TestWorkspace } from '#test/scoped';
 import { filesIn, writeFiles } from '#test/scratch';
+import { sessionProfile } from '#test/session-profile';
 import { until } from '#test/wait';
 import { inSample, inSampleFolder, SAMPLE_FOLDER, SAMPLES, type Testimony } from './sample';
 
@@ -135,20 +136,7 @@ async function managedSession() {
   await workspace.start();
   await workspace.approve();
   const script = '#!/bin/sh\necho 1.19.1\n';
-  const profile = {
-    schemaVersion: 1,
-    id: randomUUID(),
-    consentRef: randomUUID(),
-    boundary: 'trusted-local-disposable',
-    inference: 'local-test-only',
-    binary: inSample('opencode'),
-    binaryDigest: sha256(script),
-    provider: { id: 'local-test', model: 'test-model', baseURL: 'http://127.0.0.1:9/v1' },
-    permissions: 'read-edit-shell',
-    maxTurns: 3,
-    maxSteps: 4,
-    deadlineMs: 120_000,
-  };
+  const profile = sessionProfile(inSample('opencode'), sha256(script), 'http://127.0.0.1:9');
   writeFiles(foundry.folder, { opencode: script, 'profile.json': JSON.stringify(profile) });
   const site = ['--project', workspace.path];
   const consent = ['--profile', inSample('profile.json'), '--confirmed', '--request-id', randomUUID()];

@@ -1,6 +1,10 @@
 import type { FoundryEvent, Outbox } from '../events/event';
 import { type Crashes, NO_CRASHES } from './crashes';
 
+/** A task's dry run changes nothing and costs nothing, so all its entries can share one write. */
+export const isFreeToRepeat = (root: FoundryEvent) =>
+  root.event_type === 'execution_requested' && root.throttle === 'dry_run';
+
 export interface BlockExecution {
   block_name: string;
   trigger_event_id: string;

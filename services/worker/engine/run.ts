@@ -1,7 +1,7 @@
 import type { ProviderFault } from '#domain/agents/faults';
 import { type EventType, type Payloads, payloadsOf } from '#domain/events/catalogue';
 import type { FoundryEvent } from '#domain/events/event';
-import type { JournalEntry } from '#domain/runs/journal';
+import { isFreeToRepeat, type JournalEntry } from '#domain/runs/journal';
 import { isRunning, type WorkItem } from '#domain/work-items/work-item';
 import { endSessions } from '#host/processes/runner';
 import { Stopped } from '#host/processes/supervision';
@@ -48,10 +48,8 @@ export class Run {
     this.fence = new RunFence(this.folder, journal);
   }
 
-  /** A task's dry run changes nothing and costs nothing, so all its entries share one write. */
   async record(entry: JournalEntry, events: FoundryEvent[]): Promise<void> {
-    if (this.root.event_type === 'execution_requested' && this.root.throttle === 'dry_run')
-      this.journal.note(entry, events);
+    if (isFreeToRepeat(this.root)) this.journal.note(entry, events);
     else await this.journal.record(entry, events);
   }
 

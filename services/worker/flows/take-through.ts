@@ -1,4 +1,5 @@
 import { invalid } from '#domain/errors';
+import { cyclesInLine } from '#domain/flows/cycle-order';
 import { answersAll, type FeedbackItem, isUnresolved, stateOf } from '#domain/flows/feedback';
 import type { FlowRun } from '#domain/flows/request';
 import { endingOf } from '#domain/flows/workfile';
@@ -75,24 +76,16 @@ async function revive(site: Site): Promise<void> {
   else if (work && endingOf(readHistory(site.root))?.route === 'blocked') await deleteWork(site, true);
 }
 
-/** The first cycle, and after it each target of a done cycle whose inputs are there. None runs twice. */
-async function nextCycle(
-  site: Site,
-  { flow: flowId, cycle: first }: FlowRun,
-  base: string,
-): Promise<string | undefined> {
+/** The cycle that was asked for, and after it the first in line whose inputs are there. */
+async function nextCycle(site: Site, request: FlowRun, base: string): Promise<string | undefined> {
   const config = soundConfig(site.root);
-  const flow = declared(config.flows, 'flow', flowId);
-  const members = flow.cycles.map(({ id }) => id);
   const done = (await doneCycles(gitOf(site), base, 'HEAD')).map(({ work }) => work.settings.cycle);
-  if (done.length === 0 && first !== undefined) return first;
-  const candidates =
-    done.length === 0
-      ? [...flow.startingCycles, ...members]
-      : done.flatMap((id) => config.cycles.get(id)?.targets ?? []);
-  for (const id of candidates.filter((each) => members.includes(each) && !done.includes(each)))
+  const inLine = cyclesInLine(config, request, done);
+  if (done.length === 0 && request.cycle !== undefined) return request.cycle;
+  for (const id of inLine)
     if ((await lackingInputs(site, config, declared(config.cycles, 'cycle', id))).length === 0) return id;
-  if (done.length === 0) throw invalid(`no cycle of ${flowId} has its inputs; commit a file that one needs`);
+  if (done.length === 0)
+    throw invalid(`no cycle of ${request.flow} has its inputs; commit a file that one needs`);
   return undefined;
 }
 

@@ -11,7 +11,7 @@ import {
 } from '#domain/tasks/judgement';
 import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
 import { needsNoAuthor, parseTaskRequest } from '#domain/tasks/request';
-import { explainVerdict, mayLand, parseVerdict } from '#domain/tasks/verdict';
+import { explainVerdict, mayLand, parseVerdict, readsFilesAfter } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { truncate } from '#domain/text';
 import type { Worktree } from '#host/git/worktree';
@@ -75,9 +75,10 @@ async function review(scope: BlockScope): Promise<Review> {
     });
     const { answer, failure } = await agentTurn(scope, { ...REVIEWER, name, prompt, git: worktree.git });
     const verdict = failure ? undefined : parseVerdict(answer);
-    // Whatever the reviewer wrote is thrown away. A landing reads the files only through hooks and pushes.
+    // Whatever the reviewer wrote is thrown away.
     const { trunk } = run.latest('gate_resolution_completed');
-    const filesMatter = !verdict || !mayLand(verdict) || trunk.push || commitPolicyOf(run).hooks;
+    const hooks = commitPolicyOf(run).hooks !== undefined;
+    const filesMatter = readsFilesAfter(verdict, { push: trunk.push, hooks });
     await scope.step(`${name}-restore`, async () => {
       if ('path' in diff) await worktree.remove([diff.path]);
       if (filesMatter || worktree.branchTip() !== work.commit) await worktree.restore(work.commit);
