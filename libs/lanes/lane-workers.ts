@@ -26,7 +26,8 @@ const WORKER_OPTIONS = {
   // A lapsed lock only offers the run to another worker. The journal's epoch makes that safe, so it can be short.
   lockDuration: 4000,
   lockRenewTime: 1000,
-  stalledInterval: 1000,
+  // The scheduler recalls a lost worker's jobs long before this. It counts only where there is none.
+  stalledInterval: 3000,
   maxStalledCount: Number.MAX_SAFE_INTEGER,
   runRetryDelay: 1000,
   maximumRateLimitDelay: 250,

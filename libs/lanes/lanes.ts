@@ -8,6 +8,8 @@ import { jobFor, jobIdOf, type LaneJob, PARKED_MS } from './job';
 import { connectRedis } from './redis';
 
 const KEPT_FINISHED_JOBS = 200;
+/** With no item in it, a lane's state in Redis holds nothing up. */
+const REREAD_EMPTY_EVERY_MS = 10_000;
 
 /** Keeps the three BullMQ queues in step with the ledger. */
 export class Lanes {
@@ -27,14 +29,13 @@ export class Lanes {
   ): Promise<void> {
     const live = items.filter((item) => (isRunning(item) && !hasNoJournal(item)) || isWaiting(item));
     await Promise.all(
-      this.mirrors.map(async (mirror) => {
-        if (repair) await mirror.reread();
-        await mirror.sync(
+      this.mirrors.map((mirror) =>
+        mirror.sync(
           live.filter(({ lane }) => lane === mirror.lane),
           limits,
           repair,
-        );
-      }),
+        ),
+      ),
     );
   }
 
@@ -57,6 +58,7 @@ class LaneMirror {
   private jobs = new Map<string, 'parked' | 'released'>();
   private concurrency: number | null = null;
   private startsPerHour: number | undefined;
+  private rereadAt = 0;
 
   constructor(
     readonly lane: Lane,
@@ -67,7 +69,7 @@ class LaneMirror {
     this.queue.on('error', () => {});
   }
 
-  async reread(): Promise<void> {
+  private async reread(): Promise<void> {
     const [released, parked, concurrency, rate] = await Promise.all([
       this.queue.getRanges(['waiting', 'prioritized', 'active'], 0, -1),
       this.queue.getRanges(['delayed'], 0, -1),
@@ -80,9 +82,12 @@ class LaneMirror {
       ...parked.map((id) => [id, 'parked'] as const),
     ]);
     this.concurrency = concurrency;
+    this.rereadAt = performance.now() + REREAD_EMPTY_EVERY_MS;
   }
 
   async sync(items: readonly WorkItem[], limits: PacingLimits, repair: boolean): Promise<void> {
+    if (repair && (items.length > 0 || performance.now() >= this.rereadAt)) await this.reread();
+
     // The cap goes first, because it is a released job that wakes an idle worker.
     const concurrency = laneConcurrency(limits, this.lane, items.filter(isRunning).length);
     if (concurrency !== this.concurrency) await this.queue.setGlobalConcurrency(concurrency);

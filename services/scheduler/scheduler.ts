@@ -26,6 +26,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   const { ledger, wakeups, logger, settings, lookout } = context;
   const lanes = new Lanes(context.redisAddress);
   const doorbell = new Doorbell();
+  const somethingRuns = new Doorbell();
   const duties = new Duties(logger);
   const sentinels = new SentinelClock(context);
   const memorySweep = new MemorySweep(context, duties);
@@ -49,6 +50,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     const wakeAt = await duties.apart('slots', () => grantSlots(context));
     const items = ledger.read((view) => view.unfinished());
     running = items.filter(isRunning);
+    if (running.length > 0) somethingRuns.ring();
     await lanes.sync(items, settings.limits(), { repair });
     return Math.min(wakeAt ?? Number.POSITIVE_INFINITY, firingAt ?? Number.POSITIVE_INFINITY);
   }
@@ -67,7 +69,8 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   }
 
   async function rollCall(): Promise<void> {
-    if (running.length === 0 || !wakeups.redisIsUp) return;
+    if (running.length === 0) return somethingRuns.wait(HOUR_MS);
+    if (!wakeups.redisIsUp) return;
     const workers = lookout.workers();
     // A job's holder is looked up afresh, since a worker that has only just joined may have it by then.
     await lanes.recall(
