@@ -45,6 +45,8 @@ export const graphCommand = defineCommand({
             args.depth,
             args.edge,
           );
+          if (found.entities.length + found.edges.length === 0)
+            return show(args, found, `The graph has no ${args.type} "${args.name}".`);
           const { graphChart } = await import('#domain/flows/mermaid');
           const edges =
             table(found.edges.map(({ from_name, edge_type, to_name }) => [from_name, edge_type, to_name])) ||

@@ -117,6 +117,20 @@ test("an owner's rejection goes back to forge", async () => {
   expect(project.repository.show('main', 'guides/sums.md')).toContain('which add');
 });
 
+test('an item that has been answered takes no second answer', async () => {
+  const execute = FORGE.replace('pause work; ', '').replace('*) echo', '*) exit 1; echo');
+  const project = await TestProject.create(foundry, { execute, plan: APPRAISE, config });
+  await addExample(foundry, project.repository);
+  const { id } = await project.run({ flow_run: { flow: 'guide' } });
+  const next = await foundry.settled((await foundry.json(['flow', 'feedback', id, '--approve'])).id);
+  const launches = project.launches;
+  expect(await foundry.cli(['flow', 'feedback', id, '--approve'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`went on as ${next.id}`),
+  });
+  expect(project.launches).toEqual(launches);
+});
+
 test('a sentinel refreshes the graph', async () => {
   const { name, repository } = await TestProject.create(foundry, { files: { 'GUIDES.md': '' }, config });
   await addExample(foundry, repository);
@@ -136,5 +150,7 @@ test('a worker refreshes the graph with no agent', async () => {
   expect(project.launches).toEqual([]);
   const { stdout } = await foundry.cli(['graph', 'neighbours', 'module', 'src/sum.ts', '--mermaid', ...on]);
   expect(stdout).toMatch(/src\/app\.ts[\s\S]*imports/);
+  const mistyped = await foundry.cli(['graph', 'neighbours', 'module', 'src/som.ts', '--mermaid', ...on]);
+  expect(mistyped.stdout).toBe('The graph has no module "src/som.ts".\n');
   expect(await foundry.cli(['graph', 'refresh', ...on])).toMatchObject({ code: 0 });
 });

@@ -4,6 +4,7 @@ import { newRootEvent } from '../events/event';
 import type { Rulings } from '../flows/request';
 import { isObject, listAt, textAt } from '../json';
 import type { TaskRequest } from '../tasks/request';
+import { compareTimes } from '../time';
 import { admit } from './admission';
 import { type ItemChange, itemEvent } from './lifecycle';
 import { authorize } from './owner-actions';
@@ -51,6 +52,11 @@ export function resume(
   if (underWay)
     throw precondition(
       `the work of ${parent.id} is already being resumed by ${underWay.id}; wait for that, or cancel it`,
+    );
+  const [newest = parent] = lineage.toSorted((a, b) => compareTimes(b.submitted_at, a.submitted_at));
+  if (request.rulings && compareTimes(newest.submitted_at, parent.submitted_at) > 0)
+    throw precondition(
+      `${parent.id} has been answered, and its flow went on as ${newest.id}; answer or resume that item`,
     );
   const pushed = follows_up === undefined ? lineage.find(awaitsMerge) : undefined;
   if (pushed)
