@@ -29,7 +29,7 @@ export const reconcileCommand = defineCommand({
         ...settled.map((each) => [
           each.project,
           'settled',
-          `${each.item_id} is superseded by ${shortCommit(each.commit)}`,
+          `${each.item_id} is on trunk as ${shortCommit(each.commit)}`,
         ]),
         ...findings.map((each) => [each.project, each.kind.replaceAll('_', ' '), each.detail]),
       ];

@@ -144,6 +144,13 @@ describe('submodules and LFS', () => {
     expect(ownersLib.git('log', '--format=%s', item.preservation_ref ?? '')).toContain('Inside');
   });
 
+  test("a worktree that is kept for a submodule's sake leaves no orphan branch", async () => {
+    const { project } = await withSubmodules({ execute: 'echo mine > lib/lib.txt' });
+    expect(await project.run()).toMatchObject({ worktree_removed: false });
+    const { findings } = await foundry.json(['reconcile', '--project', project.name]);
+    expect(findings).toEqual([]);
+  });
+
   test('a commit in a submodule survives `git rm` of it', async () => {
     const { project, ownersLib } = await withSubmodules({
       execute: `${FIX}; (cd lib; echo mine > lib.txt; git commit -qam Inside); git rm -qf lib`,

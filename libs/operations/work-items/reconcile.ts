@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { messageOf } from '#domain/errors';
+import { keptWorktreeOf } from '#domain/housekeeping/retention';
 import { slug } from '#domain/ids';
 import { canonicalJson } from '#domain/json';
 import { type Project, trunkOf } from '#domain/registry/project';
@@ -129,7 +130,7 @@ async function inspect(context: Context, project: Project): Promise<ReconcileFin
 function placesOf({ home }: Context, item: WorkItem): (string | undefined)[] {
   const { worktree, worktree_removed, task_branch, preservation_ref } = item.disposition ?? {};
   const own =
-    !isSettled(item) && item.root_event_id
+    (!isSettled(item) || keptWorktreeOf(item)) && item.root_event_id
       ? worktreeNames(item.project, item.root_event_id, item.source)
       : undefined;
   return [
