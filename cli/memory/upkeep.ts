@@ -1,7 +1,10 @@
 import { join, resolve } from 'node:path';
 import type { Argv } from 'yargs';
+import { invalid } from '#domain/errors';
+import { DATA_DIR } from '#domain/graph/rows';
 import { plural } from '#domain/text';
 import type { MemoryClient } from '#operations/memory/client';
+import { hasFlows } from '#stores/flows/config-files';
 import { textOption } from '../command';
 import { Progress } from '../output/progress';
 import { plainLine, printJson } from '../output/terminal';
@@ -52,6 +55,8 @@ export const upkeepCommands = (yargs: Argv<MemoryOptions>) =>
           args,
           'Exporting',
           async (memory, project_key) => {
+            if (resolve(args.out) === resolve(DATA_DIR) && hasFlows('.'))
+              throw invalid(`${DATA_DIR}/ holds this repository's graph; name another folder with --out`);
             const { exportMemory } = await import('#operations/memory/export');
             const folder = join(resolve(args.out), project_key);
             return { project_key, folder, files: await exportMemory(memory, project_key, folder) };

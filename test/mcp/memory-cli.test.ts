@@ -153,6 +153,8 @@ test('export writes a Markdown tree and overwrites only its own files, and reind
   writeFiles(out, { 'shop/loops.md': 'Mine\n' });
   expect(await failure('export', 'shop', '--out', out)).toContain('loops.md is not from an export');
   expect(read('loops.md')).toBe('Mine\n');
+  writeFiles(repository.path, { 'foundry/flows/guide.md': '' });
+  expect(await failure('export')).toContain("holds this repository's graph");
 
   const before = await memory('search', 'prices', '--json');
   expect(await memory('reindex')).toMatch(/^Indexed \d+ changes of shop\n$/);
