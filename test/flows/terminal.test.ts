@@ -47,4 +47,6 @@ test('connect installs the flow skills, and every tool that they name exists', a
   expect(skills).toContain('.claude/skills/foundry-orchestrate/SKILL.md');
   const named = skills.flatMap((file) => repository.read(file)?.match(/(?<=`)foundry_[a-z_]+(?=`)/g) ?? []);
   expect((await mcp.client.listTools()).tools.map(({ name }) => name)).toEqual(expect.arrayContaining(named));
+  await foundry.json(['connect', 'claude', '--apply', '--tools', 'memory', '--project', repository.path]);
+  expect(repository.git('ls-files', '--others', '.claude/skills')).not.toContain('foundry-orchestrate');
 });

@@ -46,7 +46,7 @@ export async function connectClient(context: Context, request: ConnectRequest): 
   const root = await rootOf(context, request.project);
   const files = new ProjectFiles(root);
   const store = new OwnershipStore(files, request.client);
-  const withFlows = hasFlows(root) || tools?.includes('flow');
+  const withFlows = tools ? tools.includes('flow') : hasFlows(root);
   const skills =
     mode === 'remove' ? {} : skillFiles(client.skillsFolder, [...SKILLS, ...(withFlows ? FLOW_SKILLS : [])]);
   const home = context.env.FOUNDRY_HOME ? context.home.root : undefined;
