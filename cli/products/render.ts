@@ -23,7 +23,7 @@ export function describeNext({ next_step, settings, path }: ProductView, spell: 
     review: spell('review'),
     wait: `wait, or ${spell('stop')}`,
     recover: spell('recover'),
-    register: `foundry registry add ${shellWord(path)}, to go on with tasks and campaigns`,
+    register: `foundry registry add ${shellWord(path)} --agent ${shellWord(settings.adapter)}, to go on with tasks and campaigns`,
   };
   return plainLine(`Next: ${steps[next_step]}`);
 }

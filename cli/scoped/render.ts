@@ -4,7 +4,9 @@ import { fields, table } from '../output/table';
 import { colors, indent, plain, plainLine } from '../output/terminal';
 
 export const describeNext = ({ next_action: { kind, reason, command } }: WorkContext) =>
-  plainLine(kind === 'none' ? reason : `Next: ${command ?? kind}. ${reason}`);
+  plainLine(
+    kind === 'none' ? reason : command ? `Next: ${command}. ${reason}` : `Next: ${kind}, since ${reason}`,
+  );
 
 export function describeContext(context: WorkContext): string {
   const { run, preparation, evidence, review, tasks, blockers } = context;

@@ -24,6 +24,13 @@ export function jsonIn(answer: string): unknown {
   return tryParseJson(answer) ?? tryParseJson(fenced ?? '') ?? lastObjectWith(undefined, answer);
 }
 
+export function requiredJsonIn(answer: string): unknown {
+  const value = jsonIn(answer);
+  if (value === undefined)
+    throw invalid('the answer holds no JSON; end it with the object that was asked for');
+  return value;
+}
+
 export function structuredOutput(
   answer: string,
   schema: JsonObject,

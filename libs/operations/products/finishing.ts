@@ -5,7 +5,7 @@ import { parseTestReport } from '#domain/products/documents';
 import type { StageRecord } from '#domain/products/product';
 import { assessCriteria, WRITE_SUMMARY } from '#domain/products/prompts';
 import { DOCUMENTS, SUMMARY, VERIFICATION } from '#domain/products/stages';
-import { jsonIn } from '#domain/providers/output';
+import { requiredJsonIn } from '#domain/providers/output';
 import { projectPath } from '#domain/scoped/paths';
 import { oneLine } from '#domain/text';
 import { replaceFile } from '#stores/files/atomic';
@@ -39,7 +39,7 @@ export async function verify(run: StageRun): Promise<Partial<StageRecord>> {
   const code = await hashOfCode(root);
   const turn = { name: 'assess', subject: code, request: assessCriteria(checked.results) };
   const report = await run.askUntilValid(turn, (answer) => {
-    const { summary, criteria: assessed } = parseTestReport(jsonIn(answer), criteria);
+    const { summary, criteria: assessed } = parseTestReport(requiredJsonIn(answer), criteria);
     return {
       summary,
       criteria: assessed.map(({ id, status, observation, files }) => ({

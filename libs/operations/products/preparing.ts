@@ -3,7 +3,7 @@ import { markdownText } from '#domain/markdown';
 import { checkDesign, parseCriteria } from '#domain/products/documents';
 import { CHOOSE_SOURCES, reportFindings, WRITE_DESIGN, WRITE_PLAN } from '#domain/products/prompts';
 import { DESIGN, PLAN, RESEARCH } from '#domain/products/stages';
-import { jsonIn } from '#domain/providers/output';
+import { requiredJsonIn } from '#domain/providers/output';
 import { parseResearch, researchMarkdown } from '#domain/scoped/preparation/research';
 import { captureOf, parseSelection } from '#domain/scoped/preparation/sources';
 import { Stopped } from '#host/processes/supervision';
@@ -16,14 +16,14 @@ import type { StageRun } from './stage-run';
 /** The specialist chooses the sources and reports on them. Foundry reads them, and checks every quote. */
 export async function research(run: StageRun): Promise<void> {
   const capture = await run.askUntilValid({ name: 'sources', request: CHOOSE_SOURCES }, async (answer) => {
-    const selection = parseSelection(jsonIn(answer));
+    const selection = parseSelection(requiredJsonIn(answer));
     run.observer.begin('reading the sources');
     const read = await readSources(run.root, selection, INTERNET, run.signal);
     if (run.signal.aborted) throw new Stopped();
     return captureOf(read.map(({ source }) => source));
   });
   const report = await run.askUntilValid({ name: 'findings', request: reportFindings(capture) }, (answer) =>
-    parseResearch(jsonIn(answer), capture),
+    parseResearch(requiredJsonIn(answer), capture),
   );
   const title = `# Research for ${markdownText(run.product.name)}`;
   replaceFile(

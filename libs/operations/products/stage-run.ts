@@ -127,6 +127,7 @@ export class StageRun {
       id,
       role: stage,
       signal,
+      chooser: `\`foundry configure ${slug} --adapter NAME\``,
     }).catch((error: unknown) => {
       throw hasCode(error, 'FAILED_PRECONDITION') ? new Unanswered(messageOf(error)) : error;
     });

@@ -44,9 +44,14 @@ export function describeAdapters(context: Context, adapters: readonly AdapterDef
 }
 
 /** The provider as it is to be launched. Under a subscription, a CLI must say that it is signed in with one. */
-export async function prepareLaunch({ home, env }: Context, given: Provider, mode: BillingMode) {
+export async function prepareLaunch(
+  { home, env }: Context,
+  given: Provider,
+  mode: BillingMode,
+  chooser = '--adapter',
+) {
   const executable = findInstalledAgent(given, home, env);
-  if (executable === undefined) throw precondition(missingAgentMessage(given, '--adapter'));
+  if (executable === undefined) throw precondition(missingAgentMessage(given, chooser));
   const provider = underBilling(given, mode);
   if (mode !== 'subscription' || !isCli(provider.kind)) return { provider, executable };
   const { signedIn, billing } = await loginOf(provider.kind, provider, executable, env);

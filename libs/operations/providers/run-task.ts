@@ -20,6 +20,8 @@ interface RunOptions {
   /** Cancels the task. */
   signal?: AbortSignal;
   onLaunch?: (task: ProviderTask) => void;
+  /** The flag or command that chooses another adapter. */
+  chooser?: string;
 }
 
 /** Runs one request to its end. Whatever can be refused is refused before there is a task. */
@@ -27,7 +29,7 @@ export async function runProviderTask(
   site: TaskSite,
   provider: Provider,
   request: ProviderRequest,
-  { id = `pt_${randomHex(24)}`, role = 'provider', signal, onLaunch }: RunOptions = {},
+  { id = `pt_${randomHex(24)}`, role = 'provider', signal, onLaunch, chooser }: RunOptions = {},
 ): Promise<ProviderTask> {
   const { tasks } = site;
   checkRequest(provider, request);
@@ -39,7 +41,7 @@ export async function runProviderTask(
     stop_confirmed: false,
     request,
     role,
-    ...(await prepareLaunch(site.context, provider, request.billing.mode)),
+    ...(await prepareLaunch(site.context, provider, request.billing.mode, chooser)),
     attempts: [],
     created_at: timestamp(Date.now()),
   };

@@ -46,7 +46,7 @@ export async function openSite(
   const calls = unaryCalls(handlers);
   site.post<{ Params: { call: string } }>('/api/calls/:call', async ({ params, body }) => {
     const call = calls.get(params.call);
-    if (!call) throw notFound('there is no such call; reload the page');
+    if (!call) throw notFound(`there is no call "${params.call}"; check its name, or reload the dashboard`);
     return call(body ?? {});
   });
   serveStreams(site, context);
