@@ -25,6 +25,12 @@ export class Progress {
     this.draw();
   }
 
+  /** Ends what is happening now with its result. */
+  finish(result: string): void {
+    this.activity = undefined;
+    this.line(result);
+  }
+
   detail(text: string): void {
     if (this.activity) this.activity.detail = text;
   }

@@ -124,7 +124,7 @@ function showBlock(eventType: string, payload: unknown, progress: Progress): voi
   const name = plainLine(textAt(payload, 'block_name') ?? '');
   if (eventType === 'block_started') progress.begin(name);
   if (eventType !== 'block_completed') return;
-  progress.line(
+  progress.finish(
     `${mark(valueAt(payload, 'success') === true)} ${name.padEnd(17)} ${plainLine(textAt(payload, 'summary') ?? '')}`,
   );
 }
