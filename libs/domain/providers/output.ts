@@ -19,7 +19,7 @@ export const withSchemaRequest = (prompt: string, schema: object) =>
   `${prompt}\n\nEnd your answer with one JSON value, in a \`\`\`json fence, that fits this schema:\n${JSON.stringify(schema)}`;
 
 /** The JSON that an answer is, or else ends with. */
-export function jsonIn(answer: string): unknown {
+function jsonIn(answer: string): unknown {
   const fenced = [...answer.matchAll(/^```(?:json)?\n([\s\S]*?)\n```$/gm)].at(-1)?.[1];
   return tryParseJson(answer) ?? tryParseJson(fenced ?? '') ?? lastObjectWith(undefined, answer);
 }
