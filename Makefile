@@ -3,7 +3,7 @@ PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
 
-.PHONY: build redis demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
+.PHONY: build redis programs tools demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -87,9 +87,8 @@ test-compose: build
 	$(JEST) $(ARGS) --selectProjects compose
 
 # Every suite of CI but `test` and `test-agents`. One run of Jest keeps both cores busy to the end.
-test-more: build redis $(REPOSITORY_TOOLS)
-	@for program in chromium git-lfs grpcurl docker-compose; do scripts/ensure-program.sh $$program || exit; done
-	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard fleet repositories grpcurl install compose-file compatibility
+test-more: build programs $(REPOSITORY_TOOLS)
+	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard fleet repositories grpcurl compose-file compatibility
 
 # Too long for CI.
 chaos: build redis
@@ -114,6 +113,12 @@ format: $(PACKAGES)
 
 redis:
 	@scripts/ensure-program.sh redis
+
+programs: redis
+	@for program in chromium git-lfs grpcurl docker-compose; do scripts/ensure-program.sh $$program || exit; done
+
+# All that the suites download, which CI fetches while it lints.
+tools: programs $(REPOSITORY_TOOLS) $(AGENT_PACKAGES)
 
 $(PACKAGES): package-lock.json
 	npm ci --ignore-scripts --include=dev

@@ -34,6 +34,8 @@ const config: Config = {
   // Generous, because it only ends a hang: tests wait on conditions and assert nothing about speed.
   testTimeout: 120_000,
   maxWorkers: 3,
+  // A worker keeps every file's modules, and the larger it is, the slower it starts a process.
+  workerIdleMemoryLimit: '400MB',
 };
 
 export default config;

@@ -4,11 +4,13 @@ const GIVE_UP_AFTER_MS = 90_000;
 
 /** Waits until `probe` gives something truthy, and returns that. */
 export async function until<T>(what: string, probe: () => T | Promise<T>): Promise<NonNullable<T>> {
-  const giveUpAt = performance.now() + GIVE_UP_AFTER_MS;
+  const began = performance.now();
   for (;;) {
     const value = await probe();
     if (value) return value;
-    if (performance.now() > giveUpAt) throw new Error(`gave up waiting until ${what}`);
-    await sleep(25);
+    const waitedMs = performance.now() - began;
+    if (waitedMs > GIVE_UP_AFTER_MS) throw new Error(`gave up waiting until ${what}`);
+    // Probing takes the cores from what is waited for, so a long wait probes less often.
+    await sleep(Math.min(25 + waitedMs / 8, 200));
   }
 }
