@@ -22,6 +22,8 @@ const address = `127.0.0.1:${await freePort()}`;
 const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(FOUNDRY|GIT_)/.test(name))),
   FOUNDRY_HOME: home,
+  // So that deleting the demo's folder leaves nothing of it.
+  FOUNDRY_WORKTREES_DIR: join(scratch, 'workspaces'),
   FOUNDRYD_LISTEN_ADDR: address,
   FOUNDRY_HTTP_ADDR: '127.0.0.1:0',
   FOUNDRY_DAEMON_ADDR: `http://${address}`,

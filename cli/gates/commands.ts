@@ -45,20 +45,24 @@ export async function gatesIn(folder: string): Promise<ListGatesResponse> {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw invalid(`${folder} is not a folder; check the path`);
   const { gatesInFolder } = await import('#host/gates/gate-config');
-  const { gates, setup, source } = gatesInFolder(folder);
+  const { gates, setup, setup_inputs = [], source } = gatesInFolder(folder);
   return {
     gates: gates.map(({ name, command, required }) => ({ name, command: commandText(command), required })),
     setup: setup.map(commandText),
+    setup_inputs,
     source: gates.length > 0 ? source : '',
   };
 }
 
-export function describeGates({ gates, setup, source }: ListGatesResponse): string {
+export function describeGates({ gates, setup, setup_inputs, source }: ListGatesResponse): string {
   const rows = gates.map(({ name, command, required }) => [name, command, required ? 'yes' : 'no']);
   return [
     `Checks, from ${source === 'registry' ? 'the registry entry' : source}:`,
     indent(table(rows, ['NAME', 'COMMAND', 'REQUIRED']), 2),
     ...setup.map((command) => `Setup: ${plainLine(command)}`),
+    ...(setup_inputs.length > 0
+      ? [`It runs again only when these change: ${plainLine(setup_inputs.join(', '))}`]
+      : []),
   ].join('\n');
 }
 

@@ -25,7 +25,7 @@ export const pruneCommand = defineCommand({
       const policy = retentionPolicy(context);
       const pruned = await prune(context, policy, { dryRun: args.dryRun, before, onStep });
       if (!args.dryRun)
-        await (await import('#host/worktrees/pool')).prunePools(context.home.worktreePools, { all: true });
+        await (await import('#operations/housekeeping/prune-workspaces')).pruneSpares(context, { all: true });
       return { ...pruned, policy, file: context.home.retention };
     });
     if (report.failures.length > 0) process.exitCode = 1;

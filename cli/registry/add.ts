@@ -45,6 +45,7 @@ export const addCommand = defineCommand({
         branch: args.branch ?? proposal?.branch,
         checks: given.checks ?? proposal?.checks,
         setup: given.setup ?? proposal?.setup,
+        setup_inputs: given.setup_inputs ?? (given.setup ? undefined : proposal?.setup_inputs),
       });
       if (args.json) printJson(project);
       else if (project) await reportAdded(daemon, project, given.copy ? [] : (proposal?.copy ?? []));
@@ -77,7 +78,7 @@ async function reportAdded(
     const flags = ignoredFiles.map((file) => `--copy ${shellWord(file)}`).join(' ');
     print(
       plainLine(
-        `Worktrees lack ignored files. If the checks need them, and agents may read them: foundry registry edit ${shellWord(name)} ${flags}`,
+        `Workspaces lack ignored files. If the checks need them, and agents may read them: foundry registry edit ${shellWord(name)} ${flags}`,
       ),
     );
   }

@@ -82,6 +82,7 @@ const editCommand = defineCommand({
         clear_github_api: given.github_api === '',
         clear_labels: given.labels?.length === 0,
         clear_setup: given.setup?.length === 0,
+        clear_setup_inputs: given.setup_inputs?.length === 0,
       });
       if (args.json) printJson(project);
       else if (project) print(describeProject(project));
@@ -154,6 +155,7 @@ function describeProject(project: Project): string {
     Timeout: `${project.timeout_secs || DEFAULT_TIMEOUT_SECS}s`,
     Checks: project.checks.map(({ name, command }) => `${name}: ${command}`).join('; '),
     Setup: project.setup.join('; '),
+    'Setup inputs': project.setup_inputs.join(', '),
     Copy: project.copy.join(', '),
     Labels: project.labels.join(', '),
     Install: project.install_command || (project.install_brew && `brew ${project.install_brew}`),

@@ -70,6 +70,8 @@ function describeRecord(item: WorkItem): string {
     'Preserved on': item.preservation_ref,
     Bundle: item.bundle,
     Worktree: item.worktree && `${item.worktree}${item.worktree_removed ? ' (removed)' : ''}`,
+    'Ignored, not kept': item.ignored_files.join(', '),
+    'Unchecked on trunk': item.unchecked_commits.join(', '),
     Spent: item.spend && describeSpend(item.spend),
     'Root event': item.root_event_id,
     Trace: item.trace_id,

@@ -1,11 +1,14 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Environment } from '#domain/processes/environment';
+import { workspacesFolder } from '#domain/workspaces/folder';
 
-/** Where everything is kept. Computing these paths touches nothing. */
+/** Where everything is kept. Computing these paths changes nothing. */
 export function resolveHome(env: Environment) {
   const root = resolve(env.FOUNDRY_HOME || join(homedir(), '.foundry'));
   const at = (name: string, override?: string) => (override ? resolve(override) : join(root, name));
+  const realRoot = existsSync(root) ? realpathSync(root) : root;
   return {
     root,
     registry: at('registry.json', env.FOUNDRY_REGISTRY_PATH),
@@ -20,9 +23,12 @@ export function resolveHome(env: Environment) {
     instanceLock: at('foundryd.lock', env.FOUNDRYD_LOCK_PATH),
     events: at('events', env.FOUNDRY_EVENTS_DIR),
     traces: at('traces', env.FOUNDRY_TRACES_DIR),
-    worktrees: at('worktrees', env.FOUNDRY_WORKTREES_DIR),
-    // Beside the worktrees, since their files move there and back by renaming.
-    worktreePools: `${at('worktrees', env.FOUNDRY_WORKTREES_DIR)}.pool`,
+    workspaces: resolve(
+      env.FOUNDRY_WORKTREES_DIR || workspacesFolder({ root, realRoot }, env.HOME || homedir()),
+    ),
+    /** Where earlier releases kept their linked worktrees, and the spare files of those. */
+    linkedWorktrees: at('worktrees', env.FOUNDRY_WORKTREES_DIR),
+    linkedWorktreePools: `${at('worktrees', env.FOUNDRY_WORKTREES_DIR)}.pool`,
     preserved: at('preserved', env.FOUNDRY_PRESERVED_DIR),
     reconcile: at('reconcile', env.FOUNDRY_RECONCILE_DIR),
     campaigns: at('campaigns.json', env.FOUNDRY_CAMPAIGNS_PATH),

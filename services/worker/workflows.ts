@@ -11,7 +11,7 @@ import { maintainProject, validateCheckout } from './maintenance/project-run';
 import { executeTask } from './tasks/execute-task';
 import { finalizeTask } from './tasks/finalize-task';
 import { findAgent } from './tasks/find-agent';
-import { prepareWorktree, setUpWorktree } from './tasks/prepare-worktree';
+import { prepareWorkspace, setUpWorkspace } from './tasks/prepare-workspace';
 import { reviewTask } from './tasks/review-task';
 import { requestRepair, verifyGates } from './tasks/verify-gates';
 import { reconcileWork } from './work-items/reconcile-work';
@@ -21,8 +21,8 @@ export const BLOCKS: readonly Block[] = [
   resolveGates,
   validateProject,
   findAgent,
-  prepareWorktree,
-  setUpWorktree,
+  prepareWorkspace,
+  setUpWorkspace,
   executeTask,
   runFlow,
   verifyGates,

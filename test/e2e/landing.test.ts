@@ -107,8 +107,9 @@ test('where trunk is not checked out its ref moves, and the checkout is left alo
 
 test('an agent that merges the moved trunk itself still lands one commit of only its own work', async () => {
   const project = await TestProject.create(foundry, {
-    execute: `${execute}; git commit -qam Fix; git merge -q --no-edit main`,
+    execute: `${execute}; git commit -qam Fix; git pull -q --no-rebase --no-edit origin main`,
   });
+  project.repository.git('remote', 'add', 'origin', project.repository.path);
   const item = await project.runWhile(() => project.repository.commit({ 'meanwhile.txt': '' }));
   expect(item.state).toBe('landed');
   expect(project.repository.git('diff', '--name-only', 'main^', 'main')).toBe('app.txt');
@@ -116,8 +117,9 @@ test('an agent that merges the moved trunk itself still lands one commit of only
 
 test('a commit that the agent puts on trunk by itself is reported, and not reviewed', async () => {
   const project = await TestProject.create(foundry, {
-    execute: `${FIX}; git commit -qam Direct; git update-ref refs/heads/main HEAD`,
+    execute: `${FIX}; git commit -qam Direct; git -C "$(cat $NOTES/owner)" pull -q --ff-only "$PWD"`,
   });
+  writeFiles(project.notes, { owner: project.repository.path });
   const item = await project.run();
   expect(item).toMatchObject({
     state: 'needs_decision',

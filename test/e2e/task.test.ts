@@ -323,7 +323,7 @@ test('commits and stashes that the agent left behind are reachable from the pres
   expect([subjects.includes('Detached'), subjects.includes('Stashed')]).toEqual([true, true]);
 });
 
-describe('work that no commit can hold keeps its worktree', () => {
+describe('work that no commit can hold keeps its workspace', () => {
   test('a nested repository', async () => {
     const project = await TestProject.create(foundry, {
       execute: `${FIX}; git init -q vendor; echo kept > vendor/file`,
@@ -337,12 +337,18 @@ describe('work that no commit can hold keeps its worktree', () => {
     expect(existsSync(join(item.worktree ?? '', 'vendor/file'))).toBe(true);
   });
 
-  test('a worktree that the agent cut off from its repository', async () => {
-    const project = await TestProject.create(foundry, { execute: 'echo kept > new.txt; rm .git' });
+  test('a repository that the agent put in the place of its own', async () => {
+    const project = await TestProject.create(foundry, { execute: 'echo kept > new.txt; rm .git; git init -q' });
     const item = await project.run();
-    expect(item).toMatchObject({ state: 'failed', worktree_removed: false });
-    expect(existsSync(join(item.worktree ?? '', 'new.txt'))).toBe(true);
+    expect(item).toMatchObject({ state: 'needs_decision', worktree_removed: false });
+    expect(existsSync(join(item.worktree ?? '', '.git/HEAD'))).toBe(true);
+    expect(project.repository.show(item.preservation_ref, 'new.txt')).toBe('kept');
   });
+});
+
+test('an agent that deletes .git still lands its work', async () => {
+  const project = await TestProject.create(foundry, { execute: `${FIX}; rm .git` });
+  expect((await project.run()).state).toBe('landed');
 });
 
 describe('carrying on from earlier work', () => {
@@ -404,7 +410,7 @@ test.each([1, 2])(
   },
 );
 
-test('an agent that the repository holds runs from the worktree, and may not rewrite itself', async () => {
+test('an agent that the repository holds runs from the workspace, and may not rewrite itself', async () => {
   const agent = `#!/bin/sh\n${FIX}; echo '# changed' >> agent.sh; exit\n`;
   const project = await TestProject.create(foundry, {
     files: { 'agent.sh': agent },

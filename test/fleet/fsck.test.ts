@@ -191,7 +191,7 @@ test.each<[string, (copy: Copy) => unknown, string[]]>([
   ],
   [
     'a stray worktree',
-    ({ home }) => mkdirSync(join(home.worktrees, project.name, 'stray')),
+    ({ home }) => mkdirSync(join(home.workspaces, project.name, 'stray')),
     ['warning orphan_worktree'],
   ],
   [

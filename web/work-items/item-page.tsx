@@ -37,6 +37,8 @@ const Record = ({ item }: { item: WorkItem }) => (
       Receipt: asCode(item.receipt),
       'Kept on': asCode(item.landed_commit ? undefined : item.preservation_ref),
       Worktree: asCode(item.worktree_removed ? undefined : item.worktree),
+      'Ignored, not kept': asCode(item.ignored_files.join(', ')),
+      'Unchecked on trunk': asCode(item.unchecked_commits.map(shortCommit).join(', ')),
       'Pull request': item.pull_request && (
         <OuterLink href={item.pull_request}>{item.pull_request}</OuterLink>
       ),

@@ -18,7 +18,7 @@ const LEAST_ROOM = 40;
 
 const RULES = `# Your decision
 
-- Judge whether the mission is done on trunk alone, which is this worktree. Every required gate must pass, and every statement must hold.
+- Judge whether the mission is done on trunk alone, which is this workspace. Every required gate must pass, and every statement must hold.
 - Otherwise derive the one next objective from trunk together with any preserved work, which the next task starts from. It must fit one unattended turn of a coding agent, who sees nothing but the objective.
 - Do not repeat an earlier objective. Ask only for evidence that a task in this repository can produce.
 - Change nothing. Finish in one turn, with nothing in the background.

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { parseDocument } from '../documents/json-document';
 import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
-import type { Command, Gate, GateConfig, GateDefinition } from './gate';
+import { type Command, type Gate, type GateConfig, type GateDefinition, sameCommands } from './gate';
 
 export const PROJECT_FILE = '.foundry/project.json';
 export const HONE_GATES_FILE = '.hone-gates.json';
@@ -41,6 +41,8 @@ const PROJECT_SCHEMA: Schema = {
     name: { type: 'string' },
     checks: CHECKS,
     setup: listOf(COMMAND),
+    setup_inputs: listOf(NONBLANK),
+    ci: { type: 'boolean' },
     copy: listOf(NONBLANK),
     cache: listOf(NONBLANK),
     commit_template: { type: 'string', maxLength: 2000 },
@@ -57,6 +59,8 @@ const HONE_SCHEMA: Schema = {
 interface ProjectFile {
   checks?: GateDefinition[];
   setup?: Command[];
+  setup_inputs?: string[];
+  ci?: boolean;
   repairs?: number;
   copy?: string[];
   cache?: string[];
@@ -69,7 +73,7 @@ interface ProjectFile {
  */
 export function resolveGateConfig(
   files: Readonly<Record<string, Uint8Array | undefined>>,
-  registered: Pick<ProjectFile, 'checks' | 'setup' | 'copy'> = {},
+  registered: Pick<ProjectFile, 'checks' | 'setup' | 'setup_inputs' | 'copy'> = {},
 ): GateConfig {
   const projectBytes = files[PROJECT_FILE];
   const honeBytes = files[HONE_GATES_FILE];
@@ -87,29 +91,50 @@ export function resolveGateConfig(
         ];
   checkGates(source, definitions);
   const copy = own.copy
-    ? copyPaths(PROJECT_FILE, own.copy)
-    : copyPaths('the registry entry', registered.copy ?? []);
+    ? repositoryPaths(PROJECT_FILE, 'copy', own.copy)
+    : repositoryPaths('the registry entry', 'copy', registered.copy ?? []);
+  const inputs = setupInputs(own, registered);
   return {
     source,
-    gates: definitions.map(withDefaults),
+    gates: definitions.map(withDefaults).map((gate) => (own.ci === false ? withOwnCi(gate) : gate)),
     setup: own.setup ?? registered.setup ?? [],
+    ...(inputs.length > 0 && { setup_inputs: inputs }),
+    ...(own.ci === false && { ci: false }),
     repairs: own.repairs ?? DEFAULT_REPAIRS,
     ...(copy.length > 0 && { copy }),
-    ...(own.cache && { cache: copyPaths(PROJECT_FILE, own.cache, 'cache') }),
+    ...(own.cache && { cache: repositoryPaths(PROJECT_FILE, 'cache', own.cache) }),
     ...(own.commit_template !== undefined && { commit_template: checkedTemplate(own.commit_template) }),
   };
 }
 
-/** The paths of `copy`, or of `cache`, as git spells them. */
-export function copyPaths(source: string, given: readonly string[], key = 'copy'): string[] {
+/** The registry's inputs are those of the registry's commands, and say nothing about others that trunk commits. */
+function setupInputs(own: ProjectFile, registered: ProjectFile): string[] {
+  if (own.setup_inputs) return repositoryPaths(PROJECT_FILE, 'setup_inputs', own.setup_inputs);
+  if (own.setup && registered.setup && !sameCommands(own.setup, registered.setup)) return [];
+  return repositoryPaths('the registry entry', 'setup_inputs', [registered.setup_inputs ?? []].flat());
+}
+
+/** A check that lists a variable gets Foundry's own value of it, or none. */
+const withOwnCi = (gate: Gate): Gate => ({ ...gate, environment: [...(gate.environment ?? []), 'CI'] });
+
+const UNUSABLE_PATH = {
+  copy: 'cannot be copied; name an ignored file or folder',
+  cache: 'cannot be cached; name an ignored file or folder',
+  setup_inputs: 'cannot be in setup_inputs; name the tracked files that setup reads',
+};
+
+/** The paths under one key of a project's settings, as git spells them. */
+export function repositoryPaths(
+  source: string,
+  key: keyof typeof UNUSABLE_PATH,
+  given: readonly string[],
+): string[] {
   const paths = given.map((text) => {
     const path = gitSpelling(text);
     if (leavesFolder(path) || path.startsWith('~/'))
       throw invalid(`${source}: "${text}" in ${key} leaves the repository; use a path inside it`);
     if (path === '.' || /(^|\/)\.git(\/|$)|\0/i.test(path))
-      throw invalid(
-        `${source}: "${text}" cannot be ${key === 'copy' ? 'copied' : 'cached'}; name an ignored file or folder`,
-      );
+      throw invalid(`${source}: "${text}" ${UNUSABLE_PATH[key]}`);
     return path;
   });
   return [...new Set(paths)];

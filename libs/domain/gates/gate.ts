@@ -29,10 +29,14 @@ export interface GateConfig {
   source: string;
   gates: Gate[];
   setup: Command[];
+  /** The files that setup depends on. While they are unchanged, what it made is used again. */
+  setup_inputs?: string[];
+  /** Setup, hooks and checks are not to be given `CI=true`. */
+  ci?: false;
   repairs: number;
-  /** Ignored files that a worktree gets from the owner's checkout. */
+  /** Ignored files that a workspace gets from the owner's checkout. */
   copy?: string[];
-  /** Ignored folders that one task's worktree may pass on to the next. */
+  /** Ignored folders that one task's workspace may pass on to the next. */
   cache?: string[];
   commit_template?: string;
 }
@@ -56,6 +60,9 @@ export interface GateResult {
 export const argvOf = (command: Command) => (typeof command === 'string' ? ['sh', '-c', command] : command);
 export const commandText = (command: Command) =>
   typeof command === 'string' ? command : command.map(shellWord).join(' ');
+
+export const sameCommands = (some: readonly Command[], others: readonly Command[] = []) =>
+  some.map(commandText).join('\n') === others.map(commandText).join('\n');
 
 export const failedRequired = <T extends { required: boolean; passed: boolean }>(results: readonly T[]) =>
   results.filter((result) => result.required && !result.passed);

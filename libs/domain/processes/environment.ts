@@ -36,6 +36,11 @@ export function allowedEnvironment(environment: Environment, names: readonly str
   );
 }
 
+/** For a repository's own commands. Without `CI`, test runners wait in watch mode and installers ask questions. */
+export function commandEnvironment(environment: Environment, names: readonly string[] = []): Environment {
+  return { ...allowedEnvironment(environment, names), ...(!names.includes('CI') && { CI: 'true' }) };
+}
+
 const GIT_LOGINS = /^(GIT_|SSH_|GCM_|GH_|GITHUB_TOKEN$|GITLAB_TOKEN$|KRB5|GNUPGHOME$|DBUS_|DISPLAY$)/;
 const GIT_STEERING =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|EXTERNAL_DIFF)$/;

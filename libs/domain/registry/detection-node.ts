@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { listAt, textAt, tryParseJson, valueAt } from '../json';
 import { shellWord } from '../text';
+import { nodeInputs } from './detection-inputs';
 import { check, type Detector, type RepositoryFiles } from './detection-types';
 
 const SCRIPTS = ['lint', 'typecheck', 'build', 'test'];
@@ -92,5 +93,11 @@ export const detectNode: Detector = (files) => {
     const oneByOne = members.map((folder) => `(cd ${shellWord(folder)} && ${tool} run ${name})`).join(' && ');
     return check(name, (!anyPlaceholder && everywhere?.(name)) || oneByOne);
   });
-  return { stack: 'typescript', checks, setup: install ? [install] : [] };
+  const inputs = nodeInputs(files, workspaces);
+  return {
+    stack: 'typescript',
+    checks,
+    setup: install ? [install] : [],
+    ...(install && inputs.length > 0 && { setup_inputs: inputs }),
+  };
 };

@@ -1,3 +1,4 @@
+import { namesOtherFiles } from './detection-inputs';
 import { check, type Detector, type RepositoryFiles } from './detection-types';
 
 export const REQUIREMENTS = [
@@ -15,8 +16,29 @@ export const detectPython: Detector = (files) => {
     PYTEST_FILES.some((name) => names.includes(name)) ||
     ['pyproject.toml', ...REQUIREMENTS].some((name) => manifests[name]?.includes('pytest'));
   const [runner, ...setup] = toolchainOf(files, tested);
-  return { stack: 'python', checks: tested ? [check('test', `${runner} pytest`)] : [], setup };
+  const inputs = setup.length > 0 ? inputsOf(files, runner) : [];
+  return {
+    stack: 'python',
+    checks: tested ? [check('test', `${runner} pytest`)] : [],
+    setup,
+    ...(inputs.length > 0 && { setup_inputs: inputs }),
+  };
 };
+
+/** There are none where the project itself is installed, nor for Poetry, whose environment lies outside the workspace. */
+function inputsOf({ names, manifests }: RepositoryFiles, runner: string | undefined): string[] {
+  const project = manifests['pyproject.toml'] ?? '';
+  if (runner === 'uv run') {
+    const builds = /^\[(build-system|tool\.uv\.(workspace|sources))|^package *= *true/m.test(project);
+    return builds || !names.includes('uv.lock') ? [] : ['pyproject.toml', 'uv.lock'];
+  }
+  const listed = REQUIREMENTS.filter((name) => names.includes(name));
+  const builds = isPackaged(names, project) || listed.some((name) => namesOtherFiles(manifests[name] ?? ''));
+  return builds || runner === 'poetry run' ? [] : listed;
+}
+
+const isPackaged = (names: readonly string[], project: string) =>
+  names.includes('setup.py') || /^\[(project|build-system)\]/m.test(project);
 
 /** What runs a tool in the project's environment, and then the commands that make that environment. */
 function toolchainOf({ names, manifests }: RepositoryFiles, tested: boolean): string[] {
@@ -33,13 +55,12 @@ function toolchainOf({ names, manifests }: RepositoryFiles, tested: boolean): st
   }
   if (names.includes('poetry.lock') || /^\[tool\.poetry\b/m.test(project))
     return ['poetry run', `poetry install${extra ? ` --extras ${extra}` : ''}`];
-  const packaged = names.includes('setup.py') || /^\[(project|build-system)\]/m.test(project);
   const wanted = [
     ...REQUIREMENTS.filter((name) => names.includes(name)).map((name) => `-r ${name}`),
-    ...(packaged ? [extra ? `-e '.[${extra}]'` : '-e .'] : []),
+    ...(isPackaged(names, project) ? [extra ? `-e '.[${extra}]'` : '-e .'] : []),
   ];
   if (wanted.length === 0) return ['python3 -m'];
-  // Each worktree gets an environment of its own, so that its tests import its own code.
+  // Each workspace gets an environment of its own, so that its tests import its own code.
   const install = ['.venv/bin/python -m pip install', ...wanted, ...(tested ? ['pytest'] : [])].join(' ');
   return ['.venv/bin/python -m', 'python3 -m venv .venv', install];
 }

@@ -12,6 +12,8 @@ export interface Proposal {
   stack: Stack;
   checks: GateDefinition[];
   setup: string[];
+  /** All that `setup` depends on. It is unset where setup builds from the source, or may. */
+  setup_inputs?: string[];
 }
 
 export type Detector = (files: RepositoryFiles) => Proposal | undefined;

@@ -1,12 +1,23 @@
 import { parseApiAddress } from '../deliveries/github';
 import { invalid } from '../errors';
-import { checkGateDefinitions, copyPaths } from '../gates/definitions';
+import { checkGateDefinitions, repositoryPaths } from '../gates/definitions';
+import { sameCommands } from '../gates/gate';
 import { parseLabels } from '../workers/fleet';
 import { ACTIONS, type Action, LANDINGS, type Project, STACKS, UPDATE_POLICIES } from './project';
-import { choose, installFrom, type Registration, skillFrom } from './registration';
+import { choose, inputsFrom, installFrom, type Registration, skillFrom } from './registration';
 
 type Clearable =
-  Action | 'skip' | 'install' | 'notes' | 'timeout' | 'checks' | 'setup' | 'labels' | 'copy' | 'github_api';
+  | Action
+  | 'skip'
+  | 'install'
+  | 'notes'
+  | 'timeout'
+  | 'checks'
+  | 'setup'
+  | 'setup_inputs'
+  | 'labels'
+  | 'copy'
+  | 'github_api';
 
 /** What is empty, 0 or false is left alone. A `clear_` flag wins over a value. */
 export interface ProjectEdit extends Registration, Record<`clear_${Clearable}`, boolean> {
@@ -23,6 +34,9 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
     !edit[`clear_${action}`],
   ]);
   const unlessCleared = <T>(key: Clearable, value: T) => (edit[`clear_${key}`] ? undefined : value);
+  // The inputs of one setup say nothing about another.
+  const sameSetup = !edit.clear_setup && (edit.setup.length === 0 || sameCommands(edit.setup, project.setup));
+  const keptInputs = sameSetup ? project.setup_inputs : undefined;
   return {
     ...project,
     path: edit.path || project.path,
@@ -43,7 +57,7 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
     labels: unlessCleared('labels', edit.labels.length > 0 ? parseLabels(edit.labels) : project.labels),
     copy: unlessCleared(
       'copy',
-      edit.copy.length > 0 ? copyPaths(`project ${project.name}`, edit.copy) : project.copy,
+      edit.copy.length > 0 ? repositoryPaths(`project ${project.name}`, 'copy', edit.copy) : project.copy,
     ),
     landing: edit.landing ? choose('landing', LANDINGS, edit.landing) : project.landing,
     github_api: unlessCleared(
@@ -52,5 +66,6 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
     ),
     follow_ups: edit.follow_ups ?? project.follow_ups,
     setup: unlessCleared('setup', edit.setup.length > 0 ? edit.setup : project.setup),
+    setup_inputs: unlessCleared('setup_inputs', inputsFrom(edit) ?? keptInputs),
   };
 }

@@ -51,6 +51,7 @@ export interface Project {
   copy?: string[];
   checks?: GateDefinition[];
   setup?: string[];
+  setup_inputs?: string[];
 }
 
 export interface Trunk {

@@ -1,6 +1,6 @@
 import { parseApiAddress } from '../deliveries/github';
 import { FoundryError, invalid } from '../errors';
-import { checkGateDefinitions, copyPaths } from '../gates/definitions';
+import { checkGateDefinitions, repositoryPaths } from '../gates/definitions';
 import type { GateDefinition } from '../gates/gate';
 import { isOneOf } from '../json';
 import { checkName } from '../limits';
@@ -24,6 +24,7 @@ export interface Registration extends Record<Action, boolean> {
   installs_skill: string;
   checks: GateDefinition[];
   setup: string[];
+  setup_inputs: string[];
   labels: string[];
   copy: string[];
   landing: string;
@@ -52,11 +53,12 @@ export function registerProject(projects: readonly Project[], request: Registrat
       : undefined,
     checks: request.checks.length > 0 ? request.checks : undefined,
     labels: request.labels.length > 0 ? parseLabels(request.labels) : undefined,
-    copy: request.copy.length > 0 ? copyPaths(`project ${name}`, request.copy) : undefined,
+    copy: request.copy.length > 0 ? repositoryPaths(`project ${name}`, 'copy', request.copy) : undefined,
     landing: request.landing ? choose('landing', LANDINGS, request.landing) : undefined,
     github_api: request.github_api ? parseApiAddress(request.github_api) : undefined,
     follow_ups: request.follow_ups,
     setup: request.setup.length > 0 ? request.setup : undefined,
+    setup_inputs: inputsFrom(request),
   };
   if (projects.some((other) => other.name === name)) {
     throw new FoundryError(
@@ -79,6 +81,9 @@ export function installFrom({ install_command, install_brew }: Registration): Pr
   if (install_command) return { command: install_command };
   return install_brew ? { brew: install_brew } : undefined;
 }
+
+export const inputsFrom = ({ name, setup_inputs }: Registration) =>
+  setup_inputs.length > 0 ? repositoryPaths(`project ${name}`, 'setup_inputs', setup_inputs) : undefined;
 
 export function skillFrom(setting: string): Project['installs_skill'] {
   if (setting === '') return undefined;

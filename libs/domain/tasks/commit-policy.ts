@@ -22,7 +22,7 @@ export const CLIENT_HOOKS: readonly string[] = [
 ];
 
 export interface PinnedHooks {
-  /** Relative if it lies in the worktree. */
+  /** Relative if it lies in the workspace. */
   folder: string;
   names: CommitHook[];
 }

@@ -4,7 +4,7 @@ import type { TrunkTrial } from '../gates/repairs';
 import type { Receipt } from '../receipts/receipt';
 import type { CommitPolicy } from './commit-policy';
 import type { Verdict } from './verdict';
-import type { TaskWork, TaskWorktree } from './work';
+import type { TaskWork, TaskWorkspace } from './work';
 
 export interface GateVerification {
   all_passed: boolean;
@@ -32,8 +32,8 @@ export type TaskReview = Verdict & {
 /** The payloads of a task's events, from finding its agent to its review. */
 export interface TaskPayloads {
   agent_resolved: { provider: string; command: string[] };
-  worktree_prepared: Partial<TaskWorktree>;
-  task_run_started: Partial<TaskWorktree> & { commit_policy?: CommitPolicy };
+  worktree_prepared: Partial<TaskWorkspace>;
+  task_run_started: Partial<TaskWorkspace> & { commit_policy?: CommitPolicy };
   execution_completed: {
     success: boolean;
     retry_count: number;

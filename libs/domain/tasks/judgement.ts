@@ -1,5 +1,5 @@
 import type { SessionOutcome } from '../agents/session';
-import { failedRequired } from '../gates/gate';
+import { failedRequired, type GateResult } from '../gates/gate';
 import { redOnTrunk, trialGround } from '../gates/repairs';
 import { listSome, plural, shortCommit } from '../text';
 import type { GateVerification } from './events';
@@ -40,14 +40,20 @@ export function judgeTurn({
       trunk_arrivals: trunkArrivals,
     };
   }
+  if (work.folder_deleted)
+    return runnerError(
+      'workspace_deleted',
+      'the agent deleted its workspace, and whatever it had not committed',
+    );
   const tampering = judgeDefinitions(changedDefinitions);
   if (tampering) return tampering;
   if (blocker) return blocker;
   const { failure } = session;
   // An exit code alone says little: good work may stand behind it, and the checks will tell.
-  if (failure && (failure.kind !== 'crashed' || !work.changed))
+  if (failure && (failure.kind !== 'crashed' || !(work.changed || work.unfinished)))
     return runnerError(failure.kind, failure.message);
-  return judgeWork(work);
+  // It goes back to the agent, as a failed check does. Until then the files say little about the work.
+  return work.unfinished ? undefined : judgeWork(work);
 }
 
 /** Returns nothing if the work could land. */
@@ -56,13 +62,35 @@ export function judgeWork(work: TaskWork): Judgement | undefined {
     return {
       verdict: 'blocked_on_decision',
       finding: `the work includes a nested repository or changed submodule that no commit can hold: ${listSome(work.unholdable)}`,
-      options: ['commit it by hand from the worktree', 'go on without it'],
+      options: ['commit it by hand from the workspace', 'go on without it'],
     };
   }
   if (!work.changed)
     return { verdict: 'defect', diagnosis: 'the agent changed nothing', failure_kind: 'no_changes' };
   return undefined;
 }
+
+/** Stands for the checks while the agent has left a git operation unfinished. */
+export const unfinishedOperation = (operation: string): GateResult => ({
+  name: `unfinished ${operation}`,
+  command: 'git status',
+  passed: false,
+  required: true,
+  output: `Your turn ended in the middle of \`git ${operation}\`. Finish it or abort it, and see that all of your work is in the files.`,
+  exit_code: 1,
+  duration_ms: 0,
+});
+
+/** Stands for the checks when the work has changed what setup depends on, and setup now fails. */
+export const failedSetup = ({ detail, output }: { detail: string; output: string }): GateResult => ({
+  name: 'setup',
+  command: detail,
+  passed: false,
+  required: true,
+  output,
+  exit_code: 1,
+  duration_ms: 0,
+});
 
 export function judgeDefinitions(changed: readonly string[]): Judgement | undefined {
   if (changed.length === 0) return undefined;

@@ -1,6 +1,8 @@
 import type { Delivery } from '../deliveries/record';
-import { shortCommit } from '../text';
+import { listSome, plural, shortCommit } from '../text';
 import { explainVerdict, type Verdict, verdictOf } from './verdict';
+
+const MOST_LISTED_COMMITS = 100;
 
 export type LandBlock =
   | 'trunk_moved_conflict'
@@ -35,9 +37,18 @@ export interface Remains {
   worktree_removed?: boolean;
 }
 
+/** What the owner should know of a run, however it ended. */
+export interface Notices {
+  /** Files that the agent wrote and git ignores, which were not kept. */
+  ignored_files?: string[];
+  /** Commits that the owner's trunk gained during the run, from anyone but Foundry. */
+  unchecked_commits?: string[];
+}
+
 /** The payload of `task_run_completed`. */
 export type TaskResult = Verdict &
-  Remains & {
+  Remains &
+  Notices & {
     project: string;
     success: boolean;
     landed: boolean;
@@ -96,8 +107,21 @@ export function taskResult({ project, review, landing, handover, remains }: Endi
     success: false,
     landed: false,
     summary: landing ? `could not land (${landing.blocked}): ${landing.detail}` : explainVerdict(review),
-    preservation_ref: remains?.task_branch,
+    preservation_ref: remains?.task_branch ?? (remains?.bundle && `bundle:${remains.bundle}`),
     land_blocked: landing?.blocked,
+  };
+}
+
+/** An agent without a sandbox can commit in the owner's checkout, and nothing tells its commits from the owner's. */
+export function withNotices(result: TaskResult, notices: Notices): TaskResult {
+  const { ignored_files = [], unchecked_commits: commits = [] } = notices;
+  const unreported = commits.filter((commit) => !result.trunk_arrivals?.includes(commit));
+  const gained = `trunk gained ${plural(unreported.length, 'commit')} that Foundry did not check: ${listSome(unreported.map(shortCommit))}`;
+  return {
+    ...result,
+    ...(ignored_files.length > 0 && { ignored_files }),
+    ...(commits.length > 0 && { unchecked_commits: commits.slice(0, MOST_LISTED_COMMITS) }),
+    ...(unreported.length > 0 && { summary: `${result.summary}; ${gained}` }),
   };
 }
 

@@ -11,9 +11,9 @@ export type Verdict =
 
 export const mayLand = ({ verdict }: Verdict) => verdict === 'complete' || verdict === 'remainder';
 
-/** Whether a worktree's files are read after its review. A landing reads them only through hooks and pushes. */
-export const readsFilesAfter = (verdict: Verdict | undefined, landing: { push: boolean; hooks: boolean }) =>
-  !verdict || !mayLand(verdict) || landing.push || landing.hooks;
+/** Whether a workspace's files are read after its review. A landing reads them only through hooks. */
+export const readsFilesAfter = (verdict: Verdict | undefined, hasHooks: boolean) =>
+  !verdict || !mayLand(verdict) || hasHooks;
 
 /** The verdict that ends a reviewer's answer: the last fenced JSON object, else the last bare one. */
 export function parseVerdict(answer: string): Verdict | undefined {

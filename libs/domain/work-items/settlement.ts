@@ -64,6 +64,8 @@ function taskSettlement(result: TaskResult): Settlement {
       gaps: result.verdict === 'remainder' ? result.gaps : undefined,
       options: result.verdict === 'blocked_on_decision' ? result.options : undefined,
       trunk_arrivals: result.trunk_arrivals,
+      ignored_files: result.ignored_files,
+      unchecked_commits: result.unchecked_commits,
       delivery: result.delivery,
     },
   };

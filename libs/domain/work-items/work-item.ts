@@ -1,6 +1,7 @@
 import type { Spend } from '../agents/cost';
 import type { Delivery } from '../deliveries/record';
 import type { FoundryEvent, WorkSource } from '../events/event';
+import type { Notices } from '../tasks/result';
 
 export const LANES = ['interactive', 'campaign', 'maintenance'] as const;
 export const STATES = [
@@ -18,7 +19,7 @@ export const STATES = [
 export type Lane = (typeof LANES)[number];
 export type WorkState = (typeof STATES)[number];
 
-export interface Disposition {
+export interface Disposition extends Notices {
   verdict?: string;
   landed_commit?: string;
   preservation_ref?: string;

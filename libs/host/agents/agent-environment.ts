@@ -6,11 +6,10 @@ import {
   gitConfigEnvironment,
   NO_PROMPTS,
 } from '#domain/processes/environment';
+import { NOWHERE } from '#domain/workspaces/settings';
 import { identityOf } from '../git/commits';
 import type { Git } from '../git/git';
 import { lfsSettings } from '../git/lfs-filter';
-
-export const NOWHERE = '/dev/null/only-foundry-pushes';
 
 export function providerEnvironment(provider: Provider, access: Access, env: Environment): Environment {
   if (!isCli(provider.kind)) return allowedEnvironment(env, provider.env);

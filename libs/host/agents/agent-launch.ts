@@ -7,17 +7,15 @@ import type { Environment } from '#domain/processes/environment';
 import { offerOf, usualBillingOf } from '#domain/providers/offer';
 import { DEFAULT_BUDGET, type ProviderRequest } from '#domain/providers/request';
 import { AGENT_CAPABILITIES } from '#domain/providers/terms';
-import type { Git } from '../git/git';
-import type { Launch } from '../processes/runner';
+import type { Place, PlacedLaunch } from '../processes/place';
 import type { Supervision } from '../processes/supervision';
-import { agentGitEnvironment, providerEnvironment } from './agent-environment';
+import { providerEnvironment } from './agent-environment';
 
 export interface AgentRequest extends AgentRole {
   provider: Provider;
   executable: string;
   prompt: string;
-  /** The working tree. */
-  git: Git;
+  place: Place;
   workItem: string;
   deadlineMs: number;
   transcriptPath: string;
@@ -31,12 +29,8 @@ export interface AgentRequest extends AgentRole {
   maxSteps?: number;
 }
 
-export async function launchOf(
-  supervision: Supervision,
-  request: AgentRequest,
-  resultPath: string,
-): Promise<Launch> {
-  const { provider, access, resume, git } = request;
+export function launchOf(supervision: Supervision, request: AgentRequest, resultPath: string): PlacedLaunch {
+  const { provider, access, resume } = request;
   const model = provider.models[request.tier];
   const effort = provider.effort[request.effort];
   const args = isCli(provider.kind)
@@ -44,10 +38,9 @@ export async function launchOf(
     : provider.args;
   return {
     argv: [request.executable, ...provider.command.slice(1), ...args],
-    cwd: git.folder,
+    commits: true,
     env: {
       ...providerEnvironment(provider, access, supervision.env),
-      ...(await agentGitEnvironment(git)),
       ...(provider.kind === 'command' && {
         FOUNDRY_RESULT_FILE: resultPath,
         FOUNDRY_MODEL: model,

@@ -16,7 +16,7 @@ export function findInstalledAgent(
   return isExecutable(path) ? path : undefined;
 }
 
-/** A relative path is first looked for in the repository, and then runs from the worktree. */
+/** A relative path is first looked for in the repository, and then runs from the workspace. */
 export async function findCommittedAgent(
   { command: [program = ''] }: Provider,
   git: Git,

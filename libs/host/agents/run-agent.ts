@@ -8,7 +8,6 @@ import { concludeSession, type SessionOutcome } from '#domain/agents/session';
 import { recentWake } from '#stores/awake-clock';
 import { sizeOf } from '#stores/files/atomic';
 import { readTail } from '#stores/files/lines';
-import { runSession } from '../processes/runner';
 import { sessionFiles } from '../processes/session-folder';
 import type { Supervision } from '../processes/supervision';
 import { type AgentRequest, launchOf } from './agent-launch';
@@ -31,7 +30,7 @@ export async function runAgent(
   const transcript =
     provider.kind === 'command' ? undefined : new Transcript(transcriptPath, provider.kind, model, resume);
   const lingerMs = isCli(provider.kind) ? ADAPTERS[provider.kind].lingerMs : COMMAND_LINGER_MS;
-  const launch = await launchOf(supervision, request, resultPath);
+  const launch = launchOf(supervision, request, resultPath);
 
   const reportSoFar = (exited: boolean) =>
     transcript?.report ??
@@ -55,7 +54,7 @@ export async function runAgent(
   };
 
   let output = { bytes: 0, at: 0 };
-  const exit = await runSession(folder, launch, (awakeMs) => {
+  const exit = await request.place.run(folder, launch, (awakeMs) => {
     supervision.checkpoint();
     if (overstepped(false)) writeFileSync(files.dismiss, '');
     const bytes = sizeOf(transcriptPath) + (transcript ? 0 : sizeOf(files.stderr) + sizeOf(resultPath));

@@ -5,6 +5,7 @@ import { sha256 } from '#domain/ids';
 
 import type { Receipt, ReceiptScope } from '#domain/receipts/receipt';
 import { lockHolder, tryLockFile } from '#stores/files/lock';
+import { FolderPlace } from '../folder-place';
 import { type Attendant, attended } from '../processes/attended';
 import type { Supervision } from '../processes/supervision';
 import { type Admission, CheckoutWatch } from './checkout-watch';
@@ -72,7 +73,7 @@ async function checkAll(
     supervision.checkpoint();
     const progress = { gate, index, total: gates.length };
     onCheck?.(progress);
-    const run = await runCheck(supervision, `check-${index}`, gate, { root });
+    const run = await runCheck(supervision, `check-${index}`, gate, new FolderPlace(root));
     // After each one, since a later check could put back what an earlier one changed.
     await watch.assertUndisturbedBy(
       gate.name,

@@ -12,7 +12,7 @@ const lastRead = new Map<string, { commit: string; files: Record<string, Buffer>
 export async function gatesAt(
   git: Git,
   commit: string,
-  project?: Pick<Project, 'checks' | 'setup' | 'copy'>,
+  project?: Pick<Project, 'checks' | 'setup' | 'setup_inputs' | 'copy'>,
 ): Promise<GateConfig> {
   const known = lastRead.get(git.folder);
   const files = known?.commit === commit ? known.files : await git.readFiles(commit, GATE_FILES);

@@ -1,11 +1,9 @@
-import { join } from 'node:path';
 import { argvOf, type Command, commandText, type Gate, type GateResult } from '#domain/gates/gate';
-import { allowedEnvironment, type Environment, numberSetting } from '#domain/processes/environment';
+import { commandEnvironment, numberSetting } from '#domain/processes/environment';
 import { describeExit, succeeded } from '#domain/processes/exit';
 import type { CheckLogs } from '#stores/receipts/receipt-store';
-import type { Launch } from '../processes/runner';
-import { runRepeatable, type Supervision } from '../processes/supervision';
-import { tailOf } from './setup';
+import type { Place, PlacedLaunch } from '../processes/place';
+import { runIn, type Supervision, tailOf } from '../processes/supervision';
 import { TestReport } from './test-report';
 
 export interface FinishedCheck {
@@ -13,44 +11,36 @@ export interface FinishedCheck {
   logs: CheckLogs;
 }
 
-interface CheckPlace {
-  /** The top of the working tree. */
-  root: string;
-  /** Joins the variables that the gate is allowed. */
-  env?: Environment;
-  /** Comes before an interrupted check is run again. */
-  reset?: () => Promise<void>;
-}
-
-export function launchOf({ env }: Supervision, gate: Gate, command: Command, place: CheckPlace): Launch {
+export function launchOf({ env }: Supervision, gate: Gate, command: Command): PlacedLaunch {
   return {
     argv: argvOf(command),
-    cwd: join(place.root, gate.cwd),
-    env: { ...allowedEnvironment(env, gate.environment), ...place.env },
+    cwd: gate.cwd,
+    env: commandEnvironment(env, gate.environment),
     deadline_ms: gate.timeout * 1000 * (numberSetting(env.FOUNDRY_GATE_TIMEOUT_SCALE, 1) || 1),
   };
 }
 
-/** Runs one check under a keeper, in sessions named after `name`. */
+/** Runs one check under a keeper, in sessions named after `name`. `reset` comes before an interrupted one is run again. */
 export async function runCheck(
   supervision: Supervision,
   name: string,
   gate: Gate,
-  place: CheckPlace,
+  place: Place,
+  reset?: () => Promise<void>,
 ): Promise<FinishedCheck> {
-  const report = await TestReport.expect(supervision, name, gate, place.root);
-  const launch = launchOf(supervision, gate, gate.command, {
-    ...place,
-    env: { ...place.env, ...report?.env },
-  });
-  const { exit, files } = await runRepeatable(supervision, name, launch, async () => {
-    await place.reset?.();
-    report?.discard();
+  const report = await TestReport.expect(supervision, name, gate, place);
+  const plain = launchOf(supervision, gate, gate.command);
+  const launch = report?.askIn(plain) ?? plain;
+  const { exit, files } = await runIn(place, supervision, name, launch, async () => {
+    await reset?.();
+    await report?.discard();
   });
   supervision.checkpoint();
   // As a step, since the tree may have been restored by the time that another worker gets here.
   const reportFault =
-    report && succeeded(exit) && (await supervision.step(`${name}-report`, async () => report.fault() ?? ''));
+    report &&
+    succeeded(exit) &&
+    (await supervision.step(`${name}-report`, async () => (await report.fault()) ?? ''));
   const ending = exit.exit_code === undefined ? `The check ${describeExit(exit, launch)}.` : '';
   return {
     logs: { name: gate.name, stdout: files.stdout, stderr: files.stderr },

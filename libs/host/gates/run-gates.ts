@@ -1,21 +1,16 @@
 import type { Gate, GateResult } from '#domain/gates/gate';
 import type { Receipt } from '#domain/receipts/receipt';
 import type { ReceiptStore } from '#stores/receipts/receipt-store';
-import type { Worktree } from '../git/worktree';
-import { runRepeatable, type Supervision } from '../processes/supervision';
+import { runIn, type Supervision } from '../processes/supervision';
+import type { Committed, Workspace } from '../workspaces/workspace';
 import { type FinishedCheck, launchOf, runCheck } from './run-check';
 import { writeReceipt } from './write-receipt';
 
-export interface Checkable {
-  commit: string;
-  tree: string;
-}
-
-interface GateRequest<Work extends Checkable> {
+interface GateRequest<Work extends Committed> {
   /** Tells this run's steps from those of another in the same block. */
   name: string;
   project: string;
-  worktree: Worktree;
+  workspace: Workspace;
   work: Work;
   gates: readonly Gate[];
   receipts: ReceiptStore;
@@ -37,29 +32,30 @@ interface CheckRun extends FinishedCheck {
 }
 
 /** Runs the checks in order and writes the receipt. Each check starts on exactly the committed files. */
-export async function runGates<Work extends Checkable>(
+export async function runGates<Work extends Committed>(
   supervision: Supervision,
   request: GateRequest<Work>,
 ): Promise<GateRun<Work>> {
-  const { name, worktree, gates, keepFix } = request;
+  const { name, workspace, gates, keepFix } = request;
   let { work } = request;
-  const restore = (step: string) => supervision.step(`${name}-${step}`, () => worktree.restore(work.commit));
+  const restore = (step: string) => supervision.step(`${name}-${step}`, () => workspace.restore(work.commit));
   // Whatever comes after the last check begins by restoring the tree.
   const check = (step: string, gate: Gate) =>
     supervision.step(`${name}-${step}`, () =>
-      checkCommitted(supervision, `${name}-${step}`, gate, worktree, work, gate === gates.at(-1)),
+      checkCommitted(supervision, `${name}-${step}`, gate, workspace, work, gate === gates.at(-1)),
     );
 
-  const removed = await supervision.step(`${name}-ignored`, () => worktree.restoreBare(work.commit));
+  const removed = await supervision.step(`${name}-ignored`, () => workspace.restoreBare(work.commit));
   const runs: CheckRun[] = [];
   for (const [index, gate] of gates.entries()) {
     let run = await check(`${index}`, gate);
     if (!run.result.passed && gate.fix_command !== undefined && keepFix) {
       await restore(`${index}-unfixed`);
-      await runRepeatable(
+      await runIn(
+        workspace,
         supervision,
         `${name}-${index}-fix`,
-        launchOf(supervision, gate, gate.fix_command, { root: worktree.path }),
+        launchOf(supervision, gate, gate.fix_command),
       );
       work = await supervision.step(`${name}-${index}-fixed`, keepFix);
       run = await check(`${index}-again`, gate);
@@ -87,13 +83,13 @@ async function checkCommitted(
   supervision: Supervision,
   name: string,
   gate: Gate,
-  worktree: Worktree,
-  work: Checkable,
+  workspace: Workspace,
+  work: Committed,
   followedByRestore: boolean,
 ): Promise<CheckRun> {
   // Files that it created stay for the next check, which may need them; its edits to tracked files do not.
-  const undoEdits = () => worktree.checkOut(work.commit);
-  const run = await runCheck(supervision, name, gate, { root: worktree.path, reset: undoEdits });
+  const undoEdits = () => workspace.undoEdits(work.commit);
+  const run = await runCheck(supervision, name, gate, workspace, undoEdits);
   if (!followedByRestore) await undoEdits();
   return { tree: work.tree, ...run };
 }

@@ -25,13 +25,23 @@ export async function identityEnvironment(git: Git): Promise<Environment> {
   };
 }
 
-/** Writes a commit of exactly this tree. No ref moves and no hook runs. */
+/** Writes a commit of exactly this tree, under the identity that `author` has. No ref moves and no hook runs. */
 export async function commitTree(
   git: Git,
   tree: string,
   parents: readonly string[],
   message: string,
+  author = git,
 ): Promise<string> {
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
-  return git.run(args, { input: message, env: await identityEnvironment(git) });
+  return git.run(args, { input: message, env: await identityEnvironment(author) });
+}
+
+/** A commit of the same tree that also reaches what was committed or stashed and then left behind. */
+export async function withStrays(
+  git: Git,
+  { commit, tree, strays = [] }: { commit: string; tree: string; strays?: readonly string[] },
+  message: string,
+): Promise<string> {
+  return strays.length === 0 ? commit : commitTree(git, tree, [commit, ...strays], message);
 }

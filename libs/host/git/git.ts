@@ -19,7 +19,9 @@ const QUERIES = [
   'merge-base',
   'cat-file',
   'ls-files',
-  'diff-files',
+  'ls-tree',
+  'diff-index',
+  'for-each-ref',
   'reflog',
   'log',
 ];
@@ -28,7 +30,7 @@ export class GitError extends Error {}
 
 export interface GitOptions {
   env?: Environment;
-  input?: string;
+  input?: string | Buffer;
   timeoutMs?: number;
   /** The repository's hooks run only where the owner would expect them: on a push and on a merge. */
   hooks?: boolean;
@@ -91,7 +93,10 @@ export class Git {
 
   async bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
     const result = await this.attempt(args, options);
-    if (result.code !== 0) throw new GitError(`git ${args[0]} failed: ${gitComplaint(result)}`);
+    if (result.code !== 0)
+      throw new GitError(
+        `git ${args.find((arg) => /^[a-z][\w-]*$/.test(arg))} failed: ${gitComplaint(result)}`,
+      );
     return result.stdout;
   }
 
@@ -115,6 +120,13 @@ export class Git {
 
   commitOf(revision: string): Promise<string | undefined> {
     return this.ask(['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`]);
+  }
+
+  /** The object that each revision names, if any, in one command. */
+  async objectsOf(revisions: readonly string[]): Promise<(string | undefined)[]> {
+    const input = revisions.map((revision) => `${revision}\n`).join('');
+    const lines = (await this.run(['cat-file', '--batch-check=%(objectname)'], { input })).split('\n');
+    return lines.map((line) => (/^[0-9a-f]+$/.test(line) ? line : undefined));
   }
 
   async isAncestor(ancestor: string, descendant: string): Promise<boolean> {

@@ -12,7 +12,7 @@ export interface Checkout extends Proposal {
   repo: string;
   branch: string;
   commit: string;
-  /** Ignored files in the checkout that a worktree is likely to need. */
+  /** Ignored files in the checkout that a workspace is likely to need. */
   copy: string[];
 }
 

@@ -1,8 +1,8 @@
+import { existsSync } from 'node:fs';
 import { precondition } from '#domain/errors';
 import type { Trunk } from '#domain/registry/project';
+import { listSome } from '#domain/text';
 import { Git, GitError, gitComplaint } from './git';
-
-import { looseRef } from './git-folders';
 
 export const REMOTE = 'origin';
 const FETCH_TIMEOUT_MS = 120_000;
@@ -16,7 +16,7 @@ export const trunkRef = (trunk: Trunk) => (trunk.remote_only ? trackingRef(trunk
 /** Trunk as the checkout knows it, without asking the remote. */
 export async function localTip(trunk: Trunk): Promise<string> {
   const git = new Git(trunk.path);
-  const tip = looseRef(trunk.path, trunkRef(trunk)) ?? (await git.commitOf(trunkRef(trunk)));
+  const tip = await git.commitOf(trunkRef(trunk));
   if (tip !== undefined) return tip;
   await assertRepository(git);
   if (trunk.remote_only)
@@ -64,30 +64,69 @@ export async function fetchTip(trunk: Trunk): Promise<string | undefined> {
   throw new GitError(`cannot fetch ${trunk.branch} from ${REMOTE}: ${gitComplaint(result)}`);
 }
 
-/** The commit that new work builds on. Where the project pushes, that is the remote's, unless the local one includes it. */
+/** As `fetchTip`, but only a remote with no branch at all may lack trunk. A push would bring back one that was renamed. */
+export async function remoteTip(trunk: Trunk): Promise<string | undefined> {
+  const tip = await fetchTip(trunk);
+  if (tip !== undefined) return tip;
+  const heads = await new Git(trunk.path).run(['ls-remote', '--heads', REMOTE], {
+    timeoutMs: FETCH_TIMEOUT_MS,
+  });
+  const others = heads.match(/(?<=\trefs\/heads\/).+/g) ?? [];
+  if (others.length === 0 && !trunk.remote_only) return undefined;
+  const hint = others.length > 0 ? `, only ${listSome(others, 3)}` : '';
+  throw new GitError(
+    `${REMOTE} has no branch "${trunk.branch}"${hint}; push it, or correct the project's --branch`,
+  );
+}
+
+/** Whether pushing `commit` adds only what the remote has never had: no commit that somebody has since dropped from it. */
+export async function mayPush(trunk: Trunk, commit: string, remote: string): Promise<boolean> {
+  if (commit === remote) return true;
+  const git = new Git(trunk.path);
+  if (!(await git.isAncestor(remote, commit))) return false;
+  // The reflog has each tip that the remote was seen with, and a date before its first entry gives the one before that.
+  const tracking = trackingRef(trunk);
+  const [logged = '', oldest = ''] = await Promise.all([
+    git.ask(['reflog', 'show', '--format=%H', tracking, '--']),
+    git.commitOf(`${tracking}@{1971-01-01}`),
+  ]);
+  const earlier = [...logged.split('\n'), oldest].filter(Boolean);
+  const countBeyond = (tips: string[]) =>
+    git.run(['rev-list', '--count', '--ignore-missing', '--stdin'], {
+      input: [commit, ...tips.map((tip) => `^${tip}`)].join('\n'),
+    });
+  return (await countBeyond([remote])) === (await countBeyond([remote, ...earlier]));
+}
+
+/** The commit that new work builds on. Where the project pushes, that is the remote's, unless the local one only adds to it. */
 export async function currentTip(trunk: Trunk): Promise<string> {
-  if (trunk.remote_only && trunk.push) {
-    const fetched = await fetchTip(trunk);
-    if (fetched !== undefined) return fetched;
-    throw new GitError(
-      `${REMOTE} has no branch "${trunk.branch}"; push it, or correct the project's --branch`,
-    );
-  }
-  const local = await localTip(trunk);
-  const remote = trunk.push ? await fetchTip(trunk) : undefined;
-  return remote === undefined || (await new Git(trunk.path).isAncestor(remote, local)) ? local : remote;
+  if (!trunk.push) return localTip(trunk);
+  const local = trunk.remote_only ? undefined : await localTip(trunk);
+  const remote = await remoteTip(trunk);
+  if (remote === undefined) return local ?? localTip(trunk);
+  return local !== undefined && (await mayPush(trunk, local, remote)) ? local : remote;
+}
+
+/** The commits that the owner's own trunk has beyond `known`, newest first, but for those that Foundry landed. */
+export async function uncheckedCommits(trunk: Trunk, known: readonly string[]): Promise<string[]> {
+  if (!existsSync(trunk.path)) return [];
+  const range = [branchRef(trunk), ...known.map((commit) => `^${commit}`), '--'];
+  const unattested = ['--basic-regexp', '--invert-grep', '--grep=^Foundry-Receipt: '];
+  const commits = await new Git(trunk.path).ask(['rev-list', ...unattested, ...range]);
+  return commits ? commits.split('\n') : [];
 }
 
 /** Those of `commits` that trunk holds, here or on the remote. */
 export async function onTrunk(trunk: Trunk, commits: readonly string[]): Promise<string[]> {
-  if (commits.length === 0) return [];
+  if (commits.length === 0 || !existsSync(trunk.path)) return [];
   const git = new Git(trunk.path);
   // Where only the remote's trunk counts, an agent may still have moved the local one.
   const tips = [
     await (trunk.remote_only ? git.commitOf(branchRef(trunk)) : localTip(trunk)),
     trunk.push ? await fetchTip(trunk).catch(() => undefined) : undefined,
   ];
-  const input = [...commits, ...tips.flatMap((tip) => (tip ? `^${tip}` : []))].join('\n');
+  const here = (await git.objectsOf(commits)).filter((commit) => commit !== undefined);
+  const input = [...here, ...tips.flatMap((tip) => (tip ? `^${tip}` : []))].join('\n');
   const offTrunk = new Set((await git.run(['rev-list', '--stdin'], { input })).split('\n'));
-  return commits.filter((commit) => !offTrunk.has(commit));
+  return here.filter((commit) => !offTrunk.has(commit));
 }

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Trunk } from '#domain/registry/project';
 import { readIfPresent } from '#stores/files/atomic';
-import type { Git } from '../git/git';
-import { ownGitFolder } from '../git/git-folders';
+import { Git } from '../git/git';
+import { unfinishedOperation } from '../git/operation';
 import { trunkRef } from '../git/trunk';
 
 export interface TrunkHolder {
@@ -11,15 +11,6 @@ export interface TrunkHolder {
   /** An operation that the owner has under way there. */
   busyWith?: string;
 }
-
-const OPERATIONS = [
-  ['merge', 'MERGE_HEAD'],
-  ['cherry-pick', 'CHERRY_PICK_HEAD'],
-  ['revert', 'REVERT_HEAD'],
-  ['rebase', 'rebase-merge'],
-  ['rebase', 'rebase-apply'],
-  ['bisect', 'BISECT_START'],
-] as const;
 
 /** A rebase or bisect detaches HEAD, and notes in these files which branch it will go back to. */
 const RETURN_POINTS = ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START'];
@@ -33,11 +24,11 @@ export async function findTrunkHolder(git: Git, trunk: Trunk): Promise<TrunkHold
     const path = first.slice('worktree '.length);
     const attached = attributes.includes(`branch ${trunkRef(trunk)}`);
     if (!(attached || attributes.includes('detached')) || !existsSync(join(path, '.git'))) continue;
-    const gitDir = ownGitFolder(path);
+    const gitDir = await new Git(path).ask(['rev-parse', '--absolute-git-dir']);
     if (gitDir === undefined) continue;
     const returnsTo = RETURN_POINTS.map((file) => readIfPresent(join(gitDir, file))?.toString().trim());
     if (attached || returnsTo.includes(trunkRef(trunk)) || returnsTo.includes(trunk.branch)) {
-      return { path, busyWith: OPERATIONS.find(([, file]) => existsSync(join(gitDir, file)))?.[0] };
+      return { path, busyWith: await unfinishedOperation(new Git(path), gitDir) };
     }
   }
   return undefined;

@@ -7,8 +7,8 @@ export interface LandingIntent {
   commit: string;
   /** The commit's parent: where trunk must still be. */
   expected: string;
-  /** A push is made from here, so that a pre-push hook sees the tree that lands. */
-  worktree: string;
+  /** It goes to a branch of its own, which the remote does not have yet. */
+  newBranch?: boolean;
   lockPath: string;
   /** Exists while the lander's git may hold locks in the owner's checkout. */
   movingMarker: string;

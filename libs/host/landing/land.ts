@@ -15,7 +15,7 @@ import { withdrawFiles } from './interrupted-move';
 
 const LANDING_DEADLINE_MS = 540_000;
 
-type Move = Pick<LandingIntent, 'trunk' | 'commit' | 'expected' | 'worktree'> & { deadlineMs: number };
+type Move = Pick<LandingIntent, 'trunk' | 'commit' | 'expected' | 'newBranch'> & { deadlineMs: number };
 
 async function hasArrived({ trunk, commit }: Move): Promise<boolean> {
   if (!trunk.remote_only) return (await onTrunk(trunk, [commit])).length > 0;
@@ -33,7 +33,7 @@ export async function landCommit(
 ): Promise<MoveOutcome> {
   const intent: LandingIntent = {
     ...move,
-    lockPath: await repository.lockPath('landing'),
+    lockPath: await repository.landingLockPath(),
     movingMarker: join(supervision.sessionFolder(`${name}-1`), 'moving'),
   };
   const launch = {

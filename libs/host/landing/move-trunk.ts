@@ -3,7 +3,7 @@ import { protectionHint } from '#domain/deliveries/delivery';
 import { plural } from '#domain/text';
 import { lockFile } from '#stores/files/lock';
 import { Git, gitComplaint } from '../git/git';
-import { branchRef, fetchTip, localTip, REMOTE, trunkRef } from '../git/trunk';
+import { branchRef, fetchTip, localTip, mayPush, REMOTE, remoteTip, trunkRef } from '../git/trunk';
 import { findTrunkHolder } from './checkout';
 import type { LandingIntent, MoveOutcome } from './intent';
 import { clearInterruptedMove, withdrawFiles } from './interrupted-move';
@@ -46,17 +46,25 @@ async function describePush({ trunk, expected }: LandingIntent): Promise<string>
   return `pushed to ${REMOTE}${unpushed > 0 ? ` with ${plural(unpushed, 'earlier local commit')}` : ''}`;
 }
 
-async function push({ trunk, commit, expected, worktree }: LandingIntent): Promise<MoveOutcome | undefined> {
+/** Its caller has run the pre-push hook already, in the workspace, where the hook sees the tree that lands. */
+async function push({ trunk, commit, expected, newBranch }: LandingIntent): Promise<MoveOutcome | undefined> {
   const git = new Git(trunk.path);
-  // A remote given as a relative path resolves only from the owner's checkout.
-  const relative = /^\.\.?\//.test((await git.ask(['remote', 'get-url', '--push', REMOTE])) ?? '');
-  const args = ['push', '--quiet', '--no-follow-tags', REMOTE, `${commit}:${branchRef(trunk)}`];
-  const result = await (relative ? git : new Git(worktree)).attempt(args, { hooks: true });
+  const seen = newBranch ? undefined : await remoteTip(trunk);
+  if (seen !== undefined && seen !== expected) {
+    if (await git.isAncestor(commit, seen)) return undefined;
+    if (trunk.remote_only || !(await mayPush(trunk, expected, seen))) return { outcome: 'trunk_moved' };
+  }
+  // The commit follows `seen`, so this forces nothing. It keeps the push from undoing a force push made just now.
+  const lease = newBranch ? [] : [`--force-with-lease=${branchRef(trunk)}:${seen ?? ''}`];
+  const options = ['--quiet', '--no-verify', '--no-follow-tags', '--no-force-if-includes', ...lease];
+  const result = await git.attempt(['push', ...options, REMOTE, `${commit}:${branchRef(trunk)}`], {
+    hooks: true,
+  });
   if (result.code === 0) return undefined;
   // An earlier try may have got through, or the connection may have dropped after the remote accepted.
   const remote = await fetchTip(trunk).catch(() => undefined);
   if (remote !== undefined && (await git.isAncestor(commit, remote))) return undefined;
-  if (remote !== undefined && !(await git.isAncestor(remote, expected))) return { outcome: 'trunk_moved' };
+  if (remote !== undefined && remote !== seen) return { outcome: 'trunk_moved' };
   return {
     outcome: 'blocked',
     blocked: 'git_failed',

@@ -15,7 +15,7 @@ const NETWORK_RETRY_MS = 2000;
 export interface CaptureOptions {
   cwd?: string;
   env: Environment;
-  input?: string;
+  input?: string | Buffer;
   timeoutMs: number;
   /** The command counts as inside it until it ends, even if this process dies first. */
   fence?: Fence;

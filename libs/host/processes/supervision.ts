@@ -1,6 +1,9 @@
+import { outputTail, TAIL_BYTES_PER_STREAM } from '#domain/gates/output';
 import type { Environment } from '#domain/processes/environment';
 import { failedAcrossSleep, type ProcessExit } from '#domain/processes/exit';
 import { recentWake, WOKE_AT_VARIABLE } from '#stores/awake-clock';
+import { readTail } from '#stores/files/lines';
+import type { Place, PlacedLaunch } from './place';
 import { type Launch, runSession } from './runner';
 import { type SessionFiles, sessionFiles } from './session-folder';
 
@@ -28,22 +31,46 @@ export interface Supervision {
   step<T>(name: string, action: () => Promise<T>): Promise<T>;
 }
 
+interface FinishedSession {
+  exit: ProcessExit;
+  files: SessionFiles;
+}
+
 /** Runs a command that is safe to repeat, again if its keeper was lost or it failed across a sleep. `reset` comes before each repeat. */
-export async function runRepeatable(
+export function runRepeatable(
   supervision: Supervision,
   name: string,
   launch: Launch,
+  reset?: () => Promise<void>,
+): Promise<FinishedSession> {
+  return repeat(supervision, name, launch, runSession, reset);
+}
+
+/** The same, for a repository's own code. */
+export function runIn(
+  place: Place,
+  supervision: Supervision,
+  name: string,
+  launch: PlacedLaunch,
+  reset?: () => Promise<void>,
+): Promise<FinishedSession> {
+  return repeat(supervision, name, launch, (...session) => place.run(...session), reset);
+}
+
+async function repeat<L extends PlacedLaunch>(
+  supervision: Supervision,
+  name: string,
+  launch: L,
+  run: (folder: string, launch: L, onTick: () => void) => Promise<ProcessExit>,
   reset: () => Promise<void> = async () => {},
-): Promise<{ exit: ProcessExit; files: SessionFiles }> {
+): Promise<FinishedSession> {
   const { stopFile, callerLock, traceParent } = supervision;
   let interruptions = 0;
   let sleeps = 0;
   for (let attempt = 1; ; attempt++) {
     const folder = supervision.sessionFolder(`${name}-${attempt}`);
     const env = { ...launch.env, TRACEPARENT: traceParent, [WOKE_AT_VARIABLE]: recentWake()?.toString() };
-    const exit = await runSession(folder, { stopFile, callerLock, ...launch, env }, () =>
-      supervision.checkpoint(),
-    );
+    const exit = await run(folder, { stopFile, callerLock, ...launch, env }, () => supervision.checkpoint());
     if (exit.ending === 'stopped') throw new Stopped();
     const again =
       exit.ending === 'lost'
@@ -52,4 +79,10 @@ export async function runRepeatable(
     if (!again) return { exit, files: sessionFiles(folder) };
     await supervision.step(`${name}-${attempt}-reset`, reset);
   }
+}
+
+/** The end of what a session printed, without secrets. */
+export function tailOf(supervision: Supervision, { stdout, stderr }: SessionFiles): string {
+  const tail = (path: string) => supervision.redact(readTail(path, TAIL_BYTES_PER_STREAM));
+  return outputTail(tail(stdout), tail(stderr));
 }

@@ -82,7 +82,7 @@ function describeHome({ home, env, ledger }: Context): string {
   } catch {
     throw precondition(`${existing} is no folder that you can write to; correct that, or set FOUNDRY_HOME`);
   }
-  checkFreeDisk(home.worktrees, env);
+  checkFreeDisk(home.workspaces, env);
   ledger.read((view) => view.unfinished());
   const daemon = lockHolder(home.instanceLock);
   return `${home.root}; ${daemon === undefined ? '`foundry up` is not running' : `running as pid ${daemon}`}`;

@@ -71,7 +71,7 @@ function queue(
   root: FoundryEvent,
   admission: ItemChange,
 ): Promise<Emitted & { item: WorkItem }> {
-  if (admission.item.lane === 'interactive' && lowDisk(context.home.worktrees, context.env))
+  if (admission.item.lane === 'interactive' && lowDisk(context.home.workspaces, context.env))
     admission.item.submitted_on_low_disk = true;
   return context.ledger.update((ledger) => {
     const earlier = ledger.get(admission.item.id);

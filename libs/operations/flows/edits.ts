@@ -12,7 +12,7 @@ export async function refuseUnjudgedEdits(site: Site): Promise<void> {
   const git = gitOf(site);
   const lastStage = await git.run(['rev-list', '-1', 'HEAD', '--', HISTORY_FILE]);
   const edited = (await changedSince(git, lastStage)).filter(
-    (path) => !site.isFurniture?.(path) && (artefacts.includes(path) || path.startsWith('foundry/')),
+    (path) => artefacts.includes(path) || path.startsWith('foundry/'),
   );
   if (edited.length > 0)
     throw precondition(

@@ -127,7 +127,7 @@ async function nextAction(site: Site, record: CycleRecord): Promise<Action> {
   const isNew = record.work.settings['deadlock-appraise'] === undefined;
   // Anything that is lying about would be laid at the next stage's door.
   const dirty = (await uncommitted(site)).filter(
-    (path) => !((isNew || site.isFurniture) && WORK_FILES.includes(path)),
+    (path) => !((isNew || site.base !== undefined) && WORK_FILES.includes(path)),
   );
   if (dirty.length > 0)
     return violation(

@@ -3,11 +3,14 @@ import { type BranchKind, kindOfBranch } from '#domain/flows/branches';
 import type { Environment } from '#domain/processes/environment';
 import type { ReceiptSink } from '#host/gates/write-receipt';
 import { Git } from '#host/git/git';
+import type { Place } from '#host/processes/place';
 import type { Supervision } from '#host/processes/supervision';
 
-/** A checkout in which flows run: the owner's, under a coding client, or a worker's worktree. */
+/** A checkout in which flows run: the owner's, under a coding client, or one of a worker's own. */
 export interface Site {
   root: string;
+  /** Where its validators and extractors run. */
+  place: Place;
   env: Environment;
   /** The name that receipts carry. */
   project: string;
@@ -15,8 +18,6 @@ export interface Site {
   /** Runs processes. `name` tells this use from the others of one run. */
   supervise<T>(name: string, work: (supervision: Supervision, name: string) => Promise<T>): Promise<T>;
   git?: Git;
-  /** Files that are in the checkout, but are nobody's work. */
-  isFurniture?(path: string): boolean;
   /** Where a worker's branch left trunk. */
   base?: string;
 }

@@ -47,9 +47,7 @@ export async function runValidators(site: Site, config: FlowConfig, typeId: stri
           timeout: TIMEOUT_SECS,
           required: true,
         };
-        const { result, logs } = await runCheck(supervision, `${name}-${runs.length}`, gate, {
-          root: site.root,
-        });
+        const { result, logs } = await runCheck(supervision, `${name}-${runs.length}`, gate, site.place);
         let lines = 0;
         for (const { text } of readLines(logs.stdout, 0, { unterminated: true, maxLineBytes: 65_536 })) {
           if (text.trim() === '') continue;

@@ -16,8 +16,7 @@ import { gitOf, type Site } from './site';
 import { refuseIfActive } from './stages';
 import { filesOfType } from './validators';
 
-export const uncommitted = async (site: Site, base?: string) =>
-  (await changedSince(gitOf(site), base)).filter((path) => !site.isFurniture?.(path));
+export const uncommitted = (site: Site, base?: string) => changedSince(gitOf(site), base);
 
 function betweenStages<T>({ root }: Site, action: () => Promise<T>): Promise<T> {
   return withFlowLock(root, () => {

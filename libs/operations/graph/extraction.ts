@@ -3,7 +3,7 @@ import type { Extractor } from '#domain/flows/config/graph-definitions';
 import { checkFact, declared, type Fact, factKey, parseFactLine } from '#domain/graph/rows';
 import { allowedEnvironment } from '#domain/processes/environment';
 import { describeExit, succeeded } from '#domain/processes/exit';
-import { runRepeatable } from '#host/processes/supervision';
+import { runIn } from '#host/processes/supervision';
 import { readLines, readTail } from '#stores/files/lines';
 import { GraphDraft, withGraphLock } from '#stores/graph/graph-files';
 import type { Site } from '../flows/site';
@@ -54,12 +54,11 @@ function runExtractor(
   return site.supervise(label, async (supervision, name) => {
     const launch = {
       argv: ['/bin/sh', '-c', command],
-      cwd: site.root,
       env: allowedEnvironment(site.env),
       deadline_ms: timeoutMs,
       grace_ms: GRACE_MS,
     };
-    const { exit, files } = await runRepeatable(supervision, name, launch);
+    const { exit, files } = await runIn(site.place, supervision, name, launch);
     const facts = new Map<string, Fact>();
     const ending = (reason?: string) => ({
       facts,

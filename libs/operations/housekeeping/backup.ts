@@ -15,7 +15,7 @@ import { homeEntries } from '#stores/housekeeping/home-files';
 import { type ArchiveSource, refuseToOverwrite, writeArchive } from '#stores/housekeeping/write-archive';
 import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
-import { bundleWorktree } from './worktree-work';
+import { bundleWorkspace } from './workspace-work';
 
 export interface BackupReport extends ArchiveTotals {
   file: string;
@@ -65,7 +65,7 @@ export async function backUp(
       // The owner of a cancelled item is free to delete its worktree.
       if (worktree === undefined || (item.state === 'cancelled' && !existsSync(worktree))) continue;
       onStep(`the worktree of ${item.id}`);
-      const outcome = await bundleWorktree(context, item, worktree, scratch);
+      const outcome = await bundleWorkspace(context, item, worktree, scratch);
       if (outcome.unsaved) unsaved.add(outcome.unsaved);
       if (!outcome.saved) continue;
       const { path, ...saved } = outcome.saved;

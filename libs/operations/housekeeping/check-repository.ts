@@ -39,8 +39,8 @@ export async function* checkRepository(
     else if (!isTerminal(item) && !isRunning(item)) yield* checkKeptWork(git, item);
   }
   for (const { kind, detail } of await findOrphans(context, project)) {
-    const removal = kind === 'orphan_worktree' ? 'worktree remove --force' : 'branch -D';
-    const fix = `if it holds nothing that you want, run \`git -C ${shellWord(project.path)} ${removal} ${shellWord(detail)}\``;
+    const removal = kind === 'orphan_worktree' ? 'rm -r' : `git -C ${shellWord(project.path)} branch -D`;
+    const fix = `if it holds nothing that you want, run \`${removal} ${shellWord(detail)}\``;
     yield warning(kind, `no item names ${detail}`, fix);
   }
 }

@@ -30,7 +30,7 @@ export function planPacing(
     repositoryOf: repositoryKeys(projects),
     workers: context.lookout.workers(),
     needsOf: needsOf(projects),
-    lowDisk: lowDisk(context.home.worktrees, context.env),
+    lowDisk: lowDisk(context.home.workspaces, context.env),
     limits,
     paused: settings.pausedLanes(),
     holds: ledger.holds,

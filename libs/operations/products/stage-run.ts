@@ -11,6 +11,7 @@ import { isUncertain } from '#domain/providers/task';
 import { AGENT_CAPABILITIES } from '#domain/providers/terms';
 import { receiptPassed } from '#domain/receipts/receipt';
 import type { Role } from '#domain/scoped/roles/role';
+import { FolderPlace } from '#host/folder-place';
 import { checkInPlace } from '#host/gates/check-in-place';
 import { gatesInFolder } from '#host/gates/gate-config';
 import { runCheck } from '#host/gates/run-check';
@@ -152,7 +153,7 @@ export class StageRun {
         const step = { name: 'setup', command, cwd: '.', timeout: TURN_SECONDS, required: true };
         this.observer.begin(`setup: ${commandText(command)}`);
         const { result } = await attended(this.context, this.signal, (supervision) =>
-          runCheck(supervision, 'setup', step, { root }),
+          runCheck(supervision, 'setup', step, new FolderPlace(root)),
         );
         if (!result.passed)
           return { results: [result], failures: describeFailures([result]), receipt: '', tree };

@@ -8,7 +8,7 @@ import { judgeAttempt, type ProviderTask } from '#domain/providers/task';
 import { redactor } from '#domain/secrets';
 import { timestamp } from '#domain/time';
 import { runAgent } from '#host/agents/run-agent';
-import { Git } from '#host/git/git';
+import { FolderPlace } from '#host/folder-place';
 import { sessionFiles } from '#host/processes/session-folder';
 import type { ProviderTaskStore } from '#stores/providers/task-store';
 import type { Context } from '../context';
@@ -73,7 +73,7 @@ export async function attemptTask(
         ? withSchemaRequest(request.prompt, request.output_schema)
         : request.prompt,
       stated: { request, attempt },
-      git: new Git(tasks.root),
+      place: new FolderPlace(tasks.root),
       workItem: id,
       deadlineMs,
       transcriptPath: sessionFiles(folder).stdout,

@@ -15,7 +15,7 @@ import {
   requireStatus,
 } from '#domain/sessions/session';
 import { runAgent } from '#host/agents/run-agent';
-import { Git } from '#host/git/git';
+import { FolderPlace } from '#host/folder-place';
 import { sessionFiles } from '#host/processes/session-folder';
 import { describeSurvivors, survivorsOf } from '#host/processes/survivors';
 import { makeFolder } from '#stores/files/atomic';
@@ -116,7 +116,7 @@ async function attend(
       effort: 'medium',
       access: 'full',
       prompt,
-      git: new Git(workspace.root),
+      place: new FolderPlace(workspace.root),
       workItem: session.id,
       deadlineMs: profile.deadlineMs,
       maxSteps: profile.maxSteps,

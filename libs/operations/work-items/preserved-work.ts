@@ -1,7 +1,13 @@
-import type { Project } from '#domain/registry/project';
+import { precondition } from '#domain/errors';
+import { landingPlaceOf, type Project } from '#domain/registry/project';
+import { workspaceNames } from '#domain/tasks/work';
+import { recordedStarts } from '#domain/work-items/earlier-work';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { Repository } from '#host/git/repository';
+import { openWorkspace } from '#host/workspaces/open';
+import type { Branch, Workspace } from '#host/workspaces/workspace';
 import type { Context } from '../context';
+import { showProject } from '../registry/projects';
 
 /** An item's preserved work: on its ref, or in its bundle if the branch is gone. */
 export async function findPreservedWork(
@@ -15,4 +21,46 @@ export async function findPreservedWork(
     if (ref && commit) return { ref, commit };
   }
   return undefined;
+}
+
+/** The workspace that an item names. */
+export function workspaceOf(context: Context, item: WorkItem, folder: string): Workspace {
+  const { project, root_event_id = '', source } = item;
+  const trunk = landingPlaceOf(showProject(context, project), item);
+  return openWorkspace(context.home, {
+    project,
+    trunk,
+    folder,
+    branch: workspaceNames(project, root_event_id, source).branch,
+  });
+}
+
+/** Work that a run carries on. It is the difference between `base` and `commit`, and nothing else of their history. */
+export interface EarlierWork {
+  ref: string;
+  commit: string;
+  base: string;
+  /** The branch under which a workspace shows it. */
+  branch: Branch;
+}
+
+/** The work at `ref`, or nothing if trunk has all of it. */
+export async function findEarlierWork(
+  context: Context,
+  item: WorkItem,
+  ref: string,
+  trunkCommit: string,
+): Promise<EarlierWork | undefined> {
+  const repository = new Repository(showProject(context, item.project).path, context.home.locks);
+  const { git } = repository;
+  const commit = await repository.resolveWork(ref);
+  const recorded = context.ledger.read((ledger) => recordedStarts(ref, item, ledger));
+  const starts = (await git.objectsOf(recorded)).filter((start) => start !== undefined);
+  // Trunk may have dropped the commit that the work started on, and its owner may have merged a later trunk into it.
+  const base = await git.ask(['merge-base', commit, trunkCommit, ...starts]);
+  if (base === undefined)
+    throw precondition(`"${ref}" has no history in common with trunk; give work that started from it`);
+  if (base === commit) return undefined;
+  const isBranch = (await git.commitOf(`refs/heads/${ref}`)) === commit;
+  return { ref, commit, base, branch: { name: isBranch ? ref : 'earlier-work', commit } };
 }

@@ -4,7 +4,7 @@ import { keptWorktreeOf } from '#domain/housekeeping/retention';
 import { slug } from '#domain/ids';
 import { canonicalJson } from '#domain/json';
 import { type Project, trunkOf } from '#domain/registry/project';
-import { worktreeNames } from '#domain/tasks/work';
+import { workspaceNames } from '#domain/tasks/work';
 import { plural } from '#domain/text';
 import { settle } from '#domain/work-items/lifecycle';
 import {
@@ -83,15 +83,17 @@ export async function reconcile(context: Context, projects: readonly Project[]):
   return report;
 }
 
-/** Worktrees and task branches that no item names. It changes nothing. */
+/** Workspaces and task branches that no item names. It changes nothing. */
 export async function findOrphans(
   context: Context,
   project: Project,
 ): Promise<Omit<ReconcileFinding, 'project'>[]> {
   const git = new Git(project.path);
-  const folder = join(context.home.worktrees, slug(project.name));
+  const folders = rootsOf(context).map((root) => join(root, slug(project.name)));
   const list = async () => [
-    ...namesIn(folder).map((name) => ({ kind: 'orphan_worktree' as const, detail: join(folder, name) })),
+    ...folders.flatMap((folder) =>
+      namesIn(folder).map((name) => ({ kind: 'orphan_worktree' as const, detail: join(folder, name) })),
+    ),
     ...(await git.run(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads/foundry-task/']))
       .split('\n')
       .filter(Boolean)
@@ -127,18 +129,22 @@ async function inspect(context: Context, project: Project): Promise<ReconcileFin
   return findings.map((finding) => ({ ...finding, project: project.name }));
 }
 
-function placesOf({ home }: Context, item: WorkItem): (string | undefined)[] {
+const rootsOf = ({ home }: Context) => [...new Set([home.workspaces, home.linkedWorktrees])];
+
+function placesOf(context: Context, item: WorkItem): (string | undefined)[] {
   const { worktree, worktree_removed, task_branch, preservation_ref } = item.disposition ?? {};
   const own =
     (!isSettled(item) || keptWorktreeOf(item)) && item.root_event_id
-      ? worktreeNames(item.project, item.root_event_id, item.source)
+      ? workspaceNames(item.project, item.root_event_id, item.source)
       : undefined;
   return [
     worktree_removed ? undefined : worktree,
     task_branch,
     preservation_ref,
     own?.branch,
-    // The second is where a failing check is tried on trunk.
-    ...(own ? [own.folder, `${own.folder}-trunk`].map((folder) => join(home.worktrees, folder)) : []),
+    // A failing check is tried on trunk in the second, and a flow keeps its records in the third.
+    ...(own ? ['', '-trunk', '-flow'] : []).flatMap((suffix) =>
+      rootsOf(context).map((root) => join(root, own?.name + suffix)),
+    ),
   ];
 }

@@ -24,6 +24,9 @@ import { flowFolder, readFlowState } from './flow-state';
 // writes them over the work files at each change.
 const copyOf = (file: string) => `${PRIVATE_STATE}/flow/during-stage/${file}`;
 
+/** The ignored files in which a stage that is under way is recorded. */
+export const STATE_FILES = [`${PRIVATE_STATE}/flow/state.json`, ...WORK_FILES.map(copyOf)];
+
 function isInStage(root: string): boolean {
   const { active, last } = readFlowState(root);
   return (active ?? last) !== undefined;

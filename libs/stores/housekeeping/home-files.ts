@@ -19,8 +19,9 @@ const disposablePaths = (home: Home) => [
   home.locks,
   home.memoryIndex,
   home.eventIndex,
-  home.worktrees,
-  home.worktreePools,
+  home.workspaces,
+  home.linkedWorktrees,
+  home.linkedWorktreePools,
   home.products,
   home.instanceLock,
   home.token,
@@ -32,7 +33,10 @@ const disposablePaths = (home: Home) => [
 function movedParts(home: Home): Map<string, string> {
   const defaults = resolveHome({ FOUNDRY_HOME: home.root });
   const places: [usual: string, actual: string][] = [
-    ...(Object.keys(home) as (keyof Home)[]).map((part): [string, string] => [defaults[part], home[part]]),
+    // The usual place of the workspaces may be outside the home, so they have no name in it.
+    ...(Object.keys(home) as (keyof Home)[])
+      .filter((part) => part !== 'workspaces')
+      .map((part): [string, string] => [defaults[part], home[part]]),
     [segmentsFolderOf(defaults.ledger), segmentsFolderOf(home.ledger)],
   ];
   return new Map(

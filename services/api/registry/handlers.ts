@@ -32,8 +32,8 @@ export function registryHandlers(context: Context) {
     registryRemove: ({ name }) => removeProject(context, name).then(() => ({})),
     getIssue: ({ project, number }) => getIssue(context, project, number),
     async listGates({ project }) {
-      const { gates, setup, source } = await projectGates(context, project);
-      return { gates: gates.map(gateToWire), setup: setup.map(commandText), source };
+      const { gates, setup, setup_inputs, source } = await projectGates(context, project);
+      return { gates: gates.map(gateToWire), setup: setup.map(commandText), setup_inputs, source };
     },
   } satisfies Handlers;
 }
@@ -76,6 +76,7 @@ function projectToWire(project: Project, provider: string): Partial<WireProject>
     update_policy: project.update_policy,
     checks: project.checks?.map(gateToWire),
     setup: project.setup?.map(commandText),
+    setup_inputs: project.setup_inputs,
     labels: labelsOf(project),
     copy: project.copy,
     landing: project.landing || 'trunk',

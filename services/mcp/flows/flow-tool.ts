@@ -3,6 +3,7 @@ import { messageOf } from '#domain/errors';
 import { type BranchKind, kindOfBranch } from '#domain/flows/branches';
 import { checkNesting, checkSize } from '#domain/limits';
 import { timestamp } from '#domain/time';
+import { FolderPlace } from '#host/folder-place';
 import { attended } from '#host/processes/attended';
 import { branchOf, requireBranch, type Site } from '#operations/flows/site';
 import { appendTrace } from '#stores/flows/snapshots';
@@ -45,6 +46,7 @@ export function toolDefiner({ context, memory }: Binding): DefineTool {
     async run(args, { signal, progress }) {
       const site: Site = {
         root,
+        place: new FolderPlace(root),
         env: context.env,
         project,
         receipts: memory.receiptSink(context),

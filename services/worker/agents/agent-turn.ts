@@ -19,13 +19,15 @@ import { queueShortfall } from '#domain/providers/offer';
 import { timestamp } from '#domain/time';
 import { findCommittedAgent, findInstalledAgent } from '#host/agents/find-agent';
 import { runAgent } from '#host/agents/run-agent';
-import { Git } from '#host/git/git';
+import type { Git } from '#host/git/git';
 import { sessionFiles } from '#host/processes/session-folder';
 import { MOST_INTERRUPTIONS } from '#host/processes/supervision';
+import type { Workspace } from '#host/workspaces/workspace';
 import { defaultProviderName } from '#operations/agents/providers';
 import { campaignSpend } from '#operations/campaigns/queries';
 import type { BlockScope } from '../engine/block';
 import { Deferred, type Run } from '../engine/run';
+import { mirrorOf, repositoryOf } from '../tasks/run-workspace';
 
 /** The item's campaign may launch no more agents. */
 export class BudgetSpent extends Error {}
@@ -34,20 +36,24 @@ interface Turn extends AgentRole {
   /** Tells this turn from another in the same block. */
   name: string;
   prompt: string;
-  git: Git;
+  workspace: Workspace;
   /** In the place of the provider's model for the tier. */
   model?: string;
 }
 
+/** The mirror has trunk once a task's workspace is prepared, and stays where it is if the owner's checkout moves. */
+const trunkReader = async (run: Run): Promise<Git> =>
+  (run.find('worktree_prepared') ? await mirrorOf(run) : repositoryOf(run)).git;
+
 /** Looked up for every session, so that a corrected agents.json helps an item that is already waiting. */
 export async function resolveAgent(run: Run): Promise<{ provider: Provider; executable: string }> {
   const { settings, home, env } = run.context;
-  const { trunk, trunk_commit } = run.latest('gate_resolution_completed');
+  const { trunk_commit } = run.latest('gate_resolution_completed');
   const provider = findProvider(settings.providers(), run.item.provider ?? defaultProviderName(run.context));
   const shortfall = queueShortfall(provider);
   if (shortfall) throw precondition(shortfall);
   const executable =
-    (await findCommittedAgent(provider, new Git(trunk.path), trunk_commit)) ??
+    (await findCommittedAgent(provider, await trunkReader(run), trunk_commit)) ??
     findInstalledAgent(provider, home, env);
   if (executable === undefined) throw precondition(missingAgentMessage(provider));
   return { provider, executable };
@@ -118,7 +124,7 @@ async function agentSession(
     provider,
     role: turn.role,
     model: models[turn.tier] || undefined,
-    working_dir: turn.git.folder,
+    working_dir: turn.workspace.folder,
     source_log_path: transcriptPath,
     stderr_path: sessionFiles(scope.sessionFolder(name)).stderr,
     tier: turn.tier,
@@ -142,7 +148,7 @@ async function agentSession(
       ? turn.prompt
       : withInstructions(
           turn.prompt,
-          await turn.git.readTexts(trunk_commit, INSTRUCTION_FILES),
+          await (await trunkReader(run)).readTexts(trunk_commit, INSTRUCTION_FILES),
           ADAPTERS[kind].readsInstructions,
         );
     const limits = { deadlineMs: timeout_secs * 1000, prices: settings.prices() };
@@ -151,6 +157,7 @@ async function agentSession(
       ...agent,
       ...limits,
       prompt,
+      place: turn.workspace,
       workItem: run.item.id,
       transcriptPath,
       resume,

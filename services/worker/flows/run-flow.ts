@@ -1,5 +1,6 @@
 import type { KnownEvent } from '#domain/events/catalogue';
 import type { FlowAttestation } from '#domain/flows/attestation';
+import type { FlowRun } from '#domain/flows/request';
 import { briefOf } from '#domain/tasks/brief';
 import { type Judgement, judgeTurn, runnerError } from '#domain/tasks/judgement';
 import { needsNoAuthor, parseTaskRequest } from '#domain/tasks/request';
@@ -11,8 +12,9 @@ import { extract } from '#operations/graph/extraction';
 import { openGraph } from '#operations/graph/open';
 import type { Block, BlockScope } from '../engine/block';
 import { endedByError, reviewed } from '../tasks/endings';
-import { inspectTurn } from '../tasks/execute-task';
-import { taskWorktree, worktreePlace } from '../tasks/workplace';
+import { inspectTurn } from '../tasks/inspect-turn';
+import { mirrorOf, namesOf, repositoryOf } from '../tasks/run-workspace';
+import { followedBy, openSite, type WorkerSite } from './flow-site';
 import { takeThrough } from './take-through';
 
 interface Made {
@@ -62,45 +64,44 @@ export const runFlow: Block = {
   afterError: endedByError,
 };
 
+/** However it ends, the workspace gets all that was made, to be checked or preserved. */
 async function make(scope: BlockScope): Promise<Made> {
-  const { run } = scope;
-  const request = parseTaskRequest(run.root.payload);
-  const worktree = taskWorktree(run);
-  const { git } = worktree;
-  const [leftovers, supplies] = [worktree.leftovers(), worktree.supplies()];
-  const site: Site = {
-    root: worktree.path,
-    env: scope.env,
-    project: run.root.project,
-    receipts: run.context.receipts,
-    git,
-    supervise: (name, work) => work(scope, name),
-    isFurniture: (path) => leftovers.isUntouched(path) || supplies.has(path),
-  };
-  const { flow_run: flow, graph_refresh } = request;
-  if (!flow) return scope.step('refresh', () => refresh(site, graph_refresh?.extractors));
-  const base = await scope.step('base', () =>
-    git.run(['merge-base', 'HEAD', run.latest('gate_resolution_completed').trunk_commit]),
+  const site = await openSite(scope);
+  const { flow_run: flow, graph_refresh } = parseTaskRequest(scope.run.root.payload);
+  return followedBy(
+    () =>
+      flow
+        ? runCycles(scope, site, flow)
+        : scope.step('refresh', () => refresh(site, graph_refresh?.extractors)),
+    () => scope.step('handed-out', () => site.checkout.handOut()),
   );
-  const goal = briefOf({ prompt: request.prompt, owner_notes: request.owner_notes });
+}
+
+async function runCycles(scope: BlockScope, site: WorkerSite, flow: FlowRun): Promise<Made> {
+  const { run } = scope;
+  const {
+    base,
+    checkout: { git },
+  } = site;
+  const { prompt, owner_notes = [] } = parseTaskRequest(run.root.payload);
+  const goal = briefOf({ prompt, owner_notes });
   const verdict = await scope.step('cycles', () =>
-    takeThrough(scope, { ...site, base }, flow, {
-      goal,
-      base,
-      hasNotes: (request.owner_notes ?? []).length > 0,
-    }),
+    takeThrough(scope, site, flow, { goal, base, hasNotes: owner_notes.length > 0 }),
   );
   if (verdict) return { verdict };
   const { archive, attestation } = await scope.step('seal', async () =>
-    sealBranch(git, worktreePlace(run).branch, base, await git.run(['rev-parse', 'HEAD'])),
+    sealBranch(git, namesOf(run).branch, base, await git.run(['rev-parse', 'HEAD'])),
   );
   if (attestation.other_changes.length > 0)
     return {
       verdict: runnerError('flow_violation', `no cycle has appraised ${listSome(attestation.other_changes)}`),
     };
   await scope.step('archive', async () => {
-    await git.run(['update-ref', `refs/heads/${archive.name}`, archive.tip_sha]);
-    await worktree.checkOut(archive.tip_sha);
+    const [repository, mirror] = [repositoryOf(run), await mirrorOf(run)];
+    await mirror.catchUp(repository.git.folder, [archive.tip_sha]);
+    await mirror.send(archive.tip_sha, repository.git);
+    await repository.setBranch(archive.name, archive.tip_sha);
+    await git.run(['reset', '--quiet', '--hard', archive.tip_sha]);
   });
   return { flow: attestation };
 }

@@ -9,9 +9,10 @@ import type { Rulings } from '#domain/flows/request';
 import { baseOf } from '#domain/flows/stages';
 import { declared, parseFact } from '#domain/graph/rows';
 import { plural } from '#domain/text';
+import { allEnded } from '#host/processes/all-ended';
 import { Stopped } from '#host/processes/supervision';
 import { briefingOf } from '#operations/flows/orchestrate';
-import { gitOf, type Site } from '#operations/flows/site';
+import type { Site } from '#operations/flows/site';
 import { answerFeedback, endStage, labelOf, raiseFeedback } from '#operations/flows/stages';
 import { putFacts } from '#operations/graph/writing';
 import { soundConfig } from '#stores/flows/config-files';
@@ -19,10 +20,11 @@ import type { ActiveStage } from '#stores/flows/flow-state';
 import { readFeedback, requireWork } from '#stores/flows/work-files';
 import { agentTurn } from '../agents/agent-turn';
 import type { BlockScope } from '../engine/block';
+import type { WorkerSite } from './flow-site';
 
 interface Turn {
   scope: BlockScope;
-  site: Site;
+  site: WorkerSite;
   /** The same for whichever worker carries the stage on. */
   name: string;
   briefing: Briefing;
@@ -32,7 +34,7 @@ interface Turn {
 /** Does a stage's work and ends it. A successor does all of it again, on the sessions' recorded answers. */
 export async function runStage(
   scope: BlockScope,
-  site: Site,
+  site: WorkerSite,
   active: ActiveStage,
   rulings: Rulings | undefined,
 ): Promise<void> {
@@ -40,7 +42,12 @@ export async function runStage(
   const base = baseOf(active.stage);
   const work = requireWork(root);
   const name = labelOf(active);
-  const feedback = await scope.step(`${name}-feedback`, () => readFeedback(root));
+  const feedback = await scope.step(`${name}-feedback`, async () => {
+    if (await site.checkout.handOut()) return readFeedback(root);
+    throw precondition(
+      'the last stage left a nested repository or an unfinished git operation in the workspace',
+    );
+  });
   const turn = () => ({
     scope,
     site,
@@ -81,9 +88,10 @@ async function forge({ scope, site, name, briefing, model }: Turn): Promise<stri
     name,
     model,
     prompt: forgePrompt(briefing),
-    git: gitOf(site),
+    workspace: site.place,
   } as const;
-  const { summary, declined, memory } = readForgeAnswer(answerOf(await agentTurn(scope, turn), 'forge'));
+  const outcome = await site.inWorkspace(name, () => agentTurn(scope, turn));
+  const { summary, declined, memory } = readForgeAnswer(answerOf(outcome, 'forge'));
   const refusal = await remember(site, memory);
   for (const { id, source } of untouched(site, briefing.feedback).filter(awaitsForge)) {
     // All else counts as acted on. Its source looks again, so nothing passes on forge's word.
@@ -111,14 +119,9 @@ async function appraise(turn: Turn): Promise<string> {
     config,
     declared(config.artefactTypes, 'artefact type', cycle.outputType),
   );
-  // All of them end before any failure is acted on, so that none is left running.
-  const settled = await Promise.allSettled(
-    appraisers.map((appraiser, seat) => appraisalBy(turn, appraiser, seat)),
+  const appraisals = await site.inWorkspace(turn.name, () =>
+    allEnded(appraisers.map((appraiser, seat) => appraisalBy(turn, appraiser, seat))),
   );
-  const appraisals = settled.map((result) => {
-    if (result.status === 'rejected') throw result.reason;
-    return result.value;
-  });
   for (const { id } of untouched(site, briefing.feedback).filter(
     (item) => awaitsSource(item) && item.source === stage,
   )) {
@@ -143,7 +146,7 @@ async function appraisalBy(
     effort: 'high',
     access: 'read_only',
     model: appraiser.model ?? model,
-    git: gitOf(site),
+    workspace: site.place,
   } as const;
   for (const reminder of [
     '',

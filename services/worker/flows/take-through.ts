@@ -15,15 +15,16 @@ import { soundConfig } from '#stores/flows/config-files';
 import { readFlowState } from '#stores/flows/flow-state';
 import { readFeedback, readHistory, readWork } from '#stores/flows/work-files';
 import type { BlockScope } from '../engine/block';
+import type { WorkerSite } from './flow-site';
 import { runStage } from './stage-turns';
 
 /**
- * Takes a flow through its cycles, and returns a verdict if it cannot be finished. Where it stands is in the worktree
+ * Takes a flow through its cycles, and returns a verdict if it cannot be finished. Where it stands is in its checkout
  * alone, so a successor simply begins again.
  */
 export async function takeThrough(
   scope: BlockScope,
-  site: Site,
+  site: WorkerSite,
   request: FlowRun,
   { goal, base, hasNotes }: { goal: string; base: string; hasNotes: boolean },
 ): Promise<Judgement | undefined> {

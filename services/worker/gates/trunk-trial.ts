@@ -5,8 +5,8 @@ import { runGates } from '#host/gates/run-gates';
 import { Stopped } from '#host/processes/supervision';
 import type { BlockScope } from '../engine/block';
 import { interruptsRun } from '../engine/engine';
-import { setUp, worktreePlace } from '../tasks/workplace';
-import { inFreshWorktree } from './trunk-worktree';
+import { setUp } from '../tasks/run-workspace';
+import { onPinnedTrunk } from './fresh-workspace';
 
 /** Tries on untouched trunk those failed checks that `earlier` does not cover, and adds how they did to it. */
 export async function tryOnTrunk(
@@ -15,7 +15,7 @@ export async function tryOnTrunk(
   earlier: readonly TrunkTrial[],
 ): Promise<TrunkTrial[]> {
   const { run } = scope;
-  const { trunk, trunk_commit, gates: all } = run.latest('gate_resolution_completed');
+  const { gates: all } = run.latest('gate_resolution_completed');
   const isNew = ({ name }: { name: string }) => !earlier.some((trial) => trial.name === name);
   const failed = failedRequired(results)
     .filter(isNew)
@@ -26,16 +26,15 @@ export async function tryOnTrunk(
     .filter(({ required }) => required);
   if (gates.length === 0) return [...earlier];
 
-  const place = { path: trunk.path, commit: trunk_commit, folder: `${worktreePlace(run).path}-trunk` };
   const untried: TrunkTrial[] = gates.map(({ name }) => ({ name }));
   const trials = await scope.step('trunk-trials', () =>
-    inFreshWorktree(scope, 'trunk', place, async (worktree, work) => {
-      if (await setUp(scope, 'trunk-setup', worktree, work.commit)) return untried;
+    onPinnedTrunk(scope, 'trunk', { suffix: '-trunk', setsUp: true }, async (workspace, work) => {
+      if ((await setUp(scope, 'trunk-setup', workspace, work.commit)).failure) return untried;
       const { project } = run.root;
       const tried = await runGates(scope, {
         name: 'trunk-check',
         project,
-        worktree,
+        workspace,
         work,
         gates,
         receipts: run.context.receipts,

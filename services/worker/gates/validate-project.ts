@@ -1,17 +1,17 @@
 import type { Payloads } from '#domain/events/catalogue';
 import { failedRequired, summarizeResults } from '#domain/gates/gate';
 import { shortCommit } from '#domain/text';
-import { type Checkable, runGates } from '#host/gates/run-gates';
-import type { Worktree } from '#host/git/worktree';
+import { runGates } from '#host/gates/run-gates';
+import type { Committed, Workspace } from '#host/workspaces/workspace';
 import { type Block, type BlockScope, failedEnding } from '../engine/block';
-import { setUp } from '../tasks/workplace';
-import { onPinnedTrunk } from './trunk-worktree';
+import { setUp } from '../tasks/run-workspace';
+import { onPinnedTrunk } from './fresh-workspace';
 
 type Validation = Payloads['validation_completed'];
 
 const completed = (payload: Validation) => [{ event_type: 'validation_completed' as const, payload }];
 
-/** Runs the checks on a fresh worktree of trunk, with no agent and no fixes. */
+/** Runs the checks on a fresh workspace of trunk, with no agent and no fixes. */
 export const validateProject: Block = {
   name: 'Validate Project',
   kind: 'mutator',
@@ -20,8 +20,8 @@ export const validateProject: Block = {
   simulate: () => completed({ success: true, summary: 'dry run: no check ran', results: [] }),
 
   async execute(scope) {
-    const validation = await onPinnedTrunk(scope, 'validation', (worktree, work) =>
-      validate(scope, worktree, work),
+    const validation = await onPinnedTrunk(scope, 'validation', { setsUp: true }, (workspace, work) =>
+      validate(scope, workspace, work),
     );
     return { success: validation.success, summary: validation.summary, events: completed(validation) };
   },
@@ -29,15 +29,15 @@ export const validateProject: Block = {
   afterError: (scope, error) => completed({ ...failedEnding(scope, error), results: [] }),
 };
 
-async function validate(scope: BlockScope, worktree: Worktree, work: Checkable): Promise<Validation> {
+async function validate(scope: BlockScope, workspace: Workspace, work: Committed): Promise<Validation> {
   const { run } = scope;
   const { trunk, gates } = run.latest('gate_resolution_completed');
-  const failure = await setUp(scope, 'setup', worktree, work.commit);
+  const { failure, warning } = await setUp(scope, 'setup', workspace, work.commit);
   if (failure) return { success: false, summary: failure.detail, results: [] };
   const request = {
     name: 'check',
     project: run.root.project,
-    worktree,
+    workspace,
     work,
     gates,
     receipts: run.context.receipts,
@@ -45,7 +45,7 @@ async function validate(scope: BlockScope, worktree: Worktree, work: Checkable):
   const { results, receipt } = await runGates(scope, request);
   return {
     success: failedRequired(results).length === 0,
-    summary: `on ${trunk.branch} at ${shortCommit(work.commit)}: ${summarizeResults(results)}`,
+    summary: `on ${trunk.branch} at ${shortCommit(work.commit)}: ${summarizeResults(results)}${warning ? `; ${warning}` : ''}`,
     results,
     receipt: receipt.id,
   };

@@ -7,13 +7,13 @@ import type { WorkItem } from '#domain/work-items/work-item';
 import { agentTurn } from '../agents/agent-turn';
 import { type Block, type BlockScope, failedEnding } from '../engine/block';
 import { awaitChildren } from '../engine/children';
-import { onPinnedTrunk } from '../gates/trunk-worktree';
+import { onPinnedTrunk } from '../gates/fresh-workspace';
 
 const completed = (payload: Payloads['project_iteration_completed']) => [
   { event_type: 'project_iteration_completed' as const, payload },
 ];
 
-/** Every change that maintenance makes is an ordinary task, with its own worktree, checks and review. */
+/** Every change that maintenance makes is an ordinary task, with its own workspace, checks and review. */
 export async function maintenanceTask(
   scope: BlockScope,
   purpose: NonNullable<TaskRequest['purpose']>,
@@ -40,13 +40,13 @@ export const iterateProject: Block = {
   simulate: () => completed({ success: true, summary: 'dry run: nothing was proposed' }),
 
   async execute(scope) {
-    const { objective, reason } = await onPinnedTrunk(scope, 'proposal', async ({ git }) => {
+    const { objective, reason } = await onPinnedTrunk(scope, 'proposal', {}, async (workspace) => {
       const { answer, failure } = await agentTurn(scope, {
         ...PLANNER,
         role: 'iterate',
         name: 'proposer',
         prompt: ITERATION_PROMPT,
-        git,
+        workspace,
       });
       scope.run.throwIfStopped();
       if (failure) throw precondition(failure.message);

@@ -56,7 +56,7 @@ export const validateCheckout: Block = {
         events: [...validated({ status: 'skipped', reason }), ...completed({ success: true, summary })],
       };
     }
-    checkFreeDisk(context.home.worktrees, env);
+    checkFreeDisk(context.home.workspaces, env);
     const trunk = trunkOf(project);
     await currentTip({ ...trunk, push: trunk.push && root.throttle === 'full' });
     return { success: true, summary: `${project.branch} is ready`, events: validated({ status: 'ok' }) };

@@ -4,30 +4,31 @@ import { allowedEnvironment } from '#domain/processes/environment';
 import { describeExit } from '#domain/processes/exit';
 import { deadlineSecs, type Project, trunkOf } from '#domain/registry/project';
 import { oneLine } from '#domain/text';
+import { Git } from '#host/git/git';
 import { localTip } from '#host/git/trunk';
-import { runRepeatable, Stopped } from '#host/processes/supervision';
-import { namesIn } from '#stores/files/atomic';
+import { runIn, Stopped } from '#host/processes/supervision';
 import { readTail } from '#stores/files/lines';
 import type { BlockScope } from '../engine/block';
 import { interruptsRun } from '../engine/engine';
-import { inFreshWorktree } from '../gates/trunk-worktree';
+import { inFreshWorkspace } from '../gates/fresh-workspace';
 
 const LARGEST_REPORT_BYTES = 32 * 1024 * 1024;
 
-/** Runs the stack's own scanner on a fresh worktree of trunk. */
+/** Runs the stack's own scanner on a fresh workspace of trunk. */
 export function scanProject(scope: BlockScope, name: string, project: Project): Promise<Scan> {
   return scope.step(`${name}-result`, async () => {
     try {
-      const commit = await localTip(trunkOf(project));
-      return await inFreshWorktree(scope, name, { path: project.path, commit }, async ({ path }) => {
-        const scanner = scannerFor(project.stack, namesIn(path));
+      const trunk = trunkOf(project);
+      const commit = await localTip(trunk);
+      return await inFreshWorkspace(scope, name, { trunk, commit }, async (workspace) => {
+        const names = await new Git(project.path).list(['ls-tree', '-z', '--name-only', commit]);
+        const scanner = scannerFor(project.stack, names);
         const launch = {
           argv: scanner.argv,
-          cwd: path,
           env: allowedEnvironment(scope.env),
           deadline_ms: deadlineSecs(project) * 1000,
         };
-        const { exit, files } = await runRepeatable(scope, name, launch);
+        const { exit, files } = await runIn(workspace, scope, name, launch);
         const trouble =
           `${describeExit(exit, launch)} ${oneLine(scope.redact(readTail(files.stderr, 2000)), 300)}`.trim();
         return readScan(project, scanner, readTail(files.stdout, LARGEST_REPORT_BYTES), trouble);

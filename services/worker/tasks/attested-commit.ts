@@ -8,19 +8,17 @@ import { oneLine } from '#domain/text';
 import { diffHash } from '#host/flows/attest-branch';
 import { commitTree } from '#host/git/commits';
 import { GitError } from '#host/git/git';
-import { hasLfs } from '#host/git/lfs-filter';
 import { signedCommit } from '#host/git/signed-commit';
-import { runMessageHooks } from '#host/hooks/run-hook';
-import { uploadLargeFiles, usesLfs } from '#host/worktrees/large-files';
 import type { BlockScope } from '../engine/block';
+import { beforePush } from './before-push';
 import { commitDraft } from './commit-draft';
-import { hookSite } from './commit-hooks';
-import { type Candidate, onTaskBranch } from './rebase-work';
-import { repositoryOf, taskWorktree } from './workplace';
+import { runMessageHooks } from './commit-hooks';
+import type { Candidate } from './rebase-work';
+import { branchToPush, mirrorOf, repositoryOf } from './run-workspace';
 
 /**
  * The commit is made from the receipt's tree, so nothing but a checked tree can land. It is ready to be pushed:
- * where the project pushes, the remote has its LFS files.
+ * where the project pushes, the pre-push hook has passed it and the remote has its LFS files.
  */
 export async function attestedCommit(
   scope: BlockScope,
@@ -30,12 +28,12 @@ export async function attestedCommit(
 ): Promise<string> {
   if (!receiptPassed(receipt)) throw new Error(`${receipt.id} does not record passing checks`);
   const { run } = scope;
-  const { git } = repositoryOf(run);
-  const { source, trunk, trunk_commit, timeout_secs } = run.latest('gate_resolution_completed');
+  const [{ git }, mirror] = [repositoryOf(run), await mirrorOf(run)];
+  const { source, trunk, trunk_commit } = run.latest('gate_resolution_completed');
   const name = `commit-${receipt.id.slice(-12)}`;
   const { scoped_task: scoped } = parseTaskRequest(run.root.payload);
   const { flow } = run.latest('execution_completed');
-  if (flow && (await diffHash(git, parent, receipt.tree)) !== flow.diff_sha256)
+  if (flow && (await diffHash(mirror.git, parent, receipt.tree)) !== flow.diff_sha256)
     throw new GitError(
       'a hook, a fix command or a newer trunk has changed what the flow appraised; run the flow again',
     );
@@ -57,11 +55,13 @@ export async function attestedCommit(
     attestation,
   );
   const { signing } = draft.policy;
+  const unsigned = await commitTree(mirror.git, receipt.tree, [parent], message, git);
+  // This brings the owner's repository the tree, and none of the commits that led to it.
+  await mirror.send(unsigned, git);
   const commit = signing
     ? await signedCommit(scope, `${name}-sign`, git, { tree: receipt.tree, parent, message, ...signing })
-    : await commitTree(git, receipt.tree, [parent], message);
-  if (trunk.push && hasLfs() && (await usesLfs(taskWorktree(run).git)))
-    await uploadLargeFiles(scope, `${name}-lfs`, { git, commit, deadlineMs: timeout_secs * 1000 });
+    : unsigned;
+  if (trunk.push) await beforePush(scope, name, commit, branchToPush(run));
   return commit;
 }
 
@@ -72,16 +72,12 @@ async function acceptedMessage(
   draft: string,
   attestation: Attestation,
 ): Promise<string> {
-  const site = hookSite(scope.run);
-  if (!site) return draft;
-  const { message, refusal } = await onTaskBranch(scope, name, site.worktree, () =>
-    runMessageHooks(scope, name, site, draft),
-  );
+  const { message, refusal } = await runMessageHooks(scope, name, draft);
   if (refusal)
     throw new GitError(
       `the ${refusal.name} refused the final message (${oneLine(refusal.output.slice(-400))}); let it accept Foundry's attestation and trailers`,
     );
-  if (!carriesAttestation(message, attestation))
+  if (message !== draft && !carriesAttestation(message, attestation))
     throw new GitError(
       "a commit hook altered the attestation; let it leave the end of Foundry's message as it is",
     );

@@ -2,11 +2,11 @@ import { payloadsOf } from '#domain/events/catalogue';
 import { SNAPSHOT_PREFIX } from '#domain/tasks/commit-message';
 import type { TaskWork } from '#domain/tasks/work';
 import type { Run } from '../engine/run';
-import { commitPolicyOf, repositoryOf } from './workplace';
+import { commitPolicyOf, mirrorOf } from './run-workspace';
 
 /** All that the landed commit's message is made from, but for the verdict and the attestation. */
 export async function commitDraft(run: Run, work: TaskWork) {
-  const subjects = await repositoryOf(run).git.list([
+  const subjects = await (await mirrorOf(run)).git.list([
     'log',
     '-z',
     '--reverse',
@@ -32,7 +32,7 @@ export async function commitDraft(run: Run, work: TaskWork) {
 async function soleCommit(run: Run, agentCommits: readonly string[]): Promise<string | undefined> {
   const { work } = run.latest('execution_completed');
   if (agentCommits.length !== 1 || !work) return undefined;
-  const count = await repositoryOf(run).git.run([
+  const count = await (await mirrorOf(run)).git.run([
     'rev-list',
     '--count',
     `${work.base}..${work.commit}`,

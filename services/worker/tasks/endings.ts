@@ -17,7 +17,7 @@ export function verdictOnError(run: Run, error: unknown): Judgement {
   return runnerError(error instanceof BudgetSpent ? 'budget_spent' : 'runner_failed', messageOf(error));
 }
 
-/** Every task that has a worktree ends through this event, so that Finalize always preserves its work. */
+/** Every task that has a workspace ends through this event, so that Finalize always preserves its work. */
 export function reviewed(run: Run, verdict: Judgement, review = ''): KnownEvent {
   const gate_results = run.find('gate_verification_completed')?.results ?? [];
   return {

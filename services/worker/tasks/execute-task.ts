@@ -1,26 +1,19 @@
-import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
 import { EXECUTOR } from '#domain/agents/provider';
 import type { KnownEvent } from '#domain/events/catalogue';
 import { memorySection } from '#domain/memory/prompt-section';
 import { briefOf } from '#domain/tasks/brief';
 import { proposedSubject } from '#domain/tasks/commit-subject';
-import { judgeTurn, type TurnFacts } from '#domain/tasks/judgement';
+import { judgeTurn } from '#domain/tasks/judgement';
 import { executionPrompt } from '#domain/tasks/prompts';
 import { needsNoAuthor, parseTaskRequest } from '#domain/tasks/request';
-import { explainVerdict, parseBlocker, type Verdict } from '#domain/tasks/verdict';
-import { BLOCKER_FILE } from '#domain/tasks/work';
+import { explainVerdict } from '#domain/tasks/verdict';
 import { oneLine, truncate } from '#domain/text';
-import { commitsMadeHere } from '#host/git/commits-made';
-import { onTrunk } from '#host/git/trunk';
-import type { Worktree } from '#host/git/worktree';
 import { recall } from '#operations/memory/recall';
-import { readTail } from '#stores/files/lines';
 import { agentTurn } from '../agents/agent-turn';
 import type { Block } from '../engine/block';
-import type { Run } from '../engine/run';
 import { endedByError, reviewed, stoppedVerdict } from './endings';
-import { changedDefinitions, commitPolicyOf, snapshotWork, taskWorktree } from './workplace';
+import { inspectTurn } from './inspect-turn';
+import { commitPolicyOf, taskWorkspace } from './run-workspace';
 
 /** One turn of the coding agent: the first, or a repair. */
 export const executeTask: Block = {
@@ -53,7 +46,7 @@ export const executeTask: Block = {
       ...EXECUTOR,
       name: 'agent',
       prompt,
-      git: taskWorktree(run).git,
+      workspace: taskWorkspace(run),
     });
     const facts = await scope.step('inspect', () => inspectTurn(run));
     const judged = judgeTurn({ ...facts, session });
@@ -83,29 +76,3 @@ export const executeTask: Block = {
 
   afterError: endedByError,
 };
-
-export async function inspectTurn(run: Run): Promise<Omit<TurnFacts, 'session'>> {
-  const worktree = taskWorktree(run);
-  const work = await snapshotWork(run);
-  const { trunk } = run.latest('gate_resolution_completed');
-  return {
-    work,
-    blocker: await readBlocker(run, worktree, work.base),
-    changedDefinitions: work.changed ? await changedDefinitions(run, work) : [],
-    trunkArrivals: await onTrunk(trunk, await commitsMadeHere(worktree)),
-  };
-}
-
-async function readBlocker(
-  { context }: Run,
-  { path, git }: Worktree,
-  base: string,
-): Promise<Verdict | undefined> {
-  const file = join(path, BLOCKER_FILE);
-  if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
-  const text = readTail(file, 65_536);
-  // One that was committed to trunk by mistake is no question from this agent.
-  return text === (await git.readTexts(base, [BLOCKER_FILE]))[BLOCKER_FILE]
-    ? undefined
-    : parseBlocker(context.redact(text));
-}

@@ -7,11 +7,10 @@ import { currentTip } from '#host/git/trunk';
 import { landCommit } from '#host/landing/land';
 import { assertStillWanted } from '#operations/scoped/called-off';
 import type { BlockScope } from '../engine/block';
-import type { Run } from '../engine/run';
 import { attestedCommit } from './attested-commit';
 import { awaitTurnToLand } from './landing-turn';
 import { type Candidate, rebase } from './rebase-work';
-import { repositoryOf, worktreePlace } from './workplace';
+import { branchToPush, hasOwnBranch, repositoryOf, trunkOfRun } from './run-workspace';
 
 const MOST_REBASES = 2;
 
@@ -26,18 +25,20 @@ export async function landTask(
   receipt: Receipt,
 ): Promise<Landing> {
   const { run } = scope;
-  const { trunk } = run.latest('gate_resolution_completed');
+  const trunk = trunkOfRun(run);
   let candidate: Candidate = { parent: work.base, receipt };
   let rebases = 0;
-  // A branch of its own has nothing to wait for and nothing to be rebased on.
-  const ownBranch = trunk.remote_only && run.item.follows_up === undefined;
   if (!trunk.remote_only) await scope.step('turn', () => awaitTurnToLand(run));
   const { scoped_task } = parseTaskRequest(run.root.payload);
   for (let round = 0; round <= MOST_REBASES + 1; round++) {
     const tip = await scope.step(`trunk-${round}`, async () => {
       run.throwIfStopped();
       if (scoped_task) await assertStillWanted(scoped_task, trunk.path);
-      return ownBranch ? work.base : currentTip(trunk);
+      const current = await currentTip(trunk);
+      // A branch of its own is rebased only if it would otherwise bring back commits that trunk has dropped.
+      return hasOwnBranch(run) && (await repositoryOf(run).git.isAncestor(work.base, current))
+        ? work.base
+        : current;
     });
     if (tip !== candidate.parent) {
       if (++rebases > MOST_REBASES) break;
@@ -54,20 +55,14 @@ export async function landTask(
   return blocked('trunk_moved_repeatedly', `${trunk.branch} moved again after each rebase`);
 }
 
-/** Where only the remote's trunk counts, work goes to the task's own branch, or to the one that it follows up. */
-export function branchToPush(run: Run): string {
-  const { trunk } = run.latest('gate_resolution_completed');
-  return trunk.remote_only && run.item.follows_up === undefined ? worktreePlace(run).branch : trunk.branch;
-}
-
 function moveTo(scope: BlockScope, round: number, commit: string, expected: string) {
   const { run } = scope;
-  const { trunk, timeout_secs } = run.latest('gate_resolution_completed');
+  const { timeout_secs } = run.latest('gate_resolution_completed');
   const move = {
-    trunk: { ...trunk, branch: branchToPush(run) },
+    trunk: { ...trunkOfRun(run), branch: branchToPush(run) },
     commit,
     expected,
-    worktree: worktreePlace(run).path,
+    newBranch: hasOwnBranch(run),
     deadlineMs: timeout_secs * 1000,
   };
   return scope.step(`move-${round}`, () => landCommit(scope, `move-${round}`, repositoryOf(run), move));

@@ -5,11 +5,8 @@ import { blocked, type Landing } from '#domain/tasks/result';
 import type { TaskWork } from '#domain/tasks/work';
 import { listSome } from '#domain/text';
 import { runGates } from '#host/gates/run-gates';
-import { commitTree } from '#host/git/commits';
-import { replay } from '#host/git/replay';
-import { Worktree } from '#host/git/worktree';
 import type { BlockScope } from '../engine/block';
-import { makeBuildable, worktreePlace } from './workplace';
+import { makeBuildable, mirrorOf, taskWorkspace } from './run-workspace';
 
 /** A checked tree, and the trunk commit that it builds on. */
 export interface Candidate {
@@ -17,25 +14,7 @@ export interface Candidate {
   receipt: Receipt;
 }
 
-/** Hooks ask for the branch's name, and a rebase leaves HEAD detached. Only HEAD moves: no branch and no file. */
-export async function onTaskBranch<T>(
-  scope: BlockScope,
-  name: string,
-  { git }: Worktree,
-  use: () => Promise<T>,
-): Promise<T> {
-  const detachedAt = await scope.step(`${name}-head`, async () =>
-    (await git.ask(['symbolic-ref', '--quiet', 'HEAD'])) ? undefined : git.commitOf('HEAD'),
-  );
-  if (!detachedAt) return use();
-  const branch = `refs/heads/${worktreePlace(scope.run).branch}`;
-  await scope.step(`${name}-attached`, () => git.run(['symbolic-ref', 'HEAD', branch]));
-  const result = await use();
-  await scope.step(`${name}-detached`, () => git.run(['update-ref', '--no-deref', 'HEAD', detachedAt]));
-  return result;
-}
-
-/** Works on a detached HEAD, so the task's branch keeps the reviewed commit whatever happens here. */
+/** Puts the work on a newer trunk, and checks it there. What is preserved if that fails is still the reviewed commit. */
 export async function rebase(
   scope: BlockScope,
   name: string,
@@ -44,17 +23,12 @@ export async function rebase(
 ): Promise<Candidate | Landing> {
   const { run } = scope;
   const { trunk, gates } = run.latest('gate_resolution_completed');
-  const worktree = new Worktree(worktreePlace(run).path, undefined, run.fence);
-  const message = snapshotMessage(run.item.objective);
-  const rebased = await scope.step(name, async () =>
-    replay(
-      worktree,
-      await commitTree(worktree.git, work.tree, [work.base], message),
-      tip,
-      message,
-      'cherry-pick',
-    ),
-  );
+  const workspace = taskWorkspace(run);
+  const rebased = await scope.step(name, async () => {
+    await mirrorOf(run);
+    await workspace.refresh([{ name: trunk.branch, commit: tip }]);
+    return workspace.replay(work, tip, snapshotMessage(run.item.objective));
+  });
   if ('conflicts' in rebased) {
     return blocked(
       'trunk_moved_conflict',
@@ -62,13 +36,13 @@ export async function rebase(
     );
   }
   // The new trunk may need other dependencies than those that are installed.
-  const failure = await makeBuildable(scope, `${name}-setup`, worktree, rebased.commit);
+  const { failure } = await makeBuildable(scope, `${name}-setup`, rebased.commit);
   if (failure)
     return blocked('trunk_moved_gates_failed', `${trunk.branch} moved, and then ${failure.detail}`);
   const { results, receipt } = await runGates(scope, {
     name: `${name}-check`,
     project: run.root.project,
-    worktree,
+    workspace,
     work: rebased,
     gates: gates.filter(({ required }) => required),
     receipts: run.context.receipts,

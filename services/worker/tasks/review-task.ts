@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { REVIEWER } from '#domain/agents/provider';
 import { briefOf } from '#domain/tasks/brief';
@@ -12,16 +12,17 @@ import {
 import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
 import { needsNoAuthor, parseTaskRequest } from '#domain/tasks/request';
 import { explainVerdict, mayLand, parseVerdict, readsFilesAfter } from '#domain/tasks/verdict';
-import type { TaskWork } from '#domain/tasks/work';
+import { STATE_DIR, type TaskWork } from '#domain/tasks/work';
 import { truncate } from '#domain/text';
-import type { Worktree } from '#host/git/worktree';
 import { Stopped } from '#host/processes/supervision';
 import { sizeOf } from '#stores/files/atomic';
+import { IGNORE_EVERYTHING } from '#stores/scoped/private-state';
 import { agentTurn } from '../agents/agent-turn';
 import type { Block, BlockScope } from '../engine/block';
 import { endedByError, reviewed } from './endings';
+import { changedDefinitions, ignoredFiles } from './inspect-turn';
+import { commitPolicyOf, mirrorOf, taskWorkspace } from './run-workspace';
 import { deservesRepair } from './verify-gates';
-import { changedDefinitions, commitPolicyOf, taskWorktree } from './workplace';
 
 interface Review {
   verdict: Judgement;
@@ -63,25 +64,24 @@ async function review(scope: BlockScope): Promise<Review> {
   if (objection) return { verdict: objection };
   if (needsNoAuthor(run.root.payload)) return { verdict: { verdict: 'complete' } };
 
-  const worktree = taskWorktree(run);
+  const workspace = taskWorkspace(run);
   let unreadable: string | undefined;
   for (const name of ['reviewer', 'reviewer-again']) {
-    const diff = await scope.step(`${name}-diff`, () => diffFor(worktree, work, scope.sessionFolder('diff')));
+    const diff = await scope.step(`${name}-diff`, () => diffFor(scope, work));
     const prompt = reviewPrompt({
       objective: briefOf(parseTaskRequest(run.root.payload)),
       results,
       diff,
+      ignored: await ignoredFiles(run),
       unreadable,
     });
-    const { answer, failure } = await agentTurn(scope, { ...REVIEWER, name, prompt, git: worktree.git });
+    const { answer, failure } = await agentTurn(scope, { ...REVIEWER, name, prompt, workspace });
     const verdict = failure ? undefined : parseVerdict(answer);
     // Whatever the reviewer wrote is thrown away.
-    const { trunk } = run.latest('gate_resolution_completed');
-    const hooks = commitPolicyOf(run).hooks !== undefined;
-    const filesMatter = readsFilesAfter(verdict, { push: trunk.push, hooks });
+    const filesMatter = readsFilesAfter(verdict, commitPolicyOf(run).hooks !== undefined);
     await scope.step(`${name}-restore`, async () => {
-      if ('path' in diff) await worktree.remove([diff.path]);
-      if (filesMatter || worktree.branchTip() !== work.commit) await worktree.restore(work.commit);
+      if ('path' in diff) await workspace.remove(diff.path);
+      if (filesMatter) await workspace.restore(work.commit);
     });
     if (failure?.kind === 'stopped') throw new Stopped();
     if (failure)
@@ -95,15 +95,13 @@ async function review(scope: BlockScope): Promise<Review> {
   };
 }
 
-/** A large diff goes into the worktree, the one place that a read-only agent may read. */
-async function diffFor(
-  worktree: Worktree,
-  work: TaskWork,
-  scratch: string,
-): Promise<{ text: string } | { path: string }> {
+/** A large diff goes into the workspace, the one place that a read-only agent may read. */
+async function diffFor(scope: BlockScope, work: TaskWork): Promise<{ text: string } | { path: string }> {
+  const scratch = scope.sessionFolder('diff');
   mkdirSync(scratch, { recursive: true });
-  const file = join(scratch, 'change.diff');
-  await worktree.git.run([
+  const [file, ignoreAll] = [join(scratch, 'change.diff'), join(scratch, 'gitignore')];
+  const { git } = await mirrorOf(scope.run);
+  await git.run([
     'diff-tree',
     '--patch-with-stat',
     '--find-renames',
@@ -112,5 +110,9 @@ async function diffFor(
     work.commit,
   ]);
   if (sizeOf(file) <= INLINE_DIFF_LIMIT_BYTES) return { text: readFileSync(file, 'utf8') };
-  return { path: await worktree.showToAgent(file, 'review.diff') };
+  const [workspace, path] = [taskWorkspace(scope.run), `${STATE_DIR}/review.diff`];
+  writeFileSync(ignoreAll, IGNORE_EVERYTHING);
+  await workspace.putFile(`${STATE_DIR}/.gitignore`, ignoreAll);
+  await workspace.putFile(path, file);
+  return { path };
 }

@@ -1,6 +1,7 @@
 import { failedRequired, summarizeResults } from '#domain/gates/gate';
 import { redOnTrunk, repairWasFutile, trialGround } from '#domain/gates/repairs';
 import type { GateVerification } from '#domain/tasks/events';
+import { failedSetup, unfinishedOperation } from '#domain/tasks/judgement';
 import { failureContext } from '#domain/tasks/prompts';
 import { needsNoAuthor } from '#domain/tasks/request';
 import type { TaskWork } from '#domain/tasks/work';
@@ -11,7 +12,7 @@ import type { Run } from '../engine/run';
 import { tryOnTrunk } from '../gates/trunk-trial';
 import { passCommitHooks } from './commit-hooks';
 import { endedByError } from './endings';
-import { snapshotWork, taskWorktree } from './workplace';
+import { setUp, snapshotWork, taskWorkspace } from './run-workspace';
 
 const verified = (payload: GateVerification) => [
   { event_type: 'gate_verification_completed' as const, payload },
@@ -64,12 +65,18 @@ async function hooksThenChecks(
   submitted: TaskWork,
 ): Promise<Pick<GateVerification, 'results' | 'work' | 'receipt' | 'removed_ignored'>> {
   const { run } = scope;
-  const { work, refusal, removed: removedFirst } = await passCommitHooks(scope, submitted);
+  if (submitted.unfinished) return { work: submitted, results: [unfinishedOperation(submitted.unfinished)] };
+  // Where it is known what setup depends on, the checks get what it makes from the work, whatever the agent did to that.
+  const { setup_inputs } = run.latest('gate_resolution_completed');
+  const { failure } = setup_inputs ? await setUp(scope, 'setup', taskWorkspace(run), submitted.commit) : {};
+  if (failure) return { work: submitted, results: [failedSetup(failure)] };
+  const { work, refusal, removed: beforeHooks } = await passCommitHooks(scope, submitted);
+  const removedFirst = setup_inputs ? (submitted.ignored ?? []) : beforeHooks;
   if (refusal) return { work, results: [refusal], removed_ignored: removedFirst.slice(0, 20) };
   const { removed, ...checked } = await runGates(scope, {
     name: 'check',
     project: run.root.project,
-    worktree: taskWorktree(run),
+    workspace: taskWorkspace(run),
     work,
     gates: run.latest('gate_resolution_completed').gates,
     receipts: run.context.receipts,

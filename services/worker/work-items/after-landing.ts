@@ -8,7 +8,7 @@ import { localTip } from '#host/git/trunk';
 import { showProject } from '#operations/registry/projects';
 import { settleSuperseded } from '#operations/work-items/reconcile';
 import type { Run } from '../engine/run';
-import { repositoryOf } from '../tasks/workplace';
+import { repositoryOf } from '../tasks/run-workspace';
 
 /** Settles what a landing makes good. It comes before the item's own settlement, so a crash only repeats it. */
 export async function afterLanding(run: Run, commit: string): Promise<void> {

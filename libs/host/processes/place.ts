@@ -1,0 +1,25 @@
+import type { ProcessExit } from '#domain/processes/exit';
+import type { Launch } from './runner';
+
+/** A process to run in a place. Its paths start from the top of the working tree. */
+export interface PlacedLaunch extends Omit<Launch, 'cwd'> {
+  cwd?: string;
+  /** Variables whose values are paths. The process gets them as absolute ones. */
+  pathVariables?: Readonly<Record<string, string>>;
+  /** It may make commits, so it gets an identity, and its pushes go nowhere. */
+  commits?: true;
+}
+
+/** A working tree in which a repository's code runs: a workspace, or a folder of the owner's. */
+export interface Place {
+  /** As `runSession`: it launches at most once for each folder, and the launch's stop file ends it. */
+  run(sessionFolder: string, launch: PlacedLaunch, onTick: (awakeMs: number) => void): Promise<ProcessExit>;
+  /** The bytes of an ordinary file. A missing one is NOT_FOUND, and a link or an oversized one INVALID_ARGUMENT. */
+  readFile(path: string, mostBytes?: number): Promise<Buffer>;
+  /** Nothing, if there is no such file or folder. */
+  sizeOf(path: string): Promise<number | undefined>;
+  /** Copies a file of this machine's to `path`. */
+  putFile(path: string, source: string): Promise<void>;
+  makeFolder(path: string): Promise<void>;
+  remove(path: string): Promise<void>;
+}

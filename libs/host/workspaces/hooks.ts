@@ -1,0 +1,169 @@
+import { cpSync, existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { isAbsolute, join, relative } from 'node:path';
+import { describeExit, succeeded } from '#domain/processes/exit';
+import { CLIENT_HOOKS, COMMIT_HOOKS, type PinnedHooks } from '#domain/tasks/commit-policy';
+import { ifPresent, readIfPresent } from '#stores/files/atomic';
+import { existsWithoutLinks } from '#stores/scoped/plain-files';
+import { Git } from '../git/git';
+import type { Place } from '../processes/place';
+import { runIn, type Supervision, tailOf } from '../processes/supervision';
+import { isExecutable } from '../programs';
+import type { Checkout } from './checkout';
+import { copyHooks, hooksFolderOf, ownersHooks } from './hook-files';
+import type { Source } from './source';
+import type { HookCall, HookOutcome } from './workspace';
+
+/** Among a checkout's notes: the hooks as they were before the agent started. */
+export const PINNED = 'hooks';
+/** Likewise, the untracked files of a hooks folder in the tree, by their paths from its top. */
+const GENERATED = 'generated-hooks';
+
+export async function pinHooks(
+  checkout: Checkout,
+  readSource: () => Promise<Source>,
+): Promise<PinnedHooks | undefined> {
+  const hooksPath = await checkout.repository.git.ask(['config', 'core.hooksPath'], { hooks: true });
+  const { files } = checkout.parts;
+  const { folder, inTree } = hooksFolderOf(hooksPath || checkout.repository.hooks, files);
+  if (inTree) await pinGenerated(checkout, (await readSource()).checkout, folder);
+  const current = inTree ? join(files, folder) : folder;
+  const names = COMMIT_HOOKS.filter((name) => isExecutable(join(current, name)));
+  if (!CLIENT_HOOKS.some((name) => isExecutable(join(current, name))))
+    return inTree ? { folder, names } : undefined;
+  await checkout.change(() => {
+    rmSync(checkout.note(PINNED), { recursive: true, force: true });
+    copyHooks(current, checkout.note(PINNED));
+  });
+  const owners = ownersHooks(await readSource());
+  return { folder: inTree || owners.inTree ? folder : owners.folder, names };
+}
+
+/** Tools such as husky generate hooks, or scripts that hooks call, which no commit holds. The owner's serve if setup made none. */
+async function pinGenerated(checkout: Checkout, owners: string, folder: string): Promise<void> {
+  // Every ignored file of the project would count.
+  if (folder === '.') return;
+  const { files } = checkout.parts;
+  const pathspecs = ['--', `:(literal)${folder}`, ':(exclude,glob)**/node_modules/**'];
+  const others = ['ls-files', '-z', '--others'];
+  const theirs = existsSync(join(files, folder))
+    ? await new Git(owners).ask([...others, '--ignored', '--exclude-standard', ...pathspecs])
+    : await new Git(owners).ask([...others, '--cached', ...pathspecs]);
+  const ours = await checkout.git.list([...others, ...pathspecs]);
+  const copy = (from: string, path: string) => {
+    if (path !== '' && statSync(join(from, path), { throwIfNoEntry: false })?.isFile())
+      cpSync(join(from, path), join(checkout.note(GENERATED), path), { dereference: true });
+  };
+  await checkout.change(() => {
+    for (const path of theirs?.split('\0') ?? []) copy(owners, path);
+    for (const path of ours) copy(files, path);
+  });
+  if (await placeGeneratedHooks(checkout)) await checkout.noteLeftovers();
+}
+
+/** Puts back those that have been edited or deleted, and says whether there were any. */
+export async function placeGeneratedHooks(checkout: Checkout): Promise<boolean> {
+  const [pinned, { files }] = [checkout.note(GENERATED), checkout.parts];
+  const altered = (ifPresent(() => readdirSync(pinned, { recursive: true, withFileTypes: true })) ?? [])
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(pinned, join(entry.parentPath, entry.name)))
+    .filter((path) => !isSameProgram(join(pinned, path), join(files, path)));
+  if (altered.length === 0) return false;
+  // A tracked file is part of the work, or of a newer trunk, and must stay as it is.
+  const tracked = await checkout.git.list([
+    'ls-files',
+    '-z',
+    '--',
+    ...altered.map((path) => `:(literal)${path}`),
+  ]);
+  await checkout.change(() => {
+    for (const path of altered.filter((each) => !tracked.includes(each))) {
+      if (existsWithoutLinks(files, join(path, '..')))
+        rmSync(join(files, path), { recursive: true, force: true });
+      cpSync(join(pinned, path), join(files, path));
+    }
+  });
+  return true;
+}
+
+export function isSameProgram(one: string, other: string): boolean {
+  const bytesOf = (path: string) =>
+    statSync(path, { throwIfNoEntry: false })?.isFile() ? readIfPresent(path) : undefined;
+  const [first, second] = [bytesOf(one), bytesOf(other)];
+  return isExecutable(one) === isExecutable(other) && first !== undefined && second?.equals(first) === true;
+}
+
+export function pinnedHookTexts(folder: string): Record<string, string> {
+  const present = CLIENT_HOOKS.filter((name) => isExecutable(join(folder, name)));
+  const texts = present.map((name) => [name, readIfPresent(join(folder, name))?.toString() ?? '']);
+  // A compiled hook is no script to read.
+  return Object.fromEntries(texts.map(([name, text = '']) => [name, text.includes('\0') ? '' : text]));
+}
+
+interface HookSite {
+  place: Place;
+  /** The git folder of the workspace's repository. Asking for it is safe while a hook runs. */
+  gitFolder(): string;
+  open(): Promise<Checkout>;
+}
+
+/** Runs one hook as git would. `git commit` itself would also run post-commit, which announces a commit that may never land. */
+export async function runHook(
+  supervision: Supervision,
+  name: string,
+  site: HookSite,
+  { hooks, hook, args = [], message, stdin, env, deadlineMs, reset }: HookCall,
+): Promise<HookOutcome> {
+  // Tools such as `commitlint --edit` look here when they are given no path.
+  const messageFile = () => join(site.gitFolder(), 'COMMIT_EDITMSG');
+  const prepare = async () => {
+    await reset?.();
+    const checkout = await site.open();
+    await placeGeneratedHooks(checkout);
+    if (message !== undefined) await checkout.change(() => writeFileSync(messageFile(), message));
+    return programOf(checkout, hooks.folder, hook);
+  };
+  const program = await supervision.step(`${name}-ready`, prepare);
+  const launch = {
+    argv: [program, ...(message === undefined ? [] : [messageFile()]), ...args],
+    env: {
+      ...env,
+      // Without these, a hook that changes folder could reach the owner's index.
+      GIT_DIR: site.gitFolder(),
+      GIT_INDEX_FILE: join(site.gitFolder(), 'index'),
+    },
+    stdin,
+    commits: true as const,
+    deadline_ms: deadlineMs,
+  };
+  const { exit, files } = await runIn(
+    site.place,
+    supervision,
+    name,
+    launch,
+    async () => void (await prepare()),
+  );
+  supervision.checkpoint();
+  const ending = exit.exit_code === undefined ? `The hook ${describeExit(exit, launch)}.` : '';
+  const edited = async () => readIfPresent(messageFile())?.toString() ?? '';
+  return {
+    result: {
+      name: `${hook} hook`,
+      command: join(hooks.folder, hook),
+      passed: succeeded(exit),
+      required: true,
+      output: [tailOf(supervision, files), ending].filter(Boolean).join('\n'),
+      exit_code: exit.exit_code ?? -1,
+      duration_ms: exit.duration_ms,
+    },
+    timedOut: exit.ending === 'deadline',
+    message:
+      message !== undefined && succeeded(exit) ? await supervision.step(`${name}-message`, edited) : '',
+  };
+}
+
+/** A hook may find its helpers by its own path, so it runs in its usual place wherever that can be trusted. */
+function programOf(checkout: Checkout, folder: string, hook: string): string {
+  if (!isAbsolute(folder)) return join(checkout.parts.files, folder, hook);
+  const pinned = join(checkout.note(PINNED), hook);
+  return isSameProgram(pinned, join(folder, hook)) ? join(folder, hook) : pinned;
+}

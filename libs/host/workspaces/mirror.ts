@@ -1,0 +1,208 @@
+import { existsSync, mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { sha256 } from '#domain/ids';
+import { MARKER_PREFIX } from '#domain/processes/environment';
+import { formatGitConfig } from '#domain/workspaces/git-config';
+import { partialFilter, promisorOf } from '#domain/workspaces/settings';
+import { ifPresent, replaceFile } from '#stores/files/atomic';
+import { lockFile } from '#stores/files/lock';
+import { Git, GitError, gitComplaint } from '../git/git';
+import { initGitFolder } from '../git/git-folder';
+import { type Fence, within } from '../processes/fence';
+import { lfsFolderOf, readSource, type Source } from './source';
+
+/** The first copy of a very large repository can take this long, and other runs wait for it. */
+const COPY_TIMEOUT_MS = 3_600_000;
+const OWNER = 'owner';
+/** A partial clone serves what it has, and gets the rest from its own remote with its own logins. */
+const PARTIAL_UPLOAD_PACK = 'GIT_NO_LAZY_FETCH=0 git -c uploadpack.allowFilter=true upload-pack';
+
+/** Fetches between folders of this machine, whatever the owner has set for fetching from others. */
+const FETCH = [
+  ...[
+    'protocol.version=2',
+    'protocol.file.allow=always',
+    'fetch.fsckObjects=false',
+    'fetch.writeCommitGraph=false',
+  ].flatMap((setting) => ['-c', setting]),
+  ...['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--stdin'],
+];
+
+const lines = (texts: readonly string[]) => texts.map((text) => `${text}\n`).join('');
+
+/**
+ * Foundry's own bare copy of a repository. Workspaces borrow its objects, so they outlast a `gc` or a move of the
+ * owner's checkout, and work passes through it on its way out. No workspace's process writes to it.
+ */
+export class Mirror {
+  readonly git: Git;
+  /** Only one command at a time moves refs. The lock passes to that command, so a frozen worker does not hold it. */
+  private readonly turn: Fence;
+  private readonly exclusiveGit: Git;
+
+  constructor(
+    readonly folder: string,
+    private readonly fence?: Fence,
+  ) {
+    const enter = () => lockFile(`${folder}.lock`, { waitMs: COPY_TIMEOUT_MS });
+    this.turn = { marker: `${MARKER_PREFIX}MIRROR`, enter };
+    const settings = [['include.path', this.promisorConfig]] as const;
+    this.git = new Git(folder, { GIT_DIR: folder }, fence, settings);
+    this.exclusiveGit = new Git(folder, { GIT_DIR: folder }, this.turn, settings);
+  }
+
+  get objects(): string {
+    return join(this.folder, 'objects');
+  }
+
+  /** Says where a partial clone's missing objects are to be had. */
+  get promisorConfig(): string {
+    return join(this.folder, 'promisor.config');
+  }
+
+  ofSubmodule(name: string): Mirror {
+    return new Mirror(join(this.folder, 'submodules', `${sha256(name).slice(0, 16)}.git`), this.fence);
+  }
+
+  /** Copies the owner's tags and remote branches, and these commits with all that their checkout needs. */
+  async update(source: Source, commits: readonly string[]): Promise<void> {
+    if (!existsSync(this.folder)) await initGitFolder(this.folder, { ...source, fence: this.fence });
+    if (source.gitFolder === undefined) return;
+    this.linkLargeFiles(lfsFolderOf(source, this.folder));
+    const filter = partialFilter(source.config);
+    if (filter) await this.followPartialClone(source, source.gitFolder, filter, commits);
+    const refspecs = [
+      '+refs/tags/*:refs/tags/*',
+      '+refs/remotes/*:refs/remotes/*',
+      // They only tell the next fetch what it need not send. `collectGarbage` is what keeps borrowed objects.
+      ...commits.map((commit, index) => `+${commit}:refs/recent/${index}`),
+    ];
+    // From a shallow clone, --unshallow takes as much history as that has by now.
+    const depth = existsSync(join(this.folder, 'shallow')) ? '--unshallow' : '--update-shallow';
+    const from = filter ? [`--filter=${filter}`, OWNER] : [source.gitFolder];
+    try {
+      await this.exclusively([...FETCH, '--prune', depth, ...from], lines(refspecs));
+    } catch (error) {
+      if ((await this.git.run(['rev-parse', '--show-object-format'])) === source.objectFormat) throw error;
+      // The project's name has passed to another repository.
+      await within(this.turn, () => rmSync(this.folder, { recursive: true }));
+      await this.update(source, commits);
+    }
+  }
+
+  /** For commits that were made in the owner's checkout, where there may be no mirror yet. */
+  async catchUp(checkout: string, commits: readonly string[]): Promise<void> {
+    const held = existsSync(this.folder)
+      ? await this.git.objectsOf(commits.map((commit) => `${commit}^{commit}`))
+      : [];
+    const missing = commits.filter((_commit, index) => held[index] === undefined);
+    if (missing.length > 0) await this.update(await readSource(checkout), [...new Set(missing)]);
+  }
+
+  /** Tags and remote branches, as the commit or tag object of each by its full name. */
+  async refs(): Promise<Map<string, string>> {
+    const list = await this.git.run([
+      'for-each-ref',
+      '--format=%(refname) %(objectname)',
+      'refs/tags',
+      'refs/remotes',
+    ]);
+    return new Map([...list.matchAll(/^(\S+) (\w+)$/gm)].map(([, name = '', object = '']) => [name, object]));
+  }
+
+  /** Copies commits from the repository in `folder`. No ref moves. */
+  async take(folder: string, commits: readonly string[]): Promise<void> {
+    if (commits.length > 0) await this.git.run([...FETCH, '--no-prune', folder], { input: lines(commits) });
+  }
+
+  /** Copies a commit to another repository. No ref moves. */
+  async send(commit: string, to: Git): Promise<void> {
+    await to.run([...FETCH, '--no-prune', this.folder], { input: lines([commit]) });
+  }
+
+  /** Saves the commits that `base` lacks in a file, where no clean-up of a repository can reach them. */
+  async writeBundle(
+    path: string,
+    branch: string,
+    { commit, base }: { commit: string; base: string },
+  ): Promise<void> {
+    const ref = `refs/heads/${branch}`;
+    mkdirSync(dirname(path), { recursive: true });
+    await within(this.fence, () => rmSync(`${path}.lock`, { force: true }));
+    await this.exclusively(['update-ref', ref, commit]);
+    await this.git.run(['bundle', 'create', '--quiet', path, ref, `^${base}`]);
+    await this.exclusively(['update-ref', '-d', ref]);
+  }
+
+  /** No ref holds what workspaces borrow, so nothing is pruned while there is one. */
+  async collectGarbage({ borrowed }: { borrowed: boolean }): Promise<void> {
+    const settings = ['-c', 'gc.auto=6700', '-c', 'gc.autoDetach=false'];
+    await this.exclusively([
+      ...settings,
+      'gc',
+      '--auto',
+      '--quiet',
+      `--prune=${borrowed ? 'never' : '2.weeks.ago'}`,
+    ]);
+  }
+
+  private async exclusively(args: readonly string[], input?: string): Promise<void> {
+    const attempt = () => this.exclusiveGit.attempt(args, { input, timeoutMs: COPY_TIMEOUT_MS });
+    let result = await attempt();
+    if (result.code !== 0 && result.stderr.includes('lock')) {
+      await within(this.turn, () => this.removeStaleLocks());
+      result = await attempt();
+    }
+    if (result.code !== 0) throw new GitError(`cannot update ${this.folder}: ${gitComplaint(result)}`);
+  }
+
+  /** While nobody else has the turn, any lock of git's was left by a command that was killed. */
+  private removeStaleLocks(): void {
+    for (const part of ['.', 'refs', 'reftable']) {
+      const folder = join(this.folder, part);
+      const names = ifPresent(() => readdirSync(folder, { recursive: part !== '.', encoding: 'utf8' })) ?? [];
+      for (const name of names.filter((each) => each.endsWith('.lock'))) rmSync(join(folder, name));
+    }
+  }
+
+  /** git-lfs looks for a file beside the objects that a repository borrows, before it downloads that file. */
+  private linkLargeFiles(owners: string): void {
+    const link = join(this.folder, 'lfs');
+    try {
+      if (readlinkSync(link) === owners) return;
+    } catch {
+      // It is absent, or is the folder of a submodule that the owner had not fetched before.
+    }
+    rmSync(link, { recursive: true, force: true });
+    try {
+      symlinkSync(owners, link);
+    } catch (error) {
+      if (!ifPresent(() => readlinkSync(link))) throw error;
+    }
+  }
+
+  private async followPartialClone(source: Source, url: string, filter: string, commits: readonly string[]) {
+    const remote = { url, promisor: 'true', partialclonefilter: filter, uploadpack: PARTIAL_UPLOAD_PACK };
+    const settings = Object.entries(remote).map(([key, value]) => [`remote.${OWNER}.${key}`, value] as const);
+    replaceFile(this.promisorConfig, formatGitConfig([...settings, ['protocol.file.allow', 'always']]));
+    // Left to itself, the owner's git would download them one at a time. Each round can reveal the files of a tree.
+    const owners = new Git(source.checkout, { GIT_DIR: url });
+    for (let round = 0; round < 2 && commits.length > 0; round++) {
+      const objects = await owners.run(['rev-list', '--objects', '--no-walk', '--missing=print', ...commits]);
+      const missing = objects.match(/(?<=^\?)\w+/gm);
+      if (!missing) return;
+      const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+      await owners.run(
+        [
+          '-c',
+          'fetch.negotiationAlgorithm=noop',
+          ...fetch,
+          '--filter=blob:none',
+          '--stdin',
+          promisorOf(source.config) ?? '',
+        ],
+        { input: lines(missing), timeoutMs: COPY_TIMEOUT_MS },
+      );
+    }
+  }
+}

@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { slug } from '#domain/ids';
+import type { Trunk } from '#domain/registry/project';
+import type { Home } from '#stores/home';
+import type { Fence } from '../processes/fence';
+import { LocalWorkspace } from './local-workspace';
+import { Mirror } from './mirror';
+import type { Workspace } from './workspace';
+
+interface WorkspaceAddress {
+  project: string;
+  trunk: Trunk;
+  /** From `workspaceFolder`, or from the record of a workspace that exists. */
+  folder: string;
+  /** Without one, its HEAD stays detached. */
+  branch?: string;
+  fence?: Fence;
+}
+
+// No slug has a dot in it, so these are never taken for a project's folder of workspaces.
+export const MIRROR_SUFFIX = '.git';
+export const SLOTS_SUFFIX = '.slots';
+
+export const openMirror = (home: Home, project: string, fence?: Fence) =>
+  new Mirror(join(home.workspaces, slug(project) + MIRROR_SUFFIX), fence);
+
+/** Changes nothing, so it serves for a workspace that is yet to be prepared too. */
+export function openWorkspace(home: Home, { project, ...address }: WorkspaceAddress): Workspace {
+  return new LocalWorkspace({
+    ...address,
+    mirror: openMirror(home, project, address.fence),
+    slots: join(home.workspaces, slug(project) + SLOTS_SUFFIX),
+  });
+}
+
+/** The folder of the workspace with this name. One that an earlier release began stays where it is. */
+export function workspaceFolder(home: Home, name: string): string {
+  const linked = join(home.linkedWorktrees, name);
+  return existsSync(linked) ? linked : join(home.workspaces, name);
+}
