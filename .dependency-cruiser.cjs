@@ -33,6 +33,12 @@ module.exports = {
       from: { path: '^libs/domain/' },
       to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|path)$' },
     },
+    {
+      name: 'workspaces-keep-their-insides',
+      severity: 'error',
+      from: { pathNot: '^libs/host/workspaces/' },
+      to: { path: '^libs/host/workspaces/', pathNot: '/(workspace|open|mirror|prune)\\.ts$' },
+    },
     { name: 'source-ignores-tests', severity: 'error', from: {}, to: { path: '^test/' } },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'imports-resolve', severity: 'error', from: {}, to: { couldNotResolve: true } },

@@ -2,8 +2,10 @@ JEST := node --experimental-vm-modules --disable-warning=ExperimentalWarning nod
 PACKAGES := node_modules/.package-lock.json
 AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
+RELEASED_COMMIT := 8862ea6
+RELEASED := .tools/released/$(RELEASED_COMMIT)
 
-.PHONY: build redis programs tools demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-fleet test-repositories test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
+.PHONY: build redis programs tools demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-fleet test-repositories test-workspaces test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -43,8 +45,8 @@ test-dashboard: build redis
 	@scripts/ensure-program.sh chromium
 	$(JEST) $(ARGS) --selectProjects dashboard
 
-# Opens what released builds stored.
-test-compatibility: build redis
+# Opens what released builds stored, and takes over the runs that one has under way.
+test-compatibility: build redis $(RELEASED)
 	$(JEST) $(ARGS) --selectProjects compatibility
 
 # At a release: adds a sample of every store, and freezes the API. As in: make sample NAME=2030-01
@@ -60,8 +62,12 @@ test-fleet: build redis
 
 # Repositories with submodules, LFS and hooks, through the real tools.
 test-repositories: build redis $(REPOSITORY_TOOLS)
-	@scripts/ensure-program.sh git-lfs
+	@for program in git-lfs git-crypt recent-git; do scripts/ensure-program.sh $$program || exit; done
 	$(JEST) $(ARGS) --selectProjects repositories
+
+# The contract of a workspace, and random git commands in one.
+test-workspaces: build redis $(RELEASED)
+	$(JEST) $(ARGS) --selectProjects workspaces
 
 # The real agent CLIs, against a scripted model server on loopback.
 test-agents: build redis $(AGENT_PACKAGES)
@@ -87,14 +93,14 @@ test-compose: build
 	$(JEST) $(ARGS) --selectProjects compose
 
 # Every suite of CI but `test` and `test-agents`. One run of Jest keeps both cores busy to the end.
-test-more: build programs $(REPOSITORY_TOOLS)
-	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard fleet repositories grpcurl compose-file compatibility
+test-more: build programs $(REPOSITORY_TOOLS) $(RELEASED)
+	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard fleet repositories workspaces grpcurl compose-file compatibility
 
 # Too long for CI.
 chaos: build redis
 	$(JEST) $(ARGS) --runInBand --selectProjects chaos
 
-bench: build redis
+bench: build redis $(RELEASED)
 	$(JEST) $(ARGS) --runInBand --selectProjects bench
 
 docs: build redis
@@ -115,10 +121,10 @@ redis:
 	@scripts/ensure-program.sh redis
 
 programs: redis
-	@for program in chromium git-lfs grpcurl docker-compose; do scripts/ensure-program.sh $$program || exit; done
+	@for program in chromium git-lfs git-crypt recent-git grpcurl docker-compose; do scripts/ensure-program.sh $$program || exit; done
 
 # All that the suites download, which CI fetches while it lints.
-tools: programs $(REPOSITORY_TOOLS) $(AGENT_PACKAGES)
+tools: programs $(REPOSITORY_TOOLS) $(AGENT_PACKAGES) $(RELEASED)
 
 $(PACKAGES): package-lock.json
 	npm ci --ignore-scripts --include=dev
@@ -133,4 +139,13 @@ $(REPOSITORY_TOOLS): test/repositories/pinned/package.json
 	mkdir -p .tools/repositories
 	cp $< .tools/repositories/
 	cd .tools/repositories && npm install --no-package-lock --ignore-scripts
+	touch $@
+
+# The last release, built from its commit, for tests and benchmarks that compare with it.
+$(RELEASED):
+	rm -rf .tools/released
+	mkdir -p .tools/released
+	git archive --output .tools/released/source.tar $(RELEASED_COMMIT)
+	tar -xf .tools/released/source.tar -C .tools/released
+	$(MAKE) -C .tools/released build
 	touch $@

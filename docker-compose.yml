@@ -17,7 +17,7 @@ x-build-args: &build-args
 x-environment: &environment # Agents keep logins and conversations in HOME, and any worker may have to resume one.
   HOME: /var/lib/foundry
   FOUNDRY_HOME: /var/lib/foundry/.foundry
-  # The host's git prunes a worktree that it cannot see.
+  # Where the owner can open them.
   FOUNDRY_WORKTREES_DIR: ${FOUNDRY_REPOS:-${HOME}/src}/.foundry-worktrees
   FOUNDRY_REDIS_URL: redis://redis:6379
   FOUNDRY_REDIS_PASSWORD_FILE: /run/redis/password
@@ -64,7 +64,7 @@ x-foundry: &foundry
     - type: bind
       source: ${FOUNDRY_REPOS:-${HOME}/src}
       target: ${FOUNDRY_REPOS:-${HOME}/src}
-      # Docker would create a missing folder as root's, where no worktree could be made.
+      # Docker would create a missing folder as root's, where no workspace could be made.
       bind: { create_host_path: false }
   depends_on:
     api: { condition: service_healthy }

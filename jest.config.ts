@@ -18,6 +18,7 @@ const config: Config = {
     project('e2e', ['test/e2e/**/*.test.ts']),
     project('fleet', ['test/fleet/*.test.ts']),
     project('repositories', ['test/repositories/*.test.ts']),
+    project('workspaces', ['test/workspaces/*.test.ts']),
     project('mcp', ['test/mcp/*.test.ts']),
     project('scoped', ['test/scoped/*.test.ts']),
     project('products', ['test/products/*.test.ts']),

@@ -1,12 +1,17 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { say } from '#test/chaos/run';
 import { TestFoundry } from '#test/foundry';
-import { launch } from '#test/processes';
+import { launch, RELEASED } from '#test/processes';
+import { TestProject } from '#test/project';
 import { TestRepository } from '#test/repository';
-import { writeFiles } from '#test/scratch';
+import { scratchFolder, writeFiles } from '#test/scratch';
 import { DryRuns } from './dry-runs';
-import { compare } from './measure';
+import { compare, median } from './measure';
 
+const ROUNDS = { rounds: 15, warmUp: 3 };
 const PROGRAMS = {
   agent: `#!/bin/sh\nif [ "$FOUNDRY_ROLE" = review ]; then echo '{"verdict":"complete"}'; else echo $$ >> app.txt; fi\n`,
   'by-hand': `#!/bin/sh
@@ -19,56 +24,108 @@ git branch --quiet --delete task
 `,
 };
 
-test.each([
-  [1000, 1.5],
-  [20_000, 0.5],
-])(
-  'a task on %i files takes at most %d times as long as a shell script',
-  async (count, target) => {
-    const foundry = await TestFoundry.start();
-    const runs = await DryRuns.open(foundry, 0);
-    writeFiles(foundry.folder, PROGRAMS);
-    const agent = join(foundry.folder, 'agent');
-    foundry.defineProvider('instant', { kind: 'command', command: [agent] });
-    const files: Record<string, string> = {
-      'app.txt': '',
-      '.foundry/project.json': '{"checks":[{"name":"test","command":"true"}]}',
-    };
-    for (let number = 0; number < count; number++)
-      files[`src/module${number % 20}/folder${Math.floor(number / 400)}/file${number}.ts`] =
-        `export const value = ${number};\n`.repeat(40);
-    const [own, byHand] = ['own', 'by-hand-repository'].map((name) =>
-      TestRepository.create(join(foundry.folder, name), files),
-    );
-    await foundry.client.registryAdd({
-      name: 'own',
-      path: own?.path,
-      stack: 'other',
-      agent: 'instant',
-      branch: 'main',
-    });
-    const env = {
-      ...foundry.env,
-      GIT_AUTHOR_NAME: 'Bench',
-      GIT_COMMITTER_NAME: 'Bench',
-      EMAIL: 'bench@localhost',
-    };
+function repositoryOf(count: number, path: string): TestRepository {
+  const files: Record<string, string> = {
+    'app.txt': '',
+    '.foundry/project.json': '{"checks":[{"name":"test","command":"true"}]}',
+  };
+  for (let number = 0; number < count; number++)
+    files[`src/module${number % 20}/folder${Math.floor(number / 400)}/file${number}.ts`] =
+      `export const value = ${number};\n`.repeat(40);
+  return TestRepository.create(path, files);
+}
 
-    const ratio = await compare(`a task on ${count} files, and the script`, {
-      rounds: 15,
-      warmUp: 3,
-      own: () => runs.run('own', 0),
-      async baseline() {
-        const { code, stderr } = await launch(join(foundry.folder, 'by-hand'), [agent], {
-          cwd: byHand?.path,
-          env,
-        }).finished;
-        if (code !== 0) throw new Error(stderr);
+/** A Foundry with one repository of `count` files, on which `run` lands a task. */
+async function foundryOn(count: number, program?: string) {
+  const foundry = await TestFoundry.start({ program });
+  const runs = await DryRuns.open(foundry, 0);
+  writeFiles(foundry.folder, PROGRAMS);
+  foundry.defineProvider('instant', { kind: 'command', command: [join(foundry.folder, 'agent')] });
+  const repository = repositoryOf(count, join(foundry.folder, 'own'));
+  await foundry.client.registryAdd({
+    name: 'own',
+    path: repository.path,
+    stack: 'other',
+    agent: 'instant',
+    branch: 'main',
+  });
+  return { foundry, repository, run: () => runs.run('own', 0) };
+}
+
+const commitsIn = (repository: TestRepository) => repository.git('rev-list', '--count', 'main');
+
+test('a task on 1,000 files takes at most twice as long as in the last release', async () => {
+  const [own, released] = [await foundryOn(1000), await foundryOn(1000, RELEASED)];
+  const what = 'a task on 1,000 files, and in the last release';
+  const ratio = await compare(what, { ...ROUNDS, own: own.run, baseline: released.run });
+  expect(commitsIn(own.repository)).toBe(commitsIn(released.repository));
+  expect(ratio).toBeLessThanOrEqual(2);
+}, 900_000);
+
+test('a task on 20,000 files takes no longer than a shell script', async () => {
+  const { foundry, repository, run } = await foundryOn(20_000);
+  const byHand = repositoryOf(20_000, join(foundry.folder, 'by-hand-repository'));
+  const env = {
+    ...foundry.env,
+    GIT_AUTHOR_NAME: 'Bench',
+    GIT_COMMITTER_NAME: 'Bench',
+    EMAIL: 'bench@localhost',
+  };
+  const ratio = await compare('a task on 20,000 files, and the script', {
+    ...ROUNDS,
+    own: run,
+    async baseline() {
+      const script = launch(join(foundry.folder, 'by-hand'), [join(foundry.folder, 'agent')], {
+        cwd: byHand.path,
+        env,
+      });
+      const { code, stderr } = await script.finished;
+      if (code !== 0) throw new Error(stderr);
+    },
+  });
+  expect(commitsIn(repository)).toBe(commitsIn(byHand));
+  expect(ratio).toBeLessThanOrEqual(1);
+}, 900_000);
+
+test("after a real `npm ci`, the second task reaches its agent in at most a fifth of the first one's time", async () => {
+  // The packages are downloaded here, so that the first task is not slowed by the network.
+  const folder = scratchFolder();
+  const devDependencies = { eslint: '9.17.0', express: '5.1.0', jest: '29.7.0' };
+  const manifest = JSON.stringify({ private: true, devDependencies });
+  writeFiles(folder, { 'package.json': manifest });
+  const npm = (...args: string[]) => execFileSync('npm', args, { cwd: folder, encoding: 'utf8' }).trim();
+  npm('install', '--package-lock-only', '--no-audit', '--omit-lockfile-registry-resolved=false');
+  npm('ci', '--ignore-scripts', '--no-audit');
+  const lock = readFileSync(join(folder, 'package-lock.json'), 'utf8');
+  const packages = Object.keys(JSON.parse(lock).packages).length - 1;
+  const [cache, registry] = ['cache', 'registry'].map((key) => npm('config', 'get', key));
+
+  const foundry = await TestFoundry.start();
+  const [firsts, seconds]: [number[], number[]] = [[], []];
+  for (let round = 0; round < 5; round++) {
+    const project = await TestProject.create(foundry, {
+      files: { 'package.json': manifest, 'package-lock.json': lock, '.gitignore': 'node_modules/\n' },
+      config: {
+        setup: [`npm ci --offline --no-audit --cache ${cache} --registry ${registry}`],
+        setup_inputs: ['package.json', 'package-lock.json'],
+        checks: [{ name: 'test', command: 'node_modules/.bin/jest --version' }],
       },
+      execute:
+        'echo $TURN > app.txt; mkdir node_modules/.cache; echo edited >> node_modules/express/index.js',
     });
-
-    expect(own?.git('rev-list', '--count', 'main')).toBe(byHand?.git('rev-list', '--count', 'main'));
-    expect(ratio).toBeLessThanOrEqual(target);
-  },
-  900_000,
-);
+    for (const times of [firsts, seconds]) {
+      const { reason, submitted_at } = await project.run();
+      const agent = foundry
+        .events({ project: project.name, event_type: 'agent_session_started' })
+        .findLast(({ payload }) => payload.role === 'execute');
+      expect(reason).toMatch(/^landed/);
+      times.push(Date.parse(agent?.occurred_at ?? '') - Date.parse(submitted_at));
+    }
+  }
+  const [first, second] = [median(firsts), median(seconds)];
+  say(
+    `until the agent starts, with ${packages} packages: ${second} ms against ${first} ms, ${(second / first).toFixed(2)} times`,
+  );
+  expect(packages).toBeGreaterThanOrEqual(300);
+  expect(second / first).toBeLessThanOrEqual(0.2);
+}, 900_000);

@@ -1,21 +1,29 @@
 #!/bin/sh
-# Installs redis, git-lfs, grpcurl, chromium or docker-compose if it is missing. Ways that need no root, and start no system service, come first.
+# Installs redis, git-lfs, git-crypt, grpcurl, chromium, docker-compose or a git that has reftable, if it is missing.
+# Ways that need no root, and start no system service, come first.
 set -u
 cd "$(dirname "$0")/.." || exit 1
 name=$1
 case $name in
   redis) program=redis-server substitute=valkey-server ;;
   chromium) program=chromium substitute=google-chrome ;;
+  recent-git) program=git substitute=git ;;
   *) program=$name substitute=$name ;;
 esac
 
 has() { command -v "$1" >/dev/null 2>&1; }
-found() { has "$program" || has "$substitute" || [ -x ".tools/$name/bin/$program" ]; }
+on_path() {
+  case $name in
+    recent-git) git init -h 2>&1 | grep -q ref-format ;;
+    *) has "$program" || has "$substitute" ;;
+  esac
+}
+found() { on_path || [ -x ".tools/$name/bin/$program" ]; }
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
 install_with() {
   case $1 in
-    brew) brew install "$name" ;;
+    brew) brew install "${name#recent-}" ;;
     micromamba | mamba | conda)
       "$1" create --yes --quiet --prefix "$PWD/.tools/$name" --override-channels --channel conda-forge "$program" ;;
     apt-get)
@@ -28,8 +36,8 @@ install_with() {
 found && exit 0
 for manager in brew micromamba mamba conda apt-get dnf; do
   has "$manager" || continue
-  # conda-forge has no Chromium.
-  case $name:$manager in chromium:*mamba | chromium:conda) continue ;; esac
+  # conda-forge has neither Chromium nor git-crypt.
+  case $name:$manager in chromium:*mamba | chromium:conda | git-crypt:*mamba | git-crypt:conda) continue ;; esac
   echo "$program is missing; installing it with $manager"
   install_with "$manager"
   found && exit 0

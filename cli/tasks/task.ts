@@ -105,7 +105,7 @@ export const taskCommand = defineCommand({
       const item = await follow(daemon, submission, { silent: args.json === true });
       if (item.state !== 'landed') process.exitCode = 1;
       if (args.json) return printJson(withoutUnset(item));
-      // A task that ended before it had a worktree has nothing to add to its one line.
+      // A task that ended before it had a workspace has nothing to add to its one line.
       if (item.worktree) print(`\n${renderTrace(await daemon.foundry.trace({ event_id }), { brief: true })}`);
       if (item.spend) print(`Spent: ${describeSpend(item.spend)}`);
       print(`\n${closingLine(item)}`);

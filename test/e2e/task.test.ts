@@ -338,7 +338,9 @@ describe('work that no commit can hold keeps its workspace', () => {
   });
 
   test('a repository that the agent put in the place of its own', async () => {
-    const project = await TestProject.create(foundry, { execute: 'echo kept > new.txt; rm .git; git init -q' });
+    const project = await TestProject.create(foundry, {
+      execute: 'echo kept > new.txt; rm .git; git init -q',
+    });
     const item = await project.run();
     expect(item).toMatchObject({ state: 'needs_decision', worktree_removed: false });
     expect(existsSync(join(item.worktree ?? '', '.git/HEAD'))).toBe(true);

@@ -31,7 +31,7 @@ test('keys, the token and passwords that programs print reach no log, event, tra
   expect(answers.map((answer) => answer.includes('[redacted]'))).toEqual([true, true, true, true]);
 
   // What a process itself wrote is kept as it was, in files that only the owner can read. A spare is a checkout.
-  const raw = /^(token|redis|worktrees\.pool|agent-sessions|evidence|runs\/.*\/sessions)/;
+  const raw = /^(token|redis|worktrees\/.*\.slots|agent-sessions|evidence|runs\/.*\/sessions)/;
   const files = readdirSync(foundry.home, { recursive: true, encoding: 'utf8' })
     .filter((name) => !raw.test(name) && statSync(join(foundry.home, name)).isFile())
     .map((name) => readFileSync(join(foundry.home, name), 'utf8'));

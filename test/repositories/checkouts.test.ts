@@ -8,7 +8,7 @@ import { proposeProject } from '#operations/registry/proposal';
 import type { TestFoundry } from '../support/foundry';
 import { CHECK, FIX, HANG, type ProjectOptions, TestProject, verdict } from '../support/project';
 import { TestRepository } from '../support/repository';
-import { atEnd, writeFiles } from '../support/scratch';
+import { atEnd, filesIn, writeFiles } from '../support/scratch';
 import { foundryWith } from './tools';
 
 let foundry: TestFoundry;
@@ -77,6 +77,23 @@ describe('submodules and LFS', () => {
     ]);
     expect(repository.git('diff', '--name-only', 'main^', 'main')).toBe('model.bin');
     expect((await foundry.cli(['validate', project.name])).code).toBe(0);
+  });
+
+  test("the agent's git gets large files from the owner's store, and cannot prune it", async () => {
+    const project = await TestProject.create(foundry, {
+      execute: `rm model.bin; git checkout -q model.bin; cat model.bin > $NOTES/model
+        echo draft > model.bin; git commit -qam Draft; git rm -q model.bin; ${FIX}; git commit -qam Drop
+        git lfs prune --force --no-verify-remote; git checkout -q HEAD^ -- model.bin`,
+    });
+    const { repository } = project;
+    repository.git('lfs', 'install', '--local', '--skip-repo');
+    repository.commit({ '.gitattributes': '*.bin filter=lfs -text\n', 'model.bin': 'weights\n' });
+    await project.run();
+    expect(project.note('model')).toBe('weights\n');
+    expect(Object.values(filesIn(join(repository.path, '.git/lfs/objects'))).sort()).toEqual([
+      'draft\n',
+      'weights\n',
+    ]);
   });
 
   test('a large file lands as a pointer where `git lfs install` was never run', async () => {

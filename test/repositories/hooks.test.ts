@@ -215,7 +215,9 @@ describe('commit hooks', () => {
       files: { '.husky/pre-commit': 'echo tidy >> app.txt\n' },
     });
     const { repository } = project;
-    execFileSync(inCheckout('.tools/repositories/node_modules/.bin/husky'), { cwd: repository.path });
+    execFileSync('node', [inCheckout('.tools/repositories/node_modules/husky/bin.js')], {
+      cwd: repository.path,
+    });
     await project.run();
     expect(repository.show('main', 'app.txt')).toBe('fixed\ntidy');
     expect(repository.git('diff', '--name-only', 'main^', 'main')).toBe('app.txt');
@@ -231,6 +233,23 @@ describe('commit hooks', () => {
     expect([project.repository.show('main', 'app.txt'), owners()]).toEqual(['fixed\ntidy', before]);
   });
 });
+
+test.each([
+  ['true', 'landed'],
+  ['echo not today; false', 'preserved'],
+])(
+  'pre-push runs once, on the tree that lands and with what git would give it, where `%s` ends as %s',
+  async (last, state) => {
+    const project = await TestProject.create(foundry, { registry: { push: true } });
+    const { repository, notes } = project;
+    const origin = repository.addOrigin();
+    const hook = `#!/bin/sh\nread -r _ commit ref before\n{ echo $1 $ref $before; cat app.txt; git diff --name-only $before $commit; } >> ${notes}/seen\n${last}\n`;
+    writeFiles(repository.path, { '.git/hooks/pre-push': hook });
+    const item = await project.run();
+    expect([item.state, origin.trunk]).toEqual([state, item.landed_commit ?? project.firstCommit]);
+    expect(project.note('seen')).toBe(`origin refs/heads/main ${project.firstCommit}\nfixed\napp.txt\n`);
+  },
+);
 
 test("the subject is the agent's, in the project's template", async () => {
   const project = await TestProject.create(foundry, {

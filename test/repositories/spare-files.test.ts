@@ -1,9 +1,12 @@
-import { readdirSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, lutimesSync, readdirSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
 import { linkTools } from '#test/processes';
 import { FIX, TestProject } from '#test/project';
+import { TestRepository } from '#test/repository';
 
 let foundry: TestFoundry;
 beforeAll(async () => {
@@ -97,4 +100,34 @@ test.each([
   expect(await project.run()).toMatchObject({ state: 'landed' });
   expect(project.note('before')).toContain('working tree clean');
   expect(project.note('after')).toBe(project.note('before'));
+});
+
+test("a kept workspace outlasts a prune that packs its mirror, and a removed project's mirror goes with its last workspace", async () => {
+  const project = await TestProject.create(foundry, { execute: `${FIX}; git init -q vendor` });
+  const { id, worktree = '' } = await project.run();
+  const mirror = join(foundry.home, 'worktrees', `${project.name}.git`);
+  const loose = () =>
+    readdirSync(join(mirror, 'objects'), { recursive: true }).filter((name) => /^..\/\w+$/.test(`${name}`));
+  const longAgo = new Date(Date.now() - 30 * 86_400_000);
+  // git packs when one folder of loose objects suggests that there are thousands.
+  const blobs = Array.from({ length: 20_000 }, (_none, index) => `${index}`).filter((text) =>
+    createHash('sha1').update(`blob ${text.length}\0${text}`).digest('hex').startsWith('17'),
+  );
+  for (const input of blobs) execFileSync('git', ['-C', mirror, 'hash-object', '-w', '--stdin'], { input });
+  for (const name of loose()) utimesSync(join(mirror, 'objects', `${name}`), longAgo, longAgo);
+
+  await foundry.json(['prune']);
+  expect(readdirSync(join(mirror, 'objects/pack'))).not.toEqual([]);
+  expect(new TestRepository(worktree).show('HEAD', 'app.txt')).toBe('fixed');
+
+  await foundry.json(['queue', 'close', id, '--reason', 'done by hand']);
+  await foundry.json(['registry', 'remove', project.name]);
+  await foundry.json(['prune']);
+  expect(existsSync(mirror)).toBe(true);
+  rmSync(worktree, { recursive: true });
+  lutimesSync(join(foundry.home, 'worktrees', `${project.name}.slots/1/held-by`), longAgo, longAgo);
+  await foundry.json(['prune']);
+  expect(
+    readdirSync(join(foundry.home, 'worktrees')).filter((name) => name.startsWith(`${project.name}.`)),
+  ).toEqual([]);
 });

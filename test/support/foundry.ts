@@ -36,7 +36,7 @@ export class TestFoundry {
   private constructor(
     readonly folder: string,
     readonly env: Record<string, string>,
-    readonly program: string,
+    public program: string,
   ) {
     this.home = env.FOUNDRY_HOME ?? '';
     this.channel = createChannel(env.FOUNDRY_DAEMON_ADDR ?? '', undefined, {

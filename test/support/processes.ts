@@ -7,6 +7,9 @@ import { findOnPath } from '#host/programs';
 
 export const inCheckout = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
+/** The last release's `foundry`, which the Makefile builds. */
+export const RELEASED = inCheckout('.tools/released/bin/foundry');
+
 const TOOLS =
   'sh bash env git npm make cat cp mv rm ln ls mkdir chmod touch sleep echo printf test true false find grep sed head tail tr wc yes setsid basename dirname uname redis-server valkey-server';
 

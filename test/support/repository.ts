@@ -6,7 +6,10 @@ import { writeFiles } from './scratch';
 
 /** A real git repository, standing for an owner's checkout. */
 export class TestRepository {
-  constructor(readonly path: string) {}
+  constructor(
+    readonly path: string,
+    private readonly program = 'git',
+  ) {}
 
   static create(path: string, files?: Record<string, string | Buffer>): TestRepository {
     mkdirSync(path, { recursive: true });
@@ -19,7 +22,7 @@ export class TestRepository {
   git(...args: string[]): string {
     const identity = ['-c', 'user.name=Owner', '-c', 'user.email=owner@example.test'];
     const env = { PATH: `${process.env.PATH}:${inCheckout('.tools/git-lfs/bin')}`, GIT_CONFIG_NOSYSTEM: '1' };
-    return execFileSync('git', [...identity, ...args], {
+    return execFileSync(this.program, [...identity, ...args], {
       cwd: this.path,
       env,
       encoding: 'utf8',

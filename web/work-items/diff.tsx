@@ -57,7 +57,7 @@ export function Diff({ item }: { item: WorkItem }) {
   const path = `/api/items/${item.id}/diff`;
   const hasWork =
     item.landed_commit ?? item.preservation_ref ?? (item.worktree_removed ? undefined : item.worktree);
-  // Reading a worktree is work for git, so this keeps its own pace and ignores the events.
+  // Reading a workspace is work for git, so this keeps its own pace and ignores the events.
   const query = useQuery({
     queryKey: ['diff', item.id, item.state],
     queryFn: () => beginningOf(path),

@@ -7,7 +7,7 @@ import { numberAt, textAt } from '../json';
 export const BACKUP_FORMAT = 'foundry-backup';
 export const BACKUP_VERSION = 1;
 
-/** Work that was only in a worktree, and is in the archive as a bundle. */
+/** Work that was only in a workspace, and is in the archive as a bundle. */
 export interface SavedWork {
   item_id: string;
   /** Its name in the home. */

@@ -39,12 +39,12 @@ export function withBundlesMoved(item: WorkItem, from: string, to: string): Work
 }
 
 export interface Whereabouts {
-  /** Its worktree is no longer on this machine. */
+  /** Its workspace is no longer on this machine. */
   worktreeGone: boolean;
   saved?: { bundle: string; base_commit?: string };
 }
 
-/** The item as it names its work after a restore. A saved worktree is newer than the item's branch. */
+/** The item as it names its work after a restore. A saved workspace is newer than the item's branch. */
 export function withSavedWork(item: WorkItem, { worktreeGone, saved }: Whereabouts): WorkItem {
   if (!worktreeGone && !saved) return item;
   const disposition = {

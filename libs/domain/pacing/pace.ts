@@ -40,7 +40,7 @@ export interface PacingInput {
   /** Those that can be counted on. */
   workers: readonly Worker[];
   needsOf: (item: WorkItem) => Needs;
-  /** Set while there is too little room for a new worktree. */
+  /** Set while there is too little room for a new workspace. */
   lowDisk?: string;
   now: number;
 }
@@ -161,7 +161,7 @@ function reasonToWait(item: WorkItem, running: readonly WorkItem[], input: Pacin
   // Work that runs no agent spends nothing, so a spent budget lets it through.
   if ((item.kind === 'task' || item.provider !== undefined) && budgetSpent(input))
     return 'daily budget spent';
-  // A run that is under way has its worktree, and finishing it is what frees the room.
+  // A run that is under way has its workspace, and finishing it is what frees the room.
   if (input.lowDisk && item.project !== SYSTEM_PROJECT && !item.attempt && !item.submitted_on_low_disk)
     return `low disk: ${input.lowDisk}`;
   return rootOf(item) ? undefined : 'its request was not kept; cancel it and submit it again';

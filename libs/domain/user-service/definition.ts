@@ -59,7 +59,7 @@ export function defineService({ home, log, userHome, program, env }: ServiceFact
     .filter(([variable, value]) => value && SETTING.test(variable) && !SESSION_VARIABLE.test(variable))
     .sort(([a], [b]) => compareText(a, b));
   const withheld = settings.filter(([variable, value]) => isSecret(variable, value)).map(([each]) => each);
-  // A relative entry would be looked up in each worktree.
+  // A relative entry would be looked up in each workspace.
   const searchPath =
     [...new Set(PATH.split(delimiter).filter(isAbsolute))].join(delimiter) || '/usr/bin:/bin';
   const environment: ServiceDefinition['environment'] = [

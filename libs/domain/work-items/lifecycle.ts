@@ -120,7 +120,7 @@ export function settle(
   return { ...change, item: { ...change.item, started_root, memory_due } };
 }
 
-/** Sends the item back to wait. Its journal and worktree stay, so its next start carries on. */
+/** Sends the item back to wait. Its journal and workspace stay, so its next start carries on. */
 export function requeue(item: WorkItem, reason: string, now: number): ItemChange {
   const waiting: WorkItem = {
     ...item,

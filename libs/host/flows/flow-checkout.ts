@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '#domain/errors';
 import { replaceFile } from '#stores/files/atomic';
+import { ensurePrivateState } from '#stores/scoped/private-state';
 import { commitTree, type Identity } from '../git/commits';
 import { Git } from '../git/git';
 import { copyEntries, initGitFolder } from '../git/git-folder';
@@ -40,6 +41,7 @@ export class FlowCheckout {
     const objectFormat = await mirror.git.run(['rev-parse', '--show-object-format']);
     await initGitFolder(gitFolder, { objectFormat, objects: mirror.objects, fence });
     await within(fence, () => {
+      ensurePrivateState(root);
       copyEntries(mirror.folder, gitFolder, ['shallow']);
       mkdirSync(join(gitFolder, 'info'));
       writeFileSync(join(gitFolder, 'info/attributes'), NO_CONVERSIONS);

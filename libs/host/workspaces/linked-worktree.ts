@@ -77,7 +77,17 @@ async function copyRepository(
     .filter((line) => (branches ? line.includes(`n ${parts.branch}: `) : line !== ''))
     .map((line) => line.slice(0, line.indexOf(' ')));
   await parts.mirror.update(source, branches ? [branches[0].commit] : []);
-  await parts.mirror.take(old, [base, head, branchTip ?? head, ...made, ...stashes]);
+  // While a commit hook runs, the branch has stepped back from the work, and only its reflog leads there.
+  const visited =
+    (await git.ask(['reflog', 'show', '--format=%H', `refs/heads/${parts.branch}`, '--'])) ?? '';
+  await parts.mirror.take(old, [
+    base,
+    head,
+    branchTip ?? head,
+    ...visited.split('\n').filter(Boolean),
+    ...made,
+    ...stashes,
+  ]);
   const given = await makeCheckout(checkout, source, { base, branches });
 
   await repository.setRefs(new Map(stashes.map((commit, index) => [`refs/stashes/${index}`, commit])));

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { sha256 } from '#domain/ids';
 import { MARKER_PREFIX } from '#domain/processes/environment';
@@ -6,10 +6,11 @@ import { formatGitConfig } from '#domain/workspaces/git-config';
 import { partialFilter, promisorOf } from '#domain/workspaces/settings';
 import { ifPresent, replaceFile } from '#stores/files/atomic';
 import { lockFile } from '#stores/files/lock';
+import { temporaryPath } from '#stores/housekeeping/home-files';
 import { Git, GitError, gitComplaint } from '../git/git';
 import { initGitFolder } from '../git/git-folder';
 import { type Fence, within } from '../processes/fence';
-import { lfsFolderOf, readSource, type Source } from './source';
+import { readSource, type Source } from './source';
 
 /** The first copy of a very large repository can take this long, and other runs wait for it. */
 const COPY_TIMEOUT_MS = 3_600_000;
@@ -68,7 +69,6 @@ export class Mirror {
   async update(source: Source, commits: readonly string[]): Promise<void> {
     if (!existsSync(this.folder)) await initGitFolder(this.folder, { ...source, fence: this.fence });
     if (source.gitFolder === undefined) return;
-    this.linkLargeFiles(lfsFolderOf(source, this.folder));
     const filter = partialFilter(source.config);
     if (filter) await this.followPartialClone(source, source.gitFolder, filter, commits);
     const refspecs = [
@@ -134,6 +134,17 @@ export class Mirror {
     await this.exclusively(['update-ref', '-d', ref]);
   }
 
+  /** git-lfs looks for a file beside the objects that a repository borrows, before it downloads that file. */
+  linkLargeFiles(store: string): void {
+    const link = join(this.folder, 'lfs');
+    if (link === store || ifPresent(() => realpathSync(link)) === realpathSync(store)) return;
+    rmSync(link, { recursive: true, force: true });
+    // Put in place by a rename, since another worker may be doing the same.
+    const draft = temporaryPath(link);
+    symlinkSync(store, draft);
+    renameSync(draft, link);
+  }
+
   /** No ref holds what workspaces borrow, so nothing is pruned while there is one. */
   async collectGarbage({ borrowed }: { borrowed: boolean }): Promise<void> {
     const settings = ['-c', 'gc.auto=6700', '-c', 'gc.autoDetach=false'];
@@ -162,22 +173,6 @@ export class Mirror {
       const folder = join(this.folder, part);
       const names = ifPresent(() => readdirSync(folder, { recursive: part !== '.', encoding: 'utf8' })) ?? [];
       for (const name of names.filter((each) => each.endsWith('.lock'))) rmSync(join(folder, name));
-    }
-  }
-
-  /** git-lfs looks for a file beside the objects that a repository borrows, before it downloads that file. */
-  private linkLargeFiles(owners: string): void {
-    const link = join(this.folder, 'lfs');
-    try {
-      if (readlinkSync(link) === owners) return;
-    } catch {
-      // It is absent, or is the folder of a submodule that the owner had not fetched before.
-    }
-    rmSync(link, { recursive: true, force: true });
-    try {
-      symlinkSync(owners, link);
-    } catch (error) {
-      if (!ifPresent(() => readlinkSync(link))) throw error;
     }
   }
 

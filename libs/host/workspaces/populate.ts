@@ -71,6 +71,8 @@ async function fetchLargeFiles({
     throw precondition(
       `cannot fetch the Git LFS files (${failure}); make \`git lfs pull\` work in your checkout`,
     );
+  const { lfsFolder } = checkout.record;
+  if (existsSync(lfsFolder)) checkout.parts.mirror.linkLargeFiles(lfsFolder);
   await checkout.git.ask(['update-index', '-q', '--refresh']);
   await checkout.shareIndex('HEAD');
 }

@@ -66,6 +66,10 @@ export async function stageWork(checkout: Checkout, { since, env, admit }: Stagi
     ['--force-remove', '--stdin'],
     pathList([...missing].filter((path) => !skipped.has(path))),
   );
+  const leftOut = [...missing].filter((path) => skipped.has(path));
+  // They are written again, since the agent's index is about to lose its record of them.
+  if (leftOut.length > 0 && !env)
+    await git.run(['checkout-index', '--force', '--index', '-z', '--stdin'], { input: pathList(leftOut) });
   const created = untracked.filter(isWork);
   const newFiles = created.filter((path) => !path.endsWith('/'));
   const present = [...staged.filter(({ status }) => status !== 'D'), ...edits].map(({ path }) => path);

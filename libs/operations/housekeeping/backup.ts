@@ -62,7 +62,7 @@ export async function backUp(
     const work: SavedWork[] = [];
     for (const item of new Map([...cancelled, ...unfinished].map((each) => [each.id, each])).values()) {
       const worktree = keptWorktreeOf(item);
-      // The owner of a cancelled item is free to delete its worktree.
+      // The owner of a cancelled item is free to delete its workspace.
       if (worktree === undefined || (item.state === 'cancelled' && !existsSync(worktree))) continue;
       onStep(`the worktree of ${item.id}`);
       const outcome = await bundleWorkspace(context, item, worktree, scratch);

@@ -143,7 +143,7 @@ export function checkJournal(context: Context, item: WorkItem): Inconsistency[] 
   try {
     const torn: number[] = [];
     for (const _record of recordsIn(path, 'type', torn));
-    // An item has its slot before any worker has claimed it, but no worktree.
+    // An item has its slot before any worker has claimed it, but no workspace.
     const claimed = (journalOf(context, item)?.history.epoch ?? 0) > 0;
     if (claimed || item.disposition?.worktree === undefined) return tornLines(path, torn);
     const cause = `${path} is ${existsSync(path) ? 'unreadable' : 'gone'}, so ${item.id} would start over`;

@@ -133,7 +133,7 @@ async function recoverReceipt({ receipts }: Context, project: Project, { commit,
   if (attestation?.receipt.id === receipt) receipts.save(attestation.receipt, []);
 }
 
-/** An item that started while the backup was being written must not carry on in a worktree that it lacks. */
+/** An item that started while the backup was being written must not carry on in a workspace that it lacks. */
 function dropLaterRuns(staged: Home, items: readonly WorkItem[]): void {
   const unstarted = new Set(items.filter((item) => isWaiting(item) && !item.attempt).map(({ id }) => id));
   for (const id of unstarted) rmSync(runFolder(staged, id).root, { recursive: true, force: true });

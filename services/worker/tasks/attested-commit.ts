@@ -1,3 +1,4 @@
+import { canonicalJson } from '#domain/json';
 import { ATTESTATION_SCHEMA, type Attestation, carriesAttestation } from '#domain/receipts/attestation';
 import { receiptPassed } from '#domain/receipts/receipt';
 import { landingMessage } from '#domain/tasks/commit-message';
@@ -6,10 +7,12 @@ import type { Verdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { oneLine } from '#domain/text';
 import { diffHash } from '#host/flows/attest-branch';
+import { gatesAt } from '#host/gates/gate-config';
 import { commitTree } from '#host/git/commits';
 import { GitError } from '#host/git/git';
 import { signedCommit } from '#host/git/signed-commit';
 import type { BlockScope } from '../engine/block';
+import type { Run } from '../engine/run';
 import { beforePush } from './before-push';
 import { commitDraft } from './commit-draft';
 import { runMessageHooks } from './commit-hooks';
@@ -29,7 +32,7 @@ export async function attestedCommit(
   if (!receiptPassed(receipt)) throw new Error(`${receipt.id} does not record passing checks`);
   const { run } = scope;
   const [{ git }, mirror] = [repositoryOf(run), await mirrorOf(run)];
-  const { source, trunk, trunk_commit } = run.latest('gate_resolution_completed');
+  const { source, trunk } = run.latest('gate_resolution_completed');
   const name = `commit-${receipt.id.slice(-12)}`;
   const { scoped_task: scoped } = parseTaskRequest(run.root.payload);
   const { flow } = run.latest('execution_completed');
@@ -43,7 +46,7 @@ export async function attestedCommit(
     item: run.item.id,
     parent,
     verdict: verdict.verdict,
-    gates: { source, commit: trunk_commit },
+    gates: { source, commit: await checksCommit(run, parent) },
     receipt,
     scoped_task: scoped && { run: scoped.run, revision: scoped.revision, task: scoped.task },
   };
@@ -63,6 +66,19 @@ export async function attestedCommit(
     : unsigned;
   if (trunk.push) await beforePush(scope, name, commit, branchToPush(run));
   return commit;
+}
+
+/** The commit in the landing's history that defines the checks which ran. Trunk may have dropped the one that was pinned. */
+async function checksCommit(run: Run, parent: string): Promise<string> {
+  const { trunk, trunk_commit, source, gates } = run.latest('gate_resolution_completed');
+  const { git } = await mirrorOf(run);
+  if (parent === trunk_commit || (await git.isAncestor(trunk_commit, parent))) return trunk_commit;
+  const now = await gatesAt(git, parent);
+  if (now.source === source && (source === 'registry' || canonicalJson(now.gates) === canonicalJson(gates)))
+    return parent;
+  throw new GitError(
+    `${trunk.branch} was rewritten, and now has other checks than those that ran; resume the work`,
+  );
 }
 
 /** The hooks passed a draft before the checks. They have the last word on the whole message too. */

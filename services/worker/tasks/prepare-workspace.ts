@@ -50,7 +50,7 @@ export const prepareWorkspace: Block = {
 };
 
 /** The project's own trunk in the owner's checkout. The run may start from another branch, or from the remote's. */
-export async function ownersTrunk(run: Run): Promise<Branch | undefined> {
+async function ownersTrunk(run: Run): Promise<Branch | undefined> {
   const { branch: name } = showProject(run.context, run.root.project);
   const commit = await repositoryOf(run).git.commitOf(`refs/heads/${name}`);
   return commit === undefined ? undefined : { name, commit };

@@ -101,7 +101,7 @@ export function deferRun(run: Run, { fault }: Deferred): Promise<void> {
   });
 }
 
-/** For a run that kills its worker even as it is given up. Only the ledger is touched, so its worktree stays. */
+/** For a run that kills its worker even as it is given up. Only the ledger is touched, so its workspace stays. */
 export function abandonRun(run: Run): Promise<void> {
   const { events, crashes, started } = run.journal.history;
   return run.updateItem((ledger, item) => {

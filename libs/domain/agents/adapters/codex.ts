@@ -14,7 +14,7 @@ import { combineUsage, tokens } from '../cost';
 export const codex: CliAdapter = {
   args: ({ model, effort, access, extraArgs, resume }) => [
     ...['exec', '--json'],
-    // Under workspace-write, git cannot commit in a linked worktree.
+    // Under workspace-write, git cannot write to its git folder, and so cannot commit.
     ...['-s', access === 'full' ? 'danger-full-access' : 'read-only'],
     ...flag('-m', model),
     ...flag('-c', effort && `model_reasoning_effort=${JSON.stringify(effort)}`),
