@@ -12,9 +12,12 @@ birth_of() {
 }
 project=${PWD%/*}
 project=${project##*/}
+place=${PWD##*/}
+# Where setup is reused, runs take turns in one folder, and only the span tells them apart.
+case $PWD in *.slots/*) project=${place%-*} place=$TRACEPARENT ;; esac
 
 if [ -n "$2" ]; then
-  step="$2:$(git rev-parse HEAD)" item=${PWD##*/}
+  step="$2:$(git rev-parse HEAD)" item=$place
 else
   prompt=$(cat) step=$FOUNDRY_ROLE item=$FOUNDRY_WORK_ITEM
   case $step$prompt in execute*"found a broken file"*) step=repair ;; esac
@@ -34,6 +37,7 @@ code=0
 case $step in
   execute | repair)
     mkdir -p work
+    [ "$place" != "$TRACEPARENT" ] || echo spoilt > deps/made
     echo "$step" > "work/$item-$$"
     log "wrote $item $project work/$item-$$"
     # A daemon that hides as well as it can.
@@ -62,10 +66,15 @@ case $step in
       echo "{\"decision\":\"advance\",\"objective\":\"STEP OF $campaign\",\"reason\":\"more\"}"
     fi
     ;;
+  setup:*)
+    mkdir -p deps && echo sound > deps/made
+    ;;
   check:*)
     tree=$(git rev-parse 'HEAD^{tree}')
     dawdle 4
-    if [ -e broken ]; then
+    if [ "$(cat deps/made)" != sound ]; then
+      echo "setup's file is not as setup left it" && code=1
+    elif [ -e broken ]; then
       echo "found a broken file" && code=1
     elif [ -z "$(git status --porcelain)" ] && [ "$tree" = "$(git rev-parse 'HEAD^{tree}')" ]; then
       log "passed $item $tree"

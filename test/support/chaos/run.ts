@@ -115,14 +115,16 @@ async function registerProjects({ foundry }: TestFleet): Promise<Record<string, 
   const agent = [inCheckout('test/support/chaos/agent.sh'), join(foundry.folder, 'notes')];
   foundry.defineProvider('chaos', { kind: 'command', command: agent });
   foundry.write('pacing.json', CAPS);
-  const config = JSON.stringify({
-    setup: [[...agent, 'setup']],
-    checks: [{ name: 'test', command: [...agent, 'check'] }],
-  });
+  const config = { setup: [[...agent, 'setup']], checks: [{ name: 'test', command: [...agent, 'check'] }] };
   const paths = PROJECTS.map((name) => [name, join(foundry.folder, name)] as const);
   for (const [name, path] of paths) {
-    const repository = TestRepository.create(path, { '.foundry/project.json': config });
-    // One lands through a remote, one in a checkout, and one on a trunk that is not checked out.
+    const reuse = name === PROJECTS[1] && { setup_inputs: ['.gitignore'] };
+    const files = {
+      '.gitignore': 'deps/\n',
+      '.foundry/project.json': JSON.stringify({ ...config, ...reuse }),
+    };
+    const repository = TestRepository.create(path, files);
+    // One lands through a remote, one in a checkout and with its setup reused, and one on a trunk that is not checked out.
     const push = name === PROJECTS[0];
     if (push) repository.addOrigin();
     if (name === PROJECTS[2]) repository.git('checkout', '--quiet', '--detach');
