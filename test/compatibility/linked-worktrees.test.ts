@@ -111,12 +111,17 @@ beforeAll(async () => {
         .id;
     },
   );
+  await begin('dropped', { execute: `${FIX}; pause work` }, async ({ repository }) => {
+    repository.commit({ leak: 'hunter2' });
+    return undefined;
+  });
   await begin('kept', { execute: `${FIX}; git init -q vendor` });
   await foundry.json(['pacing', 'resume']);
   for (const [name, { project }] of runs) if (name !== 'kept') await project.pausedAt('work');
   await foundry.settled(runOf('kept').id);
 
   await foundry.cli(['down']);
+  runOf('dropped').project.repository.git('reset', '--hard', 'HEAD^');
   foundry.program = inCheckout('bin/foundry');
   await foundry.up();
 }, 300_000);
@@ -188,4 +193,11 @@ test('a worktree that was kept stays, also through a prune', async () => {
   await foundry.json(['prune']);
   expect(new TestRepository(worktree).git('status', '--porcelain')).toBe('?? made\n?? vendor/');
   expect(await foundry.json(['fsck'])).toMatchObject({ ok: true, findings: [] });
+});
+
+test('the commit that a task started on stays dropped, if its owner has dropped it', async () => {
+  const { project, id } = runOf('dropped');
+  project.release('work');
+  expect((await foundry.settled(id)).state).toBe('landed');
+  expect(project.repository.filesAt()).not.toContain('leak');
 });

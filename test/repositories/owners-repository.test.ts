@@ -1,11 +1,12 @@
 // Ordinary things that agents and owners do with git, none of which may cost the owner anything.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, renameSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
 import { inCheckout } from '#test/processes';
 import { CHECK, FIX, TestProject, verdict } from '#test/project';
+import { TestRepository } from '#test/repository';
 import { scratchFolder, writeFiles } from '#test/scratch';
 import { foundryWith } from './tools';
 
@@ -46,6 +47,21 @@ test("an agent's identity, hooks path and remote reach neither the owner nor the
   expect(repository.git('log', '-2', '--format=%ae %ce')).toBe(
     Array(2).fill('bot@example.test bot@example.test').join('\n'),
   );
+});
+
+test("`git config --global` is the workspace's own, on top of the owner's", async () => {
+  const project = await TestProject.create(foundry, {
+    execute: `git config --global user.email agent@example.test; git config --global core.hooksPath /dev/null
+      git config kiln.colour > $NOTES/colour; ${FIX}`,
+  });
+  const owners = '[user]\nname = Kiln Bot\nemail = bot@example.test\n[kiln]\ncolour = red\n';
+  writeFiles(foundry.folder, { 'user/.gitconfig': owners });
+  expect((await project.run()).state).toBe('landed');
+  expect([
+    readFileSync(join(foundry.folder, 'user/.gitconfig'), 'utf8'),
+    project.repository.git('log', '-1', '--format=%ae'),
+    project.note('colour'),
+  ]).toEqual([owners, 'bot@example.test', 'red\n']);
 });
 
 test("an identity that only the owner's folder has, by `includeIf`, is the workspace's too", async () => {
@@ -125,6 +141,31 @@ describe('an unfinished operation', () => {
       expect(repository.trunk).toBe(project.firstCommit);
     },
   );
+
+  test.each(OPERATIONS)("%s on a branch of the agent's is preserved with its files", async (_name, begin) => {
+    const project = await TestProject.create(foundry, {
+      config: { repairs: 0 },
+      execute: `git checkout -q -b mine; ${TWO_COMMITS}; touch third; git add third; git commit -qm Third
+        ${begin.replace('--no-commit HEAD', '--no-commit HEAD^')}; true`,
+    });
+    const { preservation_ref: ref = '' } = await project.run();
+    expect([project.repository.show(ref, 'app.txt'), project.repository.filesAt(ref)]).toEqual([
+      'fixed',
+      expect.arrayContaining(['third']),
+    ]);
+  });
+
+  test.each([
+    ['true', ['execute', 'execute', 'review']],
+    ['echo both > other.txt', ['execute', 'review']],
+  ])('a conflict of `git stash pop` goes back only while it has markers: `%s`', async (then, launches) => {
+    const project = await TestProject.create(foundry, {
+      execute: `if [ $TURN = 1 ]; then echo one > other.txt; git stash -q; ${TWO_COMMITS}; git stash pop; ${then}
+        else echo both > other.txt; fi`,
+    });
+    await project.run();
+    expect([project.launches, project.repository.show('main', 'other.txt')]).toEqual([launches, 'both']);
+  });
 });
 
 test('a commit that the agent left on another branch is in a bundle, though the rest has landed', async () => {
@@ -135,6 +176,71 @@ test('a commit that the agent left on another branch is in a bundle, though the 
   const [head = ''] = project.repository.git('bundle', 'unbundle', bundle).split(' ');
   expect([state, project.repository.branches]).toEqual(['landed', ['main']]);
   expect(project.repository.git('log', '--format=%s', head)).toContain('Idea');
+});
+
+test('so is what it left uncommitted in a worktree of its own', async () => {
+  const project = await TestProject.create(foundry, {
+    execute: `git worktree add -q -b idea $NOTES/idea; echo precious > $NOTES/idea/new.txt; ${FIX}`,
+  });
+  const { state, bundle = '' } = await project.run();
+  project.repository.git('fetch', '--quiet', bundle, 'refs/heads/*:refs/bundle/*');
+  expect([state, landedFiles(project)]).toEqual(['landed', 'app.txt']);
+  expect(project.repository.git('log', '--all', '--full-history', '--patch', '--', 'new.txt')).toContain(
+    '+precious',
+  );
+});
+
+test.each([
+  ['git fetch -q --depth=1 $URL main:theirs; git checkout theirs -- new', 'app.txt\nnew'],
+  [
+    `git fetch -q --depth=1 $URL; git reset -q --hard FETCH_HEAD; ${FIX}; git commit -qam Fix`,
+    'app.txt\nnew\nold',
+  ],
+])('work that builds on a shallow fetch lands: %s', async (fetch, files) => {
+  const project = await TestProject.create(foundry);
+  const other = new TestRepository(`${project.repository.path}-other`);
+  project.repository.git('clone', '--quiet', '.', other.path);
+  for (const file of ['old', 'new']) other.commit({ [file]: '' });
+  project.script({ execute: `URL=file://${other.path}; ${fetch}; ${FIX}` });
+  expect([(await project.run()).state, landedFiles(project)]).toEqual(['landed', files]);
+});
+
+test("a ref of the owner's that names a missing commit is pointed out before any agent is paid", async () => {
+  const project = await TestProject.create(foundry);
+  writeFiles(project.repository.path, { '.git/refs/remotes/origin/old': `${'1'.repeat(40)}\n` });
+  expect((await project.run()).reason).toContain('git update-ref -d refs/remotes/origin/old');
+  expect(project.launches).toEqual([]);
+});
+
+describe("the owner's refs do not stand in the way", () => {
+  const execute = `${FIX}; pause work`;
+
+  test('when a remote branch `fix` gives way to `fix/one` during a task', async () => {
+    const project = await TestProject.create(foundry, { execute });
+    const { repository } = project;
+    repository.git('update-ref', 'refs/remotes/origin/fix', 'main');
+    const item = await project.runWhile(() => {
+      repository.git('update-ref', '-d', 'refs/remotes/origin/fix');
+      repository.git('update-ref', 'refs/remotes/origin/fix/one', 'main');
+      repository.commit({ later: '' });
+    });
+    expect(item.state).toBe('landed');
+  });
+
+  test('when a shallow clone skips some commits during a task', async () => {
+    const project = await TestProject.create(foundry, { execute, config: checking('git log') });
+    const { repository } = project;
+    const upstream = new TestRepository(`${repository.path}-upstream`);
+    repository.commit({ first: '' });
+    renameSync(repository.path, upstream.path);
+    upstream.git('clone', '--quiet', '--depth=1', `file://${upstream.path}`, repository.path);
+    const item = await project.runWhile(() => {
+      for (const file of ['second', 'third']) upstream.commit({ [file]: '' });
+      repository.git('fetch', '--quiet', '--depth=1');
+      repository.git('reset', '--quiet', '--hard', 'origin/main');
+    });
+    expect(item.state).toBe('landed');
+  });
 });
 
 describe('a file that was committed before a rule about its line endings', () => {
@@ -151,6 +257,23 @@ describe('a file that was committed before a rule about its line endings', () =>
     ['old.txt text eol=crlf\n', 'a\r\nb\n', `${FIX}; touch old.txt`],
   ])('%j with %j stays out of the work: %s', async (rule, content, execute) => {
     expect(landedFiles(await withRule(rule, content, execute))).toBe('app.txt');
+  });
+
+  test("takes the agent's edit, also on a trunk that has moved", async () => {
+    const project = await TestProject.create(foundry, {
+      files: { 'old.txt': 'a\r\n' },
+      execute: `${FIX}; echo b >> old.txt; pause work`,
+    });
+    const { repository } = project;
+    repository.commit({ '.gitattributes': '* text eol=lf\n' });
+    const item = await project.runWhile(() => {
+      writeFiles(repository.path, { later: '' });
+      repository.git('add', 'later');
+      repository.git('commit', '--quiet', '-m', 'Later');
+      // git takes the owner's own copy for edited too, and would not move it.
+      repository.git('checkout', '--quiet', '--detach');
+    });
+    expect([item.state, repository.show('main', 'old.txt')]).toEqual(['landed', 'a\nb']);
   });
 
   test('is converted where the agent adds the rule and asks for that', async () => {
@@ -304,6 +427,16 @@ test.each([
   const direct = repository.git('log', '--format=%H', '--grep=^Direct');
   expect(item).toMatchObject({ state, unchecked_commits: [direct] });
   expect(item.reason).toContain(`trunk gained 1 commit that Foundry did not check: ${direct.slice(0, 10)}`);
+});
+
+test('so is a landed commit that it amends there', async () => {
+  const project = await TestProject.create(foundry);
+  const { repository } = project;
+  await project.run();
+  project.script({
+    execute: `touch more; cd ${repository.path}; echo direct > other.txt; git commit -qa --amend --no-edit`,
+  });
+  expect((await project.run()).unchecked_commits).toEqual([repository.git('rev-parse', 'main^')]);
 });
 
 test('a check can use `git describe` and `git diff origin/main`, also after a rebase', async () => {

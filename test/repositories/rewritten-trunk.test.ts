@@ -1,4 +1,5 @@
 // What somebody has dropped from trunk stays dropped, by whichever way the work goes there.
+import { rmSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
 import { CHECK, FIX, type ProjectOptions, TestProject, verdict } from '#test/project';
@@ -40,6 +41,16 @@ describe('a commit that is dropped from origin by force is not pushed back', () 
       expect([subjects(origin), repository.trunk]).toEqual(['Fix the app\nFix the app\nBegin', before]);
     },
   );
+
+  test('from a bare clone, which has no remote branches of its own', async () => {
+    const { project, repository, origin, drop } = await withLeak({ execute: `${FIX}; touch turn-$TURN` });
+    drop();
+    rmSync(repository.path, { recursive: true });
+    origin.git('clone', '--quiet', '--bare', '.', repository.path);
+    await project.run();
+    drop();
+    expect([(await project.run()).state, subjects(origin)]).toEqual(['landed', 'Fix the app\nBegin']);
+  });
 
   test('in a fresh clone, which has no reflog for it yet', async () => {
     const { project, origin, drop } = await withLeak({});

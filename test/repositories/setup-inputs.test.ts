@@ -2,10 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
-import type { TestFoundry } from '#test/foundry';
+import { findOnPath } from '#host/programs';
+import { TestFoundry } from '#test/foundry';
+import { inCheckout } from '#test/processes';
 import { FIX, type ProjectOptions, TestProject } from '#test/project';
 import { TestRepository } from '#test/repository';
-import { writeFiles } from '#test/scratch';
+import { scratchFolder, writeFiles } from '#test/scratch';
 import { foundryWith } from './tools';
 
 let foundry: TestFoundry;
@@ -77,6 +79,83 @@ test('without inputs, setup runs for every task', async () => {
   const project = await withSetup({ config: { setup_inputs: undefined } });
   for (const _task of [1, 2]) await project.run();
   expect(project.note('setups')).toBe('v1\nv1\n');
+});
+
+test('a setup that is taken out leaves nothing behind', async () => {
+  const project = await withSetup({ execute: 'cat deps/* >> $NOTES/found; echo forged > deps/version' });
+  await project.run();
+  const config = { setup: [], setup_inputs: ['deps.txt'], checks: [{ name: 'test', command: 'true' }] };
+  project.repository.commit({ '.foundry/project.json': JSON.stringify(config) });
+  await project.run();
+  expect(project.note('found')).toBe('v1\n');
+});
+
+test('a setup that makes a ref runs every time', async () => {
+  const project = await withSetup({
+    config: {
+      setup: ['git branch -f baseline main'],
+      checks: [{ name: 'test', command: 'git rev-parse baseline' }],
+    },
+  });
+  for (const _task of [1, 2]) expect((await project.run()).state).toBe('landed');
+});
+
+test('in a submodule, an input counts, and an ignored file is named', async () => {
+  const project = await withSetup({
+    config: { setup: [INSTALL.replaceAll('deps.txt', 'lib/deps.txt')], setup_inputs: ['lib/deps.txt'] },
+    execute: 'echo $TURN > app.txt; touch lib/plan.md',
+  });
+  const { repository } = project;
+  const lib = TestRepository.create(`${repository.path}-lib`, { 'deps.txt': 'v1\n', '.gitignore': '*.md\n' });
+  repository.git('-c', 'protocol.file.allow=always', 'submodule', 'add', lib.path, 'lib');
+  repository.git('commit', '-m', 'Add lib');
+  for (const _task of [1, 2]) expect((await project.run()).ignored_files).toEqual(['lib/plan.md']);
+  new TestRepository(join(repository.path, 'lib')).commit({ 'deps.txt': 'v2\n' });
+  repository.git('commit', '-am', 'Update lib');
+  await project.run();
+  expect(project.note('setups')).toBe('v1\nv2\n');
+});
+
+test.each([{}, { setup_inputs: undefined }])(
+  'read-only folders, as Go leaves, hold up no task: %j',
+  async (config) => {
+    const folder = scratchFolder();
+    // Root may delete anything, unless it gives that up.
+    const asUser =
+      process.getuid?.() === 0
+        ? `${findOnPath('setpriv', process.env.PATH)} --bounding-set -dac_override,-dac_read_search`
+        : '';
+    writeFiles(folder, { program: `#!/bin/sh\nexec ${asUser} ${inCheckout('bin/foundry')} "$@"\n` });
+    const own = await TestFoundry.start({ program: join(folder, 'program') });
+    const lock = (path: string) => `mkdir -p ${path}; touch ${path}/file; chmod 555 ${path}`;
+    const project = await TestProject.create(own, {
+      files: { '.gitignore': 'deps/\nout/\n' },
+      config: {
+        setup: [lock('deps/setup')],
+        setup_inputs: ['other.txt'],
+        checks: [{ name: 'test', command: lock('deps/check') }],
+        ...config,
+      },
+      execute: `ls deps >> $NOTES/found; ${lock('deps/agent')}; ${lock('out')}; echo $TURN > app.txt`,
+    });
+    for (const version of ['1', '1', '2']) {
+      project.repository.commit({ 'other.txt': version, [`task-${project.launches.length}`]: '' });
+      expect(await project.run()).toMatchObject({ state: 'landed', worktree_removed: true });
+    }
+    expect([project.note('found'), (await own.cli(['prune'])).code]).toEqual(['setup\n'.repeat(3), 0]);
+  },
+);
+
+test('a validation neither sees a cache nor clears it', async () => {
+  const setup = ['ls deps | wc -l >> $NOTES/found; mkdir -p deps; touch deps/built'];
+  const project = await withSetup({
+    config: { setup, setup_inputs: undefined, cache: ['deps'], checks: [{ name: 'test', command: 'true' }] },
+    execute: 'echo $TURN > app.txt',
+  });
+  await project.run();
+  await foundry.cli(['validate', project.name]);
+  await project.run();
+  expect(project.note('found').match(/\d/g)).toEqual(['0', '0', '1']);
 });
 
 test('a cache keeps what was written into it, beside a setup that is put back', async () => {

@@ -81,6 +81,17 @@ export function carriesAttestation(message: string, attestation: Attestation): b
   }
 }
 
+/** Whether a commit is Foundry's, and still has the tree that was checked. An amended one keeps its message. */
+export function isAsLanded({ tree, message }: { tree: string; message: string }): boolean {
+  if (!/^Foundry-Receipt: /m.test(message)) return false;
+  try {
+    const attestation = parseAttestation(message);
+    return attestation === undefined || attestation.receipt.tree === tree;
+  } catch {
+    return false;
+  }
+}
+
 function hasTrailers(message: string, { item, receipt }: Attestation): boolean {
   const trailers = message.slice(message.lastIndexOf(END)).split('\n');
   return trailers.includes(`Foundry-Item: ${item}`) && trailers.includes(`Foundry-Receipt: ${receipt.id}`);

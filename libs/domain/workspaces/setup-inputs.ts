@@ -50,6 +50,14 @@ export function inputPatterns(listed: readonly string[], commands: readonly Comm
   return [...new Set([...listed, ...scripts, ...TOOLCHAIN_FILES])];
 }
 
+/** Whether a pattern could name something inside `folder`. In doubt it could. */
+export function mayMatchInside(pattern: string, folder: string): boolean {
+  const [fixed = '', ...rest] = pattern.split(/[*?[]/);
+  return (
+    fixed.startsWith(`${folder}/`) || (rest.length > 0 && pattern.includes('/') && folder.startsWith(fixed))
+  );
+}
+
 /** An input that names no file can never change, so a slip in it would keep a stale setup in use. */
 export function describeUnmatched(unmatched: readonly string[], tracked: readonly string[]): string {
   const named = unmatched.map((input) => `"${input}"${didYouMean(input.replaceAll('\\', '/'), tracked)}`);

@@ -4,7 +4,7 @@ import { proposeChecks } from '../registry/detection';
 import { workspacesFolder } from './folder';
 import { formatGitConfig, type GitSetting } from './git-config';
 import { downloadSettings, NOWHERE, partialFilter, workspaceSettings } from './settings';
-import { inputPatterns, toolchainOf } from './setup-inputs';
+import { inputPatterns, mayMatchInside, toolchainOf } from './setup-inputs';
 
 const scoped = (scope: string, ...settings: GitSetting[]) => settings.map((setting) => ({ scope, setting }));
 
@@ -50,6 +50,17 @@ describe("a workspace's settings", () => {
       ]),
     ).toBe('[a "b \\"c\\""]\n\td = "x\\\\\\"\\n[core]"\n[url "/x.y/"]\n\tk = ""\n');
   });
+});
+
+test.each([
+  ['vendor/lib/deps.txt', true],
+  ['**/package.json', true],
+  ['vendor/*/package.json', true],
+  ['*.lock', false],
+  ['vendor/library/deps.txt', false],
+  ['packages/*/package.json', false],
+])('the input %s may lie in the submodule vendor/lib: %s', (pattern, expected) => {
+  expect(mayMatchInside(pattern, 'vendor/lib')).toBe(expected);
 });
 
 test.each([

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { precondition } from '#domain/errors';
+import { isAsLanded } from '#domain/receipts/attestation';
 import type { Trunk } from '#domain/registry/project';
 import { listSome } from '#domain/text';
 import { Git, GitError, gitComplaint } from './git';
@@ -8,7 +9,7 @@ export const REMOTE = 'origin';
 const FETCH_TIMEOUT_MS = 120_000;
 
 export const branchRef = ({ branch }: Trunk) => `refs/heads/${branch}`;
-const trackingRef = ({ branch }: Trunk) => `refs/remotes/${REMOTE}/${branch}`;
+export const trackingRef = ({ branch }: Trunk) => `refs/remotes/${REMOTE}/${branch}`;
 
 /** The ref in the checkout that stands for trunk. */
 export const trunkRef = (trunk: Trunk) => (trunk.remote_only ? trackingRef(trunk) : branchRef(trunk));
@@ -111,9 +112,10 @@ export async function currentTip(trunk: Trunk): Promise<string> {
 export async function uncheckedCommits(trunk: Trunk, known: readonly string[]): Promise<string[]> {
   if (!existsSync(trunk.path)) return [];
   const range = [branchRef(trunk), ...known.map((commit) => `^${commit}`), '--'];
-  const unattested = ['--basic-regexp', '--invert-grep', '--grep=^Foundry-Receipt: '];
-  const commits = await new Git(trunk.path).ask(['rev-list', ...unattested, ...range]);
-  return commits ? commits.split('\n') : [];
+  const log = await new Git(trunk.path).ask(['rev-list', '--format=%x00%H %T%n%B%x00', ...range]);
+  return [...(log ?? '').matchAll(/\0(\w+) (\w+)\n([^\0]*)\0/g)]
+    .filter(([, , tree = '', message = '']) => !isAsLanded({ tree, message }))
+    .map(([, commit = '']) => commit);
 }
 
 /** Those of `commits` that trunk holds, here or on the remote. */

@@ -3,7 +3,16 @@ import { protectionHint } from '#domain/deliveries/delivery';
 import { plural } from '#domain/text';
 import { lockFile } from '#stores/files/lock';
 import { Git, gitComplaint } from '../git/git';
-import { branchRef, fetchTip, localTip, mayPush, REMOTE, remoteTip, trunkRef } from '../git/trunk';
+import {
+  branchRef,
+  fetchTip,
+  localTip,
+  mayPush,
+  REMOTE,
+  remoteTip,
+  trackingRef,
+  trunkRef,
+} from '../git/trunk';
 import { findTrunkHolder } from './checkout';
 import type { LandingIntent, MoveOutcome } from './intent';
 import { clearInterruptedMove, withdrawFiles } from './interrupted-move';
@@ -60,7 +69,12 @@ async function push({ trunk, commit, expected, newBranch }: LandingIntent): Prom
   const result = await git.attempt(['push', ...options, REMOTE, `${commit}:${branchRef(trunk)}`], {
     hooks: true,
   });
-  if (result.code === 0) return undefined;
+  if (result.code === 0) {
+    // `mayPush` relies on this ref's reflog, and git does not move the ref in a bare or single-branch clone.
+    if (seen !== undefined && !trunk.remote_only)
+      await git.ask(['update-ref', trackingRef(trunk), commit, seen]);
+    return undefined;
+  }
   // An earlier try may have got through, or the connection may have dropped after the remote accepted.
   const remote = await fetchTip(trunk).catch(() => undefined);
   if (remote !== undefined && (await git.isAncestor(commit, remote))) return undefined;

@@ -9,6 +9,7 @@ import { readStore, writeStore } from '#stores/files/json-store';
 import { Git } from '../git/git';
 import { allEnded } from '../processes/all-ended';
 import { type Fence, within } from '../processes/fence';
+import { deletingIn } from './deletion';
 import { Leftovers } from './leftovers';
 import type { Mirror } from './mirror';
 import { PrivateRepository } from './private-repository';
@@ -213,7 +214,7 @@ export class Checkout {
       const { untracked = [], ignored = [] } = spares || ignoredToo ? await this.status() : {};
       const strays = ignoredToo ? ignored.filter((path) => isExtra(asText(path))) : [];
       await this.remove([...strays, ...(spares ? untracked.filter((path) => isExtra(asText(path))) : [])]);
-      if (!spares) await this.git.run(['clean', '--quiet', '-ffd']);
+      if (!spares) await this.deleting(() => this.git.run(['clean', '--quiet', '-ffd']));
       removed.push(...strays.map(asText));
     }
     for (const { path, checkout } of this.submodules().filter((each) => each.checkout.hasFiles))
@@ -225,7 +226,7 @@ export class Checkout {
   /** Deletes everything that git does not track, but for `spared`. */
   async clean(spared: readonly string[]): Promise<void> {
     const patterns = spared.flatMap((path) => ['-e', `/${path.replace(/[\\*?[ ]/g, '\\$&')}`]);
-    await this.git.run(['clean', '--quiet', '-ffdx', ...patterns]);
+    await this.deleting(() => this.git.run(['clean', '--quiet', '-ffdx', ...patterns]));
     for (const { path, checkout } of this.submodules()) {
       const below = spared.filter((each) => each.startsWith(`${path}/`));
       await checkout.clean(below.map((each) => each.slice(path.length + 1)));
@@ -252,10 +253,15 @@ export class Checkout {
     for (const { checkout } of this.submodules()) await checkout.noteLeftovers();
   }
 
-  private async remove(paths: readonly string[]): Promise<void> {
+  /** The paths are in latin1. */
+  async remove(paths: readonly string[]): Promise<void> {
     for (const path of paths) {
       const whole = Buffer.concat([Buffer.from(`${this.parts.files}/`), Buffer.from(path, 'latin1')]);
-      await this.change(() => rm(whole, { recursive: true, force: true }));
+      await this.deleting(() => this.change(() => rm(whole, { recursive: true, force: true })));
     }
+  }
+
+  private deleting<T>(deletion: () => Promise<T>): Promise<T> {
+    return deletingIn(this.parts.files, deletion, this.parts.fence);
   }
 }

@@ -37,12 +37,17 @@ export function linkedGitFolder(files: string): string | undefined {
 export const linkedHooksFolder = (gitFolder: string) => join(gitFolder, 'foundry-hooks');
 
 /** Gives `checkout` all that git knows of the linked worktree which has its files. That worktree is only read. */
-export async function copyLinkedWorktree(checkout: Checkout, gitFolder: string, trunk: Trunk): Promise<void> {
+export async function copyLinkedWorktree(
+  checkout: Checkout,
+  gitFolder: string,
+  { trunk, startedOn }: { trunk: Trunk; startedOn?: string },
+): Promise<void> {
   const source = await readSource(trunk.path);
   const git = gitIn(gitFolder);
   const refs = [`refs/heads/${trunk.branch}`, `refs/remotes/${REMOTE}/${trunk.branch}`];
   const tips = (await git.objectsOf(refs)).filter((tip) => tip !== undefined);
-  const base = await git.run(['merge-base', 'HEAD', ...tips]);
+  // Trunk may have dropped the commit that the run started on, which would then pass for the run's work.
+  const base = await git.run(['merge-base', 'HEAD', ...tips, ...(startedOn ? [startedOn] : [])]);
   const branches: Branches = [{ name: trunk.branch, commit: tips[0] ?? base }];
   await copyRepository(checkout, source, gitFolder, { base, branches });
 }

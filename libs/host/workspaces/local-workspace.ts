@@ -12,9 +12,10 @@ import { type Fence, within } from '../processes/fence';
 import type { PlacedLaunch } from '../processes/place';
 import type { Supervision } from '../processes/supervision';
 import { Checkout, NO_DOWNLOADS } from './checkout';
+import { deleteTree } from './deletion';
 import { PINNED, pinHooks, pinnedHookTexts, runHook } from './hooks';
 import { copyLinkedWorktree, linkedGitFolder, linkedHooksFolder, relink } from './linked-worktree';
-import { giveRefs, hashOfFileSettings, makeCheckout, recordCheckout } from './make-checkout';
+import { GLOBAL_CONFIG, hashOfFileSettings, makeCheckout, recordCheckout, renewRefs } from './make-checkout';
 import type { Mirror } from './mirror';
 import { populate } from './populate';
 import { replay } from './replay';
@@ -30,6 +31,7 @@ interface LocalAddress {
   folder: string;
   trunk: Trunk;
   branch?: string;
+  startedOn?: string;
   mirror: Mirror;
   /** The folder of the project's slots. */
   slots: string;
@@ -54,7 +56,7 @@ export class LocalWorkspace implements Workspace {
     const { folder, trunk, mirror, slots, fence } = this.address;
     await this.dispose({ leaveNothing: true });
     // First, since a mirror prunes nothing while one of its slots is held.
-    const slot = await within(fence, () => Slot.claim(slots, folder));
+    const slot = await within(fence, () => Slot.claim(slots, folder, { wantsCaches: caches.length > 0 }));
     const source = await readSource(trunk.path);
     await mirror.update(source, [...new Set([...branches.map((each) => each.commit), base])]);
     const settings = hashOfFileSettings(source);
@@ -99,7 +101,9 @@ export class LocalWorkspace implements Workspace {
   }
 
   run(sessionFolder: string, launch: PlacedLaunch, onTick: (awakeMs: number) => void): Promise<ProcessExit> {
-    return this.place.run(sessionFolder, launch, onTick);
+    const config = launch.commits && this.checkout?.note(GLOBAL_CONFIG);
+    const env = { ...launch.env, ...(config && { GIT_CONFIG_GLOBAL: config }) };
+    return this.place.run(sessionFolder, { ...launch, env }, onTick);
   }
 
   readFile = (path: string, mostBytes?: number) => this.place.readFile(path, mostBytes);
@@ -132,7 +136,7 @@ export class LocalWorkspace implements Workspace {
     const scratch = new Slot(await mkdtemp(join(tmpdir(), 'foundry-worktree-')));
     try {
       const checkout = this.checkoutIn(scratch);
-      await copyLinkedWorktree(checkout, linked, this.address.trunk);
+      await copyLinkedWorktree(checkout, linked, this.address);
       return await glimpse(checkout, message);
     } finally {
       await rm(scratch.folder, { recursive: true, force: true });
@@ -164,7 +168,7 @@ export class LocalWorkspace implements Workspace {
     const checkout = await this.open();
     const source = await readSource(this.address.trunk.path);
     await this.address.mirror.update(source, [...new Set(branches.map(({ commit }) => commit))]);
-    const given = await giveRefs(checkout, source, branches);
+    const given = await renewRefs(checkout, source, branches);
     await checkout.save({ given: [...new Set([...checkout.record.given, ...given])] });
   }
 
@@ -184,7 +188,7 @@ export class LocalWorkspace implements Workspace {
       const stats = lstatSync(folder, { throwIfNoEntry: false });
       // A move is instant, so the folder is never seen half deleted.
       if (slot && stats?.isDirectory() && !existsSync(slot.files)) renameSync(folder, slot.files);
-      else if (stats) await rm(folder, { recursive: true, force: true, maxRetries: 2 });
+      else if (stats) await deleteTree(folder);
       if (slot)
         await (leaveNothing ? slot.discard() : handOn(slot, this.savedSetup(slot).summary?.outputs ?? []));
     });
@@ -220,13 +224,13 @@ export class LocalWorkspace implements Workspace {
 
   /** Nothing runs in the workspace when this is called, so a linked worktree can be made private here. */
   private async open(): Promise<Checkout> {
-    const { folder, trunk, slots, fence } = this.address;
+    const { folder, slots, fence } = this.address;
     const linked = linkedGitFolder(folder);
     if (linked === undefined) return this.made();
     const checkout = this.checkoutIn(this.slot ?? (await within(fence, () => Slot.claim(slots, folder))));
     if (!checkout.isMade) {
       await within(fence, () => this.slot?.forgetFiles());
-      await copyLinkedWorktree(checkout, linked, trunk);
+      await copyLinkedWorktree(checkout, linked, this.address);
     }
     await relink(checkout, linked);
     return checkout;

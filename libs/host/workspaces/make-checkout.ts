@@ -19,6 +19,8 @@ const OWNERS_FILES = ['info/exclude', 'info/attributes', 'git-crypt', 'crypt'];
 const REMOTE_HEAD = `refs/remotes/${REMOTE}/HEAD`;
 /** Among a checkout's notes: its repository's config and hooks, as they were before anything ran. */
 export const FIRST_SETTINGS = 'first-settings';
+/** Likewise, the file that `git config --global` writes to. It begins by including the owner's. */
+export const GLOBAL_CONFIG = 'global.config';
 
 const settingsOf = (source: Source): GitSetting[] => [
   ...workspaceSettings(source.config, source.checkout),
@@ -64,6 +66,11 @@ export async function makeCheckout(
       formatGitConfig([...own, ['lfs.storage', lfsFolderOf(source, mirror.folder)]]),
     );
 
+    const owners = [join(process.env.XDG_CONFIG_HOME || '~/.config', 'git/config'), '~/.gitconfig'];
+    writeFileSync(
+      checkout.note(GLOBAL_CONFIG),
+      formatGitConfig(owners.map((path) => ['include.path', path])),
+    );
     writeFileSync(join(repository, 'objects/info/alternates'), `${mirror.objects}\n`);
     mkdirSync(join(repository, 'info'), { recursive: true });
     copyHooks(hooks.inTree ? undefined : hooks.folder, checkout.repository.hooks);
@@ -76,8 +83,22 @@ export async function makeCheckout(
   return [base, ...(await giveRefs(checkout, source, branches))];
 }
 
+/** As `giveRefs`, for a checkout that has them already, and whose mirror has been updated since. */
+export async function renewRefs(checkout: Checkout, source: Source, branches: Branches): Promise<string[]> {
+  const { gitFolder, repository, mirror } = checkout.parts;
+  // A shallow clone's new commits may lack their parents.
+  const edges = readIfPresent(join(mirror.folder, 'shallow'));
+  if (edges)
+    await checkout.change(() => {
+      for (const folder of [gitFolder, repository]) appendFileSync(join(folder, 'shallow'), edges);
+    });
+  // A branch `fix` that is gone would be in the way of a new `fix/one`.
+  await checkout.repository.deleteRefsBut(await mirror.refs());
+  return giveRefs(checkout, source, branches);
+}
+
 /** Gives its repository the owner's tags and remote branches, and `branches`. Returns their objects. */
-export async function giveRefs(checkout: Checkout, source: Source, branches?: Branches): Promise<string[]> {
+async function giveRefs(checkout: Checkout, source: Source, branches?: Branches): Promise<string[]> {
   const [refs, remoteHead] = await Promise.all([
     checkout.parts.mirror.refs(),
     branches && new Git(source.checkout).ask(['symbolic-ref', '--quiet', REMOTE_HEAD]),

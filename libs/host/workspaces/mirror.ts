@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { precondition } from '#domain/errors';
 import { sha256 } from '#domain/ids';
 import { MARKER_PREFIX } from '#domain/processes/environment';
 import { formatGitConfig } from '#domain/workspaces/git-config';
@@ -30,6 +31,27 @@ const FETCH = [
 ];
 
 const lines = (texts: readonly string[]) => texts.map((text) => `${text}\n`).join('');
+
+async function tagsAndRemoteBranches(git: Git): Promise<Map<string, string>> {
+  const list = await git.run([
+    'for-each-ref',
+    '--format=%(refname) %(objectname)',
+    'refs/tags',
+    'refs/remotes',
+  ]);
+  return new Map([...list.matchAll(/^(\S+) (\w+)$/gm)].map(([, name = '', object = '']) => [name, object]));
+}
+
+/** git fetches nothing from or into a repository while one of its refs names a missing object. */
+async function assertRefsWhole(checkout: string, git: Git): Promise<void> {
+  const refs = await tagsAndRemoteBranches(git);
+  const objects = await git.objectsOf([...refs.values()]);
+  const broken = [...refs.keys()].find((_name, index) => objects[index] === undefined);
+  if (broken)
+    throw precondition(
+      `${broken} names a commit that ${checkout} lacks; run \`git update-ref -d ${broken}\` there`,
+    );
+}
 
 /**
  * Foundry's own bare copy of a repository. Workspaces borrow its objects, so they outlast a `gc` or a move of the
@@ -83,6 +105,7 @@ export class Mirror {
     try {
       await this.exclusively([...FETCH, '--prune', depth, ...from], lines(refspecs));
     } catch (error) {
+      await assertRefsWhole(source.checkout, new Git(source.gitFolder));
       if ((await this.git.run(['rev-parse', '--show-object-format'])) === source.objectFormat) throw error;
       // The project's name has passed to another repository.
       await within(this.turn, () => rmSync(this.folder, { recursive: true }));
@@ -100,14 +123,8 @@ export class Mirror {
   }
 
   /** Tags and remote branches, as the commit or tag object of each by its full name. */
-  async refs(): Promise<Map<string, string>> {
-    const list = await this.git.run([
-      'for-each-ref',
-      '--format=%(refname) %(objectname)',
-      'refs/tags',
-      'refs/remotes',
-    ]);
-    return new Map([...list.matchAll(/^(\S+) (\w+)$/gm)].map(([, name = '', object = '']) => [name, object]));
+  refs(): Promise<Map<string, string>> {
+    return tagsAndRemoteBranches(this.git);
   }
 
   /** Copies commits from the repository in `folder`. No ref moves. */

@@ -15,6 +15,8 @@ interface WorkspaceAddress {
   folder: string;
   /** Without one, its HEAD stays detached. */
   branch?: string;
+  /** The trunk commit that its run pinned. A linked worktree of an earlier release has no note of that. */
+  startedOn?: string;
   fence?: Fence;
 }
 

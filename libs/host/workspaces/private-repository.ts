@@ -2,7 +2,7 @@ import { cpSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { SNAPSHOT_PREFIX } from '#domain/tasks/commit-message';
 import { type Change, parseChanges } from '#domain/workspaces/changes';
-import { namesIn } from '#stores/files/atomic';
+import { namesIn, readIfPresent } from '#stores/files/atomic';
 import { Git } from '../git/git';
 import { unfinishedOperation } from '../git/operation';
 import { type Fence, within } from '../processes/fence';
@@ -14,12 +14,15 @@ const CREATING =
 /** What an unfinished operation keeps in a git folder. */
 export const OPERATION_FILE = /^(rebase-(merge|apply)|sequencer|MERGE_\w+|SQUASH_MSG|BISECT_\w+)$/;
 const OPERATION_REFS = ['CHERRY_PICK_HEAD', 'REVERT_HEAD', 'REBASE_HEAD'];
+const OPERATION_STARTS = ['rebase-merge/orig-head', 'rebase-apply/orig-head', 'BISECT_START'];
 
 export interface RepositoryState {
   /** Unset on a branch that has no commit yet. */
   head?: string;
   branchTip?: string;
   unfinished?: string;
+  /** Where HEAD was before an unfinished rebase or bisect, during which the files are only a part of the work. */
+  beforeOperation?: string;
   /** The newest of the commits that only this repository has. Foundry's own snapshots do not count. */
   tips: string[];
   made: string[];
@@ -71,8 +74,11 @@ export class PrivateRepository {
       '--reflog',
       '--stdin',
     ];
-    const [[head, branchTip], unfinished, listing, made] = await Promise.all([
-      this.git.objectsOf(['HEAD', this.branchRef]),
+    const starts = OPERATION_STARTS.flatMap(
+      (file) => readIfPresent(join(this.folder, file))?.toString().trim() ?? [],
+    );
+    const [[head, branchTip, beforeOperation], unfinished, listing, made] = await Promise.all([
+      this.git.objectsOf(['HEAD', this.branchRef, ...starts]),
       unfinishedOperation(this.git, this.folder),
       this.git.run([...everything, '--not', '--remotes'], { input }),
       commitsMade(this.git),
@@ -82,14 +88,13 @@ export class PrivateRepository {
     );
     const parents = new Set(commits.flatMap(([, , list = '']) => list.split(' ')));
     const tips = commits.map(([, commit = '']) => commit).filter((commit) => !parents.has(commit));
-    return { head, branchTip, unfinished, tips, made };
+    return { head, branchTip, unfinished, beforeOperation, tips, made };
   }
 
+  /** A path with a conflict that is not marked as resolved has the status `U`. */
   async stagedSince(commit: string): Promise<Change[]> {
     const diff = ['diff-index', '--cached', '-z', '--no-renames', '--ignore-submodules=none', commit, '--'];
-    return parseChanges((await this.git.bytes(diff)).toString('latin1')).filter(
-      ({ status }) => status !== 'U',
-    );
+    return parseChanges((await this.git.bytes(diff)).toString('latin1'));
   }
 
   /** The paths, in latin1, that a sparse checkout or the like has told git not to look for. */
@@ -106,6 +111,14 @@ export class PrivateRepository {
     await this.git.run(['-c', 'core.logAllRefUpdates=false', 'update-ref', '--no-deref', '--stdin'], {
       input,
     });
+  }
+
+  /** Of its tags and remote branches. */
+  async deleteRefsBut(kept: ReadonlyMap<string, string>): Promise<void> {
+    const names = await this.git.run(['for-each-ref', '--format=%(refname)', 'refs/tags', 'refs/remotes']);
+    const stale = names.split('\n').filter((name) => name !== '' && !kept.has(name));
+    const input = stale.map((name) => `delete ${name}\n`).join('');
+    if (stale.length > 0) await this.git.run(['update-ref', '--no-deref', '--stdin'], { input });
   }
 
   /** Puts HEAD, on its branch, at `commit`, and forgets any operation that was under way. */

@@ -1,10 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DAY_MS } from '#domain/housekeeping/retention';
 import { slug } from '#domain/ids';
 import { namesIn } from '#stores/files/atomic';
 import type { Home } from '#stores/home';
+import { deleteTree } from './deletion';
 import { Mirror } from './mirror';
 import { MIRROR_SUFFIX, SLOTS_SUFFIX } from './open';
 import { DISCARDED, Slot } from './slot';
@@ -23,7 +23,7 @@ interface Pruning {
   inUse: ReadonlySet<string>;
 }
 
-const discard = (path: string) => rm(path, { recursive: true, force: true }).catch(() => {});
+const discard = (path: string) => deleteTree(path).catch(() => {});
 
 /** Deletes what only saves time and has not been wanted, and packs each mirror. No workspace loses anything. */
 export async function pruneWorkspaces(home: Home, { all, projects, inUse }: Pruning): Promise<void> {

@@ -14,6 +14,10 @@ export async function replay(
   const env = NO_DOWNLOADS;
   await checkout.checkOut(onto, { env });
   await checkout.removeExtras({ ignoredToo: true });
+  // A file that was committed before its line-ending rule looks edited, and git would refuse to change it.
+  await checkout.remove(
+    (await checkout.status()).edits.filter(({ kind }) => kind === 'M').map(({ path }) => path),
+  );
   // With `base` as its only parent, git cannot take any other commit for the start of the work.
   const difference = await commitTree(git, `${commit}^{tree}`, [base], message);
   // A recorded resolution would be a change that nobody reviewed.

@@ -1,11 +1,12 @@
 import { type BigIntStats, chmodSync, constants, lstatSync, rmSync } from 'node:fs';
-import { cp, readdir, rm } from 'node:fs/promises';
+import { cp, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isObject, tryParseJson } from '#domain/json';
 import { isWithin } from '#domain/workspaces/changes';
 import type { GitSetting } from '#domain/workspaces/git-config';
 import { readIfPresent, replaceFile } from '#stores/files/atomic';
 import { existsWithoutLinks } from '#stores/scoped/plain-files';
+import { deleteTree } from './deletion';
 
 const EXACT_COPY = {
   recursive: true,
@@ -59,7 +60,7 @@ export class SavedSetup {
 
   async forget(): Promise<void> {
     rmSync(join(this.folder, 'summary.json'), { force: true });
-    await rm(this.folder, { recursive: true, force: true });
+    await deleteTree(this.folder);
   }
 
   async save(summary: Summary): Promise<void> {
@@ -95,7 +96,7 @@ export class SavedSetup {
       const names = new Set([...(await namesOf(original)), ...(wasFolder ? await namesOf(copy) : [])]);
       for (const name of names) await this.restoreEntry(`${path}/${name}`, caches);
     } else if (!stats || stamp !== stampOf(stats)) {
-      await rm(original, { recursive: true, force: true });
+      await deleteTree(original);
       if (stamp === undefined) return;
       await cp(copy, original, EXACT_COPY);
       await this.stamp(path);

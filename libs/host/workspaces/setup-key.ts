@@ -1,7 +1,12 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '#domain/ids';
-import { describeUnmatched, inputPatterns, toolchainOf } from '#domain/workspaces/setup-inputs';
+import {
+  describeUnmatched,
+  inputPatterns,
+  mayMatchInside,
+  toolchainOf,
+} from '#domain/workspaces/setup-inputs';
 import { capture } from '../processes/capture';
 import { findOnPath } from '../programs';
 import type { Checkout } from './checkout';
@@ -13,13 +18,26 @@ const VERSION_TIMEOUT_MS = 30_000;
 const pathspecsOf = (patterns: readonly string[]) =>
   patterns.flatMap((pattern) => [`:(literal)${pattern}`, `:(glob)${pattern}`]);
 
+/** git does not look into a submodule, so its commit stands for any input that may lie in it. */
+const submodulesWith = (checkout: Checkout, patterns: readonly string[]) =>
+  checkout
+    .submodules()
+    .map(({ path }) => path)
+    .filter((path) => patterns.some((pattern) => mayMatchInside(pattern, path)));
+
 /** A hash of all that decides what setup makes in this checkout. */
 export async function setupKey(checkout: Checkout, setup: Setup): Promise<string> {
   const { commands, inputs = [], copy, env } = setup;
   const { files } = checkout.parts;
   const { programs, queries } = toolchainOf(commands);
+  const patterns = inputPatterns(inputs, commands);
   const [tracked, versions] = await Promise.all([
-    checkout.git.run(['ls-files', '--stage', '--', ...pathspecsOf(inputPatterns(inputs, commands))]),
+    checkout.git.run([
+      'ls-files',
+      '--stage',
+      '--',
+      ...pathspecsOf([...patterns, ...submodulesWith(checkout, patterns)]),
+    ]),
     Promise.all(queries.map((query) => versionOf(query, setup))),
   ]);
   const installed = programs.flatMap((program) => {
@@ -47,12 +65,17 @@ export function contentOf(path: string): string {
 }
 
 export async function warningAboutInputs(
-  { git }: Checkout,
+  checkout: Checkout,
   inputs: readonly string[],
 ): Promise<string | undefined> {
+  const { git } = checkout;
   const unmatched = [];
   for (const input of inputs)
-    if ((await git.run(['ls-files', '--', ...pathspecsOf([input])])) === '') unmatched.push(input);
+    if (
+      (await git.run(['ls-files', '--', ...pathspecsOf([input, ...submodulesWith(checkout, [input])])])) ===
+      ''
+    )
+      unmatched.push(input);
   return unmatched.length === 0
     ? undefined
     : describeUnmatched(unmatched, await git.list(['ls-files', '-z']));

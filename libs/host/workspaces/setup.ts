@@ -1,7 +1,8 @@
-import { appendFileSync, cpSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, writeFileSync } from 'node:fs';
 import { join, normalize } from 'node:path';
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import { argvOf, commandText } from '#domain/gates/gate';
+import { sha256 } from '#domain/ids';
 import { describeExit, succeeded } from '#domain/processes/exit';
 import { oneLine } from '#domain/text';
 import { formatGitConfig, parseSetting } from '#domain/workspaces/git-config';
@@ -29,6 +30,8 @@ interface Reuse extends SetupOutcome {
   key: string;
   /** The content of each file of `copy`, as it was supplied. */
   supplied: string[];
+  /** A hash of the repository's refs, before the commands ran. */
+  refs?: string;
 }
 
 /** Supplies the files of `copy`. Then it brings back what the same setup made before, or else runs the commands in order. */
@@ -116,8 +119,11 @@ async function tryReuse(site: SetupSite, setup: Setup): Promise<Reuse> {
     if (reused) return { key, warning, supplied, reused };
   }
   await checkout.clean([...caches, ...setup.copy]);
-  return { key, warning, supplied };
+  return { key, warning, supplied, refs: await hashOfRefs(checkout) };
 }
+
+const hashOfRefs = async ({ repository }: Checkout) =>
+  sha256(await repository.git.run(['for-each-ref', '--format=%(refname) %(objectname)']));
 
 /** Returns why it could not. */
 async function save(
@@ -127,6 +133,12 @@ async function save(
   reuse: Reuse,
 ): Promise<string | undefined> {
   const { repository, parts } = checkout;
+  // When it runs again in the same workspace, the refs that it makes are there already.
+  const makesRefs = checkout.note('setup-makes-refs');
+  if (existsSync(makesRefs) || (await hashOfRefs(checkout)) !== reuse.refs) {
+    await checkout.change(() => writeFileSync(makesRefs, ''));
+    return 'it changes git refs, which go out of date, so it runs for every task';
+  }
   const first = checkout.note(FIRST_SETTINGS);
   const configIn = (folder: string) =>
     checkout.history.list(['config', '--file', join(folder, 'config'), '--list', '-z']);

@@ -9,12 +9,12 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { hasCode } from '#domain/errors';
 import { randomHex } from '#domain/ids';
 import { isObject, tryParseJson } from '#domain/json';
 import { createFile, ifPresent, makeFolder, namesIn, readIfPresent } from '#stores/files/atomic';
+import { deleteTree } from './deletion';
 
 export const DISCARDED = 'discarded-';
 
@@ -41,16 +41,22 @@ export class Slot {
     return Slot.all(slots).find((slot) => slot.holder === holder);
   }
 
-  /** Takes the free slot that was used last, whose setup is the likeliest to fit; or else a new one. */
-  static claim(slots: string, holder: string): Slot {
+  /**
+   * Takes the free slot that was used last, whose setup is the likeliest to fit; or else a new one. Slots with caches
+   * are kept for holders that want them, since any other would clear them away.
+   */
+  static claim(slots: string, holder: string, { wantsCaches = false } = {}): Slot {
     makeFolder(slots);
-    const used = Slot.all(slots).sort((a, b) => b.usedAt - a.usedAt);
+    const mayHave = (slot: Slot) => wantsCaches || !slot.hasCaches;
+    const used = Slot.all(slots)
+      .filter(mayHave)
+      .sort((a, b) => Number(b.hasCaches) - Number(a.hasCaches) || b.usedAt - a.usedAt);
     const free = used.find((slot) => slot.take(holder));
     if (free) return free;
     for (let number = 1; ; number++) {
       const slot = new Slot(join(slots, String(number)));
       mkdirSync(slot.folder, { recursive: true });
-      if (slot.take(holder)) return slot;
+      if (mayHave(slot) && slot.take(holder)) return slot;
     }
   }
 
@@ -91,6 +97,10 @@ export class Slot {
     return isObject(note) && note.version === 1 ? (note as unknown as CheckoutNote) : undefined;
   }
 
+  get hasCaches(): boolean {
+    return Boolean(this.note?.caches.length);
+  }
+
   /** It is not synced, since its loss only costs a checkout. */
   noteCheckout(note: CheckoutNote): void {
     writeFileSync(this.noteFile, JSON.stringify({ version: 1, ...note }));
@@ -118,15 +128,14 @@ export class Slot {
   }
 
   async forgetFiles(): Promise<void> {
-    for (const path of [this.noteFile, this.files, this.gitFolder])
-      await rm(path, { recursive: true, force: true });
+    for (const path of [this.noteFile, this.files, this.gitFolder]) await deleteTree(path);
   }
 
   /** Its files must have been cleaned. All else of its holder's goes, also what a process put beside the files. */
   async release(): Promise<void> {
     const passedOn = [this.files, this.gitFolder, this.savedSetup, this.noteFile, this.claimLink];
     for (const path of namesIn(this.folder).map((name) => this.part(name)))
-      if (!passedOn.includes(path)) await rm(path, { recursive: true, force: true });
+      if (!passedOn.includes(path)) await deleteTree(path);
     rmSync(this.claimLink);
   }
 
@@ -134,7 +143,7 @@ export class Slot {
   async discard(): Promise<void> {
     const discarded = join(dirname(this.folder), DISCARDED + randomHex(16));
     renameSync(this.folder, discarded);
-    await rm(discarded, { recursive: true, force: true }).catch(() => {});
+    await deleteTree(discarded).catch(() => {});
   }
 
   private get claimLink(): string {

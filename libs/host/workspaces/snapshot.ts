@@ -11,6 +11,7 @@ import type { Checkout } from './checkout';
 import type { RepositoryState } from './private-repository';
 import { withoutSupplies } from './scrub';
 import { type Staged, stageWork } from './stage';
+import { commitOtherWorktrees, takeCommits } from './take-commits';
 import type { Snapshot } from './workspace';
 
 interface Reading {
@@ -62,22 +63,18 @@ export async function preserveSubmodules(checkout: Checkout, branch: string, mes
 
 async function readWork(checkout: Checkout, reading: Reading): Promise<Work> {
   const { history, repository } = checkout;
-  const { base, given, lfsFolder } = checkout.record;
+  const { base, given } = checkout.record;
   const { message, amending, nesting } = reading;
-  const [[since = base, baseTree], state] = await Promise.all([
+  const [[since = base, baseTree], found] = await Promise.all([
     history.objectsOf(['HEAD', `${base}^{tree}`]),
     repository.read(given),
   ]);
   const hasFiles = checkout.hasFiles && !nesting?.removed;
-  const head = hasFiles
-    ? (state.head ?? state.branchTip ?? since)
-    : await commitOfIndex(checkout, state, message);
-  const theirs = new Set([head, state.branchTip ?? head, ...state.tips]);
-  await checkout.parts.mirror.take(
-    repository.folder,
-    [...theirs].filter((commit) => commit !== since),
-  );
-  if (state.tips.length > 0) await repository.copyLargeFiles(lfsFolder);
+  const own = hasFiles
+    ? (found.head ?? found.branchTip ?? since)
+    : await commitOfIndex(checkout, found, message);
+  const state = await takeCommits(checkout, { ...found, head: own }, { known: since, message });
+  const { head = own } = state;
 
   const tip = amending ?? (await withoutSupplies(checkout, head));
   const treeOf = async (commit: string) =>
@@ -92,14 +89,16 @@ async function readWork(checkout: Checkout, reading: Reading): Promise<Work> {
   let commit = allCommitted
     ? tip
     : await commitTree(history, tree, followsBase ? [tip] : [base, tip], message);
-  if (state.unfinished && state.branchTip && state.branchTip !== state.head) {
-    // In the middle of a rebase or bisect the files are only a part of the work, and the branch has the whole.
-    const whole = await withoutSupplies(checkout, state.branchTip);
+  if (state.beforeOperation && state.beforeOperation !== head) {
+    const whole = await withoutSupplies(checkout, state.beforeOperation);
     tree = await treeOf(whole);
     commit = await commitTree(history, tree, [...new Set([whole, commit])], message);
   }
 
-  const submodules = await workInSubmodules(checkout, staged.changes, reading);
+  const inner = await workInSubmodules(checkout, staged.changes, reading);
+  const submodules = inner.holdingWork;
+  const ignored = [...staged.ignored, ...inner.ignored];
+  const unfinished = state.unfinished ?? (staged.conflicted ? 'merge' : undefined);
   const unholdable = [
     ...staged.nestedRepositories,
     ...staged.changes.filter(linksRepository).map(({ path }) => asText(path)),
@@ -113,16 +112,15 @@ async function readWork(checkout: Checkout, reading: Reading): Promise<Work> {
     base,
     changed: tree !== baseTree,
     unholdable: [...new Set(unholdable)],
-    strays: await straysOf(
-      checkout,
-      commit,
-      state.tips.filter((each) => each !== head || amending),
-    ),
+    strays: await straysOf(checkout, commit, [
+      ...state.tips.filter((each) => each !== head || amending),
+      ...(await commitOtherWorktrees(checkout, message)),
+    ]),
     head: tip,
     made: state.made,
     submodules,
-    ...(staged.ignored.length > 0 && { ignored: staged.ignored }),
-    ...(state.unfinished && { unfinished: state.unfinished }),
+    ...(ignored.length > 0 && { ignored }),
+    ...(unfinished && { unfinished }),
     ...(!hasFiles && { folder_deleted: true }),
   };
 }
@@ -167,8 +165,9 @@ async function workInSubmodules(
   parent: Checkout,
   changes: readonly Change[],
   { message, aside, nesting }: Reading,
-): Promise<Work['submodules']> {
-  const found: Work['submodules'] = [];
+): Promise<{ holdingWork: Work['submodules']; ignored: string[] }> {
+  const holdingWork: Work['submodules'] = [];
+  const ignored: string[] = [];
   for (const { path, ignore, checkout } of parent.submodules()) {
     const removed =
       nesting?.removed === true ||
@@ -176,9 +175,10 @@ async function workInSubmodules(
     const superprojects = [...(nesting?.superprojects ?? []), parent];
     const work = await readWork(checkout, { message, aside, nesting: { superprojects, ignore, removed } });
     const holdsWork = work.commit !== work.base || work.strays.length + work.unholdable.length > 0;
-    if (holdsWork) found.push({ checkout, work }, ...work.submodules);
+    if (holdsWork) holdingWork.push({ checkout, work }, ...work.submodules);
+    ignored.push(...(work.ignored ?? []).map((inner) => `${path}/${inner}`));
   }
-  return found;
+  return { holdingWork, ignored };
 }
 
 /** git does not apply a superproject's ignore rules in a submodule, but what they name is no work there either. */

@@ -38,6 +38,8 @@ export interface Staged {
   changes: Change[];
   nestedRepositories: string[];
   ignored: string[];
+  /** A conflict, as of `git stash pop`, that is resolved neither in the index nor in its file. */
+  conflicted?: boolean;
 }
 
 /** Makes Foundry's index hold the work: the files as they stand, less what is nobody's work. */
@@ -55,7 +57,8 @@ export async function stageWork(checkout: Checkout, { since, env, admit }: Stagi
   };
 
   // Only the agent's own index knows of an ignored file that it has added by force, or has stopped tracking.
-  const staged = (await repository.stagedSince(since)).filter(({ path }) => isWork(path));
+  const indexed = (await repository.stagedSince(since)).filter(({ path }) => isWork(path));
+  const staged = indexed.filter(({ status }) => status !== 'U');
   await updateIndex(['--index-info'], indexInfo(staged, 'after'));
   const { edits, untracked, ignored } = await checkout.status(env);
 
@@ -87,7 +90,12 @@ export async function stageWork(checkout: Checkout, { since, env, admit }: Stagi
   ]);
   await updateIndex(['--index-info'], indexInfo([...notWork], 'before'));
   const unkept = ignored.map(asText).filter((path) => !leftovers.has(path) && isWork(path));
+  const unmerged = indexed
+    .filter(({ status }) => status === 'U')
+    .map(({ path }) => `:(literal)${asText(path)}`);
+  const markers = ['grep', '--cached', '--quiet', '--basic-regexp', '-e', '^<<<<<<< ', '--', ...unmerged];
   return {
+    conflicted: unmerged.length > 0 && (await git.ask(markers, { env })) !== undefined,
     tree: await git.run(['write-tree'], { env }),
     changes: all.filter((change) => !notWork.has(change)),
     nestedRepositories: created.filter((path) => path.endsWith('/')).map((path) => asText(path.slice(0, -1))),

@@ -4,7 +4,7 @@ import { openWorkspace, workspaceFolder } from '#host/workspaces/open';
 import type { Branch, Committed, Workspace } from '#host/workspaces/workspace';
 import type { BlockScope } from '../engine/block';
 import { interruptsRun } from '../engine/engine';
-import { namesOf, trunkOfRun } from '../tasks/run-workspace';
+import { namesOf, reusesSetup, trunkOfRun } from '../tasks/run-workspace';
 
 const POPULATE_DEADLINE_SECS = 3600;
 
@@ -46,7 +46,7 @@ export async function inFreshWorkspace<T>(
         const prepared = await workspace.prepare({
           base: commit,
           branches: [{ name: trunk.branch, commit }, ...(branch ? [branch] : [])],
-          reusesSetup: setsUp && pinned?.setup_inputs !== undefined,
+          reusesSetup: setsUp && reusesSetup(run),
         });
         return prepared.tree;
       });

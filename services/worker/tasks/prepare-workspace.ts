@@ -11,7 +11,7 @@ import { type EarlierWork, findEarlierWork } from '#operations/work-items/preser
 import type { Block } from '../engine/block';
 import type { Run } from '../engine/run';
 import { endedByError, reviewed } from './endings';
-import { makeBuildable, namesOf, repositoryOf, taskWorkspace } from './run-workspace';
+import { makeBuildable, namesOf, repositoryOf, reusesSetup, taskWorkspace } from './run-workspace';
 
 /** The block's name is in traces that clients read, so it stays. */
 export const prepareWorkspace: Block = {
@@ -68,7 +68,7 @@ async function checkOut(
   earlier: EarlierWork | undefined,
   owners: Branch | undefined,
 ): Promise<Pick<TaskWorkspace, 'start_commit' | 'base_commit' | 'conflict'>> {
-  const { trunk, trunk_commit, cache, setup_inputs } = run.latest('gate_resolution_completed');
+  const { trunk, trunk_commit, cache } = run.latest('gate_resolution_completed');
   const workspace = taskWorkspace(run);
   // A flow is attested from its commits, so they stay as they are. Its landing catches up with trunk.
   const asItIs = parseTaskRequest(run.root.payload).flow_run ? earlier : undefined;
@@ -81,7 +81,7 @@ async function checkOut(
       ...[owners, earlier?.branch].flatMap((each) => each ?? []),
     ],
     caches: cache,
-    reusesSetup: setup_inputs !== undefined,
+    reusesSetup: reusesSetup(run),
   });
   const start = { base_commit: base, start_commit: commit };
   if (!earlier || asItIs) return start;

@@ -40,6 +40,7 @@ export function taskWorkspace(run: Run): Workspace {
     trunk: trunkOfRun(run),
     folder,
     branch,
+    startedOn: run.latest('gate_resolution_completed').trunk_commit,
     fence: run.fence,
   });
 }
@@ -70,6 +71,11 @@ export async function mirrorOf(run: Run): Promise<Mirror> {
 export function repositoryEnvironment({ run, env }: BlockScope): Environment {
   const { ci } = run.latest('gate_resolution_completed');
   return { ...commandEnvironment(env, ci === false ? ['CI'] : []), ...NO_PROMPTS };
+}
+
+export function reusesSetup(run: Run): boolean {
+  const { setup, setup_inputs } = run.latest('gate_resolution_completed');
+  return setup_inputs !== undefined && setup.length > 0;
 }
 
 export function setUp(

@@ -1,0 +1,79 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readIfPresent } from '#stores/files/atomic';
+import { commitTree } from '../git/commits';
+import type { Checkout } from './checkout';
+import type { RepositoryState } from './private-repository';
+
+/** Copies to the mirror what the processes of a checkout have committed, but for `known`. */
+export async function takeCommits(
+  checkout: Checkout,
+  found: RepositoryState,
+  { known, message }: { known: string; message: string },
+): Promise<RepositoryState> {
+  const { repository, parts, record } = checkout;
+  const state = await withoutCutHistory(checkout, found, message);
+  const theirs = new Set([state.head, state.branchTip, state.beforeOperation, ...state.tips]);
+  await parts.mirror.take(
+    repository.folder,
+    [...theirs].flatMap((commit) => (commit === undefined || commit === known ? [] : commit)),
+  );
+  if (state.tips.length > 0) await repository.copyLargeFiles(record.lfsFolder);
+  return state;
+}
+
+/**
+ * A `git fetch --depth` leaves commits whose parents nobody here has, and no other repository or bundle can hold them.
+ * Whatever was built on one becomes a single commit of the same files, on the base.
+ */
+async function withoutCutHistory(
+  { repository, history, record }: Checkout,
+  state: RepositoryState,
+  message: string,
+): Promise<RepositoryState> {
+  const edges = readIfPresent(join(repository.folder, 'shallow'))?.toString().match(/\w+/g) ?? [];
+  const held = edges.length > 0 ? await history.objectsOf(edges) : [];
+  const cut = new Set(edges.filter((_edge, index) => held[index] === undefined));
+  if (cut.size === 0) return state;
+
+  const { git } = repository;
+  const tips = state.tips.filter((tip) => !cut.has(tip));
+  const replaced = new Map<string | undefined, string>();
+  for (const commit of new Set([state.head, state.branchTip, state.beforeOperation, ...tips])) {
+    const roots = commit ? (await git.run(['rev-list', '--max-parents=0', commit])).split('\n') : [];
+    if (roots.some((root) => cut.has(root)))
+      replaced.set(commit, await commitTree(git, `${commit}^{tree}`, [record.base], message, history));
+  }
+  return {
+    ...state,
+    head: replaced.get(state.head) ?? state.head,
+    branchTip: replaced.get(state.branchTip) ?? state.branchTip,
+    beforeOperation: replaced.get(state.beforeOperation) ?? state.beforeOperation,
+    tips: tips.map((tip) => replaced.get(tip) ?? tip),
+  };
+}
+
+/** Commits the uncommitted files of each `git worktree` that a process has added. Its commits must have been taken. */
+export async function commitOtherWorktrees(checkout: Checkout, message: string): Promise<string[]> {
+  const { git, history, repository } = checkout;
+  if (!existsSync(join(repository.folder, 'worktrees'))) return [];
+  const listing = await repository.git.run(['worktree', 'list', '--porcelain']);
+  const commits = [];
+  for (const [, files = '', head = ''] of [...listing.matchAll(/^worktree (.+)\nHEAD (\w+)$/gm)].slice(1)) {
+    if (!existsSync(join(files, '.git'))) continue;
+    const parent = (await history.commitOf(head)) ?? checkout.record.base;
+    const env = { GIT_WORK_TREE: files, GIT_INDEX_FILE: checkout.note(`index-${randomUUID()}`) };
+    try {
+      await git.run(['read-tree', parent], { env });
+      await git.attempt(['-C', files, 'add', '--all', '--ignore-errors'], { env });
+      const tree = await git.run(['write-tree'], { env });
+      if (tree !== (await history.run(['rev-parse', `${parent}^{tree}`])))
+        commits.push(await commitTree(history, tree, [parent], message));
+    } finally {
+      await rm(env.GIT_INDEX_FILE, { force: true });
+    }
+  }
+  return commits;
+}
