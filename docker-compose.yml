@@ -26,6 +26,7 @@ x-environment: &environment # Agents keep logins and conversations in HOME, and 
   FOUNDRY_AGENT_PROVIDER:
   FOUNDRY_MIN_FREE_DISK_GB:
   FOUNDRY_MIN_FREE_DISK_PERCENT:
+  FOUNDRY_MAX_OUTPUT_MIB:
   FOUNDRY_GITHUB_API_URL:
   GIT_AUTHOR_NAME:
   GIT_AUTHOR_EMAIL:

@@ -14,7 +14,8 @@ function spaceAt(path: string) {
   return blocks === 0 ? undefined : { folder, bytes: bavail * bsize, percent: (100 * bavail) / blocks };
 }
 
-export const isDiskFull = (path: string) => (spaceAt(path)?.bytes ?? FULL_BELOW_BYTES) < FULL_BELOW_BYTES;
+export const freeBytes = (path: string) => spaceAt(path)?.bytes ?? Number.POSITIVE_INFINITY;
+export const isDiskFull = (path: string) => freeBytes(path) < FULL_BELOW_BYTES;
 
 /** Says so when free space is below both the absolute and the relative minimum. */
 export function lowDisk(path: string, env: Environment): string | undefined {

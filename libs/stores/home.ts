@@ -15,6 +15,7 @@ export function resolveHome(env: Environment) {
     ledger: at('work-items.json', env.FOUNDRY_WORK_ITEMS_PATH),
     pacing: at('pacing.json', env.FOUNDRY_PACING_PATH),
     pacingState: at('pacing-state.json', env.FOUNDRY_PACING_STATE_PATH),
+    lastGoodPacing: at('pacing-last-good.json'),
     agents: at('agents.json', env.FOUNDRY_AGENT_CONFIG_PATH),
     adapters: at('providers.json'),
     products: at('products', env.FOUNDRY_PRODUCTS_DIR),

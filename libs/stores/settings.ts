@@ -3,18 +3,19 @@ import { parseProviders, withMissingDefaults } from '#domain/agents/config';
 import { type PriceBook, parsePriceBook } from '#domain/agents/cost';
 import type { Provider } from '#domain/agents/provider';
 import { messageOf } from '#domain/errors';
+import { canonicalJson } from '#domain/json';
 import {
   DEFAULT_LIMITS,
   type LimitChange,
+  limitsDespite,
   type PacingLimits,
   parseLimits,
-  salvageCaps,
   withLimits,
 } from '#domain/pacing/limits';
 import { parseAdapters, withAdapters } from '#domain/providers/registry';
 import { LANES, type Lane } from '#domain/work-items/work-item';
 import { replaceFile } from './files/atomic';
-import { cannotSave, parseStore, persisting, readStoreBytes } from './files/json-store';
+import { cannotSave, parseStore, persisting, readStoreBytes, writeStore } from './files/json-store';
 import { lockPathFor, withLock } from './files/lock';
 import { ParsedFile } from './files/parsed-file';
 import type { Home } from './home';
@@ -29,6 +30,8 @@ function textOrNothing(path: string): string {
   }
 }
 
+const limitsIn = (path: string, bytes?: Buffer) => (bytes ? parseLimits(path, bytes) : DEFAULT_LIMITS);
+
 /** The owner's settings. They are read at each use, so an edit needs no restart. */
 export class Settings {
   private readonly warnings = new Map<string, string>();
@@ -42,9 +45,8 @@ export class Settings {
     this.files = {
       agents: new ParsedFile(home.agents, parseProviders),
       adapters: new ParsedFile(home.adapters, (path, bytes) => (bytes ? parseAdapters(path, bytes) : [])),
-      limits: new ParsedFile(home.pacing, (path, bytes) =>
-        bytes ? parseLimits(path, bytes) : DEFAULT_LIMITS,
-      ),
+      limits: new ParsedFile(home.pacing, limitsIn),
+      lastGoodLimits: new ParsedFile(home.lastGoodPacing, limitsIn),
       prices: new ParsedFile(home.tokenRates, (path, bytes) => (bytes ? parsePriceBook(path, bytes) : {})),
       pauses: new ParsedFile(home.pacingState, (path, bytes) =>
         pausedLanesIn(path, parseStore(path, bytes, 1)),
@@ -54,6 +56,16 @@ export class Settings {
 
   providers(): Provider[] {
     return withAdapters(this.files.agents.read(), this.files.adapters.read());
+  }
+
+  /** Why `providers` would throw, as in the middle of an edit. */
+  providersProblem(): string | undefined {
+    try {
+      this.providers();
+      return undefined;
+    } catch (error) {
+      return messageOf(error);
+    }
   }
 
   /** Writes the built-in providers into agents.json, where the owner can see and change them. */
@@ -70,9 +82,26 @@ export class Settings {
   }
 
   limits(): PacingLimits {
-    const path = this.home.pacing;
-    const limits = this.orElse(this.files.limits, DEFAULT_LIMITS);
-    return this.warnings.has(path) ? { ...limits, ...salvageCaps(textOrNothing(path)) } : limits;
+    return (
+      this.orElse(this.files.limits, undefined) ??
+      limitsDespite(textOrNothing(this.home.pacing), this.orElse(this.files.lastGoodLimits, DEFAULT_LIMITS))
+    );
+  }
+
+  /** Keeps a copy of limits that can be read. They stand, also after a restart, while the file is malformed. */
+  async keepGoodLimits(): Promise<void> {
+    const { lastGoodPacing } = this.home;
+    const unkept = () => {
+      const limits = this.orElse(this.files.limits, undefined);
+      const kept = this.files.lastGoodLimits.read();
+      const comparable = (each: PacingLimits) => canonicalJson({ ...each, version: 1 });
+      return limits && comparable(limits) !== comparable(kept) ? limits : undefined;
+    };
+    if (!unkept()) return;
+    await withLock(lockPathFor(lastGoodPacing), () => {
+      const limits = unkept();
+      if (limits) writeStore(lastGoodPacing, { version: 1, ...limits });
+    });
   }
 
   /** Why settings could not be read, when they last were. */
@@ -100,7 +129,7 @@ export class Settings {
   }
 
   /** Warns once for each new problem, not on every read. */
-  private orElse<T>(source: ParsedFile<T>, fallback: T): T {
+  private orElse<T, Fallback>(source: ParsedFile<T>, fallback: Fallback): T | Fallback {
     const file = source.path;
     try {
       const value = source.read();

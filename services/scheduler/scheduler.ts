@@ -4,6 +4,7 @@ import { hasLostItsWorker } from '#domain/workers/fleet';
 import { Lanes } from '#lanes/lanes';
 import { windUpCampaigns } from '#operations/campaigns/controls';
 import { Doorbell } from '#operations/doorbell';
+import { logDamage } from '#operations/housekeeping/silent-damage';
 import { Courier } from '#operations/notifications/courier';
 import { failOrphans, grantSlots } from '#operations/pacing/pacing';
 import { SentinelClock } from '#operations/sentinels/firing';
@@ -43,6 +44,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
         context.campaigns.file.deliverOutbox().then(() => windUpCampaigns(context)),
       );
     }
+    await duties.apart('limits', () => settings.keepGoodLimits());
     const firingAt = await duties.apart('sentinels', () => sentinels.fireDue());
     // A slot granted now would show as running while nothing could run.
     if (!wakeups.redisIsUp || duties.stopping) return firingAt;
@@ -79,6 +81,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     );
   }
 
+  await duties.apart('damage', async () => logDamage(context));
   await duties.apart('orphans', () => failOrphans(context));
   await seedSentinels(context);
   wakeups.onChange('ledger', doorbell.ring);

@@ -32,7 +32,16 @@ export interface SessionEnded {
 
 export interface SessionFailure {
   /** `reported` is the agent's own word that it failed; `crashed` is only a bad exit or an unfinished turn. */
-  kind: 'reported' | 'crashed' | 'deadline' | 'idle' | 'stopped' | 'lost' | 'unlaunchable' | 'provider';
+  kind:
+    | 'reported'
+    | 'crashed'
+    | 'deadline'
+    | 'idle'
+    | 'output_limit'
+    | 'stopped'
+    | 'lost'
+    | 'unlaunchable'
+    | 'provider';
   message: string;
 }
 
@@ -120,7 +129,7 @@ function faultOf({ provider, exit, limits, report, now }: SessionFacts): Provide
 }
 
 function failureOf(
-  { exit, limits, report, stderr }: SessionFacts,
+  { provider, exit, limits, report, stderr }: SessionFacts,
   breach?: string,
 ): SessionFailure | undefined {
   if (breach) return { kind: 'crashed', message: breach };
@@ -130,7 +139,10 @@ function failureOf(
   if (report.error)
     return { kind: 'reported', message: `the agent reported an error: ${oneLine(report.error.message)}` };
   if (exit.ending !== 'exited') {
-    if (report.finished) return undefined;
+    // A program has no final event. Its result file counts only once it has fallen silent.
+    const stillPrinting =
+      exit.ending === 'output_limit' || (exit.ending === 'deadline' && provider.kind === 'command');
+    if (report.finished && !stillPrinting) return undefined;
     return { kind: exit.ending === 'dismissed' ? 'crashed' : exit.ending, message: ended };
   }
   if (succeeded(exit) && report.finished) return undefined;
@@ -146,6 +158,7 @@ const STATUS: Record<SessionFailure['kind'], SessionEnded['status']> = {
   unlaunchable: 'unavailable',
   deadline: 'interrupted',
   idle: 'interrupted',
+  output_limit: 'interrupted',
   stopped: 'interrupted',
   lost: 'interrupted',
 };

@@ -44,10 +44,14 @@ export function parseLimits(file: string, bytes: Uint8Array): PacingLimits {
   return { ...DEFAULT_LIMITS, ...parseDocument<Partial<PacingLimits>>(file, bytes, SCHEMA) };
 }
 
-/** A slip elsewhere in the file must not lift a cap on spending. */
-export function salvageCaps(text: string): Pick<PacingLimits, 'daily_usd' | 'daily_tokens'> {
+/** The limits while the file's `text` is malformed. A slip must not lift a cap on spending, but a lower one in it binds. */
+export function limitsDespite(text: string, lastGood: PacingLimits): PacingLimits {
   const value: unknown = parse(text.trim());
-  return { daily_usd: numberAt(value, 'daily_usd'), daily_tokens: numberAt(value, 'daily_tokens') };
+  const cap = (key: 'daily_usd' | 'daily_tokens') => {
+    const known = [numberAt(value, key), lastGood[key]].filter((each) => each !== undefined);
+    return known.length > 0 ? Math.min(...known) : undefined;
+  };
+  return { ...lastGood, daily_usd: cap('daily_usd'), daily_tokens: cap('daily_tokens') };
 }
 
 export interface LimitChange {

@@ -42,6 +42,8 @@ export interface PacingInput {
   needsOf: (item: WorkItem) => Needs;
   /** Set while there is too little room for a new workspace. */
   lowDisk?: string;
+  /** Set while the providers' settings cannot be read. */
+  providersProblem?: string;
   now: number;
 }
 
@@ -159,15 +161,22 @@ function reasonToWait(item: WorkItem, running: readonly WorkItem[], input: Pacin
   const probe = hold && running.find(({ provider }) => provider === item.provider);
   if (probe) return `provider ${item.provider} held while ${probe.id} tries it`;
   // Work that runs no agent spends nothing, so a spent budget lets it through.
-  if ((item.kind === 'task' || item.provider !== undefined) && budgetSpent(input))
-    return 'daily budget spent';
+  const runsAgents = item.kind === 'task' || item.provider !== undefined;
+  if (runsAgents && dailyBudgetSpent(input.limits, input.spentToday)) return DAILY_BUDGET_SPENT;
+  if (runsAgents && input.providersProblem) return waitsForSettings(input.providersProblem);
   // A run that is under way has its workspace, and finishing it is what frees the room.
   if (input.lowDisk && item.project !== SYSTEM_PROJECT && !item.attempt && !item.submitted_on_low_disk)
     return `low disk: ${input.lowDisk}`;
   return rootOf(item) ? undefined : 'its request was not kept; cancel it and submit it again';
 }
 
-function budgetSpent({ limits: { daily_usd, daily_tokens }, spentToday }: PacingInput): boolean {
+export const DAILY_BUDGET_SPENT = 'daily budget spent';
+export const waitsForSettings = (problem: string) => `waits for its provider's settings: ${problem}`;
+
+export function dailyBudgetSpent(
+  { daily_usd, daily_tokens }: PacingLimits,
+  spentToday: Spend | undefined,
+): boolean {
   const { usd = 0, input_tokens = 0, output_tokens = 0 } = spentToday ?? {};
   return (
     (daily_usd !== undefined && usd >= daily_usd) ||

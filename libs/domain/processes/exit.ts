@@ -4,7 +4,8 @@ import { formatDuration } from '../time';
  * How a supervised process came to its end. `lost` means that its keeper died first, so nobody saw.
  * `dismissed` means that it had given its answer and would not leave.
  */
-export type Ending = 'exited' | 'deadline' | 'idle' | 'stopped' | 'dismissed' | 'lost' | 'unlaunchable';
+export type Ending =
+  'exited' | 'deadline' | 'idle' | 'output_limit' | 'stopped' | 'dismissed' | 'lost' | 'unlaunchable';
 
 export interface ProcessExit {
   ending: Ending;
@@ -18,6 +19,8 @@ export interface ProcessExit {
   left_behind?: boolean;
   /** Something that it started could not be signalled, and may still run. */
   survivors?: boolean;
+  /** The limit that it was ended at. */
+  output_limit_mib?: number;
 }
 
 export interface ProcessLimits {
@@ -26,6 +29,13 @@ export interface ProcessLimits {
   /** Between SIGTERM and SIGKILL, if not the usual. */
   grace_ms?: number;
 }
+
+export const MIB = 2 ** 20;
+const LEAST_OUTPUT_LIMIT_MIB = 16;
+
+/** One process that prints without end must leave room on the disk for the others. */
+export const outputLimitMib = (statedMib: number, freeBytes: number) =>
+  Math.min(statedMib, Math.max(LEAST_OUTPUT_LIMIT_MIB, Math.floor(freeBytes / 2 / MIB)));
 
 export const succeeded = (exit: ProcessExit) => exit.ending === 'exited' && exit.exit_code === 0;
 
@@ -42,6 +52,8 @@ export function describeExit(exit: ProcessExit, limits: ProcessLimits): string {
       return `was ended at its deadline of ${formatDuration(limits.deadline_ms)}`;
     case 'idle':
       return `was ended at its idle limit, after ${formatDuration(limits.idle_ms ?? 0)} without output`;
+    case 'output_limit':
+      return `was ended at its limit of ${exit.output_limit_mib} MiB of output`;
     case 'stopped':
       return 'was stopped';
     case 'dismissed':

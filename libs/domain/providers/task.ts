@@ -52,6 +52,7 @@ const STATUS: Record<SessionFailure['kind'], TaskStatus> = {
   unlaunchable: 'unavailable',
   deadline: 'timed_out',
   idle: 'timed_out',
+  output_limit: 'failed',
   stopped: 'canceled',
   lost: 'interrupted',
 };

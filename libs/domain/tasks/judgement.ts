@@ -15,6 +15,8 @@ export const runnerError = (failure_kind: string, detail: string): Judgement => 
   failure_kind,
 });
 
+export const JOURNAL_LOST = 'journal_lost';
+
 /** What an agent's turn left behind. */
 export interface TurnFacts {
   session: Pick<SessionOutcome, 'failure'>;

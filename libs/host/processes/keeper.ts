@@ -4,7 +4,7 @@ import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
-import type { ProcessExit } from '#domain/processes/exit';
+import { MIB, type ProcessExit } from '#domain/processes/exit';
 import { AwakeClock } from '#stores/awake-clock';
 import { createFile } from '#stores/files/atomic';
 import { lockFile, lockHolder, withLock } from '#stores/files/lock';
@@ -115,13 +115,18 @@ export class Keeper {
         surveyAt = now + SURVEY_EVERY_MS;
       }
       this.saveRoster(family);
-      const signature = [spec.stdout, files.stderr]
-        .map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs)
-        .join();
+      const printed = [spec.stdout, files.stderr].map((path) => statSync(path, { throwIfNoEntry: false }));
+      const signature = printed.map((stats) => stats?.mtimeMs).join();
       if (signature !== lastSignature) this.lastOutputMs = now;
       lastSignature = signature;
       if (this.stopRequested()) return { ending: 'stopped' };
       if (this.shuttingDown || outputs.failed()) return { ending: 'lost' };
+      const { output_limit_mib = Number.POSITIVE_INFINITY } = spec;
+      if (printed.reduce((sum, stats) => sum + (stats?.size ?? 0), 0) > output_limit_mib * MIB) {
+        // It could print a great deal more while it is being ended.
+        outputs.cutOff();
+        return { ending: 'output_limit', output_limit_mib };
+      }
       if (existsSync(files.dismiss)) return { ending: 'dismissed' };
       if (now >= spec.deadline_ms) return { ending: 'deadline' };
       if (spec.idle_ms !== undefined && now - this.lastOutputMs >= spec.idle_ms) return { ending: 'idle' };

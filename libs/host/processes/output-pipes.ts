@@ -10,6 +10,8 @@ export interface Outputs {
   fds: number[];
   /** Whether some output could not be saved, as on a full disk. */
   failed(): boolean;
+  /** Saves no more of it. */
+  cutOff(): void;
   drained(): Promise<void>;
 }
 
@@ -21,7 +23,8 @@ export interface Outputs {
 export function openOutputs(paths: readonly string[], lock: number): Outputs {
   const files = paths.map((path) => openSync(path, 'a', 0o600));
   const pipes = makePipes(files.length);
-  if (!pipes) return { fds: files, failed: () => false, drained: async () => closeAll(files) };
+  if (!pipes)
+    return { fds: files, failed: () => false, cutOff: () => {}, drained: async () => closeAll(files) };
   const drains = pipes.map(({ read }, index) =>
     spawn('cat', [], { stdio: [read, files[index], 'ignore', lock], detached: true }),
   );
@@ -29,15 +32,19 @@ export function openOutputs(paths: readonly string[], lock: number): Outputs {
     drains.map((drain) => new Promise((resolve) => drain.on('exit', resolve).on('error', resolve))),
   );
   closeAll([...files, ...pipes.map(({ read }) => read)]);
+  const cutOff = () => {
+    for (const drain of drains) drain.kill();
+  };
   return {
     fds: pipes.map(({ write }) => write),
     failed: () =>
       drains.some(({ exitCode, signalCode, killed }) => !killed && Boolean(exitCode || signalCode)),
+    cutOff,
     async drained() {
       closeAll(pipes.map(({ write }) => write));
       // A process of another user, which could not be ended, may hold a pipe open.
       await waitAtMost(DRAIN_WAIT_MS, ended);
-      for (const drain of drains) drain.kill();
+      cutOff();
     },
   };
 }

@@ -3,12 +3,12 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FoundryError } from '#domain/errors';
 import { randomHex } from '#domain/ids';
-import { type Environment, MARKER_PREFIX } from '#domain/processes/environment';
-import type { Ending, ProcessExit, ProcessLimits } from '#domain/processes/exit';
+import { type Environment, MARKER_PREFIX, numberSetting } from '#domain/processes/environment';
+import { type Ending, outputLimitMib, type ProcessExit, type ProcessLimits } from '#domain/processes/exit';
 import { AwakeClock } from '#stores/awake-clock';
 import { createFile, makeFolder, namesIn } from '#stores/files/atomic';
 import { lockHolder } from '#stores/files/lock';
-import { isDiskFull } from '../disk';
+import { freeBytes, isDiskFull } from '../disk';
 import { closeAbandoned, startedElsewhere } from './abandoned';
 import { signalProcess } from './capture';
 import { GRACE_MS } from './family';
@@ -21,8 +21,10 @@ import {
   type SessionSpec,
   sessionFiles,
 } from './session-folder';
+import { witnessedExit } from './witness';
 
 const FOLLOW_EVERY_MS = 100;
+const OUTPUT_LIMIT_MIB = 1024;
 const MOST_KEEPER_STARTS = 5;
 /** A keeper that has not begun by then may be frozen, and another is asked. */
 const KEEPER_START_MS = 30_000;
@@ -55,8 +57,11 @@ export async function runSession(
   let keeperStarts = 0;
   let assignedAt = 0;
   for (;;) {
-    const exit = readSessionFile<ProcessExit>(files.exit);
-    if (exit) return exit;
+    // If the record of the exit is damaged, the witness's may still tell how it went.
+    if (existsSync(files.exit))
+      return (
+        readSessionFile<ProcessExit>(files.exit) ?? witnessedExit(files) ?? { ending: 'lost', duration_ms: 0 }
+      );
     const awakeMs = clock.elapsedMs();
     onTick(awakeMs);
     // In this order, since a keeper takes its lock before it marks the session as started.
@@ -114,6 +119,10 @@ function prepare(files: SessionFiles, launch: Launch): SessionSpec {
     grace_ms: launch.grace_ms,
     stdout: stdoutPath,
     marker,
+    output_limit_mib: outputLimitMib(
+      numberSetting(process.env.FOUNDRY_MAX_OUTPUT_MIB, OUTPUT_LIMIT_MIB) || OUTPUT_LIMIT_MIB,
+      freeBytes(stdoutPath),
+    ),
     stop_file: stopFile,
     caller_lock: callerLock,
   };

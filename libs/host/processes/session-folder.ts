@@ -1,9 +1,10 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkFormatVersion } from '#domain/documents/format-version';
 import { numberAt, tryParseJson } from '#domain/json';
 import type { Environment } from '#domain/processes/environment';
 import type { ProcessLimits } from '#domain/processes/exit';
-import { readIfPresent } from '#stores/files/atomic';
+import { namesIn, readIfPresent } from '#stores/files/atomic';
 
 /** The variable by which a keeper is known in the process table. */
 export const KEEPER_MARK = 'FOUNDRY_KEEPER';
@@ -21,6 +22,8 @@ export interface SessionSpec extends ProcessLimits {
   cwd: string;
   stdout: string;
   marker: string;
+  /** For its stdout and stderr together. */
+  output_limit_mib?: number;
   /** The process is ended as soon as this file exists. */
   stop_file?: string;
   /** The process is ended as soon as nobody holds this lock. */
@@ -56,4 +59,12 @@ export function readSessionFile<T>(path: string): T | undefined {
   const value = tryParseJson(readIfPresent(path)?.toString() ?? '');
   checkFormatVersion(path, numberAt(value, 'version'), 1);
   return value as T | undefined;
+}
+
+/** The records of the sessions under `folder` that are there but cannot be read. Each is written whole or not at all. */
+export function damagedSessionFiles(folder: string): string[] {
+  return namesIn(folder)
+    .map((name) => sessionFiles(join(folder, name)))
+    .flatMap(({ spec, exit }) => [spec, exit])
+    .filter((path) => existsSync(path) && readSessionFile(path) === undefined);
 }

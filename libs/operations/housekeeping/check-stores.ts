@@ -89,7 +89,7 @@ export function checkLedger({ ledger, home }: Context): { items?: WorkItem[]; fi
 }
 
 /** The records of a file of JSON lines. The numbers of the lines that are none go into `torn`. */
-function* recordsIn(path: string, key: string, torn: number[]): Generator<unknown> {
+export function* recordsIn(path: string, key: string, torn: number[]): Generator<unknown> {
   let number = 0;
   let start = 0;
   for (const { text, end } of readLines(path, 0, { unterminated: true })) {
@@ -146,12 +146,12 @@ export function checkJournal(context: Context, item: WorkItem): Inconsistency[] 
     // An item has its slot before any worker has claimed it, but no workspace.
     const claimed = (journalOf(context, item)?.history.epoch ?? 0) > 0;
     if (claimed || item.disposition?.worktree === undefined) return tornLines(path, torn);
-    const cause = `${path} is ${existsSync(path) ? 'unreadable' : 'gone'}, so ${item.id} would start over`;
+    const cause = `${path} is ${existsSync(path) ? 'unreadable' : 'gone'}, so ${item.id} cannot be carried on`;
     return [
       problem(
         'unreadable_journal',
         cause,
-        `copy its work from ${item.disposition.worktree}, then stop the item`,
+        `once it has failed, resume it; its work in ${item.disposition.worktree} is preserved`,
         item.id,
       ),
     ];

@@ -9,6 +9,7 @@ import {
   unregisteredCampaigns,
   warning,
 } from '#domain/housekeeping/consistency';
+import { isUnderWay } from '#domain/housekeeping/restoration';
 import { canonicalJson } from '#domain/json';
 import { listSome } from '#domain/text';
 import { isTerminal, type WorkItem } from '#domain/work-items/work-item';
@@ -17,6 +18,7 @@ import type { Context } from '../context';
 import { requireHome } from './backup';
 import { checkRepository } from './check-repository';
 import { checkJournal, checkLedger, checkLog, checkStores } from './check-stores';
+import { checkLedgerExists, checkSessions, checkSpend } from './silent-damage';
 
 export interface FsckReport {
   ok: boolean;
@@ -49,6 +51,8 @@ export async function fsck(given: Context, onStep: (step: string) => void): Prom
   };
 
   await run('the stores', 'unreadable_store', () => checkStores(context));
+  await run('the spend', 'unreadable_store', () => checkSpend(context));
+  await run('the ledger', 'unreadable_store', () => checkLedgerExists(context));
   const { items, findings: ledgerFindings } = checkLedger(context);
   findings.push(...ledgerFindings);
   // Taken before the log is read, since a later commit delivers these events and replaces them.
@@ -75,6 +79,7 @@ export async function fsck(given: Context, onStep: (step: string) => void): Prom
       const months = context.log.months();
       for (const item of items)
         yield* [...compareWithLog(item, announced.get(item.id), months), ...checkJournal(context, item)];
+      for (const item of items.filter(isUnderWay)) yield* checkSessions(context, item.id);
       yield* itemsOnlyInLog(context, [...announced.keys()]);
       if (names) yield* itemsWithoutProject(items, names);
     });

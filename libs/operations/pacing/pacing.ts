@@ -31,6 +31,7 @@ export function planPacing(
     workers: context.lookout.workers(),
     needsOf: needsOf(projects),
     lowDisk: lowDisk(context.home.workspaces, context.env),
+    providersProblem: settings.providersProblem(),
     limits,
     paused: settings.pausedLanes(),
     holds: ledger.holds,

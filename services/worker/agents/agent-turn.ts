@@ -14,6 +14,7 @@ import { type SessionOutcome, type SessionStarted, sessionEnded } from '#domain/
 import { overspent } from '#domain/campaigns/campaign';
 import { campaignOf } from '#domain/campaigns/cycles';
 import { hasCode, messageOf, precondition } from '#domain/errors';
+import { DAILY_BUDGET_SPENT, dailyBudgetSpent, waitsForSettings } from '#domain/pacing/pace';
 import { holdOn } from '#domain/pacing/provider-holds';
 import { queueShortfall } from '#domain/providers/offer';
 import { timestamp } from '#domain/time';
@@ -25,6 +26,7 @@ import { MOST_INTERRUPTIONS } from '#host/processes/supervision';
 import type { Workspace } from '#host/workspaces/workspace';
 import { defaultProviderName } from '#operations/agents/providers';
 import { campaignSpend } from '#operations/campaigns/queries';
+import { spentToday } from '#operations/spend/spend';
 import type { BlockScope } from '../engine/block';
 import { Deferred, type Run } from '../engine/run';
 import { mirrorOf, repositoryOf } from '../tasks/run-workspace';
@@ -45,11 +47,19 @@ interface Turn extends AgentRole {
 const trunkReader = async (run: Run): Promise<Git> =>
   (run.find('worktree_prepared') ? await mirrorOf(run) : repositoryOf(run)).git;
 
+function providersOrWait({ context }: Run): Provider[] {
+  try {
+    return context.settings.providers();
+  } catch (error) {
+    throw new Deferred(waitsForSettings(messageOf(error)));
+  }
+}
+
 /** Looked up for every session, so that a corrected agents.json helps an item that is already waiting. */
 export async function resolveAgent(run: Run): Promise<{ provider: Provider; executable: string }> {
-  const { settings, home, env } = run.context;
+  const { home, env } = run.context;
   const { trunk_commit } = run.latest('gate_resolution_completed');
-  const provider = findProvider(settings.providers(), run.item.provider ?? defaultProviderName(run.context));
+  const provider = findProvider(providersOrWait(run), run.item.provider ?? defaultProviderName(run.context));
   const shortfall = queueShortfall(provider);
   if (shortfall) throw precondition(shortfall);
   const executable =
@@ -59,13 +69,19 @@ export async function resolveAgent(run: Run): Promise<{ provider: Provider; exec
   return { provider, executable };
 }
 
-async function agentForSession(run: Run): ReturnType<typeof resolveAgent> {
+async function agentForSession(run: Run, { access }: Turn): ReturnType<typeof resolveAgent> {
   run.throwIfStopped();
   const name = campaignOf(run.item);
   const campaign =
     name === undefined ? undefined : run.context.campaigns.list().find((each) => each.name === name);
   const spent = campaign && overspent(campaign, campaignSpend(run.context, campaign));
   if (spent) throw new BudgetSpent(spent);
+  // A review still runs, so that work which is paid for can land.
+  if (
+    access === 'full' &&
+    dailyBudgetSpent(run.context.settings.limits(), spentToday(run.context, Date.now()))
+  )
+    throw new Deferred(DAILY_BUDGET_SPENT);
   // A hold that began after this item started binds its next session too.
   const hold = run.context.ledger.read(({ holds }) => holdOn(holds, run.item.provider));
   if (hold && Date.parse(hold.until) > Date.now())
@@ -135,7 +151,7 @@ async function agentSession(
   const agent = await scope.step(
     `${name}-started`,
     async () => {
-      const { provider, executable } = await agentForSession(run);
+      const { provider, executable } = await agentForSession(run, turn);
       const models = { ...provider.models, ...(turn.model && { [turn.tier]: turn.model }) };
       return { provider: { ...provider, models }, executable };
     },

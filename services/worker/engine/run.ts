@@ -17,10 +17,13 @@ export class KillsItsWorker extends Error {}
 /** This worker is stopping, and leaves the run to the next. */
 export class HandedOver extends Error {}
 
-/** The run must wait for its provider, and gives up its slot meanwhile. */
+/** The run must wait, and gives up its slot meanwhile: for its provider, or for a reason that pacing sees too. */
 export class Deferred extends Error {
-  constructor(readonly fault: ProviderFault) {
-    super(fault.message);
+  readonly fault?: ProviderFault;
+
+  constructor(cause: ProviderFault | string) {
+    super(typeof cause === 'string' ? cause : cause.message);
+    if (typeof cause !== 'string') this.fault = cause;
   }
 }
 

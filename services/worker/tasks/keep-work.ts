@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { messageOf } from '#domain/errors';
 import { slug } from '#domain/ids';
 import { snapshotMessage } from '#domain/tasks/commit-message';
+import { JOURNAL_LOST } from '#domain/tasks/judgement';
 import type { Remains } from '#domain/tasks/result';
 import type { TaskWork } from '#domain/tasks/work';
 import { lowDisk } from '#host/disk';
@@ -20,7 +21,7 @@ const warnOf = (run: Run, consequence: string) => (error: unknown) => {
 
 /** Puts the work in a bundle and on the task's branch. `worktree_removed: false` means that its workspace must stay. */
 export async function preserve(run: Run): Promise<Remains> {
-  if (!run.find('task_run_started')) return {};
+  if (!run.find('task_run_started') && run.find('task_reviewed')?.failure_kind !== JOURNAL_LOST) return {};
   const workspace = taskWorkspace(run);
   const message = snapshotMessage(run.item.objective);
   try {

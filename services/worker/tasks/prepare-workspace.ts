@@ -1,5 +1,5 @@
 import { snapshotMessage } from '#domain/tasks/commit-message';
-import { runnerError } from '#domain/tasks/judgement';
+import { JOURNAL_LOST, runnerError } from '#domain/tasks/judgement';
 import { parseTaskRequest } from '#domain/tasks/request';
 import type { TaskWorkspace } from '#domain/tasks/work';
 import { plural, shortCommit } from '#domain/text';
@@ -8,6 +8,7 @@ import { readCommitPolicy } from '#host/hooks/commit-policy';
 import type { Branch, SetupOutcome } from '#host/workspaces/workspace';
 import { showProject } from '#operations/registry/projects';
 import { type EarlierWork, findEarlierWork } from '#operations/work-items/preserved-work';
+import { namesIn } from '#stores/files/atomic';
 import type { Block } from '../engine/block';
 import type { Run } from '../engine/run';
 import { endedByError, reviewed } from './endings';
@@ -24,6 +25,10 @@ export const prepareWorkspace: Block = {
     const { trunk, trunk_commit } = run.latest('gate_resolution_completed');
     const { folder } = taskWorkspace(run);
     const { branch } = namesOf(run);
+    if (hasLostItsJournal(run)) {
+      const detail = `${run.folder.journal} was emptied or lost, so the run cannot be carried on`;
+      return { success: false, summary: detail, events: [reviewed(run, runnerError(JOURNAL_LOST, detail))] };
+    }
     checkFreeDisk(folder, env);
     // An earlier release that was cut off here had made the branch in the owner's repository.
     if (run.item.disposition?.worktree) await repositoryOf(run).deleteBranch(branch);
@@ -48,6 +53,11 @@ export const prepareWorkspace: Block = {
 
   afterError: endedByError,
 };
+
+/** No process runs before a workspace is prepared, and a journal's first worker finds none named by the item. */
+const hasLostItsJournal = ({ item, journal, folder }: Run) =>
+  namesIn(folder.sessions).length > 0 ||
+  (item.disposition?.worktree !== undefined && journal.history.epoch <= 1);
 
 /** The project's own trunk in the owner's checkout. The run may start from another branch, or from the remote's. */
 async function ownersTrunk(run: Run): Promise<Branch | undefined> {

@@ -85,11 +85,12 @@ export function awaitRun(run: Run, { roots }: Awaiting): Promise<void> {
   });
 }
 
-export function deferRun(run: Run, { fault }: Deferred): Promise<void> {
+export function deferRun(run: Run, { fault, message }: Deferred): Promise<void> {
   const spend = totalSpend(payloadsOf(run.journal.history.events, 'agent_session_ended'));
   return run.updateItem((ledger, item: WorkItem) => {
     // A stop that came just now ends the run when the job is tried again.
     run.throwIfStopped();
+    if (!fault) return ledger.apply(requeue({ ...item, spend }, message, Date.now()));
     const { hold, ...change } = deferForFault(
       { ...item, spend },
       fault,

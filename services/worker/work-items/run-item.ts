@@ -4,6 +4,7 @@ import type { Worker } from '#domain/workers/fleet';
 import { jobFor, type LaneJob } from '#lanes/job';
 import type { JobOutcome } from '#lanes/lane-workers';
 import type { Context } from '#operations/context';
+import { checkSessions, logFindings } from '#operations/housekeeping/silent-damage';
 import { journalOf } from '#operations/runs/traces';
 import { afterAwake } from '#stores/awake-clock';
 import { type RunJournal, Superseded } from '#stores/runs/run-journal';
@@ -63,6 +64,7 @@ async function holdRun(
       return current?.attempt === item.attempt && current?.worker === worker.id && isRunning(current);
     });
     context.logger.info({ item: item.id, epoch: history.epoch }, 'claimed a run');
+    logFindings(context, checkSessions(context, item.id));
     cancelProbation = afterAwake(PROBATION_MS, async () => {
       await note('survived');
       onProbation = false;
