@@ -4,13 +4,13 @@ import { resolveHome } from '#stores/home';
 import type { Logger } from '#stores/logger';
 import { secretFiles } from '#stores/secret-files';
 import { type Change, openStores, type Stores } from '#stores/stores';
-import { Lookout } from './workers/lookout';
+import { WorkerMonitor } from './workers/worker-monitor';
 
 /** What every use case works with, whichever transport calls it. */
 export interface Context extends Stores {
   env: Environment;
   logger: Logger;
-  lookout: Lookout;
+  workerMonitor: WorkerMonitor;
   /** For text that other programs wrote, before it goes into an event or an answer. */
   redact: Redact;
   /** It runs inside the CLI, with no daemon behind it. */
@@ -20,7 +20,7 @@ export interface Context extends Stores {
 export function openContext(env: Environment, logger: Logger, onChange?: (change: Change) => void): Context {
   const stores = openStores(resolveHome(env), logger, onChange);
   const redact = redactor(env, secretFiles(env));
-  return { ...stores, env, logger, redact, lookout: new Lookout(stores.presence) };
+  return { ...stores, env, logger, redact, workerMonitor: new WorkerMonitor(stores.presence) };
 }
 
 /** The home's files without a daemon or Redis, for a command that works on this machine. */

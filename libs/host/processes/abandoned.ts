@@ -5,9 +5,9 @@ import type { Ending, ProcessExit } from '#domain/processes/exit';
 import { awakeLimit } from '#stores/awake-clock';
 import { createFile } from '#stores/files/atomic';
 import { lockHolder } from '#stores/files/lock';
-import { Family, type Roster } from './family';
 import { thisMachine } from './machine';
 import { DRAIN_WAIT_MS } from './output-pipes';
+import { ProcessTree, type Roster } from './process-tree';
 import { readSessionFile, type SessionFiles, type SessionSpec } from './session-folder';
 import { haltOrLetFinish, witnessedExit } from './witness';
 
@@ -26,10 +26,10 @@ export async function closeAbandoned(files: SessionFiles, spec: SessionSpec, end
   if (startedElsewhere(files)) {
     if (stillRuns(files)) return;
   } else {
-    const family = new Family(spec.marker, readSessionFile<Roster>(files.roster));
-    family.forgetTheDead();
-    await haltOrLetFinish(files, family);
-    await family.end();
+    const tree = new ProcessTree(spec.marker, readSessionFile<Roster>(files.roster));
+    tree.forgetTheDead();
+    await haltOrLetFinish(files, tree);
+    await tree.end();
     const waitedEnough = awakeLimit(DRAIN_WAIT_MS);
     while (stillRuns(files) && !waitedEnough()) await sleep(10);
   }

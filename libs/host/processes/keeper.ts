@@ -10,10 +10,10 @@ import { createFile } from '#stores/files/atomic';
 import { lockFile, lockHolder, withLock } from '#stores/files/lock';
 import { isDiskFull } from '../disk';
 import { builtProgram } from '../programs';
-import { Family } from './family';
 import { thisMachine } from './machine';
 import { type Outputs, openOutputs } from './output-pipes';
 import { markDescendants } from './process-table';
+import { ProcessTree } from './process-tree';
 import { type SessionFiles, type SessionSpec, sessionFiles } from './session-folder';
 import { launchWitnessed, type Outcome, obstacleToLaunch } from './witness';
 
@@ -76,7 +76,7 @@ export class Keeper {
     const env = { ...this.env, [spec.marker]: '1' };
     const outputs = openOutputs([spec.stdout, files.stderr], aliveLock);
     markDescendants(spec.marker);
-    const family = Family.foundedNow(spec.marker);
+    const tree = ProcessTree.startingNow(spec.marker);
     const over = new AbortController();
     let outcome: Outcome = { ending: 'unlaunchable', error: obstacleToLaunch(spec, env) };
     try {
@@ -84,15 +84,15 @@ export class Keeper {
       const stdin = openSync(files.stdin, 'r');
       const { witness, exited } = launchWitnessed(spec, files, env, [stdin, ...outputs.fds, aliveLock]);
       closeSync(stdin);
-      if (witness.pid !== undefined) family.adopt(witness.pid);
-      outcome = await Promise.race([exited, this.watch(family, outputs, over.signal)]);
+      if (witness.pid !== undefined) tree.adopt(witness.pid);
+      outcome = await Promise.race([exited, this.watch(tree, outputs, over.signal)]);
       this.noteTiming(outcome);
       this.noteFullDisk();
       // A shutdown signals every process, and the child's death may be heard of first.
       if (outcome.exit_code) await sleep(SIGNAL_WAIT_MS);
     } finally {
       over.abort();
-      const { found, beyondReach } = await family.end(spec.grace_ms);
+      const { found, beyondReach } = await tree.end(spec.grace_ms);
       if (found > 0 && outcome.ending === 'exited') outcome = { ...outcome, left_behind: true };
       if (beyondReach > 0) outcome = { ...outcome, survivors: true };
       await outputs.drained();
@@ -103,18 +103,18 @@ export class Keeper {
   }
 
   /** Resolves when the process has to be ended. */
-  private async watch(family: Family, outputs: Outputs, signal: AbortSignal): Promise<Outcome> {
+  private async watch(tree: ProcessTree, outputs: Outputs, signal: AbortSignal): Promise<Outcome> {
     const { spec, files } = this;
     let lastSignature = '';
     let surveyAt = this.clock.elapsedMs() + WATCH_EVERY_MS;
     for (;;) {
       const now = this.clock.elapsedMs();
       if (now >= surveyAt) {
-        family.survey({ byMarker: false });
+        tree.survey({ byMarker: false });
         this.noteFullDisk();
         surveyAt = now + SURVEY_EVERY_MS;
       }
-      this.saveRoster(family);
+      this.saveRoster(tree);
       const printed = [spec.stdout, files.stderr].map((path) => statSync(path, { throwIfNoEntry: false }));
       const signature = printed.map((stats) => stats?.mtimeMs).join();
       if (signature !== lastSignature) this.lastOutputMs = now;
@@ -151,8 +151,8 @@ export class Keeper {
     this.diskFilled ||= [this.spec.cwd, this.folder].some(isDiskFull);
   }
 
-  /** Lets another find the family if this keeper is killed. */
-  private saveRoster({ roster }: Family): void {
+  /** Lets another find the process tree if this keeper is killed. */
+  private saveRoster({ roster }: ProcessTree): void {
     const text = JSON.stringify(roster);
     try {
       if (text === this.savedRoster) return;

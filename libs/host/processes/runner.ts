@@ -11,9 +11,9 @@ import { lockHolder } from '#stores/files/lock';
 import { freeBytes, isDiskFull } from '../disk';
 import { closeAbandoned, startedElsewhere } from './abandoned';
 import { signalProcess } from './capture';
-import { GRACE_MS } from './family';
 import { assignKeeper } from './keeper-pool';
 import { findProcess } from './process-table';
+import { GRACE_MS } from './process-tree';
 import {
   KEEPER_MARK,
   readSessionFile,

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { oneLine } from '#domain/text';
 import { lockHolder } from '#stores/files/lock';
 import { startedElsewhere } from './abandoned';
-import { Family, type Roster } from './family';
 import { readOrEmpty } from './process-table';
+import { ProcessTree, type Roster } from './process-tree';
 import { KEEPER_MARK, readSessionFile, type SessionSpec, sessionFiles } from './session-folder';
 
 export interface Survivors {
@@ -19,9 +19,9 @@ export function survivorsOf(folder: string): Survivors {
   if (!spec) return { live: [], unknown: existsSync(files.spec) ? [`${files.spec} cannot be read`] : [] };
   if (startedElsewhere(files) && !existsSync(files.exit))
     return { live: [], unknown: lockHolder(files.alive) === undefined ? [] : ['it runs on another machine'] };
-  const family = new Family(spec.marker, readSessionFile<Roster>(files.roster));
-  family.forgetTheDead();
-  const members = family.survey({ byMarker: true });
+  const tree = new ProcessTree(spec.marker, readSessionFile<Roster>(files.roster));
+  tree.forgetTheDead();
+  const members = tree.survey({ byMarker: true });
   // A keeper bears its last session's mark, and it and its own shells end by themselves.
   const keepers = members.filter((member) => member.carries(KEEPER_MARK)).map(({ pid }) => pid);
   const live = members

@@ -9,7 +9,7 @@ import { awakeLimit } from '#stores/awake-clock';
 import { readTail } from '#stores/files/lines';
 import { isExecutable } from '../programs';
 import { signalProcess } from './capture';
-import type { Family } from './family';
+import type { ProcessTree } from './process-tree';
 import type { SessionFiles, SessionSpec } from './session-folder';
 
 export type Outcome = Omit<ProcessExit, 'duration_ms'>;
@@ -72,13 +72,13 @@ const signalOf = (code: number) =>
   Object.entries(constants.signals).find(([, number]) => number === code - SIGNAL_BASE)?.[0];
 
 /**
- * Before a family is ended: holds its process still, or lets the witness record an exit that has just come.
+ * Before a process tree is ended: holds its process still, or lets the witness record an exit that has just come.
  * A process that finished between the signal to its witness and its own would otherwise be run again.
  */
-export async function haltOrLetFinish(files: SessionFiles, family: Family): Promise<void> {
+export async function haltOrLetFinish(files: SessionFiles, tree: ProcessTree): Promise<void> {
   const witness = Number(readTail(files.witnessPid, 16));
   for (const waitedEnough = awakeLimit(HALT_WAIT_MS); !waitedEnough(); await sleep(1)) {
-    const living = family.survey({ byMarker: true });
+    const living = tree.survey({ byMarker: true });
     const child = living.find(({ parent }) => parent === witness);
     if (child?.stopped || !living.some(({ pid }) => pid === witness)) return;
     if (child) signalProcess(child.pid, 'SIGSTOP');

@@ -1,7 +1,7 @@
 import type { LogOffsets } from '#domain/events/event';
 import type { LoggedEvent } from '#stores/events/event-log';
-import { Doorbell } from '../doorbell';
 import type { ServiceContext } from '../service';
+import { WakeSignal } from '../wake-signal';
 
 /** Only matters while Redis, which normally does the waking, is away. */
 const POLL_EVERY_MS = 1000;
@@ -12,9 +12,9 @@ export async function* watchEvents(
   { from, project, types = [] }: { from: LogOffsets; project?: string; types?: readonly string[] },
   signal: AbortSignal,
 ): AsyncGenerator<LoggedEvent> {
-  const doorbell = new Doorbell();
-  const stopListening = wakeups.onChange('log', doorbell.ring);
-  signal.addEventListener('abort', doorbell.ring);
+  const wakeSignal = new WakeSignal();
+  const stopListening = wakeups.onChange('log', wakeSignal.raise);
+  signal.addEventListener('abort', wakeSignal.raise);
   try {
     let cursor = from;
     while (!signal.aborted) {
@@ -24,7 +24,7 @@ export async function* watchEvents(
         if (types.length > 0 && !types.includes(event.event_type)) continue;
         if (project === undefined || event.project === project) yield logged;
       }
-      await doorbell.wait(POLL_EVERY_MS);
+      await wakeSignal.wait(POLL_EVERY_MS);
     }
   } finally {
     stopListening();

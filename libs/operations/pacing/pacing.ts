@@ -28,7 +28,7 @@ export function planPacing(
     stateOf: (id) => ledger.get(id)?.state,
     awaitsMerge: (id) => stateForDependents(ledger.get(id)) === 'running',
     repositoryOf: repositoryKeys(projects),
-    workers: context.lookout.workers(),
+    workers: context.workerMonitor.workers(),
     needsOf: needsOf(projects),
     lowDisk: lowDisk(context.home.workspaces, context.env),
     providersProblem: settings.providersProblem(),

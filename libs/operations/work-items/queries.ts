@@ -103,7 +103,8 @@ export function listWorkItemEvents(
 
 /** Why an item waits changes with every other item, so it is worked out here and not stored. */
 function withWaitingReasons(context: Context, ledger: LedgerView, items: WorkItem[]): WorkItem[] {
-  const unattended = (item: WorkItem) => isRunning(item) && hasLostItsWorker(item, context.lookout.workers());
+  const unattended = (item: WorkItem) =>
+    isRunning(item) && hasLostItsWorker(item, context.workerMonitor.workers());
   if (!items.some(isWaiting) && !items.some(unattended)) return items;
   const { reasons } = planPacing(context, ledger, Date.now());
   return items.map((item) => ({ ...item, reason: reasons.get(item.id) ?? item.reason }));

@@ -10,7 +10,7 @@ export const newMemberId = () => `${hostname().replace(/[^\w.-]/g, '-')}-${proce
 
 /** Shows this service as alive until the returned function is called. */
 export async function attend(
-  { presence, logger, wakeups, lookout }: ServiceContext,
+  { presence, logger, wakeups, workerMonitor }: ServiceContext,
   member: { id: string; service: ServiceName; offer?: WorkerOffer },
 ): Promise<() => void> {
   const attendance = await presence.join({
@@ -20,14 +20,14 @@ export async function attend(
     started_at: timestamp(Date.now()),
   });
   const beat = () => {
-    lookout.noticeSleep();
+    workerMonitor.noticeSleep();
     // A worker that cannot reach Redis gets no jobs, and so must be given no items.
     if (member.offer && !wakeups.redisIsUp) return;
     attendance.beat().catch((error) => logger.warn({}, `no heartbeat could be written: ${messageOf(error)}`));
   };
   const timer = setInterval(beat, HEARTBEAT_MS);
   wakeups.onRedisChange(() => {
-    lookout.startAfresh();
+    workerMonitor.startAfresh();
     beat();
   });
   // Work may be waiting for just this worker, or be left behind by it.

@@ -4,7 +4,7 @@ import { timestamp } from '#domain/time';
 import { hasLostItsWorker, SERVICE_NAMES, type ServiceName } from '#domain/workers/fleet';
 import type { Context } from '../context';
 import { runningItems } from '../work-items/stop';
-import { isSilent } from './lookout';
+import { isSilent } from './worker-monitor';
 
 /** Every living worker with what it runs, and the running items that no living worker has. */
 export function listWorkers(context: Context) {

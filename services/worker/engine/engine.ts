@@ -111,7 +111,7 @@ async function resultOf(
   const { max_retries = 0, backoff_ms = 0 } = block.retry ?? {};
   for (let retry = 0; retry < max_retries; retry++) {
     const scope = scopeOf(retry);
-    // Only the last try may act on its error.
+    // Earlier tries must not emit failure events, since a retry may still succeed.
     const result = await scope.step('result', () => tryBlock({ ...block, afterError: () => [] }, scope));
     if (result.success) return result;
     await sleep(backoff_ms);

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sha256 } from '#domain/ids';
 import { MARKER_PREFIX } from '#domain/processes/environment';
-import { Family } from '#host/processes/family';
 import type { Fence } from '#host/processes/fence';
+import { ProcessTree } from '#host/processes/process-tree';
 import { awakeLimit } from '#stores/awake-clock';
 import { type FileLock, lockFile, tryLockFile } from '#stores/files/lock';
 import type { RunFolder } from '#stores/runs/run-folder';
@@ -46,7 +46,7 @@ export class RunFence implements Fence {
       checkpoint();
       if (outOfPatience()) {
         for (let epoch = Math.max(1, this.epoch - EARLIER_EPOCHS); epoch < this.epoch; epoch++)
-          await new Family(this.markerOf(epoch)).end();
+          await new ProcessTree(this.markerOf(epoch)).end();
         outOfPatience = awakeLimit(5 * PATIENCE_MS);
       }
       await sleep(LOOK_EVERY_MS);

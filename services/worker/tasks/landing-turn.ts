@@ -23,7 +23,7 @@ export async function awaitTurnToLand(run: Run): Promise<void> {
   const needs = needsOf(registry.list());
   // One that no worker can take over would keep its place for as long as that lasts.
   const isStuck = (item: WorkItem) => {
-    const workers = run.context.lookout.workers();
+    const workers = run.context.workerMonitor.workers();
     return hasLostItsWorker(item, workers) && whyNoneSuits(needs(item), workers) !== undefined;
   };
   const isTurn = (view: LedgerView) => {

@@ -16,7 +16,7 @@ import { takeIfMine } from '../workers/takeover';
 import { BLOCKS } from '../workflows';
 import { abandonRun, awaitRun, deferRun, settleRun } from './run-endings';
 
-interface Hands {
+interface WorkerState {
   worker: Worker;
   probation: Probation;
   telemetry?: Telemetry;
@@ -24,18 +24,18 @@ interface Hands {
 }
 
 /** Carries an item's run on from wherever its journal ends, and settles it. */
-export async function runItem(context: Context, job: LaneJob, hands: Hands): Promise<JobOutcome> {
+export async function runItem(context: Context, job: LaneJob, state: WorkerState): Promise<JobOutcome> {
   const item = context.ledger.read((ledger) => ledger.get(job.item_id));
   if (!item || jobFor(item).attempt !== job.attempt) return 'done';
   if (isWaiting(item)) return 'early';
   if (!isRunning(item)) return 'done';
-  if (!(await takeIfMine(context, hands.worker, item))) return 'elsewhere';
+  if (!(await takeIfMine(context, state.worker, item))) return 'elsewhere';
   const journal = journalOf(context, item);
   if (!journal) return 'done';
   try {
-    await holdRun(context, item, journal, hands);
-    const after = hands.telemetry && context.ledger.read((ledger) => ledger.get(item.id));
-    if (after && isSettled(after)) hands.telemetry?.report(after, journal.history);
+    await holdRun(context, item, journal, state);
+    const after = state.telemetry && context.ledger.read((ledger) => ledger.get(item.id));
+    if (after && isSettled(after)) state.telemetry?.report(after, journal.history);
     return 'done';
   } catch (error) {
     if (error instanceof HandedOver) return 'unfinished';
@@ -48,7 +48,7 @@ async function holdRun(
   context: Context,
   item: WorkItem,
   journal: RunJournal,
-  { worker, probation, letGo }: Hands,
+  { worker, probation, letGo }: WorkerState,
 ): Promise<void> {
   const { history } = journal;
   let onProbation = true;

@@ -16,7 +16,7 @@ export async function takeIfMine(context: Context, worker: Worker, seen: WorkIte
     // All that is left of a stopped run is to preserve its work, which any worker can do.
     const needs = stopping ? { lane: item.lane, labels: [] } : needsOf(context.registry.list())(item);
     const running = ledger.unfinished().filter(isRunning);
-    return mayTakeOver(worker, item, needs, context.lookout.workers(), running) ? item : undefined;
+    return mayTakeOver(worker, item, needs, context.workerMonitor.workers(), running) ? item : undefined;
   };
   if (!context.ledger.read(takeable)) return false;
   return context.ledger.update((ledger) => {

@@ -12,17 +12,17 @@ export type Roster = Record<number, string>;
  * A process and all that it started. No one sign finds them all: a child may leave the process group,
  * clear its environment or be orphaned. So the marker, the group and remembered parentage are all used.
  */
-export class Family {
+export class ProcessTree {
   constructor(
     private readonly marker: string,
     public roster: Roster = {},
     /** No member is older than this, which spares a close look at most processes. */
-    private readonly foundedAt = 0,
+    private readonly startedAt = 0,
   ) {}
 
-  /** For a family that this process is about to start. */
-  static foundedNow(marker: string): Family {
-    return new Family(marker, {}, findProcess(process.pid)?.bornAt);
+  /** For a process tree that this process is about to start. */
+  static startingNow(marker: string): ProcessTree {
+    return new ProcessTree(marker, {}, findProcess(process.pid)?.bornAt);
   }
 
   adopt(pid: number): void {
@@ -42,7 +42,7 @@ export class Family {
       ),
     );
     for (const entry of table)
-      if (byMarker && entry.bornAt >= this.foundedAt && entry.carries(this.marker))
+      if (byMarker && entry.bornAt >= this.startedAt && entry.carries(this.marker))
         roster[entry.pid] = entry.birth;
     for (let grew = true; grew; ) {
       const joining = table.filter(

@@ -1,15 +1,15 @@
-/** Lets a loop sleep until it is rung or its time is up. A ring while it is awake is not lost. */
-export class Doorbell {
-  private rung = false;
+/** Lets a loop sleep until this is raised or its time is up. A signal that comes while the loop is awake is not lost. */
+export class WakeSignal {
+  private raised = false;
   private wake: (() => void) | undefined;
 
-  readonly ring = (): void => {
-    this.rung = true;
+  readonly raise = (): void => {
+    this.raised = true;
     this.wake?.();
   };
 
   async wait(timeoutMs: number): Promise<void> {
-    if (!this.rung) {
+    if (!this.raised) {
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((resolve) => {
         this.wake = resolve;
@@ -17,6 +17,6 @@ export class Doorbell {
       });
       clearTimeout(timer);
     }
-    this.rung = false;
+    this.raised = false;
   }
 }

@@ -13,7 +13,7 @@ const CLAIM_MS = POST_TIMEOUT_MS + 5000;
 const EVENTS_BETWEEN_SAVES = 2000;
 
 /** Serves each webhook from the log, in order. Its cursor moves only after a delivery, so a crash repeats one and loses none. */
-export class Courier {
+export class WebhookSender {
   /** How far the log is known to hold nothing for a webhook, beyond its saved cursor. */
   private readonly readAhead = new Map<string, { from: string; to: LogOffsets; events: number }>();
   private readonly busy = new Set<string>();

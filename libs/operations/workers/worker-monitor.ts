@@ -10,7 +10,7 @@ export const isSilent = ({ heartbeatAt }: Sighting, now: number) => now - heartb
  * Tells which workers can be counted on. An old heartbeat is not enough to give one up, since the machine may
  * have slept or its clock may be wrong: the heartbeat must also stand still while this process watches.
  */
-export class Lookout {
+export class WorkerMonitor {
   private readonly watch = new SleepWatch();
   private patientUntil = 0;
   private firstSeen = new Map<string, number>();
