@@ -14,7 +14,8 @@ import { canonicalJson } from './json';
 import { parseCriteria, parseTasks } from './products/documents';
 import { attestationBlock, blockIn, parseAttestation } from './receipts/attestation';
 import { MESSAGE_WIDTH } from './receipts/folding';
-import { parseBlocker, parseVerdict } from './tasks/verdict';
+import { parseVerdict } from './tasks/review-answer';
+import { parseBlocker } from './tasks/verdict';
 import { shellWord } from './text';
 import { parseSince, parseTimestamp, timestamp } from './time';
 

@@ -85,21 +85,3 @@ export function editFrontmatter(text: string, values: readonly [place: string[],
     },
   );
 }
-
-export interface ProseLine {
-  text: string;
-  number: number;
-  /** It is part of a fenced example, where nothing is a heading or a setting. */
-  quoted: boolean;
-}
-
-export function proseLines(text: string, firstLine = 1): ProseLine[] {
-  let fence: string | undefined;
-  return text.split('\n').map((line, index) => {
-    const marker = /^ {0,3}(`{3,}|~{3,})/.exec(line)?.[1];
-    const quoted = fence !== undefined || marker !== undefined;
-    if (fence === undefined) fence = marker;
-    else if (marker?.startsWith(fence) && line.trim() === marker) fence = undefined;
-    return { text: line, number: firstLine + index, quoted };
-  });
-}

@@ -1,4 +1,4 @@
-import { proseLines } from '../documents/frontmatter';
+import { proseLines } from '../documents/fences';
 import { parseDocument } from '../documents/json-document';
 import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';

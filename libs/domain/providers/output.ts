@@ -1,5 +1,6 @@
 import { Ajv } from 'ajv';
 import { lastObjectWith } from '../agents/answer';
+import { fencedTexts } from '../documents/fences';
 import { invalid, messageOf } from '../errors';
 import { type JsonObject, tryParseJson } from '../json';
 
@@ -20,7 +21,7 @@ export const withSchemaRequest = (prompt: string, schema: object) =>
 
 /** The JSON that an answer is, or else ends with. */
 function jsonIn(answer: string): unknown {
-  const fenced = [...answer.matchAll(/^```(?:json)?\n([\s\S]*?)\n```$/gm)].at(-1)?.[1];
+  const fenced = fencedTexts(answer, ['', 'json']).at(-1);
   return tryParseJson(answer) ?? tryParseJson(fenced ?? '') ?? lastObjectWith(undefined, answer);
 }
 

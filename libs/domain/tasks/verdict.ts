@@ -1,6 +1,5 @@
 import { parse as parseLeniently } from 'jsonc-parser';
-import { lastObjectWith } from '../agents/answer';
-import { listAt, textAt, tryParseJson, valueAt } from '../json';
+import { listAt, textAt, valueAt } from '../json';
 
 export type Verdict =
   | { verdict: 'complete' }
@@ -15,20 +14,7 @@ export const mayLand = ({ verdict }: Verdict) => verdict === 'complete' || verdi
 export const readsFilesAfter = (verdict: Verdict | undefined, hasHooks: boolean) =>
   !verdict || !mayLand(verdict) || hasHooks;
 
-/** The verdict that ends a reviewer's answer: the last fenced JSON object, else the last bare one. */
-export function parseVerdict(answer: string): Verdict | undefined {
-  const last = verdictFrom(lastObjectWith('verdict', answer));
-  const fences = [...answer.matchAll(/^[ \t]*```[^\n`]*\n([\s\S]*?)```[ \t]*$/gm)].map(([, body = '']) =>
-    body.trim(),
-  );
-  const fence = fences.findLast((body) => body.startsWith('{') && body.includes('"verdict"'));
-  if (fence === undefined) return last;
-  // If the final word is garbled or contradicted, a quoted approval must not stand in for it.
-  const fenced = verdictFrom(tryParseJson(fence));
-  return fenced && mayLand(fenced) && last && !mayLand(last) ? undefined : fenced;
-}
-
-function verdictFrom(value: unknown): Verdict | undefined {
+export function verdictFrom(value: unknown): Verdict | undefined {
   const verdict = textAt(value, 'verdict')?.trim().toLowerCase();
   const text = (key: string) => textAt(value, key)?.trim() || `the reviewer gave no ${key}`;
   switch (verdict) {

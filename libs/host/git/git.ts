@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { FoundryError, hasCode, precondition } from '#domain/errors';
 import { type Environment, gitEnvironment } from '#domain/processes/environment';
 import { redactor } from '#domain/secrets';
@@ -8,7 +8,8 @@ import { type Captured, capture } from '../processes/capture';
 import type { Fence } from '../processes/fence';
 
 const TIMEOUT_MS = 600_000;
-const LOCK_RETRY_WAITS_MS = [50, 150, 400, 1000, 2000];
+/** Some four seconds in all. */
+const LOCK_RETRIES = { retries: 5, minTimeout: 50, factor: 3, maxTimeout: 2000 };
 const LOCK_CONTENTION = /\.lock': File exists|could not lock config/;
 
 const NO_ROOM = /^(?!remote:).*(No space left on device|Disk quota exceeded|Out of diskspace)/m;
@@ -27,6 +28,7 @@ const QUERIES = [
 ];
 
 export class GitError extends Error {}
+class LockIsHeld extends Error {}
 
 export interface GitOptions {
   env?: Environment;
@@ -67,7 +69,7 @@ export class Git {
   async attempt(args: readonly string[], options: GitOptions = {}): Promise<Captured> {
     const argv = this.argv(args, options);
     const env = { ...gitEnvironment(process.env), ...this.env, ...options.env };
-    for (let tries = 0; ; tries++) {
+    const once = async (attempt: number) => {
       const result = await capture(argv, {
         cwd: this.folder,
         env,
@@ -85,10 +87,11 @@ export class Git {
       // A run waits this out. It must not be taken for git's answer, nor for a fault of the work.
       if (result.code !== 0 && this.fence && NO_ROOM.test(result.stderr))
         throw new FoundryError('UNAVAILABLE', `git has no room to write in ${this.folder}; make room`);
-      const waitMs = LOCK_RETRY_WAITS_MS[tries];
-      if (result.code === 0 || waitMs === undefined || !LOCK_CONTENTION.test(result.stderr)) return result;
-      await sleep(waitMs);
-    }
+      if (result.code !== 0 && attempt <= LOCK_RETRIES.retries && LOCK_CONTENTION.test(result.stderr))
+        throw new LockIsHeld();
+      return result;
+    };
+    return pRetry(once, { ...LOCK_RETRIES, shouldRetry: ({ error }) => error instanceof LockIsHeld });
   }
 
   async bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {

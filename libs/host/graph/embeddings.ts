@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry, { AbortError } from 'p-retry';
 import { messageOf, precondition } from '#domain/errors';
 import { EMBEDDINGS_KEY, type Embeddings } from '#domain/flows/config/graph-definitions';
 import { listAt, numberAt } from '#domain/json';
 import type { Environment } from '#domain/processes/environment';
 
-const RETRY_WAITS_MS = [250, 1000, 4000];
+const RETRIES = { retries: 3, minTimeout: 250, factor: 4 };
 
 /** A vector for each text, in order, from an OpenAI-compatible endpoint. */
 export async function embed(
@@ -25,30 +25,26 @@ async function post(
   key: string | undefined,
   input: string[],
 ): Promise<unknown> {
-  for (let tries = 0; ; tries++) {
-    let fault: string;
-    let mayPass = true;
-    try {
-      const response = await fetch(`${baseURL.replace(/\/+$/, '')}/embeddings`, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
-        body: JSON.stringify({ model, input }),
-        redirect: 'error',
-        signal: AbortSignal.timeout(timeoutMs),
-      });
-      if (response.ok) return await response.json();
-      await response.body?.cancel();
-      [fault, mayPass] = [`status ${response.status}`, response.status === 429 || response.status >= 500];
-    } catch (error) {
-      fault = messageOf(error instanceof Error ? (error.cause ?? error) : error);
-    }
-    const waitMs = mayPass ? RETRY_WAITS_MS[tries] : undefined;
-    if (waitMs === undefined)
-      throw precondition(
-        `${baseURL} gave no embeddings (${fault}); check it and its key, or turn embeddings off in foundry/memory/config.md`,
-      );
-    await sleep(waitMs);
-  }
+  const failure = (fault: string) =>
+    precondition(
+      `${baseURL} gave no embeddings (${fault}); check it and its key, or turn embeddings off in foundry/memory/config.md`,
+    );
+  const unreachable = (error: unknown) => {
+    throw failure(messageOf(error instanceof Error ? (error.cause ?? error) : error));
+  };
+  return pRetry(async () => {
+    const response = await fetch(`${baseURL.replace(/\/+$/, '')}/embeddings`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
+      body: JSON.stringify({ model, input }),
+      redirect: 'error',
+      signal: AbortSignal.timeout(timeoutMs),
+    }).catch(unreachable);
+    if (response.ok) return response.json().catch(unreachable);
+    await response.body?.cancel();
+    const refusal = failure(`status ${response.status}`);
+    throw response.status === 429 || response.status >= 500 ? refusal : new AbortError(refusal);
+  }, RETRIES);
 }
 
 function vectorsIn(answer: unknown, count: number, { model, dimensions }: Embeddings): number[][] {

@@ -11,7 +11,8 @@ import {
 } from '#domain/tasks/judgement';
 import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
 import { needsNoAuthor, parseTaskRequest } from '#domain/tasks/request';
-import { explainVerdict, mayLand, parseVerdict, readsFilesAfter } from '#domain/tasks/verdict';
+import { parseVerdict } from '#domain/tasks/review-answer';
+import { explainVerdict, mayLand, readsFilesAfter } from '#domain/tasks/verdict';
 import { STATE_DIR, type TaskWork } from '#domain/tasks/work';
 import { truncate } from '#domain/text';
 import { Stopped } from '#host/processes/supervision';

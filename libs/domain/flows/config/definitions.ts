@@ -1,4 +1,5 @@
-import { type Place, parseFrontmatter, proseLines } from '../../documents/frontmatter';
+import { proseLines } from '../../documents/fences';
+import { type Place, parseFrontmatter } from '../../documents/frontmatter';
 import { NONBLANK } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { leavesFolder } from '../../gates/definitions';

@@ -1,4 +1,5 @@
-import { type ProseLine, parseYaml, proseLines } from '../../documents/frontmatter';
+import { type ProseLine, proseLines } from '../../documents/fences';
+import { parseYaml } from '../../documents/frontmatter';
 import { listOf, NONBLANK } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { nearest } from '../../text';

@@ -1,18 +1,28 @@
 import type { Screenshot } from './preview';
 
 const SIGNATURE = '89504e470d0a1a0a';
-const COLOUR_FAULTS: Record<number, string> = { 0: 'is greyscale', 3: 'is a palette PNG', 4: 'is greyscale' };
 
 export const DAMAGED_PIXELS = 'has pixel data that is truncated or damaged';
+
+/** As the image library reads it. */
+interface Header {
+  width: number;
+  height: number;
+  channels: number;
+  bitsPerSample?: number;
+  isPalette: boolean;
+  isProgressive: boolean;
+}
 
 interface Zlib {
   crc32(data: Uint8Array): number;
   inflateSync(data: Uint8Array, options: { maxOutputLength: number }): Uint8Array;
 }
 
-/** What is wrong with a PNG's structure, if anything. Only decoding it can vouch for its pixels. */
+/** What is wrong with a PNG, if anything. Its chunks are walked here, since decoders pass over what they do not need. */
 export function pngFault(
   bytes: Buffer,
+  header: Header | undefined,
   { width, height }: Pick<Screenshot, 'width' | 'height'>,
   zlib: Zlib,
 ): string | undefined {
@@ -31,17 +41,17 @@ export function pngFault(
     offset = end;
   }
   if (offset < bytes.length) return 'has data after its end';
-  if (types[0] !== 'IHDR' || bytes.readUInt32BE(8) !== 13 || !types.includes('IDAT'))
-    return 'lacks a header or pixels';
   if (types.includes('acTL')) return 'is animated';
-  const [depth, colour = 0, , , interlace] = bytes.subarray(24, 29);
-  if (colour !== 2 && colour !== 6) return COLOUR_FAULTS[colour] ?? 'has an unknown colour type';
-  if (depth !== 8) return `is ${depth}-bit`;
-  if (interlace !== 0) return 'is interlaced';
-  const size = `${bytes.readUInt32BE(16)}x${bytes.readUInt32BE(20)}`;
+  if (!header) return 'has a missing or damaged header';
+  if (header.isPalette) return 'is a palette PNG';
+  if (header.channels < 3) return 'is greyscale';
+  if (header.bitsPerSample !== 8) return `is ${header.bitsPerSample}-bit`;
+  if (header.isProgressive) return 'is interlaced';
+  const size = `${header.width}x${header.height}`;
   if (size !== `${width}x${height}`) return `is the wrong size, ${size} where ${width}x${height} is declared`;
-  // Each row begins with the byte that names its filter.
-  const length = height * (1 + width * (colour === 6 ? 4 : 3));
+  // Each row begins with the byte that names its filter. A transparent colour is read as a channel, but is not stored.
+  const channels = types.includes('tRNS') ? 3 : header.channels;
+  const length = height * (1 + width * channels);
   return inflatesTo(zlib, Buffer.concat(pixels), length) ? undefined : DAMAGED_PIXELS;
 }
 

@@ -19,9 +19,9 @@ function read(...images: Buffer[]) {
   return readImages(root, shots);
 }
 
-test('RGB and RGBA are read, with or without a colour profile', async () => {
+test('RGB and RGBA are read, with or without a colour profile or a transparent colour', async () => {
   const rgba = await blank(SIDE, SIDE).ensureAlpha().withIccProfile('p3').png().toBuffer();
-  const images = [good, rgba, withRows(good, Buffer.alloc(ROWS))];
+  const images = [good, rgba, withRows(good, Buffer.alloc(ROWS)), withChunk(good, 'tRNS', Buffer.alloc(6))];
   expect((await read(...images)).map(({ bytes }) => sha256(bytes))).toEqual(images.map(sha256));
 });
 

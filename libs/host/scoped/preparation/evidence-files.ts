@@ -27,7 +27,7 @@ export async function readImages(root: string, shots: readonly Screenshot[]): Pr
   if (total > MOST_BYTES_OF_IMAGES)
     throw invalid(`the images are oversized, at ${total} bytes together; keep them to 32 MiB`);
   for (const { shot, original, bytes } of images) {
-    const fault = pngFault(bytes, shot, zlib) ?? (await decodingFault(bytes));
+    const fault = await imageFault(bytes, shot);
     if (fault)
       throw invalid(
         `${original} ${fault}; capture it again at scale 1, as a non-interlaced 8-bit RGB or RGBA PNG`,
@@ -38,16 +38,21 @@ export async function readImages(root: string, shots: readonly Screenshot[]): Pr
   return images.map(({ original, bytes }) => ({ original, bytes }));
 }
 
-/** A PNG whose pixels stop short has a sound header, so all of it is decoded. */
-async function decodingFault(bytes: Buffer): Promise<string | undefined> {
+async function imageFault(bytes: Buffer, shot: Screenshot): Promise<string | undefined> {
   const { default: sharp } = await import('sharp');
-  return sharp(bytes, { failOn: 'warning' })
-    .raw()
-    .toBuffer()
-    .then(
+  const open = async () => sharp(bytes, { failOn: 'warning' });
+  const header = await open()
+    .then((image) => image.metadata())
+    .catch(() => undefined);
+  // A PNG whose pixels stop short has a sound header, so all of it is decoded.
+  const decode = () => open().then((image) => image.raw().toBuffer());
+  return (
+    pngFault(bytes, header, shot, zlib) ??
+    decode().then(
       () => undefined,
       () => DAMAGED_PIXELS,
-    );
+    )
+  );
 }
 
 export function readComponentSources(root: string, { components }: Preview): EvidenceFile[] {

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { parseVerdict } from './verdict';
+import { parseVerdict } from './review-answer';
 
 const fence = (json: string) => `\`\`\`json\n${json}\n\`\`\``;
 const DEFECT = '{"verdict":"defect","diagnosis":"a } in \\"text\\""}';
@@ -16,6 +16,12 @@ test.each([
     { verdict: 'remainder', gaps: ['{"verdict":"complete"}'] },
   ],
   ['a bare object after quoted code', `\`\`\`js\nreturn {"verdict": "complete"};\n\`\`\`\n${DEFECT}`, defect],
+  [
+    'a fence of tildes, after a bare approval',
+    `{"verdict":"complete"}\n~~~\n${DEFECT}\n~~~\n{"verdict":"complete"}`,
+    defect,
+  ],
+  ['a fence that closes on its line', `\`\`\`json\n${DEFECT}\`\`\`\nThat is all.`, defect],
   ['a verdict in another case', '{"verdict":" Complete"}', { verdict: 'complete' }],
 ])('reads %s', (_what, answer, expected) => {
   expect(parseVerdict(answer)).toEqual(expected);
@@ -24,6 +30,11 @@ test.each([
 test.each([
   ['prose', 'The verdict is complete.'],
   ['a fenced approval that is then contradicted', `${fence('{"verdict":"complete"}')}\n${DEFECT}`],
+  [
+    'a garbled last word in an indented fence',
+    `{"verdict":"complete"}\n\n${fence('{"verdict":"defect",').replace(/^/gm, '     ')}`,
+  ],
+  ['a last word that is cut off in its fence', '{"verdict":"complete"}\n```json\n{"verdict":"defect",'],
   ['an unknown verdict', '{"verdict":"approved"}'],
   [
     'a garbled last word after a good example',
