@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
-import { launch } from '#test/processes';
+import { launch, RELEASED } from '#test/processes';
 import { until } from '#test/wait';
 import { DryRuns, inFlight } from './dry-runs';
 import { historicId, writeLongHistory } from './long-history';
@@ -65,16 +65,22 @@ test('after 100,000 items and 1,000,000 events, calls and the start take at most
   expect(Object.entries(ratios).filter(([, ratio]) => ratio > 2)).toEqual([]);
 }, 900_000);
 
-test.each([
-  ['queue', 4],
-  ['--version', 1.5],
-])('foundry %s takes at most %d times as long as an empty Node', async (command, target) => {
-  const foundry = await TestFoundry.start();
-  const runs = await DryRuns.open(foundry, 1);
-  await inFlight(1, 20, () => runs.run());
-  const own = async () => expect((await foundry.cli([command])).code).toBe(0);
+test('foundry queue takes at most 1.6 times as long as in the last release', async () => {
+  const listing = async (program?: string) => {
+    const foundry = await TestFoundry.start({ program });
+    const runs = await DryRuns.open(foundry, 1);
+    await inFlight(1, 20, () => runs.run());
+    return async () => expect((await foundry.cli(['queue'])).code).toBe(0);
+  };
+  const [own, baseline] = [await listing(), await listing(RELEASED)];
+  const ratio = await compare('foundry queue, and in the last release', { rounds: 41, own, baseline });
+  expect(ratio).toBeLessThanOrEqual(1.6);
+});
+
+test('foundry --version takes at most 1.5 times as long as an empty Node', async () => {
+  const foundry = await TestFoundry.prepare();
+  const own = async () => expect((await foundry.cli(['--version'])).code).toBe(0);
   const baseline = () => launch(process.execPath, ['-e', '0'], { env: foundry.env }).finished;
-  expect(
-    await compare(`foundry ${command}, and node -e 0`, { rounds: 41, own, baseline }),
-  ).toBeLessThanOrEqual(target);
+  const ratio = await compare('foundry --version, and node -e 0', { rounds: 41, own, baseline });
+  expect(ratio).toBeLessThanOrEqual(1.5);
 });

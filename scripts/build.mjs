@@ -27,6 +27,8 @@ const lazyStringWidth = {
   },
 };
 
+const BUNDLE_URL = "const bundleUrl = require('node:url').pathToFileURL(__filename).href;";
+
 const common = {
   outdir: 'dist',
   bundle: true,
@@ -36,14 +38,14 @@ const common = {
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   // Each loads the native library for its platform from a package of its own.
   external: ['libsql', 'sharp'],
+  define: { 'import.meta.url': 'bundleUrl' },
   logLevel: 'warning',
 };
 
 const { outputFiles: chunks } = await build({
   ...common,
-  entryPoints: { main: 'cli/main.ts' },
+  entryPoints: { cli: 'cli/main.ts' },
   write: false,
-  define: { 'import.meta.url': 'bundleUrl' },
   // A command loads only the chunks that it imports, which keeps the CLI quick to start.
   splitting: true,
   // gRPC asks for this only to serve channelz and ORCA, which Foundry does not.
@@ -52,24 +54,16 @@ const { outputFiles: chunks } = await build({
   format: 'esm',
 });
 
-// esbuild splits only ES modules. cli/chunks.ts says why they become functions.
+// esbuild splits only ES modules, but Node loads a hundred CommonJS files much faster.
 await Promise.all(
   chunks.map(async ({ path, text }) => {
-    const { code } = await transform(text, {
-      format: 'cjs',
-      target: common.target,
-      supported: { 'dynamic-import': false },
-    });
-    writeFileSync(path, `(function (module, require, bundleUrl) { 'use strict'; ${code}})`);
+    const options = { format: 'cjs', target: common.target, supported: { 'dynamic-import': false } };
+    const banner = `'use strict'; ${text.includes('bundleUrl') ? BUNDLE_URL : ''}`;
+    const { code } = await transform(text, { ...options, banner });
+    writeFileSync(path, code);
   }),
 );
-await build({
-  ...common,
-  entryPoints: { cli: 'cli/launcher-main.ts', chunks: 'cli/chunks.ts' },
-  format: 'cjs',
-});
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
-execFileSync(process.execPath, ['scripts/cache-code.mjs'], { stdio: 'inherit' });
 
 // These start several times for each task, and one CommonJS file starts in half the time.
 await build({
@@ -81,8 +75,7 @@ await build({
   },
   format: 'cjs',
   outExtension: { '.js': '.cjs' },
-  define: { 'import.meta.url': 'bundleUrl' },
-  banner: { js: "const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+  banner: { js: BUNDLE_URL },
 });
 
 await buildWeb({

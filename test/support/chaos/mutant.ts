@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inCheckout } from '../processes';
 import { scratchFolder } from '../scratch';
@@ -15,10 +15,7 @@ export function mutantBuild(edits: Record<string, string>): string {
   for (const [from, to] of Object.entries(edits)) {
     const holders = chunks.filter((path) => readFileSync(path, 'utf8').includes(from));
     if (holders.length === 0) throw new Error(`the build no longer holds \`${from}\`; update the mutant`);
-    for (const path of holders) {
-      writeFileSync(path, readFileSync(path, 'utf8').replaceAll(from, to));
-      rmSync(`${path}.cache`, { force: true });
-    }
+    for (const path of holders) writeFileSync(path, readFileSync(path, 'utf8').replaceAll(from, to));
   }
   return join(folder, 'bin/foundry');
 }

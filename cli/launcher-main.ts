@@ -1,3 +1,0 @@
-import { chunkLoader } from './chunks';
-
-chunkLoader(__dirname).load('./main.js');
