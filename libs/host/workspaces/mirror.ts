@@ -19,6 +19,9 @@ const OWNER = 'owner';
 /** A partial clone serves what it has, and gets the rest from its own remote with its own logins. */
 const PARTIAL_UPLOAD_PACK = 'GIT_NO_LAZY_FETCH=0 git -c uploadpack.allowFilter=true upload-pack';
 
+/** Asked for a commit that it lacks, a partial copy of a shallow clone would start one fetch inside another without end. */
+const NO_LAZY_FETCH = { GIT_NO_LAZY_FETCH: '1' };
+
 /** Fetches between folders of this machine, whatever the owner has set for fetching from others. */
 const FETCH = [
   ...[
@@ -71,7 +74,7 @@ export class Mirror {
     this.turn = { marker: `${MARKER_PREFIX}MIRROR`, enter };
     const settings = [['include.path', this.promisorConfig]] as const;
     this.git = new Git(folder, { GIT_DIR: folder }, fence, settings);
-    this.exclusiveGit = new Git(folder, { GIT_DIR: folder }, this.turn, settings);
+    this.exclusiveGit = new Git(folder, { GIT_DIR: folder, ...NO_LAZY_FETCH }, this.turn, settings);
   }
 
   get objects(): string {
@@ -115,11 +118,15 @@ export class Mirror {
 
   /** For commits that were made in the owner's checkout, where there may be no mirror yet. */
   async catchUp(checkout: string, commits: readonly string[]): Promise<void> {
-    const held = existsSync(this.folder)
-      ? await this.git.objectsOf(commits.map((commit) => `${commit}^{commit}`))
-      : [];
-    const missing = commits.filter((_commit, index) => held[index] === undefined);
+    const missing = await this.lacking(commits);
     if (missing.length > 0) await this.update(await readSource(checkout), [...new Set(missing)]);
+  }
+
+  /** Those of `commits` that it does not have. */
+  async lacking(commits: readonly string[]): Promise<string[]> {
+    const git = new Git(this.folder, { GIT_DIR: this.folder, ...NO_LAZY_FETCH });
+    const held = commits.length > 0 && existsSync(this.folder) ? await git.objectsOf(commits) : [];
+    return commits.filter((_commit, index) => held[index] === undefined);
   }
 
   /** Tags and remote branches, as the commit or tag object of each by its full name. */

@@ -29,13 +29,12 @@ export async function takeCommits(
  * Whatever was built on one becomes a single commit of the same files, on the base.
  */
 async function withoutCutHistory(
-  { repository, history, record }: Checkout,
+  { repository, history, record, parts }: Checkout,
   state: RepositoryState,
   message: string,
 ): Promise<RepositoryState> {
   const edges = readIfPresent(join(repository.folder, 'shallow'))?.toString().match(/\w+/g) ?? [];
-  const held = edges.length > 0 ? await history.objectsOf(edges) : [];
-  const cut = new Set(edges.filter((_edge, index) => held[index] === undefined));
+  const cut = new Set(await parts.mirror.lacking(edges));
   if (cut.size === 0) return state;
 
   const { git } = repository;
