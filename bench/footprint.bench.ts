@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { say } from '#test/chaos/run';
 import { TestFoundry } from '#test/foundry';
-import { parentOf } from '#test/processes';
+import { parentOf, RELEASED } from '#test/processes';
 import { FIX, TestProject } from '#test/project';
 import { DryRuns, inFlight } from './dry-runs';
 
@@ -39,16 +39,24 @@ async function idle(foundry: TestFoundry, when: string) {
   return { size: sum(sizes), percent };
 }
 
-test('an idle Foundry takes under 250 MB and 1% of a core, and within 10% of that after 10,000 tasks', async () => {
+test("an idle Foundry takes under 1% of a core and 1.6 times the last release's memory, which stops growing", async () => {
+  // One after the other, since processes that share Node's pages would each count for less.
+  const released = await TestFoundry.start({ program: RELEASED });
+  const baseline = await idle(released, 'in the last release');
+  await released.cli(['down']);
   const foundry = await TestFoundry.start();
   const fresh = await idle(foundry, 'at first');
   const runs = await DryRuns.open(foundry, 10);
-  await inFlight(10, 10_000, (line) => runs.run(`p${line}`));
-  const used = await idle(foundry, 'after 10,000 dry runs');
+  const after = async (total: string) => {
+    await inFlight(10, 10_000, (line) => runs.run(`p${line}`));
+    return idle(foundry, `after ${total} dry runs`);
+  };
+  const [used, usedTwice] = [await after('10,000'), await after('20,000')];
 
   expect(fresh.size).toBeLessThan(250);
-  expect(Math.max(fresh.percent, used.percent)).toBeLessThan(1);
-  expect(used.size / fresh.size).toBeLessThanOrEqual(1.1);
+  expect(fresh.size / baseline.size).toBeLessThanOrEqual(1.6);
+  expect(Math.max(fresh.percent, used.percent, usedTwice.percent)).toBeLessThan(1);
+  expect(usedTwice.size / used.size).toBeLessThanOrEqual(1.05);
 }, 1_800_000);
 
 test('an agent and a check that print 1 GB each grow the worker by under 50 MB', async () => {

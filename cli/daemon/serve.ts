@@ -4,7 +4,6 @@ import { openServiceContext, type RunningService, type ServiceContext } from '#o
 import { attend, newMemberId } from '#operations/workers/attendance';
 import { UsageError } from '../command';
 import { printError } from '../output/terminal';
-import { returnMemoryWhenIdle } from './idle-memory';
 import { createLogger } from './logger';
 import { reportToParent } from './protocol';
 import { type WorkerFlags, workerOffer } from './worker-options';
@@ -42,7 +41,6 @@ export async function serve(name: ServiceName, flags: WorkerFlags): Promise<void
     if (error instanceof UsageError) printError(error.message);
     process.exit(error instanceof UsageError ? 2 : 1);
   }
-  returnMemoryWhenIdle();
   logger.info('started');
   await reportToParent({ status: 'ready' });
   await askedToStop;
