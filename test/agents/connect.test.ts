@@ -24,7 +24,8 @@ const CLIENTS = [
   },
   {
     client: 'codex',
-    args: ['exec', '-m', 'gpt-5.5', '-'],
+    // Otherwise its first turn waits only a second for an MCP server, which a busy machine can miss.
+    args: ['exec', '-c', 'mcp_optional_startup_grace_ms=0', '-m', 'gpt-5.5', '-'],
     tool: 'start_session',
     namespace: 'mcp__foundry',
     env: (url: string, project: string) => ({ CODEX_HOME: codexHome(url, project), MOCK_KEY: 'dummy' }),
