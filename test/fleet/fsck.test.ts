@@ -140,7 +140,7 @@ test.each<[string, (copy: Copy) => unknown, string[]]>([
   [
     'a lost ledger',
     ({ home }) => rmSync(home.ledger),
-    ['problem item_not_in_ledger', 'warning orphan_branch'],
+    ['problem missing_ledger', 'problem item_not_in_ledger', 'warning orphan_branch'],
   ],
   [
     'a trunk that lost a landing',
