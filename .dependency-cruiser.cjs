@@ -18,6 +18,13 @@ const importsPointDown = floors.slice(1).map((floor, index) => ({
   to: { path: `^(${floors.slice(0, index + 1).join('|')})/` },
 }));
 
+const onlyFrom = (name, target, importers) => ({
+  name,
+  severity: 'error',
+  from: { pathNot: `^(${importers})` },
+  to: { path: `^${target}` },
+});
+
 module.exports = {
   forbidden: [
     ...importsPointDown,
@@ -39,6 +46,27 @@ module.exports = {
       from: { pathNot: '^libs/host/workspaces/' },
       to: { path: '^libs/host/workspaces/', pathNot: '/(workspace|open|mirror|prune)\\.ts$' },
     },
+    onlyFrom(
+      'only-run-agent-launches-a-model',
+      'libs/host/agents/agent-session.ts',
+      'libs/operations/engine/run-agent.ts',
+    ),
+    // The other three read a transcript, list a CLI's own variables and ask about its login. None can start a session.
+    onlyFrom(
+      'only-a-session-reaches-an-adapter',
+      'libs/domain/agents/adapters/',
+      'libs/domain/agents/adapters/|libs/host/agents/(agent-session|transcript|agent-environment|login).ts',
+    ),
+    onlyFrom(
+      'only-the-lander-moves-a-trunk',
+      'libs/host/landing/move-trunk.ts',
+      'libs/host/landing/lander-main.ts',
+    ),
+    onlyFrom(
+      'landings-go-through-land-commit',
+      'libs/host/landing/(lander-main|intent|interrupted-move).ts',
+      'libs/host/landing/',
+    ),
     { name: 'source-ignores-tests', severity: 'error', from: {}, to: { path: '^test/' } },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'imports-resolve', severity: 'error', from: {}, to: { couldNotResolve: true } },

@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import type { Argv } from 'yargs';
 import { parseDocument } from '#domain/documents/json-document';
 import { offerOf } from '#domain/providers/offer';
@@ -6,7 +5,6 @@ import { parseRequest } from '#domain/providers/request';
 import { isUncertain, type ProviderTask, taskView } from '#domain/providers/task';
 import { BILLING_MODES } from '#domain/providers/terms';
 import { SANDBOXES } from '#domain/scoped/roles/role';
-import { openLocalContext } from '#operations/context';
 import { adaptersOfProject, describeAdapters, providerNamed } from '#operations/providers/adapters';
 import type { TaskSite } from '#operations/providers/attempt';
 import { runProviderTask } from '#operations/providers/run-task';
@@ -17,6 +15,7 @@ import { readInput } from '../input';
 import { Progress } from '../output/progress';
 import { print, printJson } from '../output/terminal';
 import { PROJECT_OPTION, rootOf, untilInterrupted, type WorkOptions } from '../scoped/open';
+import { payerOf } from '../spend/payer';
 import { adapterTable, describeTask, taskTable } from './render';
 
 const REQUEST_OPTIONS = {
@@ -37,9 +36,7 @@ const REQUEST_OPTIONS = {
 
 async function siteOf({ project }: WorkOptions): Promise<TaskSite> {
   const root = await rootOf(project);
-  const context = openLocalContext(process.env);
-  const name = context.registry.list().find(({ path }) => path === root)?.name ?? basename(root);
-  return { context, tasks: new ProviderTaskStore(root), project: name };
+  return { ...payerOf(root), tasks: new ProviderTaskStore(root) };
 }
 
 function show({ json }: WorkOptions, { tasks }: TaskSite, task: ProviderTask): void {

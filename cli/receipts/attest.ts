@@ -14,8 +14,8 @@ const verifyCommand = defineCommand({
       .option('project', textOption('A path, or a registered name (default: the current folder)'))
       .example('foundry attest verify main', ''),
   async handler(args) {
-    const { verifyAnyCommit } = await import('#host/receipts/verify-commit');
-    const verification = await verifyAnyCommit(await pathOf(args, args.project ?? '.'), args.commit);
+    const { verifyCommit } = await import('#host/receipts/verify-commit');
+    const verification = await verifyCommit(await pathOf(args, args.project ?? '.'), args.commit);
     const { commit, verified, findings } = verification;
     if (!verified) process.exitCode = 1;
     if (args.json) return printJson(verification);

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { precondition } from '#domain/errors';
 import { ACTIONS, DEFAULT_TIMEOUT_SECS } from '#domain/registry/project';
+import { describeLimits } from '#domain/spend/describe';
 import type { Project } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import { defineCommand, textOption } from '../command';
@@ -153,6 +154,7 @@ function describeProject(project: Project): string {
     Skip: project.skip,
     Actions: actionsOf(project) || 'none',
     Timeout: `${project.timeout_secs || DEFAULT_TIMEOUT_SECS}s`,
+    'Task budget': describeLimits(project),
     Checks: project.checks.map(({ name, command }) => `${name}: ${command}`).join('; '),
     Setup: project.setup.join('; '),
     'Setup inputs': project.setup_inputs.join(', '),

@@ -2,6 +2,7 @@ import type { InferredOptionTypes } from 'yargs';
 import { STACKS, UPDATE_POLICIES } from '#domain/registry/project';
 import type { Gate } from '#proto/foundry';
 import { countOption, listOption, textOption, UsageError } from '../command';
+import { limitOptions, limitsOf } from '../spend/limit-options';
 
 const action = (describe: string) => ({ type: 'boolean', describe }) as const;
 
@@ -17,6 +18,7 @@ export const PROJECT_OPTIONS = {
   copy: listOption('An ignored file, such as .env, that each workspace gets from the checkout (repeatable)'),
   landing: textOption('Where checked work goes: trunk (the default), branch or pull-request'),
   'follow-ups': countOption('--follow-ups', 'How many follow-ups one pull request may get (default: 3)', 100),
+  ...limitOptions('each task', true),
   'github-api': textOption("GitHub's API address, for an Enterprise server"),
   labels: listOption('Labels that a worker needs to run its items, with commas between them'),
   push: action('Fetch trunk from origin, and push what lands'),
@@ -69,6 +71,7 @@ export function projectFields(flags: Flags) {
     copy: flags.copy?.filter(Boolean),
     landing: flags.landing,
     follow_ups: flags['follow-ups'],
+    ...limitsOf(flags),
     github_api: flags['github-api'],
     labels: flags.labels?.filter(Boolean),
   };

@@ -21,6 +21,7 @@ import { fields, table } from '../output/table';
 import { plainLine, print, printJson } from '../output/terminal';
 import { PROJECT_OPTION, untilInterrupted, type WorkOptions, workspaceOf } from '../scoped/open';
 import { withVerifier } from '../scoped/verifying';
+import { payerOf } from '../spend/payer';
 
 type SessionOptions = WorkOptions & { storage: string | undefined };
 
@@ -108,8 +109,12 @@ function addTurnCommands(session: Argv<SessionOptions>): void {
       answering(async (site, args) => {
         const profile = await readProfile(args.profile);
         const progress = new Progress(args.json === true);
-        const session = await runSessionTurn(site, profile, untilInterrupted(), ({ task_id, turns_used }) =>
-          progress.begin(`${task_id}, turn ${turns_used} of ${profile.maxTurns}`),
+        const session = await runSessionTurn(
+          { ...site, ...payerOf(site.workspace.root) },
+          profile,
+          untilInterrupted(),
+          ({ task_id, turns_used }) =>
+            progress.begin(`${task_id}, turn ${turns_used} of ${profile.maxTurns}`),
         ).finally(() => progress.end());
         return { session, success: !['failed', 'uncertain'].includes(session.status) };
       }),

@@ -18,6 +18,7 @@ import { colors, plainLine, print, printJson } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
 import { follow, submit } from '../runs/follow';
 import { renderTrace } from '../runs/render-trace';
+import { limitOptions, limitsOf } from '../spend/limit-options';
 import { closingLine } from '../work-items/closing-line';
 import { ORDERING_OPTIONS, orderingOf } from '../work-items/ordering-options';
 
@@ -52,6 +53,7 @@ export const taskCommand = defineCommand({
         'labels',
         listOption("Labels that its worker needs besides the project's, with commas between them"),
       )
+      .options(limitOptions('it and its resumptions'))
       .options(ORDERING_OPTIONS)
       .option('origin', ORIGIN_OPTION)
       .option('idempotency-key', KEY_OPTION)
@@ -73,6 +75,7 @@ export const taskCommand = defineCommand({
       base_ref: args.base,
       memory_loop: args.loop,
       worker_labels: args.labels,
+      ...limitsOf(args),
     };
     await withDaemon(args, async (daemon) => {
       const project = await projectNamed(daemon, args.project);

@@ -4,6 +4,7 @@ import type { Daemon } from '../client/daemon';
 import { defineCommand, type Invocation, ORIGIN_OPTION, originOf, textOption } from '../command';
 import { withoutUnset } from '../output/format';
 import { plainLine, print, printJson } from '../output/terminal';
+import { limitOptions, limitsOf } from '../spend/limit-options';
 import { closingLine } from './closing-line';
 import { ID_POSITIONAL, itemIdFor } from './lookup';
 import { ORDERING_OPTIONS, orderingOf } from './ordering-options';
@@ -87,6 +88,7 @@ export const resumeCommand = defineCommand({
     yargs
       .positional('id', ID_POSITIONAL)
       .option('note', textOption("Answer the agent's question, or steer the next try"))
+      .options(limitOptions('it and all its earlier tries'))
       .options(ORDERING_OPTIONS)
       .option('origin', ORIGIN_OPTION)
       .example('foundry queue resume 3f9c --note "Use UTC everywhere"', ''),
@@ -94,7 +96,12 @@ export const resumeCommand = defineCommand({
     perform(
       args,
       async (daemon, request) =>
-        daemon.foundry.resumeWorkItem({ ...request, ...(await orderingOf(daemon, args)), note: args.note }),
+        daemon.foundry.resumeWorkItem({
+          ...request,
+          ...(await orderingOf(daemon, args)),
+          ...limitsOf(args),
+          note: args.note,
+        }),
       ({ id, resumes }) =>
         plainLine(
           `Queued ${id}; ${resumes} stays open until it lands. Follow it with \`foundry logs ${id} -f\`.`,

@@ -1,4 +1,4 @@
-import { describeSpend } from '#domain/spend/describe';
+import { describeLimits, describeSpend } from '#domain/spend/describe';
 import type { WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import { defineCommand } from '../command';
@@ -72,6 +72,7 @@ function describeRecord(item: WorkItem): string {
     Worktree: item.worktree && `${item.worktree}${item.worktree_removed ? ' (removed)' : ''}`,
     'Ignored, not kept': item.ignored_files.join(', '),
     'Unchecked on trunk': item.unchecked_commits.join(', '),
+    Budget: describeLimits(item),
     Spent: item.spend && describeSpend(item.spend),
     'Root event': item.root_event_id,
     Trace: item.trace_id,

@@ -13,3 +13,15 @@ export const markdownFacts = (facts: Record<string, string | undefined | false>)
   Object.entries(facts)
     .flatMap(([label, value]) => (value ? `- ${label}: ${markdownText(value)}` : []))
     .join('\n');
+
+/** A part of a text. One that is unset is left out. */
+export type Section = string | false | undefined;
+
+export const sections = (...parts: Section[]) => `${parts.filter(Boolean).join('\n\n')}\n`;
+
+/** The fence is longer than any run of backticks inside, so the text cannot close it. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}\n${text}\n${fence}`;
+}

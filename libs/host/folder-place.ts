@@ -18,8 +18,8 @@ function inside(path: string): string {
 /** A folder on this machine. `git` is asked for the identity and the remotes. */
 export class FolderPlace implements Place {
   constructor(
-    private readonly root: string,
-    private readonly git = new Git(root),
+    readonly folder: string,
+    private readonly git = new Git(folder),
     private readonly fence?: Fence,
   ) {}
 
@@ -28,22 +28,22 @@ export class FolderPlace implements Place {
     { cwd = '.', pathVariables = {}, commits, ...launch }: PlacedLaunch,
     onTick: (awakeMs: number) => void,
   ): Promise<ProcessExit> {
-    const paths = Object.entries(pathVariables).map(([name, path]) => [name, join(this.root, path)]);
+    const paths = Object.entries(pathVariables).map(([name, path]) => [name, join(this.folder, path)]);
     const env = {
       ...launch.env,
       ...Object.fromEntries(paths),
       ...(commits && (await agentGitEnvironment(this.git))),
     };
-    return runSession(sessionFolder, { ...launch, cwd: join(this.root, cwd), env }, onTick);
+    return runSession(sessionFolder, { ...launch, cwd: join(this.folder, cwd), env }, onTick);
   }
 
   async readFile(path: string, mostBytes?: number): Promise<Buffer> {
-    return readPlainFile(this.root, inside(path), mostBytes);
+    return readPlainFile(this.folder, inside(path), mostBytes);
   }
 
   async sizeOf(path: string): Promise<number | undefined> {
     try {
-      return statSync(join(this.root, path)).size;
+      return statSync(join(this.folder, path)).size;
     } catch (error) {
       if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) return undefined;
       throw error;
@@ -53,17 +53,17 @@ export class FolderPlace implements Place {
   async putFile(path: string, source: string): Promise<void> {
     await this.makeFolder(posix.dirname(path));
     await this.remove(path);
-    await within(this.fence, () => copyFileSync(source, join(this.root, path)));
+    await within(this.fence, () => copyFileSync(source, join(this.folder, path)));
   }
 
   async makeFolder(path: string): Promise<void> {
-    if (!existsWithoutLinks(this.root, inside(path)))
-      await within(this.fence, () => mkdirSync(join(this.root, path), { recursive: true }));
+    if (!existsWithoutLinks(this.folder, inside(path)))
+      await within(this.fence, () => mkdirSync(join(this.folder, path), { recursive: true }));
   }
 
   async remove(path: string): Promise<void> {
     // Through a linked folder, the file that goes would be somebody else's.
-    if (existsWithoutLinks(this.root, posix.dirname(inside(path))))
-      await within(this.fence, () => rmSync(join(this.root, path), { recursive: true, force: true }));
+    if (existsWithoutLinks(this.folder, posix.dirname(inside(path))))
+      await within(this.fence, () => rmSync(join(this.folder, path), { recursive: true, force: true }));
   }
 }

@@ -1,43 +1,48 @@
-import { beginAdvance, formCampaign, requestAdvance } from './campaigns/advance-campaign';
-import { intakeIssues } from './deliveries/intake-issues';
-import type { Block } from './engine/block';
-import { runFlow } from './flows/run-flow';
-import { resolveGates } from './gates/resolve-gates';
-import { validateProject } from './gates/validate-project';
-import { gatherProjects, writeSummary } from './maintenance/cycle';
-import { DIGEST_BLOCKS } from './maintenance/digests';
-import { iterateProject } from './maintenance/iterate';
-import { maintainProject, validateCheckout } from './maintenance/project-run';
-import { executeTask } from './tasks/execute-task';
-import { finalizeTask } from './tasks/finalize-task';
-import { findAgent } from './tasks/find-agent';
-import { prepareWorkspace, setUpWorkspace } from './tasks/prepare-workspace';
-import { reviewTask } from './tasks/review-task';
-import { requestRepair, verifyGates } from './tasks/verify-gates';
-import { reconcileWork } from './work-items/reconcile-work';
+import type { WorkflowEnding } from '#domain/events/catalogue';
+import { type FoundryEvent, isWorkflowRoot, type RootType } from '#domain/events/event';
+import { isObject, valueAt } from '#domain/json';
+import type { TaskEnding } from '#domain/work-items/settlement';
+import type { Workflow } from '#operations/engine/workflow';
+import { advanceWorkflow } from './campaigns/advance-workflow';
+import { intakeWorkflow } from './deliveries/intake-workflow';
+import type { ItemRun } from './engine/item-run';
+import { flowWorkflow, graphRefreshWorkflow } from './flows/flow-workflow';
+import { validationWorkflow } from './gates/validation-workflow';
+import { maintenanceCycleWorkflow } from './maintenance/cycle-workflow';
+import { commitDigestWorkflow, opsDigestWorkflow, supplyChainWorkflow } from './maintenance/digest-workflows';
+import { iterationWorkflow } from './maintenance/iteration-workflow';
+import { projectRunWorkflow } from './maintenance/project-workflow';
+import { scopedTaskWorkflow } from './scoped/scoped-workflow';
+import { taskWorkflow } from './tasks/task-workflow';
+import { reconcileWorkflow } from './work-items/reconcile-workflow';
 
-/** Every block. Those that consume the same event run in this order. */
-export const BLOCKS: readonly Block[] = [
-  resolveGates,
-  validateProject,
-  findAgent,
-  prepareWorkspace,
-  setUpWorkspace,
-  executeTask,
-  runFlow,
-  verifyGates,
-  requestRepair,
-  reviewTask,
-  finalizeTask,
-  requestAdvance,
-  beginAdvance,
-  formCampaign,
-  gatherProjects,
-  writeSummary,
-  validateCheckout,
-  maintainProject,
-  iterateProject,
-  reconcileWork,
-  intakeIssues,
-  ...DIGEST_BLOCKS,
-];
+export type ItemWorkflow = Workflow<ItemRun, WorkflowEnding | TaskEnding>;
+
+const BY_ROOT: Record<RootType, ItemWorkflow> = {
+  execution_requested: taskWorkflow,
+  validation_requested: validationWorkflow,
+  campaign_advance_requested: advanceWorkflow,
+  maintenance_cycle_started: maintenanceCycleWorkflow,
+  project_run_started: projectRunWorkflow,
+  project_iteration_requested: iterationWorkflow,
+  work_reconcile_started: reconcileWorkflow,
+  commit_digest_started: commitDigestWorkflow,
+  ops_digest_started: opsDigestWorkflow,
+  supply_chain_scan_started: supplyChainWorkflow,
+  issue_intake_started: intakeWorkflow,
+};
+
+/** Clients ask for these with a task's root event, and one more key in its payload. */
+const BY_KEY: Record<string, ItemWorkflow> = {
+  flow_run: flowWorkflow,
+  graph_refresh: graphRefreshWorkflow,
+  scoped_task: scopedTaskWorkflow,
+};
+
+export const WORKFLOWS = [...Object.values(BY_ROOT), ...Object.values(BY_KEY)];
+
+export function workflowFor(root: FoundryEvent): ItemWorkflow {
+  if (!isWorkflowRoot(root)) throw new Error(`${root.event_type} starts no workflow`);
+  const [, special] = Object.entries(BY_KEY).find(([key]) => isObject(valueAt(root.payload, key))) ?? [];
+  return (root.event_type === 'execution_requested' && special) || BY_ROOT[root.event_type];
+}

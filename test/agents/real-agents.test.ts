@@ -119,6 +119,22 @@ describe.each(PINNED_AGENTS)('$kind', ({ kind, version, key, basis, env, shell }
     expect(existsSync(join(project.repository.path, 'first.txt'))).toBe(true);
   });
 
+  // Codex says what it has used only when its turn has ended.
+  (kind === 'codex' ? test.skip : test).each([
+    ['max_usd', 0.02, 'money'],
+    ['max_tokens', 4000, 'token'],
+  ])('that never ends its turn is stopped by %s, with no price book', async (limit, amount, word) => {
+    let calls = 0;
+    const { foundry, project } = await setUp(() => ({ toolCalls: [shell(`echo ${++calls} >> calls.txt`)] }));
+    const item = await project.run({ [limit]: amount });
+    expect(item).toMatchObject({
+      state: 'needs_decision',
+      reason: expect.stringContaining(`the ${word} budget is spent`),
+    });
+    expect(project.repository.show(item.preservation_ref ?? '', 'calls.txt')).toMatch(/^1/);
+    expect((await foundry.json(['spend'])).total).toEqual(item.spend);
+  });
+
   test('doctor reports its version, its login and its billing', async () => {
     const { url } = await startModelServer(() => APPROVAL);
     const foundry = await TestFoundry.prepare({

@@ -70,6 +70,22 @@ async function setUp(changes: object = {}) {
   };
 }
 
+test("a turn's usage is recorded, and none starts past the daily cap", async () => {
+  const { model, foundry, plan, json, starting, withProfile, refusal, run } = await setUp();
+  plan.command = 'true';
+  const { id } = await json(...starting());
+  foundry.write('pacing.json', { daily_tokens: 0 });
+  expect(await refusal('run', ...withProfile())).toContain('daily budget spent');
+  expect([model.requests, (await json('status')).status]).toEqual([[], 'queued']);
+
+  foundry.write('pacing.json', {});
+  expect((await run()).status).toBe('candidate');
+  await foundry.up();
+  expect((await foundry.json(['spend', '--by', 'item'])).rows).toMatchObject([
+    { key: id, spend: { sessions: 1, input_tokens: 2000 } },
+  ]);
+});
+
 test('start, run, pause from a second process, resume, a failed check, retry, verify, record, release', async () => {
   const {
     model,

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { completeThroughCrashes } from '#test/crashing-campaign';
 
 test('a three-cycle campaign completes with every service killed between every two blocks', async () => {
-  const crashes = await completeThroughCrashes(/"type":"block_completed"/);
+  const crashes = await completeThroughCrashes(/"type":"step_ended"/);
   console.log(`every service was killed ${crashes} times`);
   expect(crashes).toBeGreaterThan(50);
 }, 1_800_000);

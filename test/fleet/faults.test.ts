@@ -180,7 +180,7 @@ test('a run that kills its worker every time fails with its work kept, and its n
 test('a run that is given up after trunk has moved settles as landed', async () => {
   const fleet = await TestFleet.start();
   const project = await TestProject.create(fleet.foundry);
-  await fleet.serve('worker', [], poisoned('finalize-task/landing"'));
+  await fleet.serve('worker', [], poisoned('"Finalize Task","name":"landing"'));
   await expectLandedOnce(fleet, project, await project.submit());
   await fleet.stop();
 });
@@ -188,7 +188,7 @@ test('a run that is given up after trunk has moved settles as landed', async () 
 test('a run that kills its worker even as it is given up still ends, and names its worktree', async () => {
   const fleet = await TestFleet.start();
   const project = await TestProject.create(fleet.foundry);
-  await fleet.serve('worker', [], poisoned('"block_completed".*Execute Task'));
+  await fleet.serve('worker', [], poisoned('"step_ended","key":"Execute Task"'));
   const { state, worktree = '', worktree_removed } = await project.run();
   expect([state, worktree_removed, existsSync(join(worktree, 'app.txt'))]).toEqual(['failed', false, true]);
   await fleet.stop();

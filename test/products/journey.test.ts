@@ -68,6 +68,13 @@ test('an idea becomes a working program, one stage at a time and through both ap
     tree: git(product, 'rev-parse', 'main^{tree}'),
     checks: [{ passed: true }],
   });
+  const attested = git(product, 'rev-list', '--grep=^Foundry-Receipt: ', 'main').split('\n');
+  expect(attested).toHaveLength(3);
+  for (const commit of attested)
+    expect(await foundry.json(['attest', 'verify', commit, '--project', product.path])).toMatchObject({
+      verified: true,
+      attestation: { item: done.id },
+    });
 
   await foundry.up();
   expect((await foundry.cli(['registry', 'add', product.path])).code).toBe(0);

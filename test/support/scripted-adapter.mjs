@@ -22,6 +22,7 @@ const seen = { turn, request, pid: process.pid, child: child?.pid, env: process.
 appendFileSync(join(folder, 'requests.jsonl'), `${JSON.stringify(seen)}\n`);
 if (step.session !== false)
   send({ type: 'session.started', session_id: request.session_id ?? 'conversation-1' });
+if (step.progress) send(step.progress);
 while (step.hold && !existsSync(join(folder, 'go'))) await sleep(20);
 if (step.secret) console.error(`using ${process.env[step.secret]}`);
 for (let line = 0; line < (step.flood ?? 0); line++)

@@ -39,7 +39,7 @@ class Bench {
     sessionFolder: (name) => join(this.folder, 'sessions', name),
     checkpoint() {},
     redact: (text) => text,
-    step: (_name, action) => action(),
+    once: (_name, action) => action(),
   };
 
   constructor(implementation: Implementation, files: Record<string, string> = {}) {

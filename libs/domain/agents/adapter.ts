@@ -1,7 +1,8 @@
 import type { Environment } from '../processes/environment';
+import type { ProviderRequest } from '../providers/request';
 import type { Usage } from './cost';
 import type { ReportedError } from './faults';
-import type { Access } from './provider';
+import type { Access, Provider } from './provider';
 
 /** What an agent's output says about its session so far. */
 export interface AgentReport {
@@ -36,15 +37,28 @@ export interface Resumption {
 export interface TranscriptReader {
   /** Takes one parsed line of output and returns what a person would want to read of it. */
   read(event: unknown, line: string): TranscriptEntry[];
+  /** For a program whose output is no stream of events. `stdout` is only its end. */
+  readFiles?(this: void, files: { stdout: string; resultFile: string; exited: boolean }): void;
   report: AgentReport;
 }
 
 export interface Invocation {
+  provider: Provider;
   model: string;
   effort: string;
   access: Access;
-  extraArgs: readonly string[];
+  prompt: string;
+  workItem: string;
+  /** Counts the sessions of one turn, from 1. */
+  attempt: number;
+  deadlineMs: number;
   resume?: Resumption;
+  /** What its budgets have left, for a CLI that can stop itself at a sum. */
+  maxUsd?: number;
+  /** Where a program may write its result. */
+  resultPath: string;
+  /** A provider task's request as its caller made it. */
+  request?: ProviderRequest;
 }
 
 export interface Login {
@@ -53,19 +67,27 @@ export interface Login {
   billing: string;
 }
 
-/** Everything that Foundry knows about one agent CLI. */
-export interface CliAdapter {
-  args(invocation: Invocation): string[];
-  /** The CLI's own config and login variables, which pass without being listed. */
-  ownVariables: readonly string[];
-  environment(access: Access, inherited: Environment): Environment;
-  /** The repository's instruction files that the CLI loads by itself, as Foundry runs it. */
-  readsInstructions: readonly string[];
+/** Everything that Foundry knows about one kind of agent. */
+export interface Adapter {
+  /** Without `stdin`, the agent reads its prompt there. */
+  invoke(this: void, invocation: Invocation): { args: string[]; stdin?: string; env?: Environment };
+  reader(model: string, resume?: Resumption): TranscriptReader;
   /** How long it may be silent after its final event before it is dismissed. */
   lingerMs: number;
-  reader(model: string, resume?: Resumption): TranscriptReader;
+  mostOutputBytes?: number;
+  cli?: Cli;
+}
+
+export interface Cli {
+  /** Its own config and login variables, which pass without being listed. */
+  ownVariables: readonly string[];
+  environment(access: Access, inherited: Environment): Environment;
+  /** The repository's instruction files that it loads by itself, as Foundry runs it. */
+  readsInstructions: readonly string[];
   login: { args: string[]; fix: string; apiKey: string; read(output: string): Login };
 }
+
+export type CliAdapter = Adapter & { cli: Cli };
 
 export const emptyReport = (): AgentReport => ({
   answer: '',

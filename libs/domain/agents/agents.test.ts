@@ -4,7 +4,7 @@ import { ADAPTERS } from './adapters/index';
 import { parseProviders, withMissingDefaults } from './config';
 import { costOf, tokens } from './cost';
 import { classifyFault } from './faults';
-import { withInstructions } from './instructions';
+import { assemblePrompt } from './prompt';
 import { concludeSession } from './session';
 
 test.each([
@@ -122,6 +122,6 @@ describe('agents.json', () => {
 
 test('instructions that two files share, or that the CLI loads itself, are not repeated', () => {
   const files = { 'CLAUDE.md': 'RULE', 'AGENTS.md': 'RULE' };
-  expect(withInstructions('task', files, []).match(/RULE/g)).toHaveLength(1);
-  expect(withInstructions('task', files, ['AGENTS.md'])).toBe('task');
+  expect(assemblePrompt('task', files, []).match(/RULE/g)).toHaveLength(1);
+  expect(assemblePrompt('task', files, ['AGENTS.md'])).toBe('task');
 });

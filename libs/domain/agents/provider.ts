@@ -32,16 +32,24 @@ export interface Provider {
 
 export const isCli = (kind: ProviderKind): kind is CliKind => isOneOf(CLI_KINDS, kind);
 
-/** What a block asks of a provider. */
+/** What a step asks of a provider. */
 export interface AgentRole {
   role: string;
   tier: Tier;
   effort: Effort;
   access: Access;
+  /** It runs even past the daily cap. */
+  judgesPaidWork?: true;
 }
 
 export const EXECUTOR: AgentRole = { role: 'execute', tier: 'balanced', effort: 'medium', access: 'full' };
-export const REVIEWER: AgentRole = { role: 'review', tier: 'deep', effort: 'high', access: 'read_only' };
+export const REVIEWER: AgentRole = {
+  role: 'review',
+  tier: 'deep',
+  effort: 'high',
+  access: 'read_only',
+  judgesPaidWork: true,
+};
 
 export const PLANNER: AgentRole = {
   role: 'formation',

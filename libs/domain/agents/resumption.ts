@@ -5,7 +5,7 @@ import type { SessionOutcome } from './session';
 /** How the session after an interrupted one should begin. Nothing means afresh. */
 export function resumptionAfter(
   earlier: Resumption | undefined,
-  outcome: SessionOutcome,
+  outcome: Pick<SessionOutcome, 'heardFromModel' | 'fault' | 'conversation' | 'usage' | 'cost'>,
 ): Resumption | undefined {
   // A provider's fault leaves the conversation as it was. Any other silence may mean that it is gone.
   if (!outcome.heardFromModel) return outcome.fault ? earlier : undefined;
@@ -16,3 +16,7 @@ export function resumptionAfter(
     usd: (earlier?.usd ?? 0) + (outcome.cost.basis === 'provider_reported' ? (outcome.cost.usd ?? 0) : 0),
   };
 }
+
+/** Whether a failure says nothing about the work: the session was cut short, or could not take its conversation up. */
+export const deservesAnotherSession = ({ failure, heardFromModel }: SessionOutcome, resumed: boolean) =>
+  failure?.kind === 'lost' || failure?.kind === 'budget_spent' || (resumed && !heardFromModel);

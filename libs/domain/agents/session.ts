@@ -38,6 +38,7 @@ export interface SessionFailure {
     | 'deadline'
     | 'idle'
     | 'output_limit'
+    | 'budget_spent'
     | 'stopped'
     | 'lost'
     | 'unlaunchable'
@@ -65,6 +66,8 @@ interface SessionFacts {
   exit: ProcessExit;
   limits: ProcessLimits;
   report: AgentReport;
+  /** Set if the session was ended for this. */
+  spentBudget?: string;
   stderr: string;
   prices: PriceBook;
   now: number;
@@ -74,9 +77,9 @@ interface SessionFacts {
 
 /** Judges a session by what the agent reported as well as by how it ended, never by its exit code alone. */
 export function concludeSession(facts: SessionFacts): SessionOutcome {
-  const { report, exit, prices } = facts;
-  const breach = breachOf(facts);
-  const found = breach ? undefined : faultOf(facts);
+  const { report, exit, prices, spentBudget } = facts;
+  const breach = spentBudget ? undefined : breachOf(facts);
+  const found = breach || spentBudget ? undefined : faultOf(facts);
   const afterSleep = found?.kind === 'transient' && (exit.slept || facts.justWoke);
   const fault = afterSleep ? { ...found, after_sleep: true } : found;
   return {
@@ -129,9 +132,10 @@ function faultOf({ provider, exit, limits, report, now }: SessionFacts): Provide
 }
 
 function failureOf(
-  { provider, exit, limits, report, stderr }: SessionFacts,
+  { provider, exit, limits, report, stderr, spentBudget }: SessionFacts,
   breach?: string,
 ): SessionFailure | undefined {
+  if (spentBudget) return { kind: 'budget_spent', message: spentBudget };
   if (breach) return { kind: 'crashed', message: breach };
   const ended = `the agent ${describeExit(exit, limits)}`;
   if (exit.ending === 'stopped' || exit.ending === 'unlaunchable')
@@ -159,6 +163,7 @@ const STATUS: Record<SessionFailure['kind'], SessionEnded['status']> = {
   deadline: 'interrupted',
   idle: 'interrupted',
   output_limit: 'interrupted',
+  budget_spent: 'interrupted',
   stopped: 'interrupted',
   lost: 'interrupted',
 };

@@ -2,6 +2,7 @@ import { lastObjectWith } from '../agents/answer';
 import type { Spend } from '../agents/cost';
 import { failedRequired, type GateResult } from '../gates/gate';
 import { textAt } from '../json';
+import { overspent } from '../spend/budget';
 import { failureContext } from '../tasks/prompts';
 import type { TaskResult } from '../tasks/result';
 import { verdictOf } from '../tasks/verdict';
@@ -16,7 +17,6 @@ import {
   maxCycles,
   maxStalled,
   type Outcome,
-  overspent,
   statusOf,
 } from './campaign';
 import { ended } from './owner-actions';
@@ -82,7 +82,7 @@ export function outcomeWithoutAgent(campaign: Campaign, spend: Spend | undefined
   const stalled = campaign.stalled_cycles ?? 0;
   if (unanswered && stalled >= maxStalled(campaign))
     return escalate(`stalled: ${stalled} cycles in a row landed nothing`);
-  const spent = overspent(campaign, spend);
+  const spent = overspent(campaign.budget, spend);
   if (spent) return escalate(spent);
   // A last cycle that landed still gets its done check.
   return cyclesSpent(campaign) && !result?.landed && result?.verdict !== 'complete'
@@ -110,7 +110,7 @@ export function overrule(
   const redUnderDone = outcome.decision === 'done' && failedRequired(results).length > 0;
   if (outcome.decision !== 'advance' && !redUnderDone) return outcome;
   if (cyclesSpent(campaign)) return outOfCycles(campaign);
-  const spent = overspent(campaign, spend);
+  const spent = overspent(campaign.budget, spend);
   if (spent) return escalate(spent);
   if (!redUnderDone) return outcome;
   return {

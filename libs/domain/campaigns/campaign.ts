@@ -1,6 +1,6 @@
-import type { Spend } from '../agents/cost';
 import { notFound } from '../errors';
 import { type FoundryEvent, newRootEvent } from '../events/event';
+import type { SpendLimits } from '../spend/budget';
 import type { TaskResult } from '../tasks/result';
 import type { Verdict } from '../tasks/verdict';
 import { didYouMean } from '../text';
@@ -19,10 +19,8 @@ export type DoneEvidence =
   | { kind: 'gate'; command: string; required?: boolean; artifacts?: string[] }
   | { kind: 'review'; statement: string };
 
-export interface Budget {
+export interface Budget extends SpendLimits {
   max_cycles?: number;
-  max_usd?: number;
-  max_tokens?: number;
   max_stalled_cycles?: number;
   stages?: { formation_prompt_bytes?: number };
 }
@@ -96,17 +94,6 @@ export const maxCycles = ({ budget }: Campaign) => budget?.max_cycles ?? 20;
 export const maxStalled = ({ budget }: Campaign) => budget?.max_stalled_cycles ?? 3;
 export const promptLimit = ({ budget }: Campaign) => budget?.stages?.formation_prompt_bytes ?? 32_768;
 export const cyclesSpent = (campaign: Campaign) => countsOf(campaign).cycles_completed >= maxCycles(campaign);
-
-/** Says which of the money and token budgets is spent, if one is. */
-export function overspent({ budget }: Campaign, spend: Spend | undefined): string | undefined {
-  const { usd = 0, input_tokens = 0, output_tokens = 0 } = spend ?? {};
-  if (usd >= (budget?.max_usd ?? Number.POSITIVE_INFINITY))
-    return `the money budget is spent ($${usd.toFixed(2)} of $${budget?.max_usd})`;
-  const tokens = input_tokens + output_tokens;
-  return tokens >= (budget?.max_tokens ?? Number.POSITIVE_INFINITY)
-    ? `the token budget is spent (${tokens} of ${budget?.max_tokens})`
-    : undefined;
-}
 
 export function findCampaign(campaigns: readonly Campaign[], name: string): Campaign {
   const campaign = campaigns.find((each) => each.name === name);

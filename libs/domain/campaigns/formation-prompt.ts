@@ -1,7 +1,9 @@
+import { assemblePrompt, type Prompt } from '../agents/prompt';
 import { precondition } from '../errors';
 import type { GateResult } from '../gates/gate';
+import { fenced } from '../markdown';
 import { MEMORY_SECTION_BYTES, memorySection, type Recollection } from '../memory/prompt-section';
-import { describeResults, fenced, sections } from '../tasks/prompts';
+import { describeResults } from '../tasks/prompts';
 import { explainVerdict } from '../tasks/verdict';
 import { oneLine, truncate } from '../text';
 import { type Campaign, countsOf, maxCycles, promptLimit } from './campaign';
@@ -25,6 +27,8 @@ const RULES = `# Your decision
 
 End with one JSON object. Its "decision" is "done", "advance" or "escalate", and its "reason" says why. With "advance" it also has the "objective".`;
 
+const bytesOf = (prompt: Prompt) => Buffer.byteLength(assemblePrompt(prompt));
+
 const listed = (title: string, lines: readonly string[] = []) =>
   lines.length > 0 && `# ${title}\n\n${lines.map((line) => `- ${line}`).join('\n')}`;
 
@@ -34,14 +38,14 @@ export function formationPrompt(
   results: readonly GateResult[],
   situation: Situation,
   recollection?: Recollection,
-): string {
+): Prompt {
   const limit = promptLimit(campaign);
   const memory = memorySection(recollection, Math.min(MEMORY_SECTION_BYTES, limit / 4));
   for (const room of [6000, 2500, 800, 200, LEAST_ROOM]) {
     const prompt = compose(campaign, results, situation, room, memory);
-    if (Buffer.byteLength(prompt) <= limit) return prompt;
+    if (bytesOf(prompt) <= limit) return prompt;
   }
-  const needed = Buffer.byteLength(compose(campaign, results, situation, LEAST_ROOM));
+  const needed = bytesOf(compose(campaign, results, situation, LEAST_ROOM));
   if (needed <= limit)
     return compose(
       campaign,
@@ -61,7 +65,7 @@ function compose(
   situation: Situation,
   room: number,
   memory?: string,
-): string {
+): Prompt {
   const { cycles_completed, cycles_landed } = countsOf(campaign);
   const last = campaign.pending_run_result;
   const history = campaign.objective_history?.map(({ cycle, objective, outcome }) => {
@@ -70,7 +74,7 @@ function compose(
       : 'no result';
     return `Cycle ${cycle}: ${oneLine(objective, room / 8)} (${ending})`;
   });
-  return sections(
+  return [
     `You steer the campaign "${campaign.name}", and decide its next step. It has used ${cycles_completed} of ${maxCycles(campaign)} cycles, and ${cycles_landed} landed.`,
     `# Mission\n\n${campaign.mission}`,
     listed(
@@ -97,5 +101,5 @@ function compose(
       `# Preserved work that trunk lacks\n\n${fenced(truncate(situation.preserved, room))}`,
     memory,
     RULES,
-  );
+  ];
 }

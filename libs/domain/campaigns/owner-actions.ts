@@ -1,6 +1,7 @@
 import type { Spend } from '../agents/cost';
 import { invalid, precondition } from '../errors';
 import { canonicalJson } from '../json';
+import { overspent } from '../spend/budget';
 import { timestamp } from '../time';
 import {
   type Campaign,
@@ -11,7 +12,6 @@ import {
   cyclesSpent,
   maxCycles,
   maxStalled,
-  overspent,
   statusOf,
 } from './campaign';
 import { checkBindingTextFits, definitionOf } from './definition';
@@ -103,7 +103,7 @@ function reactivated(campaign: Campaign, raise: Raise, spend: Spend | undefined)
       `campaign '${campaign.name}' has used all ${maxCycles(campaign)} of its cycles; allow more with --add-cycles`,
     );
   }
-  const spent = overspent(raised, spend);
+  const spent = overspent(raised.budget, spend);
   if (spent)
     throw precondition(
       `for campaign '${campaign.name}', ${spent}; allow more with --add-usd or --add-tokens`,

@@ -2,6 +2,7 @@ import { campaignOf } from '../campaigns/cycles';
 import { newRootEvent } from '../events/event';
 import { eventIdFor } from '../ids';
 import { isObject } from '../json';
+import { limitsFrom } from '../spend/budget';
 import type { TaskRequest } from '../tasks/request';
 import { listSome, oneLine, plural, truncate } from '../text';
 import { compareTimes } from '../time';
@@ -121,6 +122,7 @@ function startFollowUp(item: Delivered, open: readonly Feedback[], now: number):
     owner_notes,
     worker_labels,
     agent_provider: item.provider,
+    ...limitsFrom([item]),
     follows_up: item.id,
     follow_up_feedback: truncate(open.map(({ text }) => text).join('\n\n'), LONGEST_FEEDBACK),
   };

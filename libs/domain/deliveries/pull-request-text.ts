@@ -1,6 +1,6 @@
 import type { Spend } from '../agents/cost';
+import { fenced, sections } from '../markdown';
 import type { Receipt } from '../receipts/receipt';
-import { fenced, sections } from '../tasks/prompts';
 import type { Verdict } from '../tasks/verdict';
 import { plural, truncate } from '../text';
 

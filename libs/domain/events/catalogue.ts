@@ -31,17 +31,20 @@ export interface Observation {
 
 export type Digest = WorkflowEnding & { digest_path?: string; skipped?: boolean };
 
-/** The payloads of the events that workflows produce and consume. */
+/** What a run pins at its start. */
+export interface RunSettings extends PinnedGates {
+  workflow: 'task' | 'validate' | 'formation' | 'iterate';
+  trunk: Trunk;
+  /** The pull request that the work is for, which has no number until it is opened. */
+  pull_request?: PullRequest;
+  timeout_secs: number;
+}
+
+/** The payloads of the events that start workflows, and that their steps tell clients. */
 export interface Payloads extends TaskPayloads {
   execution_requested: TaskRequest;
   validation_requested: object;
-  gate_resolution_completed: PinnedGates & {
-    workflow: 'task' | 'validate' | 'formation' | 'iterate';
-    trunk: Trunk;
-    /** The pull request that the work is for, which has no number until it is opened. */
-    pull_request?: PullRequest;
-    timeout_secs: number;
-  };
+  gate_resolution_completed: RunSettings;
   task_run_completed: TaskResult;
   validation_completed: WorkflowEnding & { results: GateResult[]; receipt?: string };
   work_reconcile_started: object;

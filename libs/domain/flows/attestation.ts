@@ -96,7 +96,7 @@ export function attestationOf({
   const types = all(({ work }) => work.artefacts.map(({ type }) => type));
   const required_stages = all(({ work }) => work.settings.stages ?? []);
   return {
-    schema: ATTESTATION_SCHEMA,
+    schema: ATTESTATION_SCHEMA as typeof ATTESTATION_SCHEMA,
     request: { goal_text: first?.work.goal ?? '' },
     contract: {
       flow_id: first?.work.settings.flow ?? '',

@@ -1,4 +1,4 @@
-import { fenced } from '../tasks/prompts';
+import { fenced, type Section, sections } from '../markdown';
 import { type FlowConfig, lawsFor } from './config/config';
 import type { Appraiser, Cycle } from './config/definitions';
 import { awaitsForge, awaitsSource, type FeedbackItem, stateOf } from './feedback';
@@ -13,8 +13,8 @@ export interface Briefing {
   feedback: readonly FeedbackItem[];
 }
 
-const sections = (...parts: [title: string, body: string | undefined | false][]) =>
-  parts.flatMap(([title, body]) => (body ? `## ${title}\n\n${body}` : [])).join('\n\n');
+const titled = (...parts: [title: string, body: Section][]) =>
+  parts.map(([title, body]) => body && `## ${title}\n\n${body}`);
 
 export const feedbackView = (item: FeedbackItem) => {
   const { id, file, tag, text, source, history } = item;
@@ -51,14 +51,14 @@ function graphSection({ config, cycle }: Briefing): string {
 }
 
 /** What forge or an appraiser needs to know, whoever runs it. */
-function briefingText(briefing: Briefing): string {
+function briefingSections(briefing: Briefing): Section[] {
   const { config, cycle, stage, goal, files, feedback } = briefing;
   const type = config.artefactTypes.get(cycle.outputType);
   const forging = baseOf(stage) === 'forge';
   const inputs = cycle.inputs?.artefacts.map(
     (id) => `- ${id}: ${config.artefactTypes.get(id)?.filePatterns.join(', ')}`,
   );
-  return sections(
+  return titled(
     ['Goal', fenced(goal)],
     ['This cycle', cycle.body],
     [
@@ -107,38 +107,26 @@ const HOSTED = {
 export function hostedPrompt(briefing: Briefing, token: string): string {
   const { stage, cycle } = briefing;
   const base = baseOf(stage);
-  return [
+  return sections(
     `You are the ${base} stage of a Foundry flow. First call foundry_stage_begin with exactly:\n\nstage: ${stage}\ncycle: ${cycle.id}\ntoken: ${token}`,
     `${HOSTED[base]} Last, call foundry_stage_end with a one-line summary.`,
-    ...(base === 'forge' || base === 'appraise' ? [briefingText(briefing)] : []),
-  ].join('\n\n');
+    ...(base === 'forge' || base === 'appraise' ? briefingSections(briefing) : []),
+  ).trimEnd();
 }
 
 const MEMORY_FIELD = ', "memory": [{"kind": "entity", "type": "…", "name": "…", "value": "…"}]';
 
-export const forgePrompt = (
-  briefing: Briefing,
-) => `You are the forge stage of a Foundry flow. ${FORGE_RULES} Do not commit.
+export const forgePrompt = (briefing: Briefing): Section[] => [
+  `You are the forge stage of a Foundry flow. ${FORGE_RULES} Do not commit.`,
+  ...briefingSections(briefing),
+  '## Your answer\n\nEnd with JSON. Leave out what does not apply.',
+  `{"summary": "one line", "feedback": [{"id": "…", "state": "actioned or wont-fix", "reason": "…"}]${briefing.cycle.memory.write.length > 0 ? MEMORY_FIELD : ''}}`,
+];
 
-${briefingText(briefing)}
-
-## Your answer
-
-End with JSON. Leave out what does not apply.
-
-{"summary": "one line", "feedback": [{"id": "…", "state": "actioned or wont-fix", "reason": "…"}]${briefing.cycle.memory.write.length > 0 ? MEMORY_FIELD : ''}}`;
-
-export const appraiserPrompt = (
-  briefing: Briefing,
-  { name, body }: Appraiser,
-) => `You appraise an artefact in a Foundry flow, as ${name}. Read its files, change nothing, and judge it against each law and nothing else.
-
-${body}
-
-${briefingText(briefing)}
-
-## Your answer
-
-End with JSON. Give a ruling for each answered item, and do not raise it again as an objection.
-
-{"objections": [{"file": "…", "law": "a law's id", "text": "what breaks it"}], "rulings": [{"id": "…", "state": "resolved or rejected", "reason": "…"}]}`;
+export const appraiserPrompt = (briefing: Briefing, { name, body }: Appraiser): Section[] => [
+  `You appraise an artefact in a Foundry flow, as ${name}. Read its files, change nothing, and judge it against each law and nothing else.`,
+  body,
+  ...briefingSections(briefing),
+  '## Your answer\n\nEnd with JSON. Give a ruling for each answered item, and do not raise it again as an objection.',
+  `{"objections": [{"file": "…", "law": "a law's id", "text": "what breaks it"}], "rulings": [{"id": "…", "state": "resolved or rejected", "reason": "…"}]}`,
+];

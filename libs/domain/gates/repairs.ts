@@ -41,6 +41,13 @@ export function redOnTrunk(results: readonly GateResult[], trials: readonly Trun
     .filter((name) => trials.some((trial) => trial.name === name && trial.passed === false));
 }
 
+export function deservesRepair(
+  { required_passed, retry_count, futile }: { required_passed: boolean; retry_count: number; futile?: true },
+  mostRepairs: number,
+): boolean {
+  return !required_passed && !futile && retry_count < mostRepairs;
+}
+
 interface Repair {
   before: readonly GateResult[];
   after: readonly GateResult[];

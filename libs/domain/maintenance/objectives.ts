@@ -24,10 +24,10 @@ export const remediationObjective = (project: Project, scan: Scan) =>
 export const RELEASE_OBJECTIVE =
   "Release a patch version\n\nA security fix has just landed. Raise the patch number of this project's version wherever it is declared, and note the fix in the changelog if there is one. Do not tag or publish; that is done for you.";
 
-export const ITERATION_PROMPT = `Read this repository, beginning with its CHARTER.md, or its README.md if there is none. Judged against that statement of purpose, what is the one most valuable improvement that a coding agent could make in one unattended turn?
-
-Change nothing. Finish in one turn, with nothing in the background. End with one JSON object: its "decision" is "improve", with the "objective" written for an agent who sees nothing else, or it is "none" if nothing is worth the cost. Either way give a "reason".
-`;
+export const ITERATION_PROMPT = [
+  `Read this repository, beginning with its CHARTER.md, or its README.md if there is none. Judged against that statement of purpose, what is the one most valuable improvement that a coding agent could make in one unattended turn?`,
+  `Change nothing. Finish in one turn, with nothing in the background. End with one JSON object: its "decision" is "improve", with the "objective" written for an agent who sees nothing else, or it is "none" if nothing is worth the cost. Either way give a "reason".`,
+];
 
 export function parseProposal(answer: string): { objective?: string; reason: string } {
   const value = lastObjectWith('decision', answer);

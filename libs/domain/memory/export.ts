@@ -1,5 +1,4 @@
-import { markdownFacts, markdownText } from '../markdown';
-import { fenced } from '../tasks/prompts';
+import { fenced, markdownFacts, markdownText } from '../markdown';
 import { type Backing, isTrap, type MemoryRecord, type RecordOf } from './records';
 
 /** Tells a file that a later export may replace from one that its owner wrote. */

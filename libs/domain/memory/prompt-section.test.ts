@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { testStores } from '#test/records';
+import { assemblePrompt } from '../agents/prompt';
 import { formationPrompt } from '../campaigns/formation-prompt';
 import { addDecision, markOutcome } from './decisions';
 import { MEMORY_SECTION_BYTES, memorySection, type Recollection, recollect } from './prompt-section';
@@ -55,10 +56,10 @@ test('text cannot leave its fence', () => {
 test('memory never takes a formation over its limit', () => {
   const campaign = { name: 'c', project: 'p', mission: 'm'.repeat(3000), done_evidence: [] };
   const situation = { trunk: 'main', contextFiles: [] };
-  const bare = Buffer.byteLength(formationPrompt(campaign, [], situation));
+  const bare = Buffer.byteLength(assemblePrompt(formationPrompt(campaign, [], situation)));
   for (const spare of [0, 100, 700, 5000]) {
     const budget = { stages: { formation_prompt_bytes: bare + spare } };
-    const prompt = formationPrompt({ ...campaign, budget }, [], situation, holding(many(50)));
+    const prompt = assemblePrompt(formationPrompt({ ...campaign, budget }, [], situation, holding(many(50))));
     expect(Buffer.byteLength(prompt)).toBeLessThanOrEqual(bare + spare);
     expect(prompt.includes('Rule number 0.')).toBe(spare >= 700);
   }

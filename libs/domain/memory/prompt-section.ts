@@ -1,4 +1,4 @@
-import { fenced } from '../tasks/prompts';
+import { fenced } from '../markdown';
 import { oneLine, plural } from '../text';
 import { type Decision, type OpenLoop, SEVERITIES } from './records';
 import type { Shelf, Shelves } from './shelves';

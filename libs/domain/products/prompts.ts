@@ -1,11 +1,12 @@
+import { assemblePrompt } from '../agents/prompt';
 import { PROJECT_FILE } from '../gates/definitions';
 import { failedRequired, type GateResult, summarizeResults } from '../gates/gate';
+import { fenced } from '../markdown';
 import { withSchemaRequest } from '../providers/output';
 import { MOST_TASKS } from '../scoped/plan';
 import { RESEARCH_SCHEMA } from '../scoped/preparation/research';
 import { type Capture, SELECTION_SCHEMA } from '../scoped/preparation/sources';
 import type { Role } from '../scoped/roles/role';
-import { fenced } from '../tasks/prompts';
 import { type ListedItem, TEST_REPORT_SCHEMA } from './documents';
 import {
   CHECK_MAP,
@@ -25,12 +26,12 @@ const BOUNDARY =
 
 /** A whole prompt. Its first line names the turn. */
 export const framed = (stage: StageId, turn: string, role: Role, request: string) =>
-  [
+  assemblePrompt([
     `# ${STAGES[stage].label}: ${turn}`,
     `## Your role: ${role.name}\n\n${role.instructions}`,
     `## This turn\n\n${request}`,
     BOUNDARY,
-  ].join('\n\n');
+  ]);
 
 export const corrected = (request: string, problem: string) =>
   `${request}\n\nAn earlier try at this was refused. Mend the cause:\n\n${fenced(problem)}`;

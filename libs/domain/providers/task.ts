@@ -1,4 +1,4 @@
-import type { Spend } from '../agents/cost';
+import { type Spend, totalSpend } from '../agents/cost';
 import type { Provider } from '../agents/provider';
 import type { SessionFailure, SessionOutcome } from '../agents/session';
 import { structuredOutput } from './output';
@@ -39,7 +39,7 @@ export interface ProviderTask {
   reconciled_at?: string;
 }
 
-export type Verdict = Pick<ProviderTask, 'status' | 'output' | 'error'>;
+type Verdict = Pick<ProviderTask, 'status' | 'output' | 'error'>;
 
 /** Something of it may still run, so it holds its slot until it is reconciled. */
 export const isUncertain = ({ status }: ProviderTask) => status === 'interrupted' || status === 'unknown';
@@ -53,16 +53,20 @@ const STATUS: Record<SessionFailure['kind'], TaskStatus> = {
   deadline: 'timed_out',
   idle: 'timed_out',
   output_limit: 'failed',
+  budget_spent: 'budget_exceeded',
   stopped: 'canceled',
   lost: 'interrupted',
 };
 
+export function afterAttempt(task: ProviderTask, outcome: SessionOutcome): ProviderTask {
+  const { usage, cost, conversation } = outcome;
+  const attempts = [...task.attempts, { usage, cost, conversation }];
+  const spend = totalSpend(attempts);
+  return { ...task, error: undefined, attempts, spend, ...judgeAttempt(task.request, outcome, spend) };
+}
+
 /** Money comes first, since an answer that cost what was not allowed is no success. */
-export function judgeAttempt(
-  request: ProviderRequest,
-  outcome: SessionOutcome,
-  spend: Spend | undefined,
-): Verdict {
+function judgeAttempt(request: ProviderRequest, outcome: SessionOutcome, spend: Spend | undefined): Verdict {
   const { billing, budget, output_schema } = request;
   const { mode = billing.mode, api_dollars = 0 } = outcome.billed ?? {};
   if (outcome.uncertain) return { status: 'unknown', error: outcome.uncertain };

@@ -9,8 +9,10 @@ const BEGIN = '-----BEGIN FOUNDRY ATTESTATION-----';
 const END = '-----END FOUNDRY ATTESTATION-----';
 export const ATTESTATION_SCHEMA = 'foundry-attestation/v1';
 
+/** What a landed commit says of its checks. A flow's commit says more beside it, in the same block. */
 export interface Attestation {
   schema: typeof ATTESTATION_SCHEMA;
+  /** The work item, or the product. */
   item: string;
   parent: string;
   verdict: string;
@@ -43,16 +45,23 @@ const SCHEMA = object({
   }),
 });
 
-/** The end of a landed commit's message. `linted` is for a project that allows no long line at all. */
-export function formatAttestation(attestation: Attestation, linted: boolean): string {
-  const trailers = `Foundry-Item: ${attestation.item}\nFoundry-Receipt: ${attestation.receipt.id}`;
-  return `${attestationBlock(attestation, linted)}\n\n${trailers}\n`;
+/**
+ * The end of an attested commit's message. A flow that was finished by hand ran no checks, and so has no trailers that
+ * name them. `linted` is for a project that allows no long line at all.
+ */
+export function formatAttestation(
+  claims: Attestation | Pick<Attestation, 'schema'>,
+  linted: boolean,
+): string {
+  const trailers =
+    'item' in claims ? `\nFoundry-Item: ${claims.item}\nFoundry-Receipt: ${claims.receipt.id}\n` : '';
+  return `${attestationBlock(claims, linted)}\n${trailers}`;
 }
 
 export const attestationBlock = (claims: object, linted: boolean) =>
   `${BEGIN}\n${foldJson(canonicalJson(claims), linted)}\n${END}`;
 
-/** A task's attestation. A flow that was finished by hand has none, though it has a block. */
+/** Nothing for a flow that was finished by hand, whose block speaks of no checks. */
 export function parseAttestation(message: string): Attestation | undefined {
   const block = blockIn(message);
   if (!block || (isObject(block.claims) && 'contract' in block.claims && !('item' in block.claims)))

@@ -2,6 +2,7 @@ import { parseApiAddress } from '../deliveries/github';
 import { invalid } from '../errors';
 import { checkGateDefinitions, repositoryPaths } from '../gates/definitions';
 import { sameCommands } from '../gates/gate';
+import { checkSpendLimits } from '../spend/budget';
 import { parseLabels } from '../workers/fleet';
 import { ACTIONS, type Action, LANDINGS, type Project, STACKS, UPDATE_POLICIES } from './project';
 import { choose, inputsFrom, installFrom, type Registration, skillFrom } from './registration';
@@ -29,6 +30,7 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
   if (install && edit.clear_install)
     throw invalid('the install is both set and cleared; do one or the other');
   checkGateDefinitions(`project ${project.name}`, edit.checks);
+  checkSpendLimits(edit);
   const actions = ACTIONS.filter((action) => edit[action] || edit[`clear_${action}`]).map((action) => [
     action,
     !edit[`clear_${action}`],
@@ -65,6 +67,8 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
       edit.github_api ? parseApiAddress(edit.github_api) : project.github_api,
     ),
     follow_ups: edit.follow_ups ?? project.follow_ups,
+    max_usd: (edit.max_usd ?? project.max_usd) || undefined,
+    max_tokens: (edit.max_tokens ?? project.max_tokens) || undefined,
     setup: unlessCleared('setup', edit.setup.length > 0 ? edit.setup : project.setup),
     setup_inputs: unlessCleared('setup_inputs', inputsFrom(edit) ?? keptInputs),
   };

@@ -1,6 +1,7 @@
 import { invalid, notFound } from '../errors';
 import type { GateDefinition } from '../gates/gate';
 import { isOneOf } from '../json';
+import type { SpendLimits } from '../spend/budget';
 import { didYouMean } from '../text';
 
 export const STACKS = [
@@ -26,8 +27,8 @@ export const DEFAULT_TIMEOUT_SECS = 3600;
 export type Stack = (typeof STACKS)[number];
 export type Action = (typeof ACTIONS)[number];
 
-/** A registry entry as it is stored. */
-export interface Project {
+/** A registry entry as it is stored. Its limits bind each task that sets none of its own. */
+export interface Project extends SpendLimits {
   name: string;
   path: string;
   stack: string;

@@ -4,12 +4,13 @@ import { checkGateDefinitions, repositoryPaths } from '../gates/definitions';
 import type { GateDefinition } from '../gates/gate';
 import { isOneOf } from '../json';
 import { checkName } from '../limits';
+import { checkSpendLimits, limitsFrom, type SpendLimits } from '../spend/budget';
 import { didYouMean } from '../text';
 import { parseLabels } from '../workers/fleet';
 import { type Action, LANDINGS, type Project, STACKS, UPDATE_POLICIES } from './project';
 
 /** A request to register a project. An empty string or 0 means unset. */
-export interface Registration extends Record<Action, boolean> {
+export interface Registration extends Record<Action, boolean>, SpendLimits {
   name: string;
   path: string;
   stack: string;
@@ -36,6 +37,7 @@ export function registerProject(projects: readonly Project[], request: Registrat
   const { name, iterate, maintain, push, audit, release } = request;
   checkName('the project name', name);
   checkGateDefinitions(`project ${name}`, request.checks);
+  checkSpendLimits(request);
   const project: Project = {
     name,
     path: request.path,
@@ -57,6 +59,7 @@ export function registerProject(projects: readonly Project[], request: Registrat
     landing: request.landing ? choose('landing', LANDINGS, request.landing) : undefined,
     github_api: request.github_api ? parseApiAddress(request.github_api) : undefined,
     follow_ups: request.follow_ups,
+    ...limitsFrom([request]),
     setup: request.setup.length > 0 ? request.setup : undefined,
     setup_inputs: inputsFrom(request),
   };

@@ -1,5 +1,5 @@
 import type { WorkItem } from '../work-items/work-item';
-import type { RunHistory } from './journal';
+import type { RunHistory } from './run-history';
 
 export interface RunSpan {
   name: string;
@@ -12,25 +12,19 @@ export interface RunSpan {
   attributes: Record<string, string | number | undefined>;
 }
 
-/** A span for a settled item's run, and one for each of its blocks. Prompts and output stay out. */
-export function spansOf(item: WorkItem, { root, started, completed }: RunHistory): RunSpan[] {
+/** A span for a settled item's run, and one for each of its steps. Prompts and output stay out. */
+export function spansOf(item: WorkItem, { root, steps }: RunHistory): RunSpan[] {
   const { trace_id: traceId = '', span_id: runSpan = '', parent_span_id } = root;
   // A client may have chosen ids that OpenTelemetry cannot carry.
   const isSpanId = (id = '') => /^[0-9a-f]{16}$/.test(id);
   if (!/^[0-9a-f]{32}$/.test(traceId) || !isSpanId(runSpan)) return [];
   const common = { 'foundry.item': item.id, 'foundry.project': item.project };
-  const blocks = completed.map(
-    ({ execution, at }, position): RunSpan => ({
-      name: execution.block_name,
-      traceId,
-      spanId: started[position]?.span_id ?? '',
-      parentSpanId: runSpan,
-      startMs: Date.parse(at) - execution.duration_ms,
-      endMs: Date.parse(at),
-      error: execution.success ? undefined : execution.summary,
-      attributes: common,
-    }),
-  );
+  const blocks = steps.flatMap(({ name, span_id: spanId, started_at, end }): RunSpan[] => {
+    if (!end) return [];
+    const times = { startMs: Date.parse(started_at), endMs: Date.parse(end.at) };
+    const error = end.success ? undefined : end.summary;
+    return [{ name, traceId, spanId, parentSpanId: runSpan, ...times, error, attributes: common }];
+  });
   const endMs = Date.parse(item.settled_at ?? '') || (blocks.at(-1)?.endMs ?? 0);
   const run: RunSpan = {
     name: root.event_type,

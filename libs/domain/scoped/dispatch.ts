@@ -1,4 +1,4 @@
-import { fenced } from '../tasks/prompts';
+import { fenced } from '../markdown';
 import type { Artifacts } from './artifacts';
 import { ROLES_FILE } from './paths';
 import type { PlanTask } from './plan';

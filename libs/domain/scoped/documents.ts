@@ -1,6 +1,5 @@
 import { commandText, type Gate } from '../gates/gate';
-import { bullets, markdownFacts, markdownText } from '../markdown';
-import { fenced } from '../tasks/prompts';
+import { bullets, fenced, markdownFacts, markdownText } from '../markdown';
 import type { Artifacts } from './artifacts';
 import type { Observed } from './context';
 import { selectedRoles } from './contract';

@@ -159,7 +159,7 @@ export function controlled(
 /** Only a turn whose processes are known to have ended is paused, stopped or a candidate. */
 export function afterExecution(
   session: ManagedSession,
-  outcome: SessionOutcome,
+  outcome: Pick<SessionOutcome, 'failure' | 'uncertain'>,
   survivors: readonly string[],
   now: number,
 ) {

@@ -26,3 +26,8 @@ export function describeSpend(spend: Used): string {
     .filter(Boolean)
     .join(', ');
 }
+
+export const describeLimits = ({ max_usd, max_tokens }: { max_usd?: number; max_tokens?: number }) =>
+  [max_usd && dollars(max_usd), max_tokens && `${max_tokens.toLocaleString('en')} tokens`]
+    .filter(Boolean)
+    .join(', ');

@@ -9,6 +9,8 @@ export interface SpendRecord {
   project: string;
   provider: string;
   campaign?: string;
+  /** The first item of those that resume or follow up on one another, and so share a budget. */
+  lineage?: string;
   at: string;
   usage: Usage;
   cost: Cost;

@@ -1,4 +1,4 @@
-import { fenced } from './prompts';
+import { fenced } from '../markdown';
 import type { TaskRequest } from './request';
 
 const AS_DATA =

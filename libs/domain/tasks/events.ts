@@ -3,7 +3,7 @@ import type { GateResult } from '../gates/gate';
 import type { TrunkTrial } from '../gates/repairs';
 import type { Receipt } from '../receipts/receipt';
 import type { CommitPolicy } from './commit-policy';
-import type { Verdict } from './verdict';
+import type { Judgement } from './verdict';
 import type { TaskWork, TaskWorkspace } from './work';
 
 export interface GateVerification {
@@ -20,13 +20,35 @@ export interface GateVerification {
   work?: TaskWork;
 }
 
-export type TaskReview = Verdict & {
+/** What a turn of the coding agent, or a flow, came to. */
+export interface TurnResult {
+  success: boolean;
+  retry_count: number;
+  session_failure?: string;
+  work?: TaskWork;
+  /** What the agent proposed for the commit. */
+  subject?: string;
+  flow?: FlowAttestation;
+  /** Set if the work is not to be checked. */
+  verdict?: Judgement;
+}
+
+/** A turn and the checks of its work, as far as they have come. */
+export interface Round {
+  turn?: TurnResult;
+  checks?: GateVerification;
+}
+
+export interface Repair {
+  retry_count: number;
+  failure_context: string;
+}
+
+export type TaskReview = Judgement & {
   objective: string;
   /** The reviewer's whole answer; empty where Foundry gave the verdict itself. */
   review: string;
   gate_results: GateResult[];
-  failure_kind?: string;
-  trunk_arrivals?: string[];
 };
 
 /** The payloads of a task's events, from finding its agent to its review. */
@@ -34,18 +56,9 @@ export interface TaskPayloads {
   agent_resolved: { provider: string; command: string[] };
   worktree_prepared: Partial<TaskWorkspace>;
   task_run_started: Partial<TaskWorkspace> & { commit_policy?: CommitPolicy };
-  execution_completed: {
-    success: boolean;
-    retry_count: number;
-    session_failure?: string;
-    work?: TaskWork;
-    /** What the agent proposed for the commit. */
-    subject?: string;
-    flow?: FlowAttestation;
-    /** Foundry has reached a verdict already, so no checks follow. */
-    concluded?: true;
-  };
+  /** `concluded` says that Foundry has reached a verdict already, so no checks follow. */
+  execution_completed: Omit<TurnResult, 'verdict'> & { concluded?: true };
   gate_verification_completed: GateVerification;
-  retry_requested: { retry_count: number; failure_context: string };
+  retry_requested: Repair;
   task_reviewed: TaskReview;
 }

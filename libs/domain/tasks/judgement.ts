@@ -3,11 +3,8 @@ import { failedRequired, type GateResult } from '../gates/gate';
 import { redOnTrunk, trialGround } from '../gates/repairs';
 import { listSome, plural, shortCommit } from '../text';
 import type { GateVerification } from './events';
-import type { Verdict } from './verdict';
+import type { Judgement, Verdict } from './verdict';
 import type { TaskWork } from './work';
-
-/** A verdict that Foundry reaches by itself, so that no review is paid for. */
-export type Judgement = Verdict & { failure_kind?: string; trunk_arrivals?: string[] };
 
 export const runnerError = (failure_kind: string, detail: string): Judgement => ({
   verdict: 'runner_error',
@@ -16,6 +13,21 @@ export const runnerError = (failure_kind: string, detail: string): Judgement => 
 });
 
 export const JOURNAL_LOST = 'journal_lost';
+
+/** A campaign asks its owner itself, when its cycle ends so. */
+export function judgeSpentBudget({ of, reason }: { of: string; reason: string }, item: string): Judgement {
+  if (of === 'campaign') return runnerError('budget_spent', reason);
+  const flag = reason.includes('token') ? '--max-tokens' : '--max-usd';
+  return {
+    verdict: 'blocked_on_decision',
+    finding: reason,
+    options: [
+      `allow more in all: foundry queue resume ${item} ${flag} N`,
+      `give it up: foundry queue close ${item}`,
+    ],
+    failure_kind: 'budget_spent',
+  };
+}
 
 /** What an agent's turn left behind. */
 export interface TurnFacts {

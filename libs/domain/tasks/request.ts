@@ -2,13 +2,14 @@ import { ISSUE_SCHEMA, type Issue } from '../deliveries/issues';
 import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 import { FLOW_RUN_SCHEMA, type FlowRun, GRAPH_REFRESH_SCHEMA } from '../flows/request';
-import { isObject, valueAt } from '../json';
 import { checkRunBranch, SCOPED_TASK_SCHEMA, type ScopedTask } from '../scoped/scoped-task';
+import type { SpendLimits } from '../spend/budget';
 import { parseTimestamp } from '../time';
 
 const PURPOSES = ['iterate', 'maintain', 'remediation', 'release'] as const;
 
-export interface TaskRequest {
+/** Its limits bind the whole lineage, in the place of its project's. */
+export interface TaskRequest extends SpendLimits {
   workflow?: 'task';
   prompt: string;
   agent_provider?: string;
@@ -53,6 +54,8 @@ const SCHEMA: Schema = {
     operator_origin: { type: 'string' },
     depends_on: listOf(NONBLANK),
     not_before: { type: 'string' },
+    max_usd: { type: 'number', minimum: 0.000001 },
+    max_tokens: { type: 'integer', minimum: 1 },
     worker_labels: listOf({ type: 'string' }),
     github_issue: ISSUE_SCHEMA,
     follows_up: NONBLANK,
@@ -76,10 +79,6 @@ export function parseTaskRequest(payload: unknown): TaskRequest {
   if (request.scoped_task) checkRunBranch(request.scoped_task);
   return request;
 }
-
-/** Such work gets no free-handed agent, neither to write it, to repair it nor to review it. */
-export const needsNoAuthor = (payload: unknown) =>
-  ['flow_run', 'graph_refresh'].some((key) => isObject(valueAt(payload, key)));
 
 export function checkNotBefore(time: string | undefined): void {
   if (time && parseTimestamp(time) === undefined) {

@@ -126,8 +126,8 @@ export function withNotices(result: TaskResult, notices: Notices): TaskResult {
 }
 
 /** Maintenance may find that there is nothing to do. */
-export function excusingIdleness(result: TaskResult, purpose: string | undefined): TaskResult {
-  if (purpose !== 'maintain' || result.failure_kind !== 'no_changes') return result;
+export function excusingIdleness(result: TaskResult, mayChangeNothing: boolean): TaskResult {
+  if (!mayChangeNothing || result.failure_kind !== 'no_changes') return result;
   const { project, worktree, worktree_removed } = result;
   return {
     project,
@@ -143,4 +143,14 @@ export function excusingIdleness(result: TaskResult, purpose: string | undefined
 export function dryRunResult(project: string): TaskResult {
   const summary = 'dry run: no agent ran and nothing changed';
   return { project, verdict: 'complete', success: true, landed: false, dry_run: true, summary };
+}
+
+export function whereabouts({ task_branch, bundle, worktree, worktree_removed }: Remains): string {
+  const places = [
+    task_branch ? `on ${task_branch}` : bundle && `in ${bundle}`,
+    worktree_removed === false && `in ${worktree}`,
+  ].filter(Boolean);
+  return places.length > 0
+    ? `not landed; the work is kept ${places.join(' and ')}`
+    : 'not landed; there is no work to keep';
 }

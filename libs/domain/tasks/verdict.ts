@@ -8,6 +8,9 @@ export type Verdict =
   | { verdict: 'blocked_on_decision'; finding: string; options: string[] }
   | { verdict: 'runner_error'; detail: string };
 
+/** A verdict, with what Foundry adds where it reached the verdict itself. */
+export type Judgement = Verdict & { failure_kind?: string; trunk_arrivals?: string[] };
+
 export const mayLand = ({ verdict }: Verdict) => verdict === 'complete' || verdict === 'remainder';
 
 /** Whether a workspace's files are read after its review. A landing reads them only through hooks. */

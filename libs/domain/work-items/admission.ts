@@ -21,6 +21,8 @@ interface Purpose
     | 'issue_url'
     | 'memory_loop'
     | 'lands_on'
+    | 'max_usd'
+    | 'max_tokens'
   > {
   /** Without one, the root's source picks the lane. */
   lane?: Lane;
@@ -66,12 +68,16 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
       follows_up,
       memory_loop,
       scoped_task,
+      max_usd,
+      max_tokens,
       github_issue: issue,
     } = parseTaskRequest(payload);
     const isCycle = source?.kind === 'campaign' && source.ref === campaign;
     return {
       kind: isCycle ? 'campaign_cycle' : purpose ? TASK_KINDS[purpose] : 'task',
       objective: issue ? issueObjective(issue) : prompt,
+      max_usd,
+      max_tokens,
       follows_up,
       issue_url: issue?.url,
       lands_on: scoped_task?.branch,

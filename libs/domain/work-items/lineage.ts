@@ -3,6 +3,7 @@ import { invalid, precondition } from '../errors';
 import { newRootEvent } from '../events/event';
 import type { Rulings } from '../flows/request';
 import { isObject, listAt, textAt } from '../json';
+import { limitsFrom, type SpendLimits } from '../spend/budget';
 import type { TaskRequest } from '../tasks/request';
 import { compareTimes } from '../time';
 import { admit } from './admission';
@@ -10,7 +11,8 @@ import { type ItemChange, itemEvent } from './lifecycle';
 import { authorize } from './owner-actions';
 import { isOpen, isSettled, isStranded, rootOf, type WorkItem } from './work-item';
 
-export interface Resumption {
+/** Limits that it sets replace the parent's. */
+export interface Resumption extends SpendLimits {
   origin: string;
   /** Where the parent's work can be had, if anywhere. */
   ref: string | undefined;
@@ -39,8 +41,9 @@ export function resume(
     throw precondition(
       `${parent.id} waits to be merged; give a --note that says what to change on its branch`,
     );
+  const startsAfresh = note !== '' || parent.disposition?.failure_kind === 'budget_spent';
   const recorded = parent.disposition?.preservation_ref;
-  if (ref === undefined && follows_up === undefined && (note === '' || parent.kind === 'workflow')) {
+  if (ref === undefined && follows_up === undefined && (!startsAfresh || parent.kind === 'workflow')) {
     const cause = recorded
       ? `${recorded}, the work of ${parent.id}, no longer exists`
       : `${parent.id} has no preserved work`;
@@ -87,6 +90,7 @@ export function resume(
     operator_origin: request.origin,
     agent_provider: textAt(earlier, 'agent_provider'),
     worker_labels: parent.labels,
+    ...limitsFrom([request, parent]),
     base_ref: ref,
     depends_on: request.depends_on,
     not_before: request.not_before || undefined,
@@ -110,10 +114,15 @@ export const needsOwner = ({ disposition }: WorkItem) =>
 type Lookup = (id: string) => WorkItem | undefined;
 
 /** The item, the one that it resumes, and so on back to the first. */
-export function ancestryOf(item: WorkItem, get: Lookup): WorkItem[] {
+export function ancestryOf(
+  item: WorkItem,
+  get: Lookup,
+  parentOf = ({ resumes }: WorkItem) => resumes,
+): WorkItem[] {
   const chain = [item];
-  for (const { resumes } of chain) {
-    const parent = resumes === undefined || chain.some(({ id }) => id === resumes) ? undefined : get(resumes);
+  for (const each of chain) {
+    const wanted = parentOf(each);
+    const parent = wanted === undefined || chain.some(({ id }) => id === wanted) ? undefined : get(wanted);
     if (parent) chain.push(parent);
   }
   return chain;

@@ -1,48 +1,37 @@
-import { totalSpend } from '../agents/cost';
-import { payloadsOf, type WorkflowEnding } from '../events/catalogue';
-import type { FoundryEvent } from '../events/event';
+import type { WorkflowEnding } from '../events/catalogue';
+import type { GateVerification, TurnResult } from '../tasks/events';
 import type { TaskResult } from '../tasks/result';
 import type { Settlement } from './lifecycle';
 import type { Defect } from './work-item';
 
-const ENDINGS = [
-  'validation_completed',
-  'work_reconcile_completed',
-  'campaign_advance_completed',
-  'project_iteration_completed',
-  'project_run_completed',
-  'maintenance_summary_written',
-  'commit_digest_completed',
-  'ops_digest_completed',
-  'supply_chain_scan_completed',
-  'issue_intake_completed',
-] as const;
+/** How a workflow ends if it has taken work towards trunk. */
+export interface TaskEnding {
+  result: TaskResult;
+  defect?: Defect;
+}
 
-/** How an item settles, given every event of its finished run. */
-export function settlementOf(events: readonly FoundryEvent[]): Settlement {
-  const task = payloadsOf(events, 'task_run_completed').at(-1);
-  const spend = totalSpend(payloadsOf(events, 'agent_session_ended'));
-  if (task) return { ...taskSettlement(task), spend, defect: defectOf(task, events) };
-  const ending: (WorkflowEnding & { receipt?: string }) | undefined = ENDINGS.flatMap(
-    (type): WorkflowEnding[] => payloadsOf(events, type),
-  ).at(-1);
-  if (!ending) return { state: 'failed', reason: 'the workflow ended without a result' };
+/** How an item settles, given what its workflow returned. */
+export function settlementOf(ending: TaskEnding | (WorkflowEnding & { receipt?: string })): Settlement {
+  if ('result' in ending) return { ...taskSettlement(ending.result), defect: ending.defect };
+  const { receipt, changes } = ending;
   return {
     state: ending.stopped ? 'cancelled' : ending.success ? 'landed' : 'failed',
     reason: ending.summary,
-    disposition:
-      ending.receipt || ending.changes
-        ? { receipt: ending.receipt, landed_commit: ending.changes }
-        : undefined,
-    spend,
+    disposition: receipt || changes ? { receipt, landed_commit: changes } : undefined,
   };
 }
 
-function defectOf(result: TaskResult, events: readonly FoundryEvent[]): Defect | undefined {
+export function defectOf(
+  result: TaskResult,
+  checks?: GateVerification,
+  turn?: TurnResult,
+): Defect | undefined {
   if (result.verdict !== 'defect') return undefined;
-  const receipt = payloadsOf(events, 'gate_verification_completed').at(-1)?.receipt;
-  const tree = receipt?.tree ?? payloadsOf(events, 'execution_completed').at(-1)?.work?.tree;
-  return { diagnosis: result.diagnosis, receipt: receipt?.id, tree };
+  return {
+    diagnosis: result.diagnosis,
+    receipt: checks?.receipt?.id,
+    tree: checks?.receipt?.tree ?? turn?.work?.tree,
+  };
 }
 
 function taskSettlement(result: TaskResult): Settlement {
@@ -77,13 +66,12 @@ function stateAfter(result: TaskResult): Settlement['state'] {
   if (result.failure_kind === 'cancelled') return 'cancelled';
   const hasWork = result.preservation_ref !== undefined || result.worktree_removed === false;
   if (result.failure_kind === 'no_changes') return 'failed';
-  if (result.failure_kind === 'stopped' || result.failure_kind === 'budget_spent')
-    return hasWork ? 'preserved' : 'cancelled';
   switch (result.verdict) {
     case 'blocked_on_decision':
       return 'needs_decision';
     case 'runner_error':
-      return 'failed';
+      if (result.failure_kind !== 'stopped' && result.failure_kind !== 'budget_spent') return 'failed';
+      return hasWork ? 'preserved' : 'cancelled';
     default:
       return hasWork ? 'preserved' : 'failed';
   }

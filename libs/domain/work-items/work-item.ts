@@ -1,6 +1,7 @@
 import type { Spend } from '../agents/cost';
 import type { Delivery } from '../deliveries/record';
 import type { FoundryEvent, WorkSource } from '../events/event';
+import type { SpendLimits } from '../spend/budget';
 import type { Notices } from '../tasks/result';
 
 export const LANES = ['interactive', 'campaign', 'maintenance'] as const;
@@ -62,7 +63,7 @@ export interface MemoryDue {
   claim?: true;
 }
 
-export interface WorkItem {
+export interface WorkItem extends SpendLimits {
   id: string;
   project: string;
   objective: string;

@@ -1,5 +1,5 @@
 import { ADAPTERS } from '#domain/agents/adapters/index';
-import { type Access, isCli, type Provider } from '#domain/agents/provider';
+import type { Access, Provider } from '#domain/agents/provider';
 import {
   allowedEnvironment,
   type Environment,
@@ -12,11 +12,10 @@ import type { Git } from '../git/git';
 import { lfsSettings } from '../git/lfs-filter';
 
 export function providerEnvironment(provider: Provider, access: Access, env: Environment): Environment {
-  if (!isCli(provider.kind)) return allowedEnvironment(env, provider.env);
-  const adapter = ADAPTERS[provider.kind];
+  const { cli } = ADAPTERS[provider.kind];
   return {
-    ...allowedEnvironment(env, [...adapter.ownVariables, ...provider.env]),
-    ...adapter.environment(access, env),
+    ...allowedEnvironment(env, [...(cli?.ownVariables ?? []), ...provider.env]),
+    ...cli?.environment(access, env),
   };
 }
 

@@ -21,13 +21,15 @@ export const askCli = (
     timeoutMs: TIMEOUT_MS,
   });
 
+export const loginCommandOf = (kind: CliKind) => ADAPTERS[kind].cli.login;
+
 export async function loginOf(
   kind: CliKind,
   provider: Provider,
   executable: string,
   env: Environment,
 ): Promise<Login> {
-  const { login } = ADAPTERS[kind];
+  const login = loginCommandOf(kind);
   const { stdout, stderr } = await askCli(provider, executable, env, login.args);
   return login.read(stripVTControlCharacters(`${stdout}\n${stderr}`));
 }

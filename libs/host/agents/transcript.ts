@@ -1,7 +1,6 @@
-import type { AgentReport, Resumption, TranscriptEntry, TranscriptReader } from '#domain/agents/adapter';
+import type { Resumption, TranscriptEntry, TranscriptReader } from '#domain/agents/adapter';
 import { ADAPTERS } from '#domain/agents/adapters/index';
-import { JsonlReader } from '#domain/agents/adapters/jsonl';
-import { isCli, type ProviderKind } from '#domain/agents/provider';
+import type { ProviderKind } from '#domain/agents/provider';
 import { tryParseJson } from '#domain/json';
 import { sizeOf } from '#stores/files/atomic';
 import { readLines } from '#stores/files/lines';
@@ -10,23 +9,17 @@ const LONGEST_LINE_BYTES = 8 * 1024 * 1024;
 
 /** Reads an agent's output as it grows. */
 export class Transcript {
-  private readonly reader: TranscriptReader | undefined;
+  readonly reader: TranscriptReader;
   private offset = 0;
   private sizeRead = 0;
 
-  /** Without a CLI's kind, each line is shown as it stands. */
   constructor(
     private readonly path: string,
     kind: ProviderKind,
     model = 'default',
     resume?: Resumption,
   ) {
-    if (isCli(kind)) this.reader = ADAPTERS[kind].reader(model, resume);
-    else if (kind === 'jsonl') this.reader = new JsonlReader(model);
-  }
-
-  get report(): AgentReport | undefined {
-    return this.reader?.report;
+    this.reader = ADAPTERS[kind].reader(model, resume);
   }
 
   /** What was written since the last call. Once the agent has `ended`, a last line needs no newline. */
@@ -39,7 +32,7 @@ export class Transcript {
       unterminated: ended,
     })) {
       this.offset = end;
-      yield* this.reader ? this.reader.read(tryParseJson(text), text) : [{ kind: 'message' as const, text }];
+      yield* this.reader.read(this.reader.readFiles ? undefined : tryParseJson(text), text);
     }
   }
 

@@ -40,7 +40,7 @@ export async function runCheck(
   const reportFault =
     report &&
     succeeded(exit) &&
-    (await supervision.step(`${name}-report`, async () => (await report.fault()) ?? ''));
+    (await supervision.once(`${name}-report`, async () => (await report.fault()) ?? ''));
   const ending = exit.exit_code === undefined ? `The check ${describeExit(exit, launch)}.` : '';
   return {
     logs: { name: gate.name, stdout: files.stdout, stderr: files.stderr },

@@ -6,8 +6,8 @@ import type { Committed, Workspace } from '../workspaces/workspace';
 import { type FinishedCheck, launchOf, runCheck } from './run-check';
 import { writeReceipt } from './write-receipt';
 
-interface GateRequest<Work extends Committed> {
-  /** Tells this run's steps from those of another in the same block. */
+export interface GateRequest<Work extends Committed> {
+  /** Tells these checks' parts from those of another in the same step. */
   name: string;
   project: string;
   workspace: Workspace;
@@ -38,14 +38,14 @@ export async function runGates<Work extends Committed>(
 ): Promise<GateRun<Work>> {
   const { name, workspace, gates, keepFix } = request;
   let { work } = request;
-  const restore = (step: string) => supervision.step(`${name}-${step}`, () => workspace.restore(work.commit));
+  const restore = (step: string) => supervision.once(`${name}-${step}`, () => workspace.restore(work.commit));
   // Whatever comes after the last check begins by restoring the tree.
   const check = (step: string, gate: Gate) =>
-    supervision.step(`${name}-${step}`, () =>
+    supervision.once(`${name}-${step}`, () =>
       checkCommitted(supervision, `${name}-${step}`, gate, workspace, work, gate === gates.at(-1)),
     );
 
-  const removed = await supervision.step(`${name}-ignored`, () => workspace.restoreBare(work.commit));
+  const removed = await supervision.once(`${name}-ignored`, () => workspace.restoreBare(work.commit));
   const runs: CheckRun[] = [];
   for (const [index, gate] of gates.entries()) {
     let run = await check(`${index}`, gate);
@@ -57,7 +57,7 @@ export async function runGates<Work extends Committed>(
         `${name}-${index}-fix`,
         launchOf(supervision, gate, gate.fix_command),
       );
-      work = await supervision.step(`${name}-${index}-fixed`, keepFix);
+      work = await supervision.once(`${name}-${index}-fixed`, keepFix);
       run = await check(`${index}-again`, gate);
       run = { ...run, result: { ...run.result, fix_applied: true } };
     }
@@ -73,7 +73,7 @@ export async function runGates<Work extends Committed>(
   }
   await restore('end');
   const onFinalTree = runs.filter(({ tree }) => tree === work.tree);
-  const receipt = await supervision.step(`${name}-receipt`, () =>
+  const receipt = await supervision.once(`${name}-receipt`, () =>
     writeReceipt(request.receipts, { project: request.project, tree: work.tree }, onFinalTree),
   );
   return { results: runs.map(({ result }) => result), work, receipt, removed };

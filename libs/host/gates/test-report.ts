@@ -18,7 +18,7 @@ export class TestReport {
     const path = gate.test_report;
     if (path === undefined) return undefined;
     // As a step, so that whoever takes the session over expects the same id.
-    const runId = await supervision.step(`${name}-run-id`, async () => randomHex(32));
+    const runId = await supervision.once(`${name}-run-id`, async () => randomHex(32));
     const report = new TestReport(place, path, runId);
     await report.makeFolder();
     return report;

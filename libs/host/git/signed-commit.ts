@@ -26,7 +26,7 @@ export async function signedCommit(
 ): Promise<string> {
   const signer =
     gpg &&
-    (await supervision.step(`${name}-signer`, async () =>
+    (await supervision.once(`${name}-signer`, async () =>
       withoutPinentry(supervision.sessionFolder(`${name}-signer`), gpg),
     ));
   const { output, failure } = await runGitSession(supervision, name, {

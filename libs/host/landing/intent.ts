@@ -9,6 +9,8 @@ export interface LandingIntent {
   expected: string;
   /** It goes to a branch of its own, which the remote does not have yet. */
   newBranch?: boolean;
+  /** The checkout at `trunk.path` has the commit's changes in its files already, so only its HEAD and index move. */
+  filesInPlace?: true;
   lockPath: string;
   /** Exists while the lander's git may hold locks in the owner's checkout. */
   movingMarker: string;

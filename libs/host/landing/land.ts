@@ -5,8 +5,9 @@ import { gitEnvironment } from '#domain/processes/environment';
 import { describeExit, succeeded } from '#domain/processes/exit';
 import { readTail } from '#stores/files/lines';
 import { Git } from '../git/git';
-import type { Repository } from '../git/repository';
+import { Repository } from '../git/repository';
 import { fetchTip, onTrunk } from '../git/trunk';
+import { type Attendant, attended } from '../processes/attended';
 import { runRepeatable, type Supervision } from '../processes/supervision';
 import { builtProgram } from '../programs';
 import { findTrunkHolder } from './checkout';
@@ -15,16 +16,17 @@ import { withdrawFiles } from './interrupted-move';
 
 const LANDING_DEADLINE_MS = 540_000;
 
-type Move = Pick<LandingIntent, 'trunk' | 'commit' | 'expected' | 'newBranch'> & { deadlineMs: number };
+type Move = Omit<LandingIntent, 'lockPath' | 'movingMarker'> & { deadlineMs?: number };
 
-async function hasArrived({ trunk, commit }: Move): Promise<boolean> {
+async function hasArrived({ trunk, commit, filesInPlace }: Move): Promise<boolean> {
+  if (filesInPlace) return new Git(trunk.path).isAncestor(commit, 'HEAD');
   if (!trunk.remote_only) return (await onTrunk(trunk, [commit])).length > 0;
   // The local branch of that name may be the task's own, which proves nothing.
   const tip = await fetchTip(trunk).catch(() => undefined);
   return tip !== undefined && new Git(trunk.path).isAncestor(commit, tip);
 }
 
-/** Moves trunk to a commit, in a process that outlives this one and that no stop request cuts short. */
+/** The only way to move a trunk. It runs in a process that outlives this one, and that no stop request cuts short. */
 export async function landCommit(
   supervision: Supervision,
   name: string,
@@ -41,8 +43,9 @@ export async function landCommit(
     cwd: '/',
     env: gitEnvironment(supervision.env),
     stdin: JSON.stringify(intent),
-    deadline_ms: Math.min(LANDING_DEADLINE_MS, move.deadlineMs),
+    deadline_ms: Math.min(LANDING_DEADLINE_MS, move.deadlineMs ?? LANDING_DEADLINE_MS),
     stopFile: undefined,
+    callerLock: undefined,
   };
   const { exit, files } = await runRepeatable(supervision, name, launch);
   const reported = succeeded(exit)
@@ -58,3 +61,23 @@ export async function landCommit(
   const blocked = exit.ending === 'deadline' ? 'git_hook_timed_out' : 'git_failed';
   return reported ?? { outcome: 'blocked', blocked, detail: `the landing ${describeExit(exit, launch)}` };
 }
+
+/** For a command that has put a commit's changes into the files of the checkout at `path`. Says why, if it did not land. */
+export async function landInPlace(
+  attendant: Attendant,
+  path: string,
+  range: Pick<Move, 'commit' | 'expected'>,
+): Promise<string | undefined> {
+  const move = { ...range, trunk: { path, branch: 'HEAD', push: false }, filesInPlace: true as const };
+  const repository = new Repository(path, attendant.home.locks);
+  return whyNotLanded(
+    await attended(attendant, undefined, (each) => landCommit(each, 'land', repository, move)),
+  );
+}
+
+export const whyNotLanded = (moved: MoveOutcome) =>
+  moved.outcome === 'landed'
+    ? undefined
+    : moved.outcome === 'blocked'
+      ? moved.detail
+      : 'the branch has moved meanwhile';

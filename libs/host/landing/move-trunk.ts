@@ -35,7 +35,7 @@ export async function moveTrunk(intent: LandingIntent): Promise<MoveOutcome> {
   if (refused) return refused;
   const lock = await lockFile(intent.lockPath, { waitMs: LOCK_WAIT_MS });
   try {
-    const local = await moveLocalTrunk(intent);
+    const local = await (intent.filesInPlace ? moveHead : moveLocalTrunk)(intent);
     if (!trunk.push) return local;
     if (local.outcome === 'landed') return { outcome: 'landed', note: pushedNote };
     const why = local.outcome === 'blocked' ? local.detail : `it has commits that ${REMOTE} lacks`;
@@ -84,6 +84,16 @@ async function push({ trunk, commit, expected, newBranch }: LandingIntent): Prom
     blocked: 'git_failed',
     detail: `${REMOTE} refused the push: ${gitComplaint(result)}${trunk.remote_only ? '' : protectionHint(result.stderr)}`,
   };
+}
+
+/** Nothing that the owner has staged is replaced. */
+async function moveHead({ trunk, commit, expected }: LandingIntent): Promise<MoveOutcome> {
+  const git = new Git(trunk.path);
+  if ((await git.commitOf('HEAD')) !== expected) return { outcome: 'trunk_moved' };
+  const staged = await git.attempt(['read-tree', '-m', '-i', expected, commit]);
+  if (staged.code !== 0) return notReady(gitComplaint(staged));
+  await git.run(['update-ref', '-m', 'foundry: land', 'HEAD', commit, expected]);
+  return { outcome: 'landed' };
 }
 
 async function moveLocalTrunk(intent: LandingIntent): Promise<MoveOutcome> {

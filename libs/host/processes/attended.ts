@@ -55,7 +55,7 @@ export async function attended<T>(
       checkpoint() {
         if (signal?.aborted) throw new Stopped('the work was cancelled');
       },
-      step: (_name, action) => action(),
+      once: (_name, action) => action(),
     });
   } finally {
     await clearAway(folder);

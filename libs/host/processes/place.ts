@@ -12,6 +12,8 @@ export interface PlacedLaunch extends Omit<Launch, 'cwd'> {
 
 /** A working tree in which a repository's code runs: a workspace, or a folder of the owner's. */
 export interface Place {
+  /** Where its owner can look at it. This is for messages and records, and not for building paths. */
+  readonly folder: string;
   /** As `runSession`: it launches at most once for each folder, and the launch's stop file ends it. */
   run(sessionFolder: string, launch: PlacedLaunch, onTick: (awakeMs: number) => void): Promise<ProcessExit>;
   /** The bytes of an ordinary file. A missing one is NOT_FOUND, and a link or an oversized one INVALID_ARGUMENT. */

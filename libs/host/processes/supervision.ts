@@ -1,3 +1,4 @@
+import type { KnownEvent } from '#domain/events/catalogue';
 import { outputTail, TAIL_BYTES_PER_STREAM } from '#domain/gates/output';
 import type { Environment } from '#domain/processes/environment';
 import { failedAcrossSleep, type ProcessExit } from '#domain/processes/exit';
@@ -27,8 +28,8 @@ export interface Supervision {
   checkpoint(): void;
   /** Takes secrets out of what a process printed. */
   redact(text: string): string;
-  /** Runs `action` unless its result under this name is already recorded. */
-  step<T>(name: string, action: () => Promise<T>): Promise<T>;
+  /** Runs `action` unless its result under this name is already recorded. Where there is a log, `events` go to it. */
+  once<T>(name: string, action: () => Promise<T>, events?: (value: T) => KnownEvent[]): Promise<T>;
 }
 
 interface FinishedSession {
@@ -77,7 +78,7 @@ async function repeat<L extends PlacedLaunch>(
         ? ++interruptions <= MOST_INTERRUPTIONS
         : failedAcrossSleep(exit) && ++sleeps <= MOST_REPEATS_FOR_SLEEP;
     if (!again) return { exit, files: sessionFiles(folder) };
-    await supervision.step(`${name}-${attempt}-reset`, reset);
+    await supervision.once(`${name}-${attempt}-reset`, reset);
   }
 }
 

@@ -2,10 +2,13 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { precondition } from '#domain/errors';
 import { sha256 } from '#domain/ids';
-import { commitTree, identityEnvironment } from '../git/commits';
+import { commitTree } from '../git/commits';
 import { Git } from '../git/git';
 import { withWorkingTree } from '../git/working-tree';
+import { landInPlace } from '../landing/land';
+import type { Attendant } from '../processes/attended';
 
 /** A hash of the files that git would commit, but for `except`. */
 export const hashOfFiles = (root: string, except: readonly string[]) =>
@@ -19,25 +22,47 @@ export const hashOfFiles = (root: string, except: readonly string[]) =>
 /** The checkout as a tree that can be committed later. */
 export const keptTree = (root: string) => withWorkingTree(root, async (tree) => tree, { keepObjects: true });
 
-/** Commits exactly `tree` on the checkout's branch, unless it is there already. No file changes. */
-export async function commitOnBranch(root: string, tree: string, message: string): Promise<string> {
+/** Gives a new repository its first commit, with all its files. */
+export async function commitFirst(root: string, message: string): Promise<void> {
   const git = new Git(root);
-  const head = await git.commitOf('HEAD');
-  if (head && (await git.run(['rev-parse', `${head}^{tree}`])) === tree) return head;
-  const commit = await commitTree(git, tree, head ? [head] : [], message);
-  await git.run(['update-ref', '-m', 'foundry', 'HEAD', commit, head ?? '']);
-  await git.run(['reset', '--quiet']);
+  await git.run(['reset', '--quiet', await commitTree(git, await keptTree(root), [], message)]);
+}
+
+/** Commits exactly `tree` on the checkout's branch, unless it is there already. No file changes. */
+export async function commitOnBranch(
+  attendant: Attendant,
+  root: string,
+  tree: string,
+  message: (parent: string) => string,
+  paths: readonly string[] = ['.'],
+): Promise<string> {
+  const git = new Git(root);
+  const [expected = '', headTree] = await git.objectsOf(['HEAD', 'HEAD^{tree}']);
+  if (headTree === tree) return expected;
+  const commit = await commitTree(git, tree, [expected], message(expected));
+  // An agent may have staged an earlier state of a file.
+  await git.run(['reset', '--quiet', commit, '--', ...paths]);
+  const refusal = await landInPlace(attendant, root, { commit, expected });
+  if (refusal)
+    throw precondition(`the work could not be committed (${refusal}); see \`git status\`, and run it again`);
   return commit;
 }
 
 /** Commits these files as they stand, and no other, if they differ from the branch's. */
-export async function commitFiles(root: string, paths: readonly string[], message: string): Promise<void> {
-  const git = new Git(root);
+export async function commitFiles(
+  attendant: Attendant,
+  root: string,
+  paths: readonly string[],
+  message: string,
+) {
   const present = paths.filter((path) => existsSync(join(root, path)));
-  await git.run(['add', '--force', '--', ...present]);
-  if ((await git.ask(['diff', '--cached', '--quiet', '--', ...present])) !== undefined) return;
-  const env = await identityEnvironment(git);
-  await git.run(['commit', '--quiet', '--no-gpg-sign', '--message', message, '--', ...present], { env });
+  const withFiles = async (_tree: string, scratch: Git) => {
+    await scratch.run(['read-tree', 'HEAD']);
+    await scratch.run(['add', '--force', '--', ...present]);
+    return scratch.run(['write-tree']);
+  };
+  const tree = await withWorkingTree(root, withFiles, { keepObjects: true });
+  await commitOnBranch(attendant, root, tree, () => `${message}\n`, present);
 }
 
 /** Lends `use` a fresh clone that has `tree`, and none of the files that git ignores. */

@@ -14,34 +14,8 @@ import { gatesAt } from '../gates/gate-config';
 import { Git } from '../git/git';
 import { assertRepository } from '../git/trunk';
 
-export interface Verification {
-  commit: string;
-  verified: boolean;
-  findings: Finding[];
-  attestation: Attestation;
-}
-
-/** The same for a commit that may attest a task, a flow, or a flow that a worker landed as a task. */
-export async function verifyAnyCommit(path: string, revision: string) {
-  const git = new Git(path, { GIT_NO_REPLACE_OBJECTS: '1' });
-  const commit = await git.commitOf(revision);
-  const { claims } = (commit && blockIn(await git.run(['cat-file', 'commit', commit]))) || {};
-  if (!commit || !isObject(claims) || !('contract' in claims)) return verifyCommit(path, revision);
-  const task = 'item' in claims ? await verifyCommit(path, commit) : undefined;
-  const findings = [
-    ...(task?.findings ?? []),
-    ...(await flowFindings(git, commit, claims as FlowAttestation)),
-  ];
-  return {
-    commit,
-    verified: findings.every(({ status }) => status !== 'failed'),
-    findings,
-    attestation: claims,
-  };
-}
-
-/** Checks a landed commit's attestation against the repository, and nothing else. */
-export async function verifyCommit(path: string, revision: string): Promise<Verification> {
+/** Checks all that a commit's attestation claims against the repository, and nothing else. */
+export async function verifyCommit(path: string, revision: string) {
   // A replacement ref could otherwise show us another commit than the one that was named.
   const git = new Git(path, { GIT_NO_REPLACE_OBJECTS: '1' });
   await assertRepository(git);
@@ -49,23 +23,37 @@ export async function verifyCommit(path: string, revision: string): Promise<Veri
   if (commit === undefined)
     throw notFound(`"${revision}" is no commit in ${path}; name one that \`git log\` shows`);
   const raw = await git.run(['cat-file', 'commit', commit]);
-  const [headers = '', message] = [raw.slice(0, raw.indexOf('\n\n')), raw.slice(raw.indexOf('\n\n') + 2)];
-  const attestation = parseAttestation(message);
-  if (!attestation) {
+  const { claims } = blockIn(raw) ?? {};
+  const ofChecks = parseAttestation(raw);
+  const ofFlow = isObject(claims) && 'contract' in claims ? (claims as FlowAttestation) : undefined;
+  if (!ofChecks && !ofFlow)
     throw precondition(
       `${shortCommit(commit)} has no Foundry attestation; \`git log --grep=Foundry-Receipt\` lists commits that do`,
     );
-  }
+  const findings = [
+    ...(ofChecks ? await checkFindings(git, commit, raw, ofChecks) : []),
+    ...(ofFlow ? await flowFindings(git, commit, ofFlow) : []),
+  ];
+  const attestation: Partial<Attestation & FlowAttestation> = { ...ofChecks, ...ofFlow };
+  return { commit, verified: findings.every(({ status }) => status !== 'failed'), findings, attestation };
+}
+
+async function checkFindings(
+  git: Git,
+  commit: string,
+  raw: string,
+  attestation: Attestation,
+): Promise<Finding[]> {
+  const [headers = '', message] = [raw.slice(0, raw.indexOf('\n\n')), raw.slice(raw.indexOf('\n\n') + 2)];
   const header = (name: string) =>
     [...headers.matchAll(new RegExp(`^${name} (\\w+)$`, 'gm'))].flatMap(([, id]) => id ?? []);
   const gatesCommit = await git.commitOf(attestation.gates.commit);
   const inHistory =
     gatesCommit !== undefined && gatesCommit !== commit && (await git.isAncestor(gatesCommit, commit));
-  const findings = verifyAttestation(attestation, {
+  return verifyAttestation(attestation, {
     tree: header('tree').join(),
     parents: header('parent'),
     message,
     definedGates: inHistory ? await gatesAt(git, gatesCommit) : undefined,
   });
-  return { commit, verified: findings.every(({ status }) => status !== 'failed'), findings, attestation };
 }

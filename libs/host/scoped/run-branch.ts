@@ -5,6 +5,8 @@ import { listSome } from '#domain/text';
 import { commitTree } from '../git/commits';
 import { Git, GitError, gitComplaint } from '../git/git';
 import { withWorkingTree } from '../git/working-tree';
+import { landInPlace } from '../landing/land';
+import type { Attendant } from '../processes/attended';
 
 const KEEPING = { keepObjects: true };
 
@@ -128,7 +130,11 @@ async function ignoredInTheWay(git: Git, added: readonly string[]): Promise<stri
  * Moves HEAD to `tip`, whose changes the files already have, if that adds only the workers' commits. A base that holds the
  * owner's uncommitted files is never committed for them, and nothing that they have staged is replaced.
  */
-export async function catchUpHead(root: string, { base, tip }: BranchWork): Promise<boolean> {
+export async function catchUpHead(
+  attendant: Attendant,
+  root: string,
+  { base, tip }: BranchWork,
+): Promise<boolean> {
   const git = new Git(root);
   const head = await git.commitOf('HEAD');
   if (
@@ -138,7 +144,5 @@ export async function catchUpHead(root: string, { base, tip }: BranchWork): Prom
     (await git.commitOf('MERGE_HEAD'))
   )
     return false;
-  if ((await git.ask(['read-tree', '-m', '-i', head, tip])) === undefined) return false;
-  await git.run(['update-ref', '-m', 'foundry: adopt', 'HEAD', tip, head]);
-  return true;
+  return (await landInPlace(attendant, root, { commit: tip, expected: head })) === undefined;
 }

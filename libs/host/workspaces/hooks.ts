@@ -122,7 +122,7 @@ export async function runHook(
     if (message !== undefined) await checkout.change(() => writeFileSync(messageFile(), message));
     return programOf(checkout, hooks.folder, hook);
   };
-  const program = await supervision.step(`${name}-ready`, prepare);
+  const program = await supervision.once(`${name}-ready`, prepare);
   const launch = {
     argv: [program, ...(message === undefined ? [] : [messageFile()]), ...args],
     env: {
@@ -157,7 +157,7 @@ export async function runHook(
     },
     timedOut: exit.ending === 'deadline',
     message:
-      message !== undefined && succeeded(exit) ? await supervision.step(`${name}-message`, edited) : '',
+      message !== undefined && succeeded(exit) ? await supervision.once(`${name}-message`, edited) : '',
   };
 }
 

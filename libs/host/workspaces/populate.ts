@@ -42,9 +42,9 @@ export async function populate(request: Population): Promise<void> {
       checkout: checkout.submodule(submodule),
       source: async () => source,
     };
-    await supervision.step(inner.name, async () => {
+    await supervision.once(inner.name, async () => {
       await fetchCommit(inner, source, submodule);
-      await supervision.step(`${inner.name}-files`, () => checkOut(inner.checkout, source, submodule));
+      await supervision.once(`${inner.name}-files`, () => checkOut(inner.checkout, source, submodule));
       await populate(inner);
     });
   }

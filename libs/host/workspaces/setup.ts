@@ -43,17 +43,17 @@ export async function setUp(
 ): Promise<SetupOutcome> {
   const { commit, commands, inputs, copy } = setup;
   if (commands.length === 0 && copy.length === 0) return {};
-  const unsupplied = await supervision.step(`${name}-copy`, () =>
+  const unsupplied = await supervision.once(`${name}-copy`, () =>
     supply(site, setup).then(() => undefined, asFailure),
   );
   if (unsupplied) return { failure: unsupplied };
   const reuse =
     inputs && commands.length > 0
-      ? await supervision.step(`${name}-reuse`, () => tryReuse(site, setup))
+      ? await supervision.once(`${name}-reuse`, () => tryReuse(site, setup))
       : undefined;
   const failure = reuse?.reused ? undefined : await runCommands(supervision, name, site.place, setup);
   if (failure) return { failure };
-  const unsaved = await supervision.step(`${name}-tidy`, async () => {
+  const unsaved = await supervision.once(`${name}-tidy`, async () => {
     const { checkout, saved } = await site.open();
     // What setup did to tracked files is not the agent's work, and must not land as if it were.
     await checkout.checkOut(commit);

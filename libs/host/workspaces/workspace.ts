@@ -85,9 +85,6 @@ export interface HookOutcome {
  * the methods of `Place` may be called while a process runs in it.
  */
 export interface Workspace extends Place {
-  /** Where its owner can look at it. This is for messages and records, and not for building paths. */
-  readonly folder: string;
-
   /** Makes it afresh, in the place of whatever an interrupted call left. */
   prepare(preparation: Preparation): Promise<Committed>;
   /** Fills in what a checkout leaves out, which is LFS files and submodules. One that cannot be had is FAILED_PRECONDITION. */

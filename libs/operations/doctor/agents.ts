@@ -1,10 +1,9 @@
-import { ADAPTERS } from '#domain/agents/adapters/index';
 import { INSTALL_COMMANDS, isCli, type Provider } from '#domain/agents/provider';
 import { keyVariablesOf } from '#domain/providers/offer';
 import { oneLine } from '#domain/text';
 
 import { findInstalledAgent } from '#host/agents/find-agent';
-import { askCli, loginOf } from '#host/agents/login';
+import { askCli, loginCommandOf, loginOf } from '#host/agents/login';
 import type { Context } from '../context';
 import type { Diagnosis } from './diagnosis';
 
@@ -32,7 +31,7 @@ export async function diagnoseAgent(
   if (!executable)
     return { subject, status: trouble, detail: 'not installed', fix: INSTALL_COMMANDS[provider.kind] };
 
-  const { login } = ADAPTERS[provider.kind];
+  const login = loginCommandOf(provider.kind);
   const version = await askCli(provider, executable, env, ['--version']).catch(() => undefined);
   if (version?.code !== 0) {
     return {

@@ -12,19 +12,22 @@ import {
 } from '#domain/flows/branches';
 import { endingOf, WORK_FILES } from '#domain/flows/workfile';
 import { declared } from '#domain/graph/rows';
-import { attestationBlock } from '#domain/receipts/attestation';
+import { formatAttestation } from '#domain/receipts/attestation';
 import { listSome } from '#domain/text';
 import { timestamp } from '#domain/time';
 import { attestBranch, diffHash, sealBranch } from '#host/flows/attest-branch';
 import { commitPaths } from '#host/flows/changes';
 import { commitTree } from '#host/git/commits';
 import type { Git } from '#host/git/git';
+import { Repository } from '#host/git/repository';
 import { signedCommit } from '#host/git/signed-commit';
+import { landCommit, whyNotLanded } from '#host/landing/land';
 import { replaceFile } from '#stores/files/atomic';
 import { readableConfig, soundConfig } from '#stores/flows/config-files';
 import { saveFlowState } from '#stores/flows/flow-state';
 import { clearTrace, readTrace, writeSnapshot } from '#stores/flows/snapshots';
 import { readHistory, readWork } from '#stores/flows/work-files';
+import { resolveHome } from '#stores/home';
 import { branchOf, gitOf, requireBranch, type Site } from './site';
 import { refuseIfActive } from './stages';
 import { uncommitted } from './workfile';
@@ -55,7 +58,7 @@ export interface Finish {
 }
 
 const attestedMessage = (message: string, attestation: FlowAttestation) =>
-  `${message.trim()}\n\ndiff-sha256: ${attestation.diff_sha256}\n\n${attestationBlock(attestation, false)}\n`;
+  `${message.trim()}\n\ndiff-sha256: ${attestation.diff_sha256}\n\n${formatAttestation(attestation, false)}`;
 
 async function tipOf(git: Git, branch: string): Promise<string> {
   const tip = await git.commitOf(`refs/heads/${branch}`);
@@ -180,14 +183,19 @@ async function squashCommit(site: Site, { branch, base, baseTip, message }: Ends
 }
 
 async function squash(site: Site, ends: Ends, kind: 'config' | 'work') {
-  const { branch, base } = ends;
+  const { branch, base, baseTip } = ends;
   const git = gitOf(site);
   const { hash, signed, sealed } = await squashCommit(site, ends, kind);
   await git.run(['checkout', '--quiet', base, '--']);
-  await git.run(['merge', '--quiet', '--ff-only', hash]).catch(async (error: unknown) => {
+  const repository = new Repository(site.root, resolveHome(site.env).locks);
+  const move = { trunk: { path: site.root, branch: base, push: false }, commit: hash, expected: baseTip };
+  const refusal = whyNotLanded(
+    await site.supervise('land', (supervision, name) => landCommit(supervision, name, repository, move)),
+  );
+  if (refusal) {
     await git.run(['checkout', '--quiet', branch, '--']);
-    throw error;
-  });
+    throw precondition(`${base} could not take the commit, so nothing changed: ${refusal}`);
+  }
   if (!sealed) return { hash, signed };
   await git.run(['update-ref', `refs/heads/${sealed.archive.name}`, sealed.archive.tip_sha]);
   return {

@@ -68,7 +68,7 @@ export async function runValidators(site: Site, config: FlowConfig, typeId: stri
     }
     const receipt =
       runs.length > 0
-        ? await supervision.step(`${name}-receipt`, () =>
+        ? await supervision.once(`${name}-receipt`, () =>
             writeReceipt(site.receipts, { project: site.project, tree }, runs),
           )
         : undefined;

@@ -1,10 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { totalSpend } from '#domain/agents/cost';
 import { statusOf } from '#domain/campaigns/campaign';
 import { inFlight } from '#domain/campaigns/cycles';
 import { messageOf } from '#domain/errors';
-import { payloadsOf } from '#domain/events/catalogue';
 import type { Manifest } from '#domain/housekeeping/manifest';
 import {
   isUnderWay,
@@ -152,7 +150,7 @@ async function closeRun(
   const endedAt = Date.parse(created_at) || Date.now();
   if (!staged.traces.find(history.root.id))
     await staged.traces.save(history.root.id, traceOf(history, endedAt), endedAt);
-  return totalSpend(payloadsOf(history.events, 'agent_session_ended'));
+  return history.spend;
 }
 
 function idleCampaigns({ campaigns, ledger }: Context, before: readonly WorkItem[]): string[] {

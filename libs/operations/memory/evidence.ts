@@ -81,7 +81,7 @@ async function receiptOf(
   const path = registry.list().find(({ name }) => name === project)?.path;
   if (stored || path === undefined || landed_commit === undefined) return stored;
   const { verified, attestation } = (await verifyCommit(path, landed_commit).catch(() => undefined)) ?? {};
-  return verified && attestation?.receipt.id === id ? attestation.receipt : undefined;
+  return verified && attestation?.receipt?.id === id ? attestation.receipt : undefined;
 }
 
 /** Anyone can write an attestation into a commit, so it counts only where the ledger says that this commit landed. */
@@ -93,10 +93,14 @@ async function attestCommit(context: Context, project: Project, id: string): Pro
     lack: 'was not landed by Foundry',
   };
   try {
-    const { commit, verified, attestation } = await verifyCommit(project.path, id);
-    const landed = context.ledger.read((ledger) => ledger.get(attestation.item))?.disposition;
+    const {
+      commit,
+      verified,
+      attestation: { item = '' },
+    } = await verifyCommit(project.path, id);
+    const landed = context.ledger.read((ledger) => ledger.get(item))?.disposition;
     const isOurs = verified && [landed?.landed_commit, landed?.delivery?.commit].includes(commit);
-    return (isOurs && (await attestItem(context, attestation.item))) || unproven;
+    return (isOurs && (await attestItem(context, item))) || unproven;
   } catch (error) {
     return hasCode(error, 'NOT_FOUND') || !/attestation/.test(String(error)) ? undefined : unproven;
   }

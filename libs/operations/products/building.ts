@@ -1,43 +1,39 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import { PROJECT_FILE } from '#domain/gates/definitions';
 import { parseCheckMap, parseCriteria, parseTasks } from '#domain/products/documents';
-import type { BuildProgress, StageRecord } from '#domain/products/product';
+import type { BuildProgress } from '#domain/products/product';
 import { buildTask, DIVIDE_WORK, mendFindings, repair } from '#domain/products/prompts';
 import { CHECK_MAP, PLAN, TASKS } from '#domain/products/stages';
 import { taskKey } from '#domain/products/standing';
 import { oneLine } from '#domain/text';
-import { gatesInFolder } from '#host/gates/gate-config';
-import { Git } from '#host/git/git';
-import { readPlainFile } from '#stores/scoped/plain-files';
-import { readDocument } from './observe';
+import type { ProductCheckout } from './checkout';
 import type { StageRun } from './stage-run';
 
 const MOST_REPAIRS = 3;
 
 /** The criteria, the tasks, and the checks of each criterion, as the files have them now. */
-export function readWork(root: string) {
-  const criteria = parseCriteria(readDocument(root, PLAN));
-  const tasks = parseTasks(readDocument(root, TASKS));
+export function readWork(checkout: ProductCheckout) {
+  const criteria = parseCriteria(checkout.read(PLAN));
+  const tasks = parseTasks(checkout.read(TASKS));
   return {
     criteria,
     tasks,
-    checks: parseCheckMap(readPlainFile(root, CHECK_MAP), criteria, gatesInFolder(root).gates),
+    checks: parseCheckMap(checkout.bytesOf(CHECK_MAP), criteria, checkout.gates()),
   };
 }
 
 /** Builds each task that is not done, and then mends what the Test stage found. */
-export async function build(run: StageRun): Promise<Partial<StageRecord>> {
-  const basis = run.basis();
-  let progress: BuildProgress | undefined = run.product.build;
-  if (progress?.basis !== basis || ![TASKS, CHECK_MAP].every((path) => existsSync(join(run.root, path)))) {
+export async function build(run: StageRun): Promise<void> {
+  const { checkout } = run;
+  const basis = checkout.basis();
+  let progress: BuildProgress | undefined = checkout.product.build;
+  if (progress?.basis !== basis || ![TASKS, CHECK_MAP].every(checkout.has)) {
     const writes = [TASKS, CHECK_MAP, PROJECT_FILE];
-    await run.askUntilValid({ name: 'tasks', request: DIVIDE_WORK, writes }, () => readWork(run.root));
+    await run.askUntilValid({ name: 'tasks', request: DIVIDE_WORK, writes }, () => readWork(checkout));
     progress = { basis, done: {} };
-    await run.update({ build: progress });
+    await checkout.update({ build: progress });
   }
-  for (const task of readWork(run.root).tasks) {
+  for (const task of readWork(checkout).tasks) {
     const key = taskKey(task);
     if (progress.done[key]) continue;
     const done = await buildAndRepair(
@@ -48,7 +44,7 @@ export async function build(run: StageRun): Promise<Partial<StageRecord>> {
       oneLine(`${task.id}: ${task.text}`, 72),
     );
     progress = { ...progress, done: { ...progress.done, [key]: done } };
-    await run.update({ build: progress });
+    await checkout.update({ build: progress });
   }
   if (progress.findings) {
     await buildAndRepair(
@@ -58,26 +54,26 @@ export async function build(run: StageRun): Promise<Partial<StageRecord>> {
       mendFindings(progress.findings),
       'Mend what the Test stage found',
     );
-    await run.update({ build: { ...progress, findings: undefined } });
+    await checkout.update({ build: { ...progress, findings: undefined } });
   }
-  return {};
 }
 
 async function buildAndRepair(run: StageRun, name: string, subject: string, request: string, title: string) {
+  const { checkout } = run;
   await run.ask({ name, subject, request, writes: [] });
   for (let repairs = 0; ; repairs++) {
-    const checked = await run.check().catch((error: unknown) => {
+    const checked = await checkout.check().catch((error: unknown) => {
       // A check that rewrites the files is the builder's to mend too.
       if (hasCode(error, 'FAILED_PRECONDITION')) return messageOf(error);
       throw error;
     });
     if (typeof checked !== 'string' && checked.failures.length === 0) {
-      const before = await new Git(run.root).commitOf('HEAD');
-      const commit = await run.commit(checked, title);
-      run.observer.line(
+      const before = await checkout.head();
+      const { receipt, commit } = await checkout.commit(checked, title);
+      checkout.observer.line(
         `${commit === before ? 'Nothing changed, and Test will judge it' : 'Done'}: ${title}`,
       );
-      return { receipt: checked.receipt, commit, repairs };
+      return { receipt, commit, repairs };
     }
     const failures = typeof checked === 'string' ? [checked] : checked.failures;
     if (repairs === MOST_REPAIRS)

@@ -9,7 +9,7 @@ import { IDEA } from '#domain/products/stages';
 import { didYouMean } from '#domain/text';
 import { timestamp } from '#domain/time';
 import { Git } from '#host/git/git';
-import { commitOnBranch, keptTree } from '#host/products/repository';
+import { commitFirst } from '#host/products/repository';
 import { makeFolder, namesIn, replaceFile, syncFolder } from '#stores/files/atomic';
 import { cannotSave, persisting, writeStore } from '#stores/files/json-store';
 import { ProductStore } from '#stores/products/product-store';
@@ -70,7 +70,7 @@ export async function createProduct({ context, folder }: Shelf, request: NewProd
       writeStore(join(draft, PROJECT_FILE), { name: slug, checks: [] });
       await new Git(draft).run(['init', '--quiet', '--initial-branch=main']);
       await initWorkspace({ root: draft, env: context.env }, {});
-      await commitOnBranch(draft, await keptTree(draft), 'Record the idea\n');
+      await commitFirst(draft, 'Record the idea\n');
       await new ProductStore(draft).save(product);
       renameSync(draft, root);
       syncFolder(folder);

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { FoundryError, messageOf, precondition } from '#domain/errors';
-import { lacksConsent, type Product, roleFor, type StageRecord } from '#domain/products/product';
+import { newRootEvent } from '#domain/events/event';
+import { lacksConsent, type Product, roleFor } from '#domain/products/product';
 import { DOCUMENTS, IDEA, STAGES, type StageId, stagesBefore } from '#domain/products/stages';
 import { type ProductFacts, standingOf } from '#domain/products/standing';
 import { agentShortfall } from '#domain/providers/offer';
@@ -9,27 +10,19 @@ import { timestamp } from '#domain/time';
 import { Stopped } from '#host/processes/supervision';
 import { commitFiles } from '#host/products/repository';
 import type { ProductStore } from '#stores/products/product-store';
+import { runFolderAt } from '#stores/runs/run-folder';
+import { RunJournal } from '#stores/runs/run-journal';
 import type { Context } from '../context';
+import { StepFailed } from '../engine/run';
 import { providerNamed } from '../providers/adapters';
 import { rolesOf } from '../scoped/scope-facts';
-import { build } from './building';
+import { ProductCheckout, type RunObserver, Unanswered, Uncertain } from './checkout';
 import { changeProduct } from './controls';
-import { release, verify } from './finishing';
 import { readDocument } from './observe';
-import { design, plan, research } from './preparing';
-import { type RunObserver, StageRun, Unanswered, Uncertain } from './stage-run';
+import { productWorkflow } from './product-workflow';
+import { StageRun } from './stage-run';
 
 const STOP_POLL_MS = 100;
-
-// biome-ignore lint/suspicious/noConfusingVoidType: a stage that adds nothing to its record returns nothing
-const WORK: Record<StageId, (run: StageRun) => Promise<Partial<StageRecord> | void>> = {
-  research,
-  scope: plan,
-  design,
-  build,
-  verify,
-  release,
-};
 
 export interface StageOutcome {
   stage: StageId;
@@ -66,11 +59,11 @@ export const runStage = (context: Context, store: ProductStore, observer: RunObs
     const cast = { provider, role: roleFor(product.settings, stage, rolesOf(store.root)) };
 
     // A stage may write over a document that the owner has edited, and git then still has the edit.
-    await commitFiles(store.root, DOCUMENTS, `Record the documents before ${STAGES[stage].label}`);
+    await commitFiles(context, store.root, DOCUMENTS, `Record the documents before ${STAGES[stage].label}`);
     rmSync(store.stopFile, { force: true });
     const asked = new AbortController();
     const watching = setInterval(() => existsSync(store.stopFile) && asked.abort(), STOP_POLL_MS);
-    const run = new StageRun(
+    const checkout = new ProductCheckout(
       context,
       store,
       product,
@@ -80,40 +73,51 @@ export const runStage = (context: Context, store: ProductStore, observer: RunObs
       observer,
     );
     try {
-      await run.update({
+      await checkout.update({
         activity: { stage, started_at: timestamp(Date.now()) },
         setback: undefined,
         stages: Object.fromEntries(stagesBefore(stage).map((id) => [id, product.stages[id]])),
         build: stagesBefore('build').includes(stage) ? undefined : product.build,
       });
-      return await carryOut(run);
+      return await carryOut(checkout, await openRun(context, store, checkout));
     } finally {
       clearInterval(watching);
     }
   });
 
-async function carryOut(run: StageRun): Promise<StageOutcome> {
-  const { stage } = run;
+/** A round has one journal, which every run of it carries on. */
+async function openRun(context: Context, store: ProductStore, checkout: ProductCheckout): Promise<StageRun> {
+  const { round, slug } = checkout.product;
+  const folder = runFolderAt(store.folderOfRound(round));
+  const root = newRootEvent({ event_type: 'product_run_started', project: slug, payload: {} }, Date.now());
+  const journal = new RunJournal(folder, root);
+  await journal.claim('foundry run', productWorkflow);
+  return new StageRun(checkout, context, journal, folder);
+}
+
+async function carryOut(checkout: ProductCheckout, run: StageRun): Promise<StageOutcome> {
+  const { stage } = checkout;
   const { label, documents } = STAGES[stage];
-  const basis = run.basis();
   const end = (changes: Partial<Product>) =>
-    run.update({ activity: undefined, round: run.product.round + 1, ...changes });
+    checkout.update({ activity: undefined, round: checkout.product.round + 1, ...changes });
   try {
-    const record = { basis, ...(await WORK[stage](run)), completed_at: timestamp(Date.now()) };
-    await end({ stages: { ...run.product.stages, [stage]: record } });
+    const record = { ...(await productWorkflow.execute(run)), completed_at: timestamp(Date.now()) };
+    await end({ stages: { ...checkout.product.stages, [stage]: record } });
     return { stage, success: true, message: `${label} is done: ${documents[0]}` };
-  } catch (error) {
+  } catch (thrown) {
+    // The turn stays unfinished in the journal, so the next run asks it again.
+    const error = thrown instanceof StepFailed ? thrown.cause : thrown;
     if (error instanceof Uncertain)
       return { stage, success: false, message: `${label} has an uncertain outcome. ${error.message}` };
     if (error instanceof Stopped) {
       await end({
-        round: run.product.round,
+        round: checkout.product.round,
         setback: { stage, kind: 'interrupted', message: 'it was stopped' },
       });
       return { stage, success: false, message: `${label} was stopped, and nothing of it runs.` };
     }
     if (!(error instanceof FoundryError || error instanceof Unanswered)) throw error;
-    const sameRound = error instanceof Unanswered && { round: run.product.round };
+    const sameRound = error instanceof Unanswered && { round: checkout.product.round };
     await end({ ...sameRound, setback: { stage, kind: 'failed', message: messageOf(error) } });
     return { stage, success: false, message: `${label} failed: ${messageOf(error)}` };
   }

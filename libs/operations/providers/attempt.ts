@@ -1,17 +1,23 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { totalSpend } from '#domain/agents/cost';
-import type { Provider } from '#domain/agents/provider';
-import type { SessionOutcome } from '#domain/agents/session';
-import { offerOf } from '#domain/providers/offer';
+import { resumptionAfter } from '#domain/agents/resumption';
 import { withSchemaRequest } from '#domain/providers/output';
-import { judgeAttempt, type ProviderTask } from '#domain/providers/task';
+import { afterAttempt, mayTryAgain, type ProviderTask } from '#domain/providers/task';
 import { redactor } from '#domain/secrets';
 import { timestamp } from '#domain/time';
-import { runAgent } from '#host/agents/run-agent';
 import { FolderPlace } from '#host/folder-place';
 import { sessionFiles } from '#host/processes/session-folder';
+import type { Supervision } from '#host/processes/supervision';
 import type { ProviderTaskStore } from '#stores/providers/task-store';
 import type { Context } from '../context';
+import { Deferred } from '../engine/interruptions';
+import { type Account, BudgetSpent } from '../engine/meter';
+import { type Caller, runAgent } from '../engine/run-agent';
+import { recordsSince } from '../spend/spend';
+
+const RETRY_WAIT_MS = 1000;
 
 /** Where provider tasks run, and the name that their spend goes under. */
 export interface TaskSite {
@@ -23,81 +29,90 @@ export interface TaskSite {
 export const nextAttemptFolder = ({ tasks }: TaskSite, { id, attempts }: ProviderTask) =>
   join(tasks.files(id).sessions, `attempt-${attempts.length + 1}`);
 
-function withChoices({ provider, request, spend }: ProviderTask): Provider {
-  const { model, reasoning, billing, budget } = request;
-  // Of the three CLIs, only this one can stop itself at a sum.
-  const cap =
-    provider.kind === 'claude' && billing.mode === 'api'
-      ? ['--max-budget-usd', String(budget.max_api_dollars - (spend?.usd ?? 0))]
-      : [];
+function accountOf(
+  { context, project }: TaskSite,
+  { id, request, provider, created_at }: ProviderTask,
+): Account {
+  const limits = { max_usd: request.budget.max_api_dollars };
+  const spend = () => totalSpend(recordsSince(context, Date.parse(created_at), id));
   return {
-    ...provider,
-    args: [...provider.args, ...cap],
-    models: { ...provider.models, ...(model && { balanced: model }) },
-    effort: { ...provider.effort, ...(reasoning && { medium: reasoning }) },
-  };
-}
-
-/** Runs the task's next attempt, or reads how it went if it has been launched before. Gives the task as judged, unsaved. */
-export async function attemptTask(
-  site: TaskSite,
-  task: ProviderTask,
-  deadlineMs: number,
-): Promise<{ task: ProviderTask; outcome: SessionOutcome }> {
-  const { context, tasks, project } = site;
-  const { id, request, provider } = task;
-  const folder = nextAttemptFolder(site, task);
-  const { stop, lock } = tasks.files(id);
-  const attempt = task.attempts.length + 1;
-  const { conversation, usage = {}, cost } = task.attempts.at(-1) ?? {};
-  const resumes = conversation !== undefined && offerOf(provider).capabilities.includes('resume');
-  const outcome = await runAgent(
-    {
-      env: context.env,
-      redact: context.redact,
-      stopFile: stop,
-      callerLock: lock,
-      sessionFolder: () => folder,
-      checkpoint: () => {},
-      step: (_name, action) => action(),
-    },
-    id,
-    {
-      provider: withChoices(task),
-      executable: task.executable,
-      role: task.role,
-      tier: 'balanced',
-      effort: 'medium',
-      access: request.permissions.sandbox === 'read-only' ? 'read_only' : 'full',
-      prompt: request.output_schema
-        ? withSchemaRequest(request.prompt, request.output_schema)
-        : request.prompt,
-      stated: { request, attempt },
-      place: new FolderPlace(tasks.root),
-      workItem: id,
-      deadlineMs,
-      transcriptPath: sessionFiles(folder).stdout,
-      prices: context.settings.prices(),
-      resume: resumes ? { conversation, usage, usd: cost?.usd ?? 0 } : undefined,
-    },
-  );
-  const at = timestamp(Date.now());
-  const used = { usage: outcome.usage, cost: outcome.cost };
-  await context.spend.record({
-    version: 1,
-    session: `${id}-${attempt}`,
     item: id,
     project,
     provider: provider.name,
-    at,
-    ...used,
-  });
-  const attempts = [...task.attempts, { ...used, conversation: outcome.conversation }];
-  const spend = totalSpend(attempts);
-  return {
-    task: { ...task, error: undefined, attempts, spend, ...judgeAttempt(request, outcome, spend) },
-    outcome,
+    budgets: () => (request.billing.mode === 'api' ? [{ of: 'request', limits, spend: spend() }] : []),
   };
+}
+
+/**
+ * Runs the task's attempts while `leftMs` allows, and gives the task as judged, unsaved. An attempt that was launched
+ * before is only read.
+ */
+export async function attemptTask(
+  site: TaskSite,
+  first: ProviderTask,
+  leftMs: () => number,
+): Promise<ProviderTask> {
+  const { context, tasks } = site;
+  const { id, request, provider, executable, role } = first;
+  const { stop, lock, sessions } = tasks.files(id);
+  const last = first.attempts.at(-1);
+  const effort = { ...provider.effort, ...(request.reasoning && { medium: request.reasoning }) };
+  let task = first;
+  const caller: Caller = {
+    context,
+    request,
+    account: accountOf(site, first),
+    findAgent: async () => ({ provider: { ...provider, effort }, executable }),
+    deadlineMs: leftMs,
+    sessionAt: (folder) => ({
+      id: `${id}-${task.attempts.length + 1}`,
+      transcript: sessionFiles(folder).stdout,
+    }),
+    earlier: {
+      sessions: first.attempts.length,
+      resume: last && resumptionAfter(undefined, { ...last, heardFromModel: true }),
+    },
+    async triesAgain({ outcome }) {
+      task = afterAttempt(task, outcome);
+      const statedMs = Date.parse(outcome.fault?.retry_at ?? '') - Date.now() || 0;
+      const waitMs = Math.max(RETRY_WAIT_MS * task.attempts.length, statedMs);
+      if (!mayTryAgain(task, outcome) || waitMs >= leftMs()) return false;
+      await tasks.save({ ...task, status: 'running' });
+      for (const until = leftMs() - waitMs; leftMs() > until && !existsSync(stop); ) await sleep(50);
+      if (existsSync(stop)) task = { ...task, status: 'canceled' };
+      return task.status !== 'canceled';
+    },
+  };
+  const supervision: Supervision = {
+    env: context.env,
+    redact: context.redact,
+    stopFile: stop,
+    callerLock: lock,
+    sessionFolder: (name) => join(sessions, name),
+    checkpoint: () => {},
+    once: (_name, action) => action(),
+  };
+  try {
+    await runAgent(caller, supervision, {
+      name: 'attempt',
+      role,
+      tier: 'balanced',
+      effort: 'medium',
+      model: request.model,
+      access: request.permissions.sandbox === 'read-only' ? 'read_only' : 'full',
+      prompt: () =>
+        request.output_schema ? withSchemaRequest(request.prompt, request.output_schema) : request.prompt,
+      place: new FolderPlace(tasks.root),
+    });
+    return task;
+  } catch (error) {
+    if (!(error instanceof Deferred || error instanceof BudgetSpent)) throw error;
+    return {
+      ...task,
+      status: 'fault' in error && error.fault ? 'unavailable' : 'budget_exceeded',
+      error: error.message,
+    };
+  }
 }
 
 export async function endTask({ context, tasks }: TaskSite, task: ProviderTask): Promise<ProviderTask> {

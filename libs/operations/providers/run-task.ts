@@ -1,18 +1,16 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { protocolInput } from '#domain/agents/adapters/jsonl';
+import { writeFileSync } from 'node:fs';
 import type { Provider } from '#domain/agents/provider';
 import { precondition } from '#domain/errors';
 import { randomHex } from '#domain/ids';
+import { protocolInput } from '#domain/providers/protocol';
 import { checkRequest, type ProviderRequest } from '#domain/providers/request';
-import { isLive, isUncertain, mayTryAgain, type ProviderTask } from '#domain/providers/task';
+import { isLive, isUncertain, type ProviderTask } from '#domain/providers/task';
 import { timestamp } from '#domain/time';
 import { AwakeClock } from '#stores/awake-clock';
 import { lockFile } from '#stores/files/lock';
+import { refuseIfLimited } from '../engine/meter';
 import { prepareLaunch } from './adapters';
 import { attemptTask, endTask, type TaskSite } from './attempt';
-
-const RETRY_WAIT_MS = 1000;
 
 interface RunOptions {
   id?: string;
@@ -34,6 +32,7 @@ export async function runProviderTask(
   const { tasks } = site;
   checkRequest(provider, request);
   if (provider.kind === 'jsonl') protocolInput(provider, request, { task_id: id, attempt: 1 });
+  refuseIfLimited(site.context, provider.name);
   const task: ProviderTask = {
     version: 1,
     id,
@@ -83,19 +82,8 @@ async function attemptUntilDone(site: TaskSite, first: ProviderTask): Promise<Pr
   const ticking = setInterval(() => clock.elapsedMs(), 100);
   const leftMs = () => first.request.budget.max_elapsed_seconds * 1000 - clock.elapsedMs();
   try {
-    for (let current = first; ; ) {
-      await site.tasks.save({ ...current, status: 'running' });
-      const { task, outcome } = await attemptTask(site, current, leftMs());
-      const waitMs = Math.max(
-        RETRY_WAIT_MS * task.attempts.length,
-        Date.parse(outcome.fault?.retry_at ?? '') - Date.now() || 0,
-      );
-      if (!mayTryAgain(task, outcome) || waitMs >= leftMs()) return task;
-      await site.tasks.save({ ...task, status: 'running' });
-      for (const until = leftMs() - waitMs; leftMs() > until; await sleep(50))
-        if (existsSync(site.tasks.files(task.id).stop)) return { ...task, status: 'canceled' };
-      current = task;
-    }
+    await site.tasks.save({ ...first, status: 'running' });
+    return await attemptTask(site, first, leftMs);
   } finally {
     clearInterval(ticking);
   }

@@ -46,7 +46,7 @@ export async function reconcileTask(site: TaskSite, id: string): Promise<Provide
     if (left.length > 0)
       throw precondition(`${id} has left ${listSome(left)}; end that, and reconcile again`);
     const unread = existsSync(sessionFiles(nextAttemptFolder(site, task)).exit);
-    const read = unread ? (await attemptTask(site, task, 0)).task : task;
+    const read = unread ? await attemptTask(site, task, () => 0) : task;
     const status =
       read.status === 'unknown' ? 'failed' : read.status === 'interrupted' ? 'canceled' : read.status;
     return endTask(site, { ...read, status, stop_confirmed: true, reconciled_at: timestamp(Date.now()) });

@@ -1,5 +1,5 @@
 import { workItemIdFor } from '#domain/ids';
-import type { RunHistory } from '#domain/runs/journal';
+import type { RunHistory } from '#domain/runs/run-history';
 import { type Trace, traceOf } from '#domain/runs/trace';
 import { isSettled, rootOf, type WorkItem } from '#domain/work-items/work-item';
 import { runFolder } from '#stores/runs/run-folder';

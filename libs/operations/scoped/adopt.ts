@@ -17,7 +17,7 @@ const OWNER = { via: 'cli' } as const;
 /** Brings what the workers built into the checkout, verifies it there, and records those tasks. It needs no daemon, and can be repeated. */
 export async function adoptWork(workspace: Workspace, verifier: Verifier) {
   const { built, caveats, notes } = await guarded(workspace, OWNER, (observation) =>
-    bringIn(workableScope(observation, OWNER)),
+    bringIn(workableScope(observation, OWNER), verifier),
   );
   const verified = await verifyWork(workspace, OWNER, verifier);
   if (!verified.success)
@@ -28,7 +28,7 @@ export async function adoptWork(workspace: Workspace, verifier: Verifier) {
   return { ...verified, ...outcome, adopted: built, message: [...notes, outcome.message].join('\n') };
 }
 
-async function bringIn(work: ScopedWork) {
+async function bringIn(work: ScopedWork, { attendant }: Verifier) {
   const { runs, run, scope, assessment } = work;
   const { dispatch } = run;
   if (!dispatch) throw precondition(`${run.id} has not been dispatched; run \`foundry work dispatch\``);
@@ -57,7 +57,7 @@ async function bringIn(work: ScopedWork) {
   let committed = await git.isAncestor(tip, 'HEAD');
   if (!committed) {
     await mergeIntoFiles(runs.root, { ...dispatch, tip });
-    committed = await catchUpHead(runs.root, { ...dispatch, tip });
+    committed = await catchUpHead(attendant, runs.root, { ...dispatch, tip });
   }
   runs.save({ ...run, dispatch: { ...dispatch, adopted: tip } });
   const caveats = new Map(

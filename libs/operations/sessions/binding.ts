@@ -1,7 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Prompt } from '#domain/agents/prompt';
 import { precondition } from '#domain/errors';
+import { fenced } from '#domain/markdown';
 import { changedParts, hashOf } from '#domain/scoped/artifacts';
 import { planOf, refuseIf } from '#domain/scoped/assignments';
 import { briefFor } from '#domain/scoped/dispatch';
@@ -9,7 +11,6 @@ import { roleNamed } from '#domain/scoped/roles/role';
 import { buildBlockers } from '#domain/scoped/scope';
 import { OPENCODE_VERSION, type Profile } from '#domain/sessions/profile';
 import type { ManagedSession } from '#domain/sessions/session';
-import { fenced } from '#domain/tasks/prompts';
 import { listSome, oneLine } from '#domain/text';
 import { capture } from '#host/processes/capture';
 import { isExecutable } from '#host/programs';
@@ -65,15 +66,15 @@ export async function boundWork(workspace: Workspace, session: ManagedSession): 
   return work;
 }
 
-export function promptFor({ assessment, scope, facts }: ScopedWork, session: ManagedSession): string {
+export function promptFor({ assessment, scope, facts }: ScopedWork, session: ManagedSession): Prompt {
   const task = assessment.tasks.find(({ id }) => id === session.task_id);
   if (!task) throw new Error('an unchanged plan has lost a task');
   return [
     `# ${task.id}\n\n${fenced(`${task.title}\n\n${task.instructions}`)}`,
-    ...(session.turns_used > 0 ? ['An earlier turn began this, so read the files as they are now.'] : []),
-    ...(session.failure ? [`## Why that turn did not pass\n\n${fenced(session.failure)}`] : []),
+    session.turns_used > 0 && 'An earlier turn began this, so read the files as they are now.',
+    session.failure && `## Why that turn did not pass\n\n${fenced(session.failure)}`,
     briefFor(task, scope, facts.spec.value ?? '', facts.artifacts),
-  ].join('\n\n');
+  ];
 }
 
 /** The digest comes first, so that a program which the profile does not name is never run. */

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { providerOfKind } from '#domain/agents/config';
+import type { Prompt } from '#domain/agents/prompt';
+import { EXECUTOR } from '#domain/agents/provider';
 import { precondition } from '#domain/errors';
 import { hashOf } from '#domain/scoped/artifacts';
 import { statusBlockers } from '#domain/scoped/assess';
 import { refuseIf } from '#domain/scoped/assignments';
-import { redactor } from '#domain/secrets';
 import { openCodeEnvironment, type Profile } from '#domain/sessions/profile';
 import {
   afterExecution,
@@ -14,19 +15,27 @@ import {
   type ManagedSession,
   requireStatus,
 } from '#domain/sessions/session';
-import { runAgent } from '#host/agents/run-agent';
 import { FolderPlace } from '#host/folder-place';
 import { sessionFiles } from '#host/processes/session-folder';
+import type { Supervision } from '#host/processes/supervision';
 import { describeSurvivors, survivorsOf } from '#host/processes/survivors';
 import { makeFolder } from '#stores/files/atomic';
 import { lockFile } from '#stores/files/lock';
+import type { Context } from '../context';
+import { Deferred } from '../engine/interruptions';
+import { refuseIfLimited } from '../engine/meter';
+import { type Caller, runAgent } from '../engine/run-agent';
 import { boundWork, checkBinary, promptFor, type SessionSite } from './binding';
 
 const RENEW_EVERY_MS = 1000;
+const PROVIDER = 'opencode';
+
+/** With the home that a turn's spend is recorded in, and the name that it goes under. */
+type TurnSite = SessionSite & { context: Context; project: string };
 
 /** Runs the queued turn in the foreground. An abort of `signal` asks for a pause, and the call still waits for the end. */
 export async function runSessionTurn(
-  site: SessionSite,
+  site: TurnSite,
   profile: Profile,
   signal: AbortSignal,
   onLaunch: (session: ManagedSession) => void,
@@ -40,10 +49,11 @@ export async function runSessionTurn(
     requireStatus(session, 'run', ['queued']);
   };
   mayRun(store.current());
+  refuseIfLimited(site.context, PROVIDER);
   await checkBinary(profile, workspace);
   const lock = await lockFile(store.runnerLock, { waitMs: 1000 });
   try {
-    let prompt = '';
+    let prompt: Prompt = [];
     const session = await store.update(async (before) => {
       mayRun(before);
       const work = await boundWork(workspace, before);
@@ -75,9 +85,9 @@ export async function runSessionTurn(
 
 /** The agent outlives this process if it is killed, up to the profile's deadline, and is then found by `recover`. */
 async function attend(
-  { workspace, store }: SessionSite,
+  { workspace, store, context, project }: TurnSite,
   session: ManagedSession,
-  prompt: string,
+  prompt: Prompt,
   signal: AbortSignal,
 ) {
   const { profile } = session;
@@ -90,38 +100,39 @@ async function attend(
     renewedAt = Date.now();
     store.renewLease(session);
   };
-  const model = `${profile.provider.id}/${profile.provider.model}`;
-  const provider = providerOfKind('opencode', 'opencode', { command: [profile.binary] });
-  return runAgent(
-    {
-      // Nothing of the owner's: no login, key, proxy or config.
-      env: { PATH: workspace.env.PATH, HOME: home },
-      redact: redactor(workspace.env),
-      stopFile: stop,
-      sessionFolder: () => folder,
-      checkpoint,
-      step: (_name, action) => action(),
-    },
-    'turn',
-    {
-      provider: {
-        ...provider,
-        models: { ...provider.models, balanced: model },
-        effort: { ...provider.effort, medium: '' },
-      },
+  const provider = providerOfKind(PROVIDER, 'opencode', { command: [profile.binary] });
+  const caller: Caller = {
+    context,
+    account: { item: session.id, project, provider: PROVIDER, budgets: () => [] },
+    findAgent: async () => ({
+      provider: { ...provider, effort: { ...provider.effort, medium: '' } },
       executable: profile.binary,
-      env: openCodeEnvironment(profile),
-      role: 'build',
-      tier: 'balanced',
-      effort: 'medium',
-      access: 'full',
-      prompt,
-      place: new FolderPlace(workspace.root),
-      workItem: session.id,
-      deadlineMs: profile.deadlineMs,
-      maxSteps: profile.maxSteps,
-      transcriptPath: sessionFiles(folder).stdout,
-      prices: {},
-    },
-  );
+    }),
+    deadlineMs: () => profile.deadlineMs,
+    sessionAt: () => ({ id: `${session.id}-${session.turns_used}`, transcript: sessionFiles(folder).stdout }),
+    // Only its owner starts another turn.
+    triesAgain: async () => false,
+  };
+  const supervision: Supervision = {
+    // Nothing of the owner's: no login, key, proxy or config.
+    env: { PATH: workspace.env.PATH, HOME: home },
+    redact: context.redact,
+    stopFile: stop,
+    sessionFolder: () => folder,
+    checkpoint,
+    once: (_name, action) => action(),
+  };
+  return runAgent(caller, supervision, {
+    ...EXECUTOR,
+    role: 'build',
+    name: 'turn',
+    model: `${profile.provider.id}/${profile.provider.model}`,
+    env: openCodeEnvironment(profile),
+    prompt: () => prompt,
+    place: new FolderPlace(workspace.root),
+    maxSteps: profile.maxSteps,
+  }).catch((error: unknown) => {
+    if (!(error instanceof Deferred)) throw error;
+    return { failure: { kind: 'unlaunchable' as const, message: error.message } };
+  });
 }

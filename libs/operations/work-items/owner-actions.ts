@@ -4,6 +4,7 @@ import { parseDocument } from '#domain/documents/json-document';
 import { precondition } from '#domain/errors';
 import { RULINGS_SCHEMA, type Rulings } from '#domain/flows/request';
 import { checkSize } from '#domain/limits';
+import { checkSpendLimits, limitsFrom, overspent, type SpendLimits } from '#domain/spend/budget';
 import { checkNotBefore } from '#domain/tasks/request';
 import type { ItemChange } from '#domain/work-items/lifecycle';
 import { ancestryOf, lineageOf, type Resumption, resume } from '#domain/work-items/lineage';
@@ -17,6 +18,7 @@ import { afterWaiting } from '../deliveries/conclusion';
 import { addToLedger } from '../events/emit';
 import { rememberSoon } from '../memory/settled-work';
 import { planPacing } from '../pacing/pacing';
+import { taskBudget } from '../spend/budgets';
 import { findPreservedWork } from './preserved-work';
 import { getWorkItem, itemIn } from './queries';
 
@@ -87,7 +89,9 @@ export function releaseWorkItem(context: Context, request: OwnerRequest): Promis
 export async function resumeWorkItem(
   context: Context,
   request: OwnerRequest &
-    Pick<Resumption, 'note' | 'depends_on' | 'not_before'> & { flow_rulings_json?: string },
+    Pick<Resumption, 'note' | 'depends_on' | 'not_before' | keyof SpendLimits> & {
+      flow_rulings_json?: string;
+    },
 ): Promise<WorkItem> {
   checkRequest(request);
   const { flow_rulings_json: given } = request;
@@ -96,6 +100,7 @@ export async function resumeWorkItem(
     : undefined;
   checkSize('the note', Buffer.byteLength(request.note));
   checkNotBefore(request.not_before);
+  checkSpendLimits(request);
   const parent = context.ledger.read((ledger) => itemIn(ledger, request.id));
   authorize('resume', parent, request.operator_origin);
   const project = context.registry.list().find(({ name }) => name === parent.project);
@@ -103,6 +108,10 @@ export async function resumeWorkItem(
     throw precondition(
       `project "${parent.project}" is no longer registered; add it again with \`foundry registry add <path>\``,
     );
+  const budget = taskBudget(context, { ...parent, ...limitsFrom([request, parent]) });
+  const spent = overspent(budget?.limits, budget?.spend);
+  if (spent)
+    throw precondition(`for ${parent.id}, ${spent}; allow more in all with --max-usd or --max-tokens`);
   // git is asked before the lock is taken, and the item is judged again under it.
   let work: { ref: string } | undefined;
   // A resumption that failed before it had work of its own leaves that of the item before it.

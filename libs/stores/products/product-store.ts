@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { precondition } from '#domain/errors';
 import type { Product } from '#domain/products/product';
 import { timestamp } from '#domain/time';
-import { ifPresent, readIfPresent, replaceFile } from '../files/atomic';
+import { ifPresent, namesIn, readIfPresent, replaceFile } from '../files/atomic';
 import { cannotSave, persisting } from '../files/json-store';
 import { lockHolder } from '../files/lock';
 import { PRIVATE_STATE } from '../scoped/private-state';
@@ -24,6 +24,14 @@ export class ProductStore {
 
   exists = () => existsSync(join(this.root, RECORD));
   isRunning = () => lockHolder(this.runLock) !== undefined;
+
+  /** Where the journal of a round is kept. Those of other rounds are of no more use, and go. */
+  folderOfRound(round: number): string {
+    const rounds = join(this.root, PRIVATE_STATE, 'product-rounds');
+    for (const name of namesIn(rounds))
+      if (name !== String(round)) rmSync(join(rounds, name), { recursive: true });
+    return join(rounds, String(round));
+  }
 
   load(): Product {
     const loaded = loadSealed<Product>(this.root, RECORD);

@@ -4,9 +4,10 @@ import { tryParseJson } from '#domain/json';
 import { createFile, readIfPresent } from '../files/atomic';
 import type { Home } from '../home';
 
-/** The files of one item's run. */
-export function runFolder(home: Home, itemId: string) {
-  const root = join(home.runs, slug(itemId));
+export const runFolder = (home: Home, itemId: string) => runFolderAt(join(home.runs, slug(itemId)));
+
+/** The files of one run. */
+export function runFolderAt(root: string) {
   return {
     root,
     journal: join(root, 'journal.jsonl'),
@@ -17,7 +18,7 @@ export function runFolder(home: Home, itemId: string) {
   };
 }
 
-export type RunFolder = ReturnType<typeof runFolder>;
+export type RunFolder = ReturnType<typeof runFolderAt>;
 
 export interface StopRequest {
   reason: string;

@@ -1,6 +1,7 @@
 import { commandText, type GateDefinition } from '#domain/gates/gate';
 import { BY_NAME, pageOf } from '#domain/paging';
 import { labelsOf, mostFollowUps, type Project, skipReason } from '#domain/registry/project';
+import { limitsFrom } from '#domain/spend/budget';
 import { projectProviderName } from '#operations/agents/providers';
 import type { Context } from '#operations/context';
 import { getIssue } from '#operations/deliveries/issues';
@@ -82,5 +83,6 @@ function projectToWire(project: Project, provider: string): Partial<WireProject>
     landing: project.landing || 'trunk',
     github_api: project.github_api,
     follow_ups: mostFollowUps(project),
+    ...limitsFrom([project]),
   };
 }

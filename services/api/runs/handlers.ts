@@ -1,6 +1,6 @@
 import type { FoundryEvent } from '#domain/events/event';
-import type { BlockExecution, RunHistory } from '#domain/runs/journal';
-import type { Trace } from '#domain/runs/trace';
+import type { RunHistory } from '#domain/runs/run-history';
+import type { BlockExecution, Trace } from '#domain/runs/trace';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { readTranscript } from '#operations/agents/transcripts';
 import type { Context } from '#operations/context';
@@ -65,7 +65,7 @@ const traceToWire = ({ events, block_executions, total_duration_ms }: Trace) => 
   total_duration_ms,
 });
 
-function workflowToWire(item: WorkItem, { root, started, completed }: RunHistory) {
+function workflowToWire(item: WorkItem, { root, steps }: RunHistory) {
   return {
     workflow_id: root.id,
     workflow_type: root.event_type,
@@ -74,18 +74,13 @@ function workflowToWire(item: WorkItem, { root, started, completed }: RunHistory
     started_at: item.started_at,
     trace_id: item.trace_id,
     work_item_id: item.id,
-
-    task_blocks: started.map(({ block_name, started_at }, position) => {
-      const done = completed[position];
-      const state = done ? (done.execution.success ? 'completed' : 'failed') : 'running';
-      return {
-        name: block_name,
-        state,
-        started_at,
-        completed_at: done?.at,
-        throttled: root.throttle === 'dry_run',
-      };
-    }),
+    task_blocks: steps.map(({ name, started_at, end }) => ({
+      name,
+      state: end ? (end.success ? 'completed' : 'failed') : 'running',
+      started_at,
+      completed_at: end?.at,
+      throttled: root.throttle === 'dry_run',
+    })),
   };
 }
 

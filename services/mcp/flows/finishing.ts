@@ -1,6 +1,6 @@
 import { BRANCH_KINDS } from '#domain/flows/branches';
 import { oneOf, takes, text } from '#domain/memory/arguments';
-import { verifyAnyCommit } from '#host/receipts/verify-commit';
+import { verifyCommit } from '#host/receipts/verify-commit';
 import { attest, finishBranch, startBranch } from '#operations/flows/branches';
 import { deleteSnapshots, listSnapshots, showSnapshot, snapshotsOlderThan } from '#stores/flows/snapshots';
 import type { Tool } from '../tool';
@@ -39,14 +39,14 @@ export const finishingTools = (tool: DefineTool): Tool[] => [
     'read',
     "Returns a commit's attestation.",
     REF,
-    async ({ root }, { ref = 'HEAD' }) => (await verifyAnyCommit(root, ref)).attestation,
+    async ({ root }, { ref = 'HEAD' }) => (await verifyCommit(root, ref)).attestation,
   ),
   tool<{ ref?: string }>(
     'attestation_verify',
     'read',
     "Recomputes a commit's attestation from the repository.",
     REF,
-    ({ root }, { ref = 'HEAD' }) => verifyAnyCommit(root, ref),
+    ({ root }, { ref = 'HEAD' }) => verifyCommit(root, ref),
   ),
   tool('snapshot_list', 'read', "Lists dry runs' snapshots, newest first.", takes({}), ({ root }) =>
     listSnapshots(root),

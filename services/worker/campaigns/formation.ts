@@ -1,62 +1,63 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Prompt } from '#domain/agents/prompt';
 import { PLANNER } from '#domain/agents/provider';
 import { overrule, parseDecision } from '#domain/campaigns/advance';
 import type { Campaign, Outcome } from '#domain/campaigns/campaign';
 import { baseRefFor } from '#domain/campaigns/cycles';
 import { formationPrompt, type Situation } from '#domain/campaigns/formation-prompt';
 import type { GateResult } from '#domain/gates/gate';
-import { runGates } from '#host/gates/run-gates';
 import { Stopped } from '#host/processes/supervision';
 import type { Committed, Workspace } from '#host/workspaces/workspace';
 import { campaignSpend } from '#operations/campaigns/queries';
+import { BudgetSpent } from '#operations/engine/meter';
+import type { Step } from '#operations/engine/step';
 import { recall } from '#operations/memory/recall';
 import { type EarlierWork, findEarlierWork } from '#operations/work-items/preserved-work';
-import { agentTurn, BudgetSpent } from '../agents/agent-turn';
-import type { BlockScope } from '../engine/block';
-import { onPinnedTrunk } from '../gates/fresh-workspace';
-import { repositoryOf, setUp } from '../tasks/run-workspace';
+import type { PinnedProject } from '../gates/pinned-project';
 
 const WAITS_BEFORE_ATTEMPTS_MS = [0, 5000, 10_000];
 
 /** Runs the done gates on a fresh workspace of trunk, and asks a read-only agent for the next step. */
 export async function form(
-  scope: BlockScope,
+  project: PinnedProject,
+  step: Step,
   name: string,
   campaign: Campaign,
 ): Promise<{ outcome: Outcome; results: GateResult[] }> {
-  const { context, item } = scope.run;
-  const ref = context.ledger.read((ledger) => baseRefFor(campaign, ledger.unfinished()));
-  const { trunk_commit } = scope.run.latest('gate_resolution_completed');
-  const preserved = ref
-    ? await findEarlierWork(context, item, ref, trunk_commit).catch(() => undefined)
-    : undefined;
+  const { context, item } = project.run;
+  const preserved = await step.once(`${name}-preserved`, () => {
+    const ref = context.ledger.read((ledger) => baseRefFor(campaign, ledger.unfinished()));
+    const { trunk_commit } = project.settings;
+    return ref ? findEarlierWork(context, item, ref, trunk_commit).catch(() => undefined) : undefined;
+  });
   const purpose = {
     setsUp: campaign.done_evidence.some(({ kind }) => kind === 'gate'),
     branch: preserved?.branch,
   };
-  return onPinnedTrunk(scope, name, purpose, async (workspace, work) => {
-    const results = await scope.step(`${name}-gates`, () =>
-      runDoneGates(scope, name, campaign, workspace, work),
+  return project.onTrunk(step, name, purpose, async (workspace, work) => {
+    const results = await step.once(`${name}-gates`, () =>
+      runDoneGates(project, step, name, campaign, workspace, work),
     );
-    const situation = await situationOf(scope, campaign, workspace, preserved);
-    const recollection = await recall(scope.run.context, campaign.project, campaign.mission);
+    const situation = await situationOf(project, campaign, workspace, preserved);
+    const recollection = await recall(context, campaign.project, campaign.mission);
     const prompt = formationPrompt(campaign, results, situation, recollection);
-    const outcome = await ask(scope, name, prompt, workspace);
+    const outcome = await ask(project, step, name, prompt, workspace);
     return {
       results,
-      outcome: overrule(outcome, campaign, results, campaignSpend(scope.run.context, campaign)),
+      outcome: overrule(outcome, campaign, results, campaignSpend(context, campaign)),
     };
   });
 }
 
 async function runDoneGates(
-  scope: BlockScope,
+  project: PinnedProject,
+  step: Step,
   name: string,
   campaign: Campaign,
   workspace: Workspace,
   work: Committed,
 ): Promise<GateResult[]> {
-  const { timeout_secs } = scope.run.latest('gate_resolution_completed');
+  const { timeout_secs } = project.settings;
   const gates = campaign.done_evidence
     .filter((evidence) => evidence.kind === 'gate')
     .map(({ command, required = true, artifacts = [] }, index) => ({
@@ -68,9 +69,9 @@ async function runDoneGates(
       timeout: timeout_secs,
     }));
   if (gates.length === 0) return [];
-  const { failure } = await setUp(scope, `${name}-setup`, workspace, work.commit);
+  const { failure } = await project.setUp(step, `${name}-setup`, workspace, work.commit);
   // Looked for before any gate runs, since one could create another's artifact.
-  const obstacles = await scope.step(`${name}-artifacts`, () =>
+  const obstacles = await step.once(`${name}-artifacts`, () =>
     Promise.all(
       gates.map(async ({ artifacts }) => {
         const sizes = await Promise.all(artifacts.map((path) => workspace.sizeOf(path)));
@@ -83,15 +84,12 @@ async function runDoneGates(
     ),
   );
   const runnable = gates.filter((_gate, index) => !obstacles[index]);
-  const request = {
+  const { results } = await project.runGates(step, {
     name: `${name}-done`,
-    project: campaign.project,
     workspace,
     work,
     gates: runnable,
-    receipts: scope.run.context.receipts,
-  };
-  const { results } = await runGates(scope, request);
+  });
   return gates.map(
     ({ name: gate, command, required }, index) =>
       results.find((result) => result.name === gate) ?? {
@@ -107,13 +105,13 @@ async function runDoneGates(
 }
 
 async function situationOf(
-  { run }: BlockScope,
+  project: PinnedProject,
   campaign: Campaign,
   workspace: Workspace,
   preserved: EarlierWork | undefined,
 ): Promise<Situation> {
-  const { trunk, trunk_commit } = run.latest('gate_resolution_completed');
-  const { git } = repositoryOf(run);
+  const { trunk, trunk_commit } = project.settings;
+  const { git } = project.repository;
   const log = (range: string) =>
     git.run(['log', '--no-show-signature', '--max-count=15', '--format=%h %s', range, '--']);
   const contextFiles = (campaign.context_paths ?? []).map(async (path) => ({
@@ -129,17 +127,25 @@ async function situationOf(
   };
 }
 
-async function ask(scope: BlockScope, name: string, prompt: string, workspace: Workspace): Promise<Outcome> {
+async function ask(
+  project: PinnedProject,
+  step: Step,
+  name: string,
+  prompt: Prompt,
+  workspace: Workspace,
+): Promise<Outcome> {
   let trouble = '';
   try {
     for (const [attempt, waitMs] of WAITS_BEFORE_ATTEMPTS_MS.entries()) {
-      if (waitMs > 0) await scope.step(`${name}-wait${attempt}`, () => sleep(waitMs));
-      const { answer, failure } = await agentTurn(scope, {
+      if (waitMs > 0) await step.once(`${name}-wait${attempt}`, () => sleep(waitMs));
+      const turn = {
         ...PLANNER,
         name: `${name}-ask${attempt}`,
-        prompt,
-        workspace,
-      });
+        prompt: () => prompt,
+        project,
+        place: workspace,
+      };
+      const { answer, failure } = await project.run.agent(step, turn);
       if (!failure) return parseDecision(answer);
       if (failure.kind === 'stopped') throw new Stopped();
       trouble = failure.message;

@@ -1,20 +1,23 @@
 import { applyOutcome, standDown } from '#domain/campaigns/advance';
 import { type Campaign, countsOf, findCampaign, type Outcome, statusOf } from '#domain/campaigns/campaign';
 import { baseRefFor } from '#domain/campaigns/cycles';
-import type { KnownEvent, Payloads } from '#domain/events/catalogue';
-import type { EventDraft } from '#domain/events/event';
+import type { Payloads } from '#domain/events/catalogue';
 import type { GateResult } from '#domain/gates/gate';
 import { canonicalJson } from '#domain/json';
-import { type BlockResult, type BlockScope, failedEnding } from '../engine/block';
-import type { Run } from '../engine/run';
+import type { StepEvent, StepResult } from '#operations/engine/step';
+import { announce } from '#operations/engine/step';
+import { failedEnding } from '../engine/endings';
+import type { ItemRun } from '../engine/item-run';
 
-export interface Applied {
+export type Advance = Payloads['campaign_advance_completed'];
+
+interface Applied {
   campaign: Campaign;
   outcome: Outcome;
   base_ref?: string;
 }
 
-export const campaignName = (run: Run) =>
+export const campaignName = (run: ItemRun) =>
   (run.root.payload as Payloads['campaign_advance_requested']).campaign;
 
 /** That memory has caught up with a campaign is no reason to form it again. */
@@ -22,7 +25,7 @@ const substanceOf = (campaign: Campaign) => canonicalJson({ ...campaign, memory_
 
 /** Applies an outcome if the campaign is still as it was `seen`. Nothing is returned if it has been edited. */
 export async function apply(
-  run: Run,
+  run: ItemRun,
   seen: Campaign | undefined,
   outcome: Outcome,
   results?: GateResult[],
@@ -46,7 +49,7 @@ export function cycleRoot(
   cycle: number,
   prompt: string,
   base_ref?: string,
-): KnownEvent & EventDraft {
+): StepEvent {
   const owner_notes = owner_decisions.map(({ decision }) => decision);
   return {
     event_type: 'execution_requested',
@@ -67,7 +70,7 @@ export function cycleRoot(
 export function concluded(
   { campaign, outcome, base_ref }: Applied,
   gate_results: GateResult[] = [],
-): BlockResult {
+): Required<Pick<StepResult<Advance>, 'value' | 'summary' | 'events'>> {
   const counts = countsOf(campaign);
   const cycle =
     outcome.decision === 'advance'
@@ -89,29 +92,23 @@ export function concluded(
     campaign_status: statusOf(campaign),
   };
   return {
-    success: true,
+    value: payload,
     summary,
     events: [{ event_type: 'campaign_advance_completed', payload }, ...cycle],
   };
 }
 
 /** A fault also escalates: an active campaign with nothing in flight would wait unseen for good. */
-export async function advanceFailed(scope: BlockScope, error: unknown): Promise<KnownEvent[]> {
-  const ending = failedEnding(scope, error);
+export async function advanceFailed(run: ItemRun, error: unknown): Promise<StepResult<Advance>> {
+  const ending = failedEnding(run, error);
   const outcome: Outcome = { decision: 'escalate', reason: `the advance failed: ${ending.summary}` };
   const applied =
-    scope.run.root.throttle === 'full'
-      ? await apply(scope.run, undefined, outcome).catch(() => undefined)
-      : undefined;
+    run.root.throttle === 'full' ? await apply(run, undefined, outcome).catch(() => undefined) : undefined;
   const state = applied && {
     ...applied.outcome,
     ...countsOf(applied.campaign),
     campaign_status: statusOf(applied.campaign),
   };
-  return [
-    {
-      event_type: 'campaign_advance_completed',
-      payload: { ...outcome, ...state, ...ending, campaign: campaignName(scope.run), gate_results: [] },
-    },
-  ];
+  const payload = { ...outcome, ...state, ...ending, campaign: campaignName(run), gate_results: [] };
+  return announce('campaign_advance_completed', payload);
 }

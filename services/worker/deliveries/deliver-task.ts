@@ -1,29 +1,25 @@
-import { totalSpend } from '#domain/agents/cost';
 import { deliveryReason } from '#domain/deliveries/delivery';
 import { pullRequestBody } from '#domain/deliveries/pull-request-text';
 import type { Delivery } from '#domain/deliveries/record';
 import { messageOf } from '#domain/errors';
-import { payloadsOf } from '#domain/events/catalogue';
 import { parseAttestation } from '#domain/receipts/attestation';
-import { parseTaskRequest } from '#domain/tasks/request';
 import type { Handover } from '#domain/tasks/result';
 import type { Verdict } from '#domain/tasks/verdict';
 import { loadPullRequests } from '#host/github/github';
-import type { BlockScope } from '../engine/block';
-import { branchToPush, repositoryOf } from '../tasks/run-workspace';
+import type { Task } from '../tasks/task';
 
 /** Opens the pull request for a pushed commit, where one is wanted. If GitHub fails, the scheduler tries again. */
-export async function handOver(scope: BlockScope, verdict: Verdict, commit: string): Promise<Handover> {
-  const { run } = scope;
-  const { pull_request: wanted } = run.latest('gate_resolution_completed');
-  const branch = branchToPush(run);
+export async function handOver(task: Task, verdict: Verdict, commit: string): Promise<Handover> {
+  const { run } = task;
+  const { pull_request: wanted } = task.settings;
+  const branch = task.branchToPush;
   const described = (delivery: Delivery, trouble?: string) => ({
     delivery,
     reason: deliveryReason(delivery, trouble),
   });
   if (!wanted || wanted.number !== undefined) return described({ branch, commit, pull_request: wanted });
-  const { git } = repositoryOf(run);
-  const { github_issue: issue } = parseTaskRequest(run.root.payload);
+  const { git } = task.repository;
+  const { github_issue: issue } = task.request;
   const receipt = parseAttestation(await git.run(['cat-file', 'commit', commit]))?.receipt;
   if (!receipt) throw new Error(`${commit} has no receipt`);
   const draft = {
@@ -35,16 +31,16 @@ export async function handOver(scope: BlockScope, verdict: Verdict, commit: stri
         verdict,
         receipt,
         commit,
-        spend: totalSpend(payloadsOf(run.journal.history.events, 'agent_session_ended')),
+        spend: run.journal.history.spend,
         issue: issue?.number,
       }),
     ),
   };
   const { openPullRequest } = await loadPullRequests();
-  scope.checkpoint();
-  return openPullRequest({ ...wanted, draft }, branch, scope.env).then(
+  run.checkpoint();
+  return openPullRequest({ ...wanted, draft }, branch, run.context.env).then(
     (pull_request) => described({ branch, commit, pull_request }),
     (error: unknown) =>
-      described({ branch, commit, pull_request: { ...wanted, draft } }, scope.redact(messageOf(error))),
+      described({ branch, commit, pull_request: { ...wanted, draft } }, run.context.redact(messageOf(error))),
   );
 }

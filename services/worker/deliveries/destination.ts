@@ -5,8 +5,7 @@ import { precondition } from '#domain/errors';
 import { landingOf, landingPlaceOf, type Project, type Trunk } from '#domain/registry/project';
 import { parseTaskRequest } from '#domain/tasks/request';
 import { gitHubToken } from '#host/github/token';
-import { assertStillWanted } from '#operations/scoped/called-off';
-import type { Run } from '../engine/run';
+import type { ItemRun } from '../engine/item-run';
 
 export interface Destination {
   trunk: Trunk;
@@ -17,13 +16,14 @@ export interface Destination {
  * Where a task's work will go. A follow-up has the delivered branch for its trunk. What would keep a pull
  * request from being opened is refused here, before an agent is paid.
  */
-export async function destinationOf({ context, item, root }: Run, project: Project): Promise<Destination> {
+export async function destinationOf(
+  { context, item, root }: ItemRun,
+  project: Project,
+): Promise<Destination> {
+  // An older ledger may hold a request that admission would refuse.
+  parseTaskRequest(root.payload);
   const trunk = landingPlaceOf(project, item);
-  const { scoped_task } = parseTaskRequest(root.payload);
-  if (scoped_task) {
-    await assertStillWanted(scoped_task, project.path);
-    return { trunk };
-  }
+  if (item.lands_on !== undefined) return { trunk };
   if (item.follows_up !== undefined) {
     const parent = context.ledger.read((ledger) => ledger.get(item.follows_up ?? ''));
     if (!parent || parent.project !== project.name || !awaitsMerge(parent))

@@ -1,25 +1,28 @@
-import type { KnownEvent } from '#domain/events/catalogue';
-import type { EventDraft } from '#domain/events/event';
 import { workItemIdFor } from '#domain/ids';
+import { stampStepEvents } from '#domain/runs/step-events';
 import { isSettled, type WorkItem } from '#domain/work-items/work-item';
-import type { BlockScope } from './block';
-import { Awaiting } from './run';
+import { Awaiting } from '#operations/engine/interruptions';
+import type { Step, StepEvent } from '#operations/engine/step';
+import type { ItemRun } from './item-run';
 
 /**
  * Runs these roots as items of their own, and returns them once all have settled. Until then this run goes
  * back to the queue, holding no slot and no repository, and comes this way again from its journal.
  */
 export async function awaitChildren(
-  scope: BlockScope,
+  run: ItemRun,
+  step: Step,
   name: string,
-  drafts: readonly (KnownEvent & EventDraft)[],
+  drafts: () => readonly StepEvent[],
 ): Promise<WorkItem[]> {
-  const roots = await scope.step(`${name}-roots`, () => scope.stamp(drafts));
-  return scope.step(`${name}-settled`, () => {
-    const items = scope.run.context.ledger.read((ledger) =>
+  const roots = await step.once(`${name}-roots`, () =>
+    stampStepEvents(run.root, step.record, drafts(), Date.now()),
+  );
+  return step.once(`${name}-settled`, () => {
+    const items = run.context.ledger.read((ledger) =>
       roots.flatMap(({ id }) => ledger.get(workItemIdFor(id)) ?? []),
     );
-    scope.run.throwIfStopped();
+    run.throwIfStopped();
     if (items.length < roots.length || !items.every(isSettled)) throw new Awaiting(roots);
     return items;
   });

@@ -18,12 +18,9 @@ import { putFacts } from '#operations/graph/writing';
 import { soundConfig } from '#stores/flows/config-files';
 import type { ActiveStage } from '#stores/flows/flow-state';
 import { readFeedback, requireWork } from '#stores/flows/work-files';
-import { agentTurn } from '../agents/agent-turn';
-import type { BlockScope } from '../engine/block';
 import type { WorkerSite } from './flow-site';
 
 interface Turn {
-  scope: BlockScope;
   site: WorkerSite;
   /** The same for whichever worker carries the stage on. */
   name: string;
@@ -33,23 +30,21 @@ interface Turn {
 
 /** Does a stage's work and ends it. A successor does all of it again, on the sessions' recorded answers. */
 export async function runStage(
-  scope: BlockScope,
   site: WorkerSite,
   active: ActiveStage,
   rulings: Rulings | undefined,
 ): Promise<void> {
-  const { root } = site;
+  const { root, step } = site;
   const base = baseOf(active.stage);
   const work = requireWork(root);
   const name = labelOf(active);
-  const feedback = await scope.step(`${name}-feedback`, async () => {
+  const feedback = await step.once(`${name}-feedback`, async () => {
     if (await site.checkout.handOut()) return readFeedback(root);
     throw precondition(
       'the last stage left a nested repository or an unfinished git operation in the workspace',
     );
   });
   const turn = () => ({
-    scope,
     site,
     name,
     briefing: briefingOf({ work, feedback }, soundConfig(root), active.stage),
@@ -63,7 +58,7 @@ export async function runStage(
         : base === 'human-appraise'
           ? await rule(turn(), rulings)
           : 'ran';
-  scope.checkpoint();
+  step.checkpoint();
   await endStage(site, summary);
 }
 
@@ -79,7 +74,8 @@ const untouched = ({ root }: Site, items: readonly FeedbackItem[]) =>
     items.some(({ id, history }) => id === now.id && history.length === now.history.length),
   );
 
-async function forge({ scope, site, name, briefing, model }: Turn): Promise<string> {
+async function forge({ site, name, briefing, model }: Turn): Promise<string> {
+  const { task, step } = site;
   const turn = {
     role: 'forge',
     tier: 'balanced',
@@ -87,18 +83,19 @@ async function forge({ scope, site, name, briefing, model }: Turn): Promise<stri
     access: 'full',
     name,
     model,
-    prompt: forgePrompt(briefing),
-    workspace: site.place,
+    prompt: () => forgePrompt(briefing),
+    project: task,
+    place: site.place,
   } as const;
-  const outcome = await site.inWorkspace(name, () => agentTurn(scope, turn));
+  const outcome = await site.inWorkspace(name, () => task.run.agent(step, turn));
   const { summary, declined, memory } = readForgeAnswer(answerOf(outcome, 'forge'));
   const refusal = await remember(site, memory);
   for (const { id, source } of untouched(site, briefing.feedback).filter(awaitsForge)) {
     // All else counts as acted on. Its source looks again, so nothing passes on forge's word.
     const reason = baseOf(source) === 'appraise' ? declined.get(id)?.trim() : undefined;
-    await answerFeedback(site, id, reason ? 'wont-fix' : 'actioned', reason && scope.redact(reason));
+    await answerFeedback(site, id, reason ? 'wont-fix' : 'actioned', reason && step.redact(reason));
   }
-  return scope.redact(refusal ? `its rows were not saved (${refusal}); ${summary}` : summary);
+  return step.redact(refusal ? `its rows were not saved (${refusal}); ${summary}` : summary);
 }
 
 /** Rows are optional, so a bad one is no reason to lose a forge that was paid for. */
@@ -113,7 +110,8 @@ async function remember(site: Site, rows: readonly unknown[]): Promise<string | 
 }
 
 async function appraise(turn: Turn): Promise<string> {
-  const { site, briefing, scope } = turn;
+  const { site, briefing } = turn;
+  const { step } = site;
   const { config, cycle, stage, files } = briefing;
   const appraisers = selectAppraisers(
     config,
@@ -126,16 +124,16 @@ async function appraise(turn: Turn): Promise<string> {
     (item) => awaitsSource(item) && item.source === stage,
   )) {
     const ruling = rulingOn(id, appraisals);
-    if (ruling) await answerFeedback(site, id, ruling.state, ruling.reason && scope.redact(ruling.reason));
+    if (ruling) await answerFeedback(site, id, ruling.state, ruling.reason && step.redact(ruling.reason));
   }
   const objections = appraisals.flatMap((appraisal) => appraisal.objections);
   for (const { file = files[0] ?? '', law, text } of objections)
-    await raiseFeedback(site, { file, tag: `law:${law}`, text: scope.redact(text) });
+    await raiseFeedback(site, { file, tag: `law:${law}`, text: step.redact(text) });
   return `${plural(appraisers.length, 'appraiser')} raised ${plural(objections.length, 'objection')}`;
 }
 
 async function appraisalBy(
-  { scope, site, name, briefing, model }: Turn,
+  { site, name, briefing, model }: Turn,
   appraiser: Appraiser,
   seat: number,
 ): Promise<Appraisal> {
@@ -146,16 +144,22 @@ async function appraisalBy(
     effort: 'high',
     access: 'read_only',
     model: appraiser.model ?? model,
-    workspace: site.place,
+    judgesPaidWork: true,
+    project: site.task,
+    place: site.place,
   } as const;
   for (const reminder of [
     '',
-    `\n\nYour last answer could not be read. End with that JSON, and name only these laws: ${laws.join(', ')}.`,
+    `Your last answer could not be read. End with that JSON, and name only these laws: ${laws.join(', ')}.`,
   ]) {
-    const prompt = appraiserPrompt(briefing, appraiser) + reminder;
+    const prompt = () => [...appraiserPrompt(briefing, appraiser), reminder];
     const appraisal = readAppraisal(
       answerOf(
-        await agentTurn(scope, { ...role, name: `${name}-${seat}${reminder && '-again'}`, prompt }),
+        await site.task.run.agent(site.step, {
+          ...role,
+          name: `${name}-${seat}${reminder && '-again'}`,
+          prompt,
+        }),
         appraiser.name,
       ),
     );

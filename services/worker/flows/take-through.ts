@@ -4,7 +4,8 @@ import { answersAll, type FeedbackItem, isUnresolved, stateOf } from '#domain/fl
 import type { FlowRun } from '#domain/flows/request';
 import { endingOf } from '#domain/flows/workfile';
 import { declared } from '#domain/graph/rows';
-import { type Judgement, runnerError } from '#domain/tasks/judgement';
+import { runnerError } from '#domain/tasks/judgement';
+import type { Judgement } from '#domain/tasks/verdict';
 import { oneLine } from '#domain/text';
 import { doneCycles } from '#host/flows/attest-branch';
 import { orchestrate } from '#operations/flows/orchestrate';
@@ -14,7 +15,6 @@ import { createWork, deleteWork, lackingInputs, retryStage } from '#operations/f
 import { soundConfig } from '#stores/flows/config-files';
 import { readFlowState } from '#stores/flows/flow-state';
 import { readFeedback, readHistory, readWork } from '#stores/flows/work-files';
-import type { BlockScope } from '../engine/block';
 import type { WorkerSite } from './flow-site';
 import { runStage } from './stage-turns';
 
@@ -23,22 +23,21 @@ import { runStage } from './stage-turns';
  * alone, so a successor simply begins again.
  */
 export async function takeThrough(
-  scope: BlockScope,
   site: WorkerSite,
   request: FlowRun,
   { goal, base, hasNotes }: { goal: string; base: string; hasNotes: boolean },
 ): Promise<Judgement | undefined> {
-  const { root } = site;
-  await scope.step('revive', () => revive(site));
+  const { root, step } = site;
+  await step.once('revive', () => revive(site));
   // An owner who resumes a finished flow with a note wants something changed, so its last cycle runs again.
-  await scope.step('reopen', async () => {
+  await step.once('reopen', async () => {
     if (!hasNotes || readWork(root) || (await nextCycle(site, request, base)) !== undefined) return;
     const last = (await doneCycles(gitOf(site), base, 'HEAD')).at(-1)?.work;
     if (last && last.goal !== goal.trim())
       await createWork(site, { flow: request.flow, cycle: last.settings.cycle, goal });
   });
   for (;;) {
-    scope.checkpoint();
+    step.checkpoint();
     const work = readWork(root);
     const { active } = readFlowState(root);
     if (!work) {
@@ -47,7 +46,7 @@ export async function takeThrough(
       await createWork(site, { flow: request.flow, cycle, goal });
     } else if (work.settings.status === 'failed')
       return runnerError('flow_failed', `${work.settings.cycle} failed: ${work.settings.reason}`);
-    else if (active) await runStage(scope, site, active, request.rulings);
+    else if (active) await runStage(site, active, request.rulings);
     else {
       const next = await orchestrate(site);
       if (next.action === 'violation') return runnerError('flow_violation', next.details);
@@ -61,9 +60,10 @@ export async function takeThrough(
         // An answer is for the appraisal that was waiting, and for no later one.
         const moment = `${next.cycle} ${readHistory(root).length}`;
         const answers =
-          (await scope.step('answered', () => moment)) === moment &&
+          (await step.once('answered', () => moment)) === moment &&
           answersAll(request.rulings, readFeedback(root));
-        if (!answers) return question(scope, next.cycle, readFeedback(root).filter(isUnresolved));
+        if (!answers)
+          return question(site.task.run.item.id, next.cycle, readFeedback(root).filter(isUnresolved));
       }
       await (next.action === 'done' ? deleteWork(site, true) : beginStage(site, next));
     }
@@ -90,9 +90,9 @@ async function nextCycle(site: Site, request: FlowRun, base: string): Promise<st
   return undefined;
 }
 
-function question({ run }: BlockScope, cycle: string, open: readonly FeedbackItem[]): Judgement {
+function question(itemId: string, cycle: string, open: readonly FeedbackItem[]): Judgement {
   const items = open.map((item) => `${item.id} (${stateOf(item)}, ${item.file}): ${oneLine(item.text, 300)}`);
-  const answer = `foundry flow feedback ${run.item.id}`;
+  const answer = `foundry flow feedback ${itemId}`;
   return {
     verdict: 'blocked_on_decision',
     finding: [`${cycle} waits for your appraisal`, ...items].join('; '),

@@ -1,74 +1,59 @@
 import type { Trunk } from '#domain/registry/project';
+import { workspaceNames } from '#domain/tasks/work';
 import { checkFreeDisk } from '#host/disk';
 import { openWorkspace, workspaceFolder } from '#host/workspaces/open';
 import type { Branch, Committed, Workspace } from '#host/workspaces/workspace';
-import type { BlockScope } from '../engine/block';
-import { interruptsRun } from '../engine/engine';
-import { namesOf, reusesSetup, trunkOfRun } from '../tasks/run-workspace';
+import { followedBy, interruptsRun } from '#operations/engine/interruptions';
+import type { Step } from '#operations/engine/step';
+import type { ItemRun } from '../engine/item-run';
 
-const POPULATE_DEADLINE_SECS = 3600;
-
-interface Purpose {
+interface FreshWorkspace {
+  /** Tells its parts from others of the step. */
+  name: string;
+  trunk: Trunk;
+  commit: string;
+  deadlineMs: number;
   /** Tells it from the run's own workspace. */
   suffix?: string;
-  /** The project's setup will be run in it before anything else. */
-  setsUp?: boolean;
+  reusesSetup?: boolean;
   /** Another branch of the owner's that it needs. */
   branch?: Branch;
 }
 
-type Look<T> = (workspace: Workspace, work: Committed) => Promise<T>;
+export type Look<T> = (workspace: Workspace, work: Committed) => Promise<T>;
 
 /** Runs `look` in a fresh workspace of a commit, which holds no work and so is removed however that ends. */
-export async function inFreshWorkspace<T>(
-  scope: BlockScope,
-  name: string,
-  { trunk, commit, suffix = '', setsUp, branch }: Purpose & { trunk: Trunk; commit: string },
+export function inFreshWorkspace<T>(
+  run: ItemRun,
+  step: Step,
+  wanted: FreshWorkspace,
   look: Look<T>,
 ): Promise<T> {
-  const { run } = scope;
-  const { home } = run.context;
-  const pinned = run.find('gate_resolution_completed');
-  const folder = workspaceFolder(home, namesOf(run).name + suffix);
-  const workspace = openWorkspace(home, { project: run.root.project, trunk, folder, fence: run.fence });
-  const remove = () =>
-    scope.step(`${name}-removed`, async () => {
-      // After an error a process may still run there, and would write into the next workspace's files.
-      await run.endProcesses();
-      await workspace.dispose().catch((error: unknown) => {
-        if (interruptsRun(error)) throw error;
-      });
+  const { name, trunk, commit, suffix = '', reusesSetup, branch } = wanted;
+  const { root, context } = run;
+  const folder = workspaceFolder(
+    context.home,
+    workspaceNames(root.project, root.id, root.source).name + suffix,
+  );
+  const workspace = openWorkspace(context.home, { project: root.project, trunk, folder, fence: run.fence });
+  const use = async () => {
+    const tree = await step.once(`${name}-worktree`, async () => {
+      checkFreeDisk(folder, step.env);
+      const branches = [{ name: trunk.branch, commit }, ...(branch ? [branch] : [])] as const;
+      return (await workspace.prepare({ base: commit, branches, reusesSetup })).tree;
     });
-  try {
-    const result = await scope.step(name, async () => {
-      const tree = await scope.step(`${name}-worktree`, async () => {
-        checkFreeDisk(folder, scope.env);
-        const prepared = await workspace.prepare({
-          base: commit,
-          branches: [{ name: trunk.branch, commit }, ...(branch ? [branch] : [])],
-          reusesSetup: setsUp && reusesSetup(run),
-        });
-        return prepared.tree;
-      });
-      const deadlineMs = (pinned?.timeout_secs ?? POPULATE_DEADLINE_SECS) * 1000;
-      await scope.step(`${name}-fill`, () => workspace.populate(scope, `${name}-fill`, deadlineMs));
-      return look(workspace, { commit, tree });
+    await step.once(`${name}-fill`, () => workspace.populate(step, `${name}-fill`, wanted.deadlineMs));
+    return look(workspace, { commit, tree });
+  };
+  const remove = async () => {
+    // After an error a process may still run there, and would write into the next workspace's files.
+    await run.endProcesses();
+    await workspace.dispose().catch((error: unknown) => {
+      if (interruptsRun(error)) throw error;
     });
-    await remove();
-    return result;
-  } catch (error) {
-    if (!interruptsRun(error)) await remove();
-    throw error;
-  }
-}
-
-/** The same, on the trunk that the run has pinned. */
-export function onPinnedTrunk<T>(
-  scope: BlockScope,
-  name: string,
-  purpose: Purpose,
-  look: Look<T>,
-): Promise<T> {
-  const { trunk_commit: commit } = scope.run.latest('gate_resolution_completed');
-  return inFreshWorkspace(scope, name, { ...purpose, trunk: trunkOfRun(scope.run), commit }, look);
+  };
+  return followedBy(
+    () => step.once(name, use),
+    () => step.once(`${name}-removed`, remove),
+  );
 }

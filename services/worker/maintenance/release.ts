@@ -7,7 +7,7 @@ import { deadlineSecs, type Project, trunkOf } from '#domain/registry/project';
 import { Git, gitComplaint } from '#host/git/git';
 import { REMOTE } from '#host/git/trunk';
 import { runRepeatable } from '#host/processes/supervision';
-import type { BlockScope } from '../engine/block';
+import type { Step } from '#operations/engine/step';
 
 /** Tags the commit with the version that it introduced. A tag that exists is never moved. */
 export async function tagRelease(project: Project, commit: string): Promise<WorkflowEnding> {
@@ -35,16 +35,16 @@ export async function tagRelease(project: Project, commit: string): Promise<Work
 }
 
 /** Runs in the owner's checkout, where an install that links to its source expects to be. */
-export async function installLocally(scope: BlockScope, project: Project): Promise<WorkflowEnding> {
+export async function installLocally(step: Step, project: Project): Promise<WorkflowEnding> {
   const commands = installCommands(project);
   for (const [index, command] of commands.entries()) {
     const launch = {
       argv: argvOf(command),
       cwd: project.path,
-      env: allowedEnvironment(scope.env),
+      env: allowedEnvironment(step.env),
       deadline_ms: deadlineSecs(project) * 1000,
     };
-    const { exit } = await runRepeatable(scope, `install-${index}`, launch);
+    const { exit } = await runRepeatable(step, `install-${index}`, launch);
     if (!succeeded(exit)) return { success: false, summary: `\`${command}\` ${describeExit(exit, launch)}` };
   }
   return { success: true, summary: `ran ${commands.join(', then ')}` };

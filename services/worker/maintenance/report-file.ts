@@ -3,11 +3,11 @@ import { SYSTEM_PROJECT } from '#domain/events/event';
 import { markdownReport, type ReportSection } from '#domain/maintenance/reports';
 import { type Project, skipReason } from '#domain/registry/project';
 import { replaceFile } from '#stores/files/atomic';
-import type { Run } from '../engine/run';
+import type { ItemRun } from '../engine/item-run';
 
 /** Named after its root's time, so that a takeover writes the same file again. */
 export function writeReport(
-  { root }: Run,
+  { root }: ItemRun,
   folder: string,
   title: string,
   sections: readonly ReportSection[],
@@ -18,7 +18,7 @@ export function writeReport(
 }
 
 /** The project that the root names, or for `system` all that are not skipped. */
-export const projectsOf = ({ root, context }: Run): Project[] =>
+export const projectsOf = ({ root, context }: ItemRun): Project[] =>
   context.registry
     .list()
     .filter((project) =>

@@ -7,30 +7,32 @@ import { oneLine } from '#domain/text';
 import { Git } from '#host/git/git';
 import { localTip } from '#host/git/trunk';
 import { runIn, Stopped } from '#host/processes/supervision';
+import { interruptsRun } from '#operations/engine/interruptions';
+import type { Step } from '#operations/engine/step';
 import { readTail } from '#stores/files/lines';
-import type { BlockScope } from '../engine/block';
-import { interruptsRun } from '../engine/engine';
+import type { ItemRun } from '../engine/item-run';
 import { inFreshWorkspace } from '../gates/fresh-workspace';
 
 const LARGEST_REPORT_BYTES = 32 * 1024 * 1024;
 
 /** Runs the stack's own scanner on a fresh workspace of trunk. */
-export function scanProject(scope: BlockScope, name: string, project: Project): Promise<Scan> {
-  return scope.step(`${name}-result`, async () => {
+export function scanProject(run: ItemRun, step: Step, name: string, project: Project): Promise<Scan> {
+  return step.once(`${name}-result`, async () => {
     try {
       const trunk = trunkOf(project);
+      const deadlineMs = deadlineSecs(project) * 1000;
       const commit = await localTip(trunk);
-      return await inFreshWorkspace(scope, name, { trunk, commit }, async (workspace) => {
+      return await inFreshWorkspace(run, step, { name, trunk, commit, deadlineMs }, async (workspace) => {
         const names = await new Git(project.path).list(['ls-tree', '-z', '--name-only', commit]);
         const scanner = scannerFor(project.stack, names);
         const launch = {
           argv: scanner.argv,
-          env: allowedEnvironment(scope.env),
-          deadline_ms: deadlineSecs(project) * 1000,
+          env: allowedEnvironment(step.env),
+          deadline_ms: deadlineMs,
         };
-        const { exit, files } = await runIn(workspace, scope, name, launch);
+        const { exit, files } = await runIn(workspace, step, name, launch);
         const trouble =
-          `${describeExit(exit, launch)} ${oneLine(scope.redact(readTail(files.stderr, 2000)), 300)}`.trim();
+          `${describeExit(exit, launch)} ${oneLine(step.redact(readTail(files.stderr, 2000)), 300)}`.trim();
         return readScan(project, scanner, readTail(files.stdout, LARGEST_REPORT_BYTES), trouble);
       });
     } catch (error) {

@@ -2,57 +2,48 @@ import { canonicalJson } from '#domain/json';
 import { ATTESTATION_SCHEMA, type Attestation, carriesAttestation } from '#domain/receipts/attestation';
 import { receiptPassed } from '#domain/receipts/receipt';
 import { landingMessage } from '#domain/tasks/commit-message';
-import { parseTaskRequest } from '#domain/tasks/request';
 import type { Verdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { oneLine } from '#domain/text';
-import { diffHash } from '#host/flows/attest-branch';
 import { gatesAt } from '#host/gates/gate-config';
 import { commitTree } from '#host/git/commits';
 import { GitError } from '#host/git/git';
 import { signedCommit } from '#host/git/signed-commit';
-import type { BlockScope } from '../engine/block';
-import type { Run } from '../engine/run';
+import type { Step } from '#operations/engine/step';
 import { beforePush } from './before-push';
 import { commitDraft } from './commit-draft';
 import { runMessageHooks } from './commit-hooks';
 import type { Candidate } from './rebase-work';
-import { branchToPush, mirrorOf, repositoryOf } from './run-workspace';
+import type { Task } from './task';
 
 /**
  * The commit is made from the receipt's tree, so nothing but a checked tree can land. It is ready to be pushed:
  * where the project pushes, the pre-push hook has passed it and the remote has its LFS files.
  */
 export async function attestedCommit(
-  scope: BlockScope,
+  task: Task,
+  step: Step,
   verdict: Verdict,
   work: TaskWork,
   { parent, receipt }: Candidate,
 ): Promise<string> {
   if (!receiptPassed(receipt)) throw new Error(`${receipt.id} does not record passing checks`);
-  const { run } = scope;
-  const [{ git }, mirror] = [repositoryOf(run), await mirrorOf(run)];
-  const { source, trunk } = run.latest('gate_resolution_completed');
+  const [{ git }, mirror] = [task.repository, await task.mirror()];
+  const { source, trunk } = task.settings;
   const name = `commit-${receipt.id.slice(-12)}`;
-  const { scoped_task: scoped } = parseTaskRequest(run.root.payload);
-  const { flow } = run.latest('execution_completed');
-  if (flow && (await diffHash(mirror.git, parent, receipt.tree)) !== flow.diff_sha256)
-    throw new GitError(
-      'a hook, a fix command or a newer trunk has changed what the flow appraised; run the flow again',
-    );
   const attestation: Attestation = {
-    ...flow,
+    ...(await task.terms.claims?.(task, { parent, tree: receipt.tree })),
     schema: ATTESTATION_SCHEMA,
-    item: run.item.id,
+    item: task.run.item.id,
     parent,
     verdict: verdict.verdict,
-    gates: { source, commit: await checksCommit(run, parent) },
+    gates: { source, commit: await checksCommit(task, parent) },
     receipt,
-    scoped_task: scoped && { run: scoped.run, revision: scoped.revision, task: scoped.task },
   };
-  const draft = await commitDraft(run, work);
+  const draft = await commitDraft(task, work);
   const message = await acceptedMessage(
-    scope,
+    task,
+    step,
     name,
     landingMessage({ ...draft, outcome: { verdict, attestation } }),
     attestation,
@@ -62,16 +53,16 @@ export async function attestedCommit(
   // This brings the owner's repository the tree, and none of the commits that led to it.
   await mirror.send(unsigned, git);
   const commit = signing
-    ? await signedCommit(scope, `${name}-sign`, git, { tree: receipt.tree, parent, message, ...signing })
+    ? await signedCommit(step, `${name}-sign`, git, { tree: receipt.tree, parent, message, ...signing })
     : unsigned;
-  if (trunk.push) await beforePush(scope, name, commit, branchToPush(run));
+  if (trunk.push) await beforePush(task, step, name, commit, task.branchToPush);
   return commit;
 }
 
 /** The commit in the landing's history that defines the checks which ran. Trunk may have dropped the one that was pinned. */
-async function checksCommit(run: Run, parent: string): Promise<string> {
-  const { trunk, trunk_commit, source, gates } = run.latest('gate_resolution_completed');
-  const { git } = await mirrorOf(run);
+async function checksCommit(task: Task, parent: string): Promise<string> {
+  const { trunk, trunk_commit, source, gates } = task.settings;
+  const { git } = await task.mirror();
   if (parent === trunk_commit || (await git.isAncestor(trunk_commit, parent))) return trunk_commit;
   const now = await gatesAt(git, parent);
   if (now.source === source && (source === 'registry' || canonicalJson(now.gates) === canonicalJson(gates)))
@@ -83,12 +74,13 @@ async function checksCommit(run: Run, parent: string): Promise<string> {
 
 /** The hooks passed a draft before the checks. They have the last word on the whole message too. */
 async function acceptedMessage(
-  scope: BlockScope,
+  task: Task,
+  step: Step,
   name: string,
   draft: string,
   attestation: Attestation,
 ): Promise<string> {
-  const { message, refusal } = await runMessageHooks(scope, name, draft);
+  const { message, refusal } = await runMessageHooks(task, step, name, draft);
   if (refusal)
     throw new GitError(
       `the ${refusal.name} refused the final message (${oneLine(refusal.output.slice(-400))}); let it accept Foundry's attestation and trailers`,

@@ -1,78 +1,70 @@
+import type { Prompt } from '#domain/agents/prompt';
 import { EXECUTOR } from '#domain/agents/provider';
-import type { KnownEvent } from '#domain/events/catalogue';
 import { memorySection } from '#domain/memory/prompt-section';
 import { briefOf } from '#domain/tasks/brief';
 import { proposedSubject } from '#domain/tasks/commit-subject';
+import type { Repair, TurnResult } from '#domain/tasks/events';
 import { judgeTurn } from '#domain/tasks/judgement';
 import { executionPrompt } from '#domain/tasks/prompts';
-import { needsNoAuthor, parseTaskRequest } from '#domain/tasks/request';
 import { explainVerdict } from '#domain/tasks/verdict';
 import { oneLine, truncate } from '#domain/text';
+import { announce, type StepResult } from '#operations/engine/step';
 import { recall } from '#operations/memory/recall';
-import { agentTurn } from '../agents/agent-turn';
-import type { Block } from '../engine/block';
-import { endedByError, reviewed, stoppedVerdict } from './endings';
+import { reviewed, stoppedVerdict } from './failures';
 import { inspectTurn } from './inspect-turn';
-import { commitPolicyOf, taskWorkspace } from './run-workspace';
+import type { Task } from './task';
+
+export function turnEnded(task: Task, turn: TurnResult): StepResult<TurnResult> {
+  const { verdict, ...facts } = turn;
+  const { events } = announce('execution_completed', { ...facts, concluded: verdict && true });
+  return { value: turn, events: verdict ? [...events, ...reviewed(task, verdict).events] : events };
+}
 
 /** One turn of the coding agent: the first, or a repair. */
-export const executeTask: Block = {
-  name: 'Execute Task',
-  kind: 'mutator',
-  consumes: ['task_run_started', 'retry_requested'],
-  accepts: (_trigger, run) => !needsNoAuthor(run.root.payload),
-  simulate: () => [{ event_type: 'execution_completed', payload: { success: true, retry_count: 0 } }],
-
-  async execute(scope) {
-    const { run, trigger } = scope;
-    const repair = trigger.event_type === 'retry_requested' ? trigger.payload : undefined;
-    const request = parseTaskRequest(run.root.payload);
-    const subject = [
-      request.prompt,
-      request.memory_loop_description,
-      request.github_issue?.title,
-      request.github_issue?.body,
-    ].join('\n');
-    const prompt = executionPrompt({
-      objective: briefOf(request),
-      memory: memorySection(await recall(run.context, run.item.project, subject)),
-      gates: run.latest('gate_resolution_completed').gates,
-      conflict: run.latest('task_run_started').conflict,
-      failures: repair?.failure_context,
-      policy: commitPolicyOf(run),
-      template: run.latest('gate_resolution_completed').commit_template,
-    });
-    const session = await agentTurn(scope, {
+export function executeTask(task: Task, repair: Repair | undefined): Promise<TurnResult> {
+  const { run } = task;
+  const dryRun = () => turnEnded(task, { success: true, retry_count: 0 });
+  return run.step({ name: 'Execute Task', dryRun }, async (step) => {
+    const session = await run.agent(step, {
       ...EXECUTOR,
       name: 'agent',
-      prompt,
-      workspace: taskWorkspace(run),
+      project: task,
+      place: task.workspace,
+      prompt: () => promptFor(task, repair),
     });
-    const facts = await scope.step('inspect', () => inspectTurn(run));
+    const { answer, failure, exit_code } = session;
+    const facts = await step.once('inspect', () => inspectTurn(task));
     const judged = judgeTurn({ ...facts, session });
     const verdict = judged?.failure_kind === 'stopped' ? stoppedVerdict(run) : judged;
-    const completed: KnownEvent = {
-      event_type: 'execution_completed',
-      payload: {
-        success: session.failure === undefined,
-        retry_count: repair?.retry_count ?? 0,
-        session_failure: session.failure?.message,
-        work: facts.work,
-        subject: proposedSubject(session.answer),
-        concluded: verdict && true,
-      },
-    };
-    const account = session.failure
-      ? `${session.failure.message}; its work is checked all the same`
-      : oneLine(session.answer, 200);
+    const account = failure ? `${failure.message}; its work is checked all the same` : oneLine(answer, 200);
     return {
+      ...turnEnded(task, {
+        success: failure === undefined,
+        retry_count: repair?.retry_count ?? 0,
+        session_failure: failure?.message,
+        work: facts.work,
+        subject: proposedSubject(answer),
+        verdict,
+      }),
       success: verdict === undefined,
       summary: verdict ? explainVerdict(verdict) : account || 'the agent finished',
-      raw_output: truncate(session.answer, 16_384),
-      exit_code: session.exit_code,
-      events: verdict ? [completed, reviewed(run, verdict)] : [completed],
+      raw_output: truncate(answer, 16_384),
+      exit_code,
     };
-  },
+  });
+}
 
-  afterError: endedByError,
-};
+async function promptFor(task: Task, repair: Repair | undefined): Promise<Prompt> {
+  const { request, run, settings } = task;
+  const { prompt, memory_loop_description, github_issue: issue } = request;
+  const subject = [prompt, memory_loop_description, issue?.title, issue?.body].join('\n');
+  return executionPrompt({
+    objective: briefOf(request),
+    memory: memorySection(await recall(run.context, run.item.project, subject)),
+    gates: settings.gates,
+    conflict: task.started?.conflict,
+    failures: repair?.failure_context,
+    policy: task.commitPolicy,
+    template: settings.commit_template,
+  });
+}

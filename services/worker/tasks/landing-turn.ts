@@ -5,7 +5,7 @@ import type { WorkItem } from '#domain/work-items/work-item';
 import { hasLostItsWorker, whyNoneSuits } from '#domain/workers/fleet';
 import { needsOf } from '#domain/workers/needs';
 import type { LedgerView } from '#stores/work-items/ledger-state';
-import type { Run } from '../engine/run';
+import type { ItemRun } from '../engine/item-run';
 
 const LOOK_EVERY_MS = 100;
 
@@ -13,7 +13,7 @@ const LOOK_EVERY_MS = 100;
  * Waits until the tasks ahead in this repository have settled, so that their landings do not use up this
  * one's rebases. The queue is in the ledger: a lock would be held across checks, and by a frozen worker.
  */
-export async function awaitTurnToLand(run: Run): Promise<void> {
+export async function awaitTurnToLand(run: ItemRun): Promise<void> {
   const { ledger, registry } = run.context;
   await run.updateItem((draft, item) => {
     if (item.landing_ticket === undefined)

@@ -1,87 +1,73 @@
-import { snapshotMessage } from '#domain/tasks/commit-message';
-import { JOURNAL_LOST, runnerError } from '#domain/tasks/judgement';
-import { parseTaskRequest } from '#domain/tasks/request';
+import type { Payloads } from '#domain/events/catalogue';
+import { JOURNAL_LOST } from '#domain/tasks/judgement';
 import type { TaskWorkspace } from '#domain/tasks/work';
 import { plural, shortCommit } from '#domain/text';
 import { checkFreeDisk } from '#host/disk';
 import { readCommitPolicy } from '#host/hooks/commit-policy';
 import type { Branch, SetupOutcome } from '#host/workspaces/workspace';
+import { announce } from '#operations/engine/step';
 import { showProject } from '#operations/registry/projects';
 import { type EarlierWork, findEarlierWork } from '#operations/work-items/preserved-work';
 import { namesIn } from '#stores/files/atomic';
-import type { Block } from '../engine/block';
-import type { Run } from '../engine/run';
-import { endedByError, reviewed } from './endings';
-import { makeBuildable, namesOf, repositoryOf, reusesSetup, taskWorkspace } from './run-workspace';
+import { TaskFailure } from './failures';
+import type { Task } from './task';
 
-/** The block's name is in traces that clients read, so it stays. */
-export const prepareWorkspace: Block = {
-  name: 'Prepare Worktree',
-  kind: 'mutator',
-  consumes: ['agent_resolved'],
-  simulate: () => [{ event_type: 'worktree_prepared', payload: {} }],
-
-  async execute({ run, env }) {
-    const { trunk, trunk_commit } = run.latest('gate_resolution_completed');
-    const { folder } = taskWorkspace(run);
-    const { branch } = namesOf(run);
-    if (hasLostItsJournal(run)) {
-      const detail = `${run.folder.journal} was emptied or lost, so the run cannot be carried on`;
-      return { success: false, summary: detail, events: [reviewed(run, runnerError(JOURNAL_LOST, detail))] };
-    }
-    checkFreeDisk(folder, env);
+export function prepareWorkspace(task: Task): Promise<Payloads['worktree_prepared']> {
+  const { run } = task;
+  return run.step({ name: 'Prepare Worktree', dryRun: () => announce('worktree_prepared', {}) }, async () => {
+    const { trunk, trunk_commit } = task.settings;
+    const [{ folder }, { branch }] = [task.workspace, task.names];
+    if (hasLostItsJournal(task))
+      throw new TaskFailure(
+        JOURNAL_LOST,
+        `${run.folder.journal} was emptied or lost, so the run cannot be carried on`,
+      );
+    checkFreeDisk(folder, run.context.env);
     // An earlier release that was cut off here had made the branch in the owner's repository.
-    if (run.item.disposition?.worktree) await repositoryOf(run).deleteBranch(branch);
+    if (run.item.disposition?.worktree) await task.repository.deleteBranch(branch);
     // The item names its workspace before anything is written there.
     await run.updateItem((ledger, item) =>
       ledger.apply({ item: { ...item, disposition: { worktree: folder, task_branch: branch } }, events: [] }),
     );
-    const [earlier, owners] = await Promise.all([earlierWork(run), ownersTrunk(run)]);
-    const payload: TaskWorkspace = {
+    const [earlier, owners] = await Promise.all([earlierWork(task), ownersTrunk(task)]);
+    const prepared: TaskWorkspace = {
       worktree: folder,
       task_branch: branch,
       trunk_commit,
       local_commit: owners?.commit,
-      ...(await checkOut(run, earlier, owners)),
+      ...(await checkOut(task, earlier, owners)),
     };
-    return {
-      success: true,
-      summary: `${branch} from ${trunk.branch} at ${shortCommit(trunk_commit)}`,
-      events: [{ event_type: 'worktree_prepared', payload }],
-    };
-  },
-
-  afterError: endedByError,
-};
+    const summary = `${branch} from ${trunk.branch} at ${shortCommit(trunk_commit)}`;
+    return { ...announce('worktree_prepared', prepared), summary };
+  });
+}
 
 /** No process runs before a workspace is prepared, and a journal's first worker finds none named by the item. */
-const hasLostItsJournal = ({ item, journal, folder }: Run) =>
+const hasLostItsJournal = ({ run: { item, journal, folder } }: Task) =>
   namesIn(folder.sessions).length > 0 ||
   (item.disposition?.worktree !== undefined && journal.history.epoch <= 1);
 
 /** The project's own trunk in the owner's checkout. The run may start from another branch, or from the remote's. */
-async function ownersTrunk(run: Run): Promise<Branch | undefined> {
+async function ownersTrunk({ run, repository }: Task): Promise<Branch | undefined> {
   const { branch: name } = showProject(run.context, run.root.project);
-  const commit = await repositoryOf(run).git.commitOf(`refs/heads/${name}`);
+  const commit = await repository.git.commitOf(`refs/heads/${name}`);
   return commit === undefined ? undefined : { name, commit };
 }
 
-async function earlierWork(run: Run): Promise<EarlierWork | undefined> {
-  const { base_ref: ref } = parseTaskRequest(run.root.payload);
-  const { trunk_commit } = run.latest('gate_resolution_completed');
-  return ref ? findEarlierWork(run.context, run.item, ref, trunk_commit) : undefined;
+async function earlierWork({ run, request, settings }: Task): Promise<EarlierWork | undefined> {
+  const { base_ref: ref } = request;
+  return ref ? findEarlierWork(run.context, run.item, ref, settings.trunk_commit) : undefined;
 }
 
 /** Puts any earlier work on top of trunk. Its own ref is left as it is. */
 async function checkOut(
-  run: Run,
+  task: Task,
   earlier: EarlierWork | undefined,
   owners: Branch | undefined,
 ): Promise<Pick<TaskWorkspace, 'start_commit' | 'base_commit' | 'conflict'>> {
-  const { trunk, trunk_commit, cache } = run.latest('gate_resolution_completed');
-  const workspace = taskWorkspace(run);
-  // A flow is attested from its commits, so they stay as they are. Its landing catches up with trunk.
-  const asItIs = parseTaskRequest(run.root.payload).flow_run ? earlier : undefined;
+  const { trunk, trunk_commit, cache } = task.settings;
+  const workspace = task.workspace;
+  const asItIs = task.terms.keepsCommits ? earlier : undefined;
   const { base = trunk_commit, commit = trunk_commit } = asItIs ?? {};
   await workspace.prepare({
     base,
@@ -91,11 +77,11 @@ async function checkOut(
       ...[owners, earlier?.branch].flatMap((each) => each ?? []),
     ],
     caches: cache,
-    reusesSetup: reusesSetup(run),
+    reusesSetup: task.reusesSetup,
   });
   const start = { base_commit: base, start_commit: commit };
   if (!earlier || asItIs) return start;
-  const replayed = await workspace.replay(earlier, trunk_commit, snapshotMessage(run.item.objective));
+  const replayed = await workspace.replay(earlier, trunk_commit, task.snapshotMessage);
   if ('commit' in replayed) return { ...start, start_commit: replayed.commit };
   return {
     ...start,
@@ -103,33 +89,23 @@ async function checkOut(
   };
 }
 
-export const setUpWorkspace: Block = {
-  name: 'Run Setup',
-  kind: 'mutator',
-  consumes: ['worktree_prepared'],
-  simulate: () => [{ event_type: 'task_run_started', payload: {} }],
-
-  async execute(scope) {
-    const { run } = scope;
-    const { setup, trunk_commit } = run.latest('gate_resolution_completed');
-    const prepared = run.latest('worktree_prepared');
-    const outcome = await makeBuildable(scope, 'setup', prepared.start_commit ?? trunk_commit);
-    const { failure } = outcome;
-    if (failure) {
-      const events = [reviewed(run, runnerError('setup_failed', failure.detail))];
-      return { success: false, summary: failure.detail, raw_output: failure.output, events };
-    }
-    const [hooks, policy] = await Promise.all([
-      taskWorkspace(run).pinHooks(),
-      readCommitPolicy(repositoryOf(run).git, trunk_commit),
-    ]);
-    const payload = { ...prepared, commit_policy: { hooks, ...policy } };
-    const summary = describeSetup(setup.length, outcome);
-    return { success: true, summary, events: [{ event_type: 'task_run_started', payload }] };
-  },
-
-  afterError: endedByError,
-};
+export function runSetup(task: Task): Promise<Payloads['task_run_started']> {
+  return task.run.step(
+    { name: 'Run Setup', dryRun: () => announce('task_run_started', {}) },
+    async (step) => {
+      const { setup, trunk_commit } = task.settings;
+      const outcome = await task.makeBuildable(step, 'setup', task.prepared?.start_commit ?? trunk_commit);
+      if (outcome.failure)
+        throw new TaskFailure('setup_failed', outcome.failure.detail, outcome.failure.output);
+      const [hooks, policy] = await Promise.all([
+        task.workspace.pinHooks(),
+        readCommitPolicy(task.repository.git, trunk_commit),
+      ]);
+      const started = { ...task.prepared, commit_policy: { hooks, ...policy } };
+      return { ...announce('task_run_started', started), summary: describeSetup(setup.length, outcome) };
+    },
+  );
+}
 
 function describeSetup(commands: number, { reused, warning }: SetupOutcome): string {
   const ran = commands === 0 ? 'nothing to set up' : `ran ${plural(commands, 'command')}`;

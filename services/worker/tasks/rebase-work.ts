@@ -1,12 +1,10 @@
 import { failedRequired } from '#domain/gates/gate';
 import type { Receipt } from '#domain/receipts/receipt';
-import { snapshotMessage } from '#domain/tasks/commit-message';
 import { blocked, type Landing } from '#domain/tasks/result';
 import type { TaskWork } from '#domain/tasks/work';
 import { listSome } from '#domain/text';
-import { runGates } from '#host/gates/run-gates';
-import type { BlockScope } from '../engine/block';
-import { makeBuildable, mirrorOf, taskWorkspace } from './run-workspace';
+import type { Step } from '#operations/engine/step';
+import type { Task } from './task';
 
 /** A checked tree, and the trunk commit that it builds on. */
 export interface Candidate {
@@ -16,18 +14,18 @@ export interface Candidate {
 
 /** Puts the work on a newer trunk, and checks it there. What is preserved if that fails is still the reviewed commit. */
 export async function rebase(
-  scope: BlockScope,
+  task: Task,
+  step: Step,
   name: string,
   work: TaskWork,
   tip: string,
 ): Promise<Candidate | Landing> {
-  const { run } = scope;
-  const { trunk, gates } = run.latest('gate_resolution_completed');
-  const workspace = taskWorkspace(run);
-  const rebased = await scope.step(name, async () => {
-    await mirrorOf(run);
+  const { trunk, gates } = task.settings;
+  const workspace = task.workspace;
+  const rebased = await step.once(name, async () => {
+    await task.mirror();
     await workspace.refresh([{ name: trunk.branch, commit: tip }]);
-    return workspace.replay(work, tip, snapshotMessage(run.item.objective));
+    return workspace.replay(work, tip, task.snapshotMessage);
   });
   if ('conflicts' in rebased) {
     return blocked(
@@ -36,16 +34,14 @@ export async function rebase(
     );
   }
   // The new trunk may need other dependencies than those that are installed.
-  const { failure } = await makeBuildable(scope, `${name}-setup`, rebased.commit);
+  const { failure } = await task.makeBuildable(step, `${name}-setup`, rebased.commit);
   if (failure)
     return blocked('trunk_moved_gates_failed', `${trunk.branch} moved, and then ${failure.detail}`);
-  const { results, receipt } = await runGates(scope, {
+  const { results, receipt } = await task.runGates(step, {
     name: `${name}-check`,
-    project: run.root.project,
     workspace,
     work: rebased,
     gates: gates.filter(({ required }) => required),
-    receipts: run.context.receipts,
   });
   const failed = failedRequired(results).map((result) => result.name);
   if (failed.length === 0) return { parent: tip, receipt };

@@ -1,5 +1,5 @@
 import { messageOf } from '#domain/errors';
-import type { RunHistory } from '#domain/runs/journal';
+import type { RunHistory } from '#domain/runs/run-history';
 import type { WorkItem } from '#domain/work-items/work-item';
 import type { Context } from '#operations/context';
 

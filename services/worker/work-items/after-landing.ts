@@ -3,15 +3,15 @@ import { landingPlaceOf } from '#domain/registry/project';
 import { openLineage } from '#domain/work-items/lineage';
 import { landThrough } from '#domain/work-items/reconciliation';
 import type { WorkItem } from '#domain/work-items/work-item';
+import { Repository } from '#host/git/repository';
 import { proveOnTrunk } from '#host/git/supersession';
 import { localTip } from '#host/git/trunk';
 import { showProject } from '#operations/registry/projects';
 import { settleSuperseded } from '#operations/work-items/reconcile';
-import type { Run } from '../engine/run';
-import { repositoryOf } from '../tasks/run-workspace';
+import type { ItemRun } from '../engine/item-run';
 
 /** Settles what a landing makes good. It comes before the item's own settlement, so a crash only repeats it. */
-export async function afterLanding(run: Run, commit: string): Promise<void> {
+export async function afterLanding(run: ItemRun, commit: string): Promise<void> {
   const { context, item } = run;
   let lineage: WorkItem[] = [];
   if (item.resumes !== undefined) {
@@ -29,17 +29,17 @@ export async function afterLanding(run: Run, commit: string): Promise<void> {
   }
 }
 
-async function deleteLandedBranch(run: Run, { disposition }: WorkItem): Promise<void> {
+async function deleteLandedBranch(run: ItemRun, { disposition }: WorkItem): Promise<void> {
   const branch = disposition?.task_branch;
   if (!branch?.startsWith('foundry-task/')) return;
   const others = run.context.ledger
     .read((ledger) => ledger.unfinished())
     .filter(({ id }) => id !== run.item.id);
   if (others.some((other) => JSON.stringify(other).includes(branch))) return;
-  const { git } = repositoryOf(run);
+  const trunk = landingPlaceOf(showProject(run.context, run.item.project), run.item);
+  const { git } = new Repository(trunk.path, run.context.home.locks, run.fence);
   const tip = await git.commitOf(`refs/heads/${branch}`);
-  const trunkCommit = await localTip(landingPlaceOf(showProject(run.context, run.item.project), run.item));
   // `git branch` leaves one that the owner has checked out.
-  if (tip && (await proveOnTrunk(git, tip, trunkCommit)))
+  if (tip && (await proveOnTrunk(git, tip, await localTip(trunk))))
     await git.ask(['branch', '--delete', '--force', branch]);
 }

@@ -2,13 +2,13 @@ import { isBeyondHelp, isSuspect, PROBATION_MS } from '#domain/runs/crashes';
 import { isRunning, type WorkItem } from '#domain/work-items/work-item';
 import type { Worker } from '#domain/workers/fleet';
 import type { Context } from '#operations/context';
+import { Awaiting, Deferred } from '#operations/engine/interruptions';
 import { checkSessions, logFindings } from '#operations/housekeeping/silent-damage';
 import { afterAwake } from '#stores/awake-clock';
 import { type RunJournal, Superseded } from '#stores/runs/run-journal';
-import { runChain } from '../engine/engine';
-import { Awaiting, Deferred, Run } from '../engine/run';
+import { ItemRun } from '../engine/item-run';
 import type { Probation } from '../workers/probation';
-import { BLOCKS } from '../workflows';
+import { type ItemWorkflow, workflowFor } from '../workflows';
 import { abandonRun, awaitRun, deferRun, settleRun } from './run-endings';
 
 export interface Holder {
@@ -25,6 +25,7 @@ export async function holdRun(
   { worker, probation, letGo }: Holder,
 ): Promise<void> {
   const { history } = journal;
+  const workflow = workflowFor(history.root);
   let onProbation = true;
   let cancelProbation: (() => void) | undefined;
   // Neither note is needed for the run itself, so one that cannot be written is let go.
@@ -33,7 +34,7 @@ export async function holdRun(
     if (isSuspect(history.crashes))
       await probation.turn(() => !onProbation || !isSuspect(history.crashes), letGo);
     // This worker may have been frozen, and the item given to another, since it read the ledger.
-    await journal.claim(worker.id, () => {
+    await journal.claim(worker.id, workflow, () => {
       const current = context.ledger.read((ledger) => ledger.get(item.id));
       return current?.attempt === item.attempt && current?.worker === worker.id && isRunning(current);
     });
@@ -43,7 +44,7 @@ export async function holdRun(
       await note('survived');
       onProbation = false;
     });
-    await carryOn(new Run(context, item, journal, letGo));
+    await carryOn(new ItemRun(context, item, journal, letGo), workflow);
   } catch (error) {
     if (cancelProbation && !(error instanceof Superseded)) await note('released');
     throw error;
@@ -53,15 +54,15 @@ export async function holdRun(
   }
 }
 
-async function carryOn(run: Run): Promise<void> {
+async function carryOn(run: ItemRun, workflow: ItemWorkflow): Promise<void> {
   if (isBeyondHelp(run.journal.history.crashes)) return abandonRun(run);
   await run.fence.clearPredecessors(() => run.checkpoint());
-  try {
-    await runChain(run, BLOCKS);
-  } catch (error) {
-    if (!(error instanceof Awaiting || error instanceof Deferred)) throw error;
-    await run.journal.record({ type: 'released' });
-    return error instanceof Awaiting ? awaitRun(run, error) : deferRun(run, error);
-  }
-  await settleRun(run);
+  const ending = await workflow.execute(run).catch((error: unknown) => {
+    if (error instanceof Awaiting || error instanceof Deferred) return error;
+    throw error;
+  });
+  await run.journal.flush();
+  if (!(ending instanceof Error)) return settleRun(run, ending);
+  await run.journal.record({ type: 'released' });
+  return ending instanceof Awaiting ? awaitRun(run, ending) : deferRun(run, ending);
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { totalSpend } from '#domain/agents/cost';
 import { hasEnded } from '#domain/campaigns/campaign';
 import { messageOf } from '#domain/errors';
+import type { WorkflowEnding } from '#domain/events/catalogue';
 import { payloadsOf } from '#domain/events/catalogue';
 import { type FoundryEvent, isWorkflowRoot } from '#domain/events/event';
 import { deferForFault, holdOn } from '#domain/pacing/provider-holds';
@@ -12,21 +12,22 @@ import { admit } from '#domain/work-items/admission';
 import { type ItemChange, requeue, type Settlement, settle } from '#domain/work-items/lifecycle';
 import { ancestryOf } from '#domain/work-items/lineage';
 import { withoutDue } from '#domain/work-items/memory-due';
-import { settlementOf } from '#domain/work-items/settlement';
+import { settlementOf, type TaskEnding } from '#domain/work-items/settlement';
 import type { MemoryDue, WorkItem } from '#domain/work-items/work-item';
 import { projectProviderName } from '#operations/agents/providers';
+import type { Awaiting, Deferred } from '#operations/engine/interruptions';
 import { rememberSoon, writeDue } from '#operations/memory/settled-work';
-import type { Awaiting, Deferred, Run } from '../engine/run';
+import type { ItemRun } from '../engine/item-run';
 import { afterLanding } from './after-landing';
 
-export async function settleRun(run: Run): Promise<void> {
+export async function settleRun(run: ItemRun, ending: WorkflowEnding | TaskEnding): Promise<void> {
   const { history } = run.journal;
-  const finishedAt = Date.parse(history.completed.at(-1)?.at ?? '') || Date.now();
+  const finishedAt = Date.parse(history.steps.at(-1)?.end?.at ?? '') || Date.now();
   // The trace goes first, so that whoever sees the item settle finds it.
   await run.context.traces.save(run.root.id, traceOf(history, finishedAt), finishedAt);
-  const settlement = settlementOf(history.events);
+  const settlement = { ...settlementOf(ending), spend: history.spend };
   const commit = settlement.disposition?.landed_commit;
-  if (commit !== undefined && run.find('task_run_completed')) await afterLanding(run, commit);
+  if (commit !== undefined && 'result' in ending) await afterLanding(run, commit);
   const written = await rememberAhead(run, settlement);
   await run.updateItem((ledger, item) => {
     const settled = settle(item, settlement, Date.now());
@@ -51,7 +52,7 @@ export async function settleRun(run: Run): Promise<void> {
  * Memory goes first, so that whoever sees the item settle finds it written; the finished journal gives a successor
  * the same settlement. Returns what the item no longer owes.
  */
-async function rememberAhead({ context, item }: Run, settlement: Settlement): Promise<MemoryDue> {
+async function rememberAhead({ context, item }: ItemRun, settlement: Settlement): Promise<MemoryDue> {
   const { item: settled } = settle(item, settlement, Date.now());
   try {
     await writeDue(context, settled);
@@ -64,19 +65,19 @@ async function rememberAhead({ context, item }: Run, settlement: Settlement): Pr
 }
 
 /** Unlike a client's root it is never refused, which would leave nothing to say why. It fails when it runs. */
-function admitChild({ context }: Run, root: FoundryEvent): ItemChange {
+function admitChild({ context }: ItemRun, root: FoundryEvent): ItemChange {
   const project = context.registry.list().find(({ name }) => name === root.project);
   return admit(root, () => projectProviderName(context, project), Date.now());
 }
 
-function isCycleOfEndedCampaign({ context }: Run, item: WorkItem): boolean {
+function isCycleOfEndedCampaign({ context }: ItemRun, item: WorkItem): boolean {
   return (
     item.kind === 'campaign_cycle' &&
     context.campaigns.list().some((campaign) => campaign.name === item.source?.ref && hasEnded(campaign))
   );
 }
 
-export function awaitRun(run: Run, { roots }: Awaiting): Promise<void> {
+export function awaitRun(run: ItemRun, { roots }: Awaiting): Promise<void> {
   return run.updateItem((ledger, item) => {
     const children = roots.map((root) => admitChild(run, root));
     for (const child of children) if (!ledger.get(child.item.id)) ledger.add(child);
@@ -85,8 +86,8 @@ export function awaitRun(run: Run, { roots }: Awaiting): Promise<void> {
   });
 }
 
-export function deferRun(run: Run, { fault, message }: Deferred): Promise<void> {
-  const spend = totalSpend(payloadsOf(run.journal.history.events, 'agent_session_ended'));
+export function deferRun(run: ItemRun, { fault, message }: Deferred): Promise<void> {
+  const { spend } = run.journal.history;
   return run.updateItem((ledger, item: WorkItem) => {
     // A stop that came just now ends the run when the job is tried again.
     run.throwIfStopped();
@@ -103,20 +104,20 @@ export function deferRun(run: Run, { fault, message }: Deferred): Promise<void> 
 }
 
 /** For a run that kills its worker even as it is given up. Only the ledger is touched, so its workspace stays. */
-export function abandonRun(run: Run): Promise<void> {
-  const { events, crashes, started } = run.journal.history;
+export function abandonRun(run: ItemRun): Promise<void> {
+  const { events, crashes, steps, spend } = run.journal.history;
+  const result = payloadsOf(events, 'task_run_completed').at(-1);
   return run.updateItem((ledger, item) => {
     const { worktree } = item.disposition ?? {};
     const failure: Settlement = {
       state: 'failed',
-      reason: crashReason(crashes, started.at(-1)?.block_name ?? 'its start'),
+      reason: crashReason(crashes, steps.at(-1)?.name ?? 'its start'),
       disposition: {
         ...item.disposition,
         worktree_removed: worktree === undefined ? undefined : !existsSync(worktree),
         failure_kind: 'worker_crashes',
       },
-      spend: totalSpend(payloadsOf(events, 'agent_session_ended')),
     };
-    ledger.apply(settle(item, run.find('task_run_completed') ? settlementOf(events) : failure, Date.now()));
+    ledger.apply(settle(item, { ...(result ? settlementOf({ result }) : failure), spend }, Date.now()));
   });
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HandedOver } from '../engine/run';
+import { HandedOver } from '#operations/engine/interruptions';
 
 const LOOK_EVERY_MS = 50;
 

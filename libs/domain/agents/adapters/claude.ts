@@ -18,46 +18,60 @@ const ACCESS_ARGS = {
   read_only: ['--permission-mode', 'dontAsk', '--tools', 'Read,Grep,Glob', '--strict-mcp-config'],
 };
 
+const CAP_FLAG = '--max-budget-usd';
+
+/** The last of two flags counts, so a lower cap in the owner's own arguments is left to stand. */
+function capArgs(own: readonly string[], maxUsd: number | undefined): string[] {
+  const ownCap = own.includes(CAP_FLAG) ? Number(own[own.indexOf(CAP_FLAG) + 1]) : Number.POSITIVE_INFINITY;
+  return maxUsd === undefined || ownCap <= maxUsd ? [] : [CAP_FLAG, String(Math.ceil(maxUsd * 1e6) / 1e6)];
+}
+
 export const claude: CliAdapter = {
-  args: ({ model, effort, access, extraArgs, resume }) => [
-    ...['-p', '--output-format', 'stream-json', '--verbose'],
-    // Otherwise the repository's own hooks run, even in a read-only session.
-    ...['--setting-sources', 'user'],
-    ...flag('--model', model),
-    ...flag('--effort', effort),
-    ...flag('--resume', resume?.conversation),
-    ...ACCESS_ARGS[access],
-    ...extraArgs,
-  ],
-  ownVariables: [
-    'CLAUDE_CONFIG_DIR',
-    'CLAUDE_CODE_OAUTH_TOKEN',
-    'CLAUDE_CODE_MAX_RETRIES',
-    'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC',
-    'ANTHROPIC_BASE_URL',
-    'API_TIMEOUT_MS',
-  ],
-  environment: (_access, inherited) => ({
-    DISABLE_AUTOUPDATER: '1',
-    // Left alone it retries even a bad key for three minutes, holding a slot all the while.
-    CLAUDE_CODE_MAX_RETRIES: inherited.CLAUDE_CODE_MAX_RETRIES ?? '3',
+  invoke: ({ provider, model, effort, access, resume, maxUsd }) => ({
+    args: [
+      ...['-p', '--output-format', 'stream-json', '--verbose'],
+      // Otherwise the repository's own hooks run, even in a read-only session.
+      ...['--setting-sources', 'user'],
+      ...flag('--model', model),
+      ...flag('--effort', effort),
+      ...flag('--resume', resume?.conversation),
+      ...ACCESS_ARGS[access],
+      ...provider.args,
+      // A resumed session counts the cost of the whole conversation.
+      ...capArgs(provider.args, maxUsd && maxUsd + (resume?.usd ?? 0)),
+    ],
   }),
-  readsInstructions: [],
   lingerMs: 3000,
   reader: (model, resume) => new ClaudeReader(model, resume),
-  login: {
-    args: ['auth', 'status'],
-    fix: 'claude auth login',
-    apiKey: 'ANTHROPIC_API_KEY',
-    read: (output) => {
-      const status = tryParseJson(output.slice(output.indexOf('{'), output.lastIndexOf('}') + 1));
-      const signedIn = valueAt(status, 'loggedIn');
-      const metered =
-        textAt(status, 'apiKeySource') !== undefined || textAt(status, 'apiProvider') !== 'firstParty';
-      return {
-        signedIn: typeof signedIn === 'boolean' ? signedIn : undefined,
-        billing: metered ? 'API billing' : 'subscription',
-      };
+  cli: {
+    ownVariables: [
+      'CLAUDE_CONFIG_DIR',
+      'CLAUDE_CODE_OAUTH_TOKEN',
+      'CLAUDE_CODE_MAX_RETRIES',
+      'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC',
+      'ANTHROPIC_BASE_URL',
+      'API_TIMEOUT_MS',
+    ],
+    environment: (_access, inherited) => ({
+      DISABLE_AUTOUPDATER: '1',
+      // Left alone it retries even a bad key for three minutes, holding a slot all the while.
+      CLAUDE_CODE_MAX_RETRIES: inherited.CLAUDE_CODE_MAX_RETRIES ?? '3',
+    }),
+    readsInstructions: [],
+    login: {
+      args: ['auth', 'status'],
+      fix: 'claude auth login',
+      apiKey: 'ANTHROPIC_API_KEY',
+      read: (output) => {
+        const status = tryParseJson(output.slice(output.indexOf('{'), output.lastIndexOf('}') + 1));
+        const signedIn = valueAt(status, 'loggedIn');
+        const metered =
+          textAt(status, 'apiKeySource') !== undefined || textAt(status, 'apiProvider') !== 'firstParty';
+        return {
+          signedIn: typeof signedIn === 'boolean' ? signedIn : undefined,
+          billing: metered ? 'API billing' : 'subscription',
+        };
+      },
     },
   },
 };

@@ -12,31 +12,35 @@ import {
 import { combineUsage, tokens } from '../cost';
 
 export const codex: CliAdapter = {
-  args: ({ model, effort, access, extraArgs, resume }) => [
-    ...['exec', '--json'],
-    // Under workspace-write, git cannot write to its git folder, and so cannot commit.
-    ...['-s', access === 'full' ? 'danger-full-access' : 'read-only'],
-    ...flag('-m', model),
-    ...flag('-c', effort && `model_reasoning_effort=${JSON.stringify(effort)}`),
-    ...['-c', 'approval_policy="never"'],
-    ...['-c', 'features.unbounded_connection_retries=false'],
-    ...extraArgs,
-    ...flag('resume', resume?.conversation),
-    '-',
-  ],
-  ownVariables: ['CODEX_HOME'],
-  environment: () => ({}),
-  readsInstructions: ['AGENTS.md'],
+  invoke: ({ provider, model, effort, access, resume }) => ({
+    args: [
+      ...['exec', '--json'],
+      // Under workspace-write, git cannot write to its git folder, and so cannot commit.
+      ...['-s', access === 'full' ? 'danger-full-access' : 'read-only'],
+      ...flag('-m', model),
+      ...flag('-c', effort && `model_reasoning_effort=${JSON.stringify(effort)}`),
+      ...['-c', 'approval_policy="never"'],
+      ...['-c', 'features.unbounded_connection_retries=false'],
+      ...provider.args,
+      ...flag('resume', resume?.conversation),
+      '-',
+    ],
+  }),
   lingerMs: 3000,
   reader: (model, resume) => new CodexReader(model, resume),
-  login: {
-    args: ['login', 'status'],
-    fix: 'codex login',
-    apiKey: 'CODEX_API_KEY',
-    read: (output) => ({
-      signedIn: /not logged in/i.test(output) ? false : /logged in/i.test(output) || undefined,
-      billing: /chatgpt/i.test(output) ? 'subscription' : 'API billing',
-    }),
+  cli: {
+    ownVariables: ['CODEX_HOME'],
+    environment: () => ({}),
+    readsInstructions: ['AGENTS.md'],
+    login: {
+      args: ['login', 'status'],
+      fix: 'codex login',
+      apiKey: 'CODEX_API_KEY',
+      read: (output) => ({
+        signedIn: /not logged in/i.test(output) ? false : /logged in/i.test(output) || undefined,
+        billing: /chatgpt/i.test(output) ? 'subscription' : 'API billing',
+      }),
+    },
   },
 };
 

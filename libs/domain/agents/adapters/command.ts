@@ -1,38 +1,46 @@
 import { isObject, isOneOf, numberAt, textAt, tryParseJson, valueAt } from '../../json';
-import type { AgentReport } from '../adapter';
+import { type Adapter, emptyReport, type TranscriptReader } from '../adapter';
 import { tokens } from '../cost';
 import { FAULT_KINDS } from '../faults';
 
-interface CommandOutput {
-  model: string;
-  stdout: string;
-  /** The text of FOUNDRY_RESULT_FILE, if the program wrote it. */
-  resultFile: string | undefined;
-  exited: boolean;
-}
+/** Any program. What it prints is its answer, and all else is in the result file that it may write. */
+export const command: Adapter = {
+  invoke: ({ provider, model, effort, resultPath }) => ({
+    args: provider.args,
+    env: { FOUNDRY_RESULT_FILE: resultPath, FOUNDRY_MODEL: model, FOUNDRY_EFFORT: effort },
+  }),
+  lingerMs: 10_000,
+  reader: commandReader,
+};
 
-export function commandReport({ model, stdout, resultFile, exited }: CommandOutput): AgentReport {
-  const result = tryParseJson(resultFile ?? '');
-  const usage = valueAt(result, 'usage');
-  const error = valueAt(result, 'error');
-  const kind = textAt(error, 'kind');
-  const counts = {
-    input_tokens: numberAt(usage, 'input_tokens'),
-    output_tokens: numberAt(usage, 'output_tokens'),
-  };
+function commandReader(model: string): TranscriptReader {
+  const report = { ...emptyReport(), heardFromModel: true };
   return {
-    answer: stdout,
-    // A program has no final event, but one that gave both its answer and its result has finished.
-    finished: exited || (isObject(result) && stdout.trim() !== ''),
-    heardFromModel: true,
-    error: error
-      ? {
-          message: textAt(error) ?? textAt(error, 'message') ?? kind ?? 'no message',
-          kind: isOneOf(FAULT_KINDS, kind) ? kind : undefined,
-          retryAfter: textAt(error, 'retry_at'),
-        }
-      : undefined,
-    usage: (counts.input_tokens ?? counts.output_tokens) === undefined ? {} : { [model]: tokens(counts) },
-    costUsd: numberAt(usage, 'cost_usd'),
+    report,
+    read: (_event, text) => [{ kind: 'message', text }],
+    readFiles({ stdout, resultFile, exited }) {
+      const result = tryParseJson(resultFile);
+      report.answer = stdout;
+      // A program has no final event, but one that gave both its answer and its result has finished.
+      report.finished = exited || (isObject(result) && stdout.trim() !== '');
+      // It may be in the middle of rewriting the file, and what it had used still counts.
+      if (!isObject(result)) return;
+      const [usage, error] = [valueAt(result, 'usage'), valueAt(result, 'error')];
+      const kind = textAt(error, 'kind');
+      report.error = error
+        ? {
+            message: textAt(error) ?? textAt(error, 'message') ?? kind ?? 'no message',
+            kind: isOneOf(FAULT_KINDS, kind) ? kind : undefined,
+            retryAfter: textAt(error, 'retry_at'),
+          }
+        : undefined;
+      const [input_tokens, output_tokens] = [
+        numberAt(usage, 'input_tokens'),
+        numberAt(usage, 'output_tokens'),
+      ];
+      if ((input_tokens ?? output_tokens) !== undefined)
+        report.usage = { [model]: tokens({ input_tokens, output_tokens }) };
+      report.costUsd = numberAt(usage, 'cost_usd') ?? report.costUsd;
+    },
   };
 }

@@ -1,34 +1,55 @@
-import { invalid } from '../../errors';
 import { isObject, isOneOf, numberAt, textAt, valueAt } from '../../json';
-import { offerOf } from '../../providers/offer';
-import type { ProviderRequest } from '../../providers/request';
-import { emptyReport, entry, type TranscriptEntry, type TranscriptReader } from '../adapter';
+import { offerOf, usualBillingOf } from '../../providers/offer';
+import { MOST_LINE_BYTES, protocolInput } from '../../providers/protocol';
+import { DEFAULT_BUDGET, type ProviderRequest } from '../../providers/request';
+import { AGENT_CAPABILITIES } from '../../providers/terms';
+import {
+  type Adapter,
+  emptyReport,
+  entry,
+  type Invocation,
+  type TranscriptEntry,
+  type TranscriptReader,
+} from '../adapter';
 import { tokens } from '../cost';
 import { FAULT_KINDS } from '../faults';
-import type { Provider } from '../provider';
 
-const PROTOCOL = 'marketcraft-jsonl-v1';
-const MOST_LINE_BYTES = 256 * 1024;
-export const MOST_OUTPUT_BYTES = 2 * 1024 * 1024;
+/** A program that speaks the JSONL protocol. */
+export const jsonl: Adapter = {
+  invoke(invocation) {
+    const { provider, request, workItem: task_id, attempt, resume } = invocation;
+    const envelope = { task_id, attempt: request ? attempt : 1, session_id: resume?.conversation };
+    const stdin = protocolInput(provider, request ?? requestOfQueuedWork(invocation), envelope);
+    return { args: provider.args, stdin };
+  },
+  reader: (model) => new JsonlReader(model),
+  lingerMs: 10_000,
+  mostOutputBytes: 2 * 1024 * 1024,
+};
 
-export interface Envelope {
-  task_id: string;
-  attempt: number;
-  session_id?: string;
+/** Naming an adapter as a project's agent is the owner's consent to its subscription, and never to API billing. */
+function requestOfQueuedWork({
+  provider,
+  prompt,
+  model,
+  effort,
+  access,
+  deadlineMs,
+}: Invocation): ProviderRequest {
+  const { capabilities } = offerOf(provider);
+  return {
+    adapter: provider.name,
+    prompt,
+    model: (capabilities.includes('model_selection') && model) || undefined,
+    reasoning: (capabilities.includes('reasoning_selection') && effort) || undefined,
+    permissions: { sandbox: access === 'full' ? 'workspace-write' : 'read-only' },
+    required_capabilities: AGENT_CAPABILITIES,
+    billing: { mode: usualBillingOf(provider) ?? 'local', confirmed: true, allow_api: false },
+    budget: { ...DEFAULT_BUDGET, max_elapsed_seconds: Math.ceil(deadlineMs / 1000) },
+  };
 }
 
-/** The one line that an adapter reads. */
-export function protocolInput(provider: Provider, request: ProviderRequest, envelope: Envelope): string {
-  const session_id = (offerOf(provider).capabilities.includes('resume') && envelope.session_id) || null;
-  const operation = session_id ? 'resume' : 'start';
-  const line = `${JSON.stringify({ ...request, protocol: PROTOCOL, ...envelope, operation, session_id })}\n`;
-  const bytes = Buffer.byteLength(line);
-  if (bytes > MOST_LINE_BYTES)
-    throw invalid(`the request to "${provider.name}" is ${bytes} bytes; shorten it to 256 KiB or less`);
-  return line;
-}
-
-export class JsonlReader implements TranscriptReader {
+class JsonlReader implements TranscriptReader {
   readonly report = emptyReport();
 
   constructor(private readonly model: string) {}
@@ -41,11 +62,11 @@ export class JsonlReader implements TranscriptReader {
     if (type === undefined) return this.breach('printed a line that is no JSON object with a "type"');
     report.heardFromModel = true;
     if (type === 'session.started') return this.readSession(textAt(event, 'session_id'));
+    if (!report.finished) this.readUsage(valueAt(event, 'usage'));
     if (type !== 'result' && type !== 'error')
       return entry('message', textAt(event, 'message') ?? textAt(event, 'text'));
     if (report.finished) return this.breach('gave more than one result');
     report.finished = true;
-    this.readUsage(valueAt(event, 'usage'));
     return type === 'result' ? this.readResult(event) : this.readError(event);
   }
 

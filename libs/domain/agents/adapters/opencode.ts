@@ -24,44 +24,48 @@ const PERMISSIONS = {
 };
 
 export const opencode: CliAdapter = {
-  args: ({ model, effort, extraArgs, resume }) => [
-    ...['run', '--format', 'json'],
-    // Giving a title saves the model call that would invent one.
-    ...['--title', 'Foundry'],
-    ...flag('-m', model),
-    ...flag('--variant', effort),
-    ...flag('-s', resume?.conversation),
-    ...extraArgs,
-  ],
-  ownVariables: [
-    'OPENCODE_CONFIG',
-    'OPENCODE_CONFIG_DIR',
-    'OPENCODE_CONFIG_CONTENT',
-    'OPENCODE_DISABLE_MODELS_FETCH',
-    'OPENCODE_DISABLE_LSP_DOWNLOAD',
-    'OPENCODE_DISABLE_DEFAULT_PLUGINS',
-  ],
-  environment: (access) => ({
-    OPENCODE_DISABLE_AUTOUPDATE: '1',
-    // A repository's own opencode.json could run commands, even in a read-only session.
-    OPENCODE_DISABLE_PROJECT_CONFIG: '1',
-    OPENCODE_PERMISSION: JSON.stringify(PERMISSIONS[access]),
+  invoke: ({ provider, model, effort, resume }) => ({
+    args: [
+      ...['run', '--format', 'json'],
+      // Giving a title saves the model call that would invent one.
+      ...['--title', 'Foundry'],
+      ...flag('-m', model),
+      ...flag('--variant', effort),
+      ...flag('-s', resume?.conversation),
+      ...provider.args,
+    ],
   }),
-  readsInstructions: [],
   // A finished step is also what precedes a compaction, after which the run goes on.
   lingerMs: 30_000,
   reader: (model) => new OpenCodeReader(model),
-  login: {
-    args: ['auth', 'list'],
-    fix: 'opencode auth login',
-    apiKey: 'ANTHROPIC_API_KEY',
-    read: (output) => ({
-      signedIn:
-        /[1-9]\d* (credential|environment variable)/.test(output) ||
-        (/\b0 credentials/.test(output) ? false : undefined),
-      // With a key stored beside a subscription, the model decides which is billed.
-      billing: /oauth/.test(output) && !/ api\s*$/m.test(output) ? 'subscription' : 'API billing',
+  cli: {
+    ownVariables: [
+      'OPENCODE_CONFIG',
+      'OPENCODE_CONFIG_DIR',
+      'OPENCODE_CONFIG_CONTENT',
+      'OPENCODE_DISABLE_MODELS_FETCH',
+      'OPENCODE_DISABLE_LSP_DOWNLOAD',
+      'OPENCODE_DISABLE_DEFAULT_PLUGINS',
+    ],
+    environment: (access) => ({
+      OPENCODE_DISABLE_AUTOUPDATE: '1',
+      // A repository's own opencode.json could run commands, even in a read-only session.
+      OPENCODE_DISABLE_PROJECT_CONFIG: '1',
+      OPENCODE_PERMISSION: JSON.stringify(PERMISSIONS[access]),
     }),
+    readsInstructions: [],
+    login: {
+      args: ['auth', 'list'],
+      fix: 'opencode auth login',
+      apiKey: 'ANTHROPIC_API_KEY',
+      read: (output) => ({
+        signedIn:
+          /[1-9]\d* (credential|environment variable)/.test(output) ||
+          (/\b0 credentials/.test(output) ? false : undefined),
+        // With a key stored beside a subscription, the model decides which is billed.
+        billing: /oauth/.test(output) && !/ api\s*$/m.test(output) ? 'subscription' : 'API billing',
+      }),
+    },
   },
 };
 

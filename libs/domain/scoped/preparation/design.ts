@@ -1,7 +1,6 @@
 import { conform, type Schema } from '../../documents/schema';
 import { invalid } from '../../errors';
-import { bullets, markdownFacts } from '../../markdown';
-import { fenced } from '../../tasks/prompts';
+import { bullets, fenced, markdownFacts } from '../../markdown';
 import { checkEachOnce, type Plan } from '../plan';
 import { checkedPreview, PREVIEW_SCHEMA, type Preview, viewOf } from './preview';
 import { choice, list, record, text } from './schema';

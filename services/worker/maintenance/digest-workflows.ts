@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { totalSpend } from '#domain/agents/cost';
 import { messageOf } from '#domain/errors';
-import type { Digest, Observation } from '#domain/events/catalogue';
+import type { Observation } from '#domain/events/catalogue';
 import type { LogOffsets } from '#domain/events/event';
 import { textAt } from '#domain/json';
 import { spendLines } from '#domain/maintenance/reports';
@@ -10,58 +10,50 @@ import { oneLine, plural } from '#domain/text';
 import { timestamp } from '#domain/time';
 import { isOpen } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
+import { announce, type Step } from '#operations/engine/step';
+import { defineWorkflow } from '#operations/engine/workflow';
 import { recordsSince } from '#operations/spend/spend';
 import { readStore, writeStore } from '#stores/files/json-store';
-import { type Block, type BlockScope, failedEnding } from '../engine/block';
+import { endWith, failsWith } from '../engine/endings';
+import type { ItemRun } from '../engine/item-run';
 import { projectsOf, writeReport } from './report-file';
 import { scanProject } from './scan';
 
 const DAY_MS = 86_400_000;
 
 interface DigestKind {
+  name: string;
   title: string;
   folder: 'digests' | 'opsDigests' | 'supplyChain';
-  started: 'commit_digest_started' | 'ops_digest_started' | 'supply_chain_scan_started';
   observed: 'commits_observed' | 'ops_observed' | 'supply_chain_scanned';
   completed: 'commit_digest_completed' | 'ops_digest_completed' | 'supply_chain_scan_completed';
-  observe(scope: BlockScope): Promise<Observation>;
+  observe(this: void, run: ItemRun, step: Step): Promise<Observation>;
 }
 
 const markOf = (folder: string) => join(folder, '.last-digest.json');
 
-/** An observer that gathers, and a mutator that writes a dated file. Neither uses an agent. */
-function digestBlocks({ title, folder, started, observed, completed, observe }: DigestKind): Block[] {
-  const ending = (payload: Digest) => [{ event_type: completed, payload }];
-  const afterError: Block['afterError'] = (scope, error) => ending(failedEnding(scope, error));
-  return [
-    {
-      name: `Observe ${title}`,
-      kind: 'observer',
-      consumes: [started],
-      async execute(scope) {
-        const payload = await observe(scope);
-        return { success: true, summary: payload.summary, events: [{ event_type: observed, payload }] };
-      },
-      afterError,
-    },
-    {
-      name: `Write ${title}`,
-      kind: 'mutator',
-      consumes: [observed],
-      simulate: () => ending({ success: true, summary: 'dry run: no file was written' }),
-      async execute({ run }) {
-        const { sections, summary, skipped, mark } = run.latest(observed);
-        const digest_path = skipped ? undefined : writeReport(run, run.context.home[folder], title, sections);
-        if (mark) writeStore(markOf(run.context.home[folder]), { version: 1, ...mark });
-        const result = { success: true, summary: digest_path ? `${summary}; see ${digest_path}` : summary };
-        return { ...result, events: ending({ ...result, digest_path, skipped: skipped === true }) };
-      },
-      afterError,
-    },
-  ];
-}
+/** Gathers facts, and writes them to a dated file. No agent takes part. */
+const digestWorkflow = ({ name, title, folder, observed, completed, observe }: DigestKind) =>
+  defineWorkflow({ name, version: 2, onFailure: failsWith(completed) }, async (run) => {
+    const {
+      sections,
+      summary,
+      skipped = false,
+      mark,
+    } = await run.step({ name: `Observe ${title}` }, async (step) => {
+      const observation = await observe(run, step);
+      return { ...announce(observed, observation), summary: observation.summary };
+    });
+    const dryRun = () => endWith(completed, { success: true, summary: 'dry run: no file was written' });
+    return run.step({ name: `Write ${title}`, dryRun }, async () => {
+      const digest_path = skipped ? undefined : writeReport(run, run.context.home[folder], title, sections);
+      if (mark) writeStore(markOf(run.context.home[folder]), { version: 1, ...mark });
+      const account = digest_path ? `${summary}; see ${digest_path}` : summary;
+      return endWith(completed, { success: true, summary: account, digest_path, skipped });
+    });
+  });
 
-async function observeCommits({ run }: BlockScope): Promise<Observation> {
+async function observeCommits(run: ItemRun): Promise<Observation> {
   const since = timestamp(Date.parse(run.root.occurred_at) - DAY_MS);
   const sections = [];
   let count = 0;
@@ -86,7 +78,7 @@ async function observeCommits({ run }: BlockScope): Promise<Observation> {
   return { sections, summary: `${plural(count, 'commit')} in 24 hours` };
 }
 
-async function observeOps({ run: { context } }: BlockScope): Promise<Observation> {
+async function observeOps({ context }: ItemRun): Promise<Observation> {
   const now = Date.now();
   const last = readStore(markOf(context.home.opsDigests), 1);
   const since = Date.parse(textAt(last, 'at') ?? '') || now - DAY_MS;
@@ -131,10 +123,10 @@ async function observeOps({ run: { context } }: BlockScope): Promise<Observation
   return { sections, summary, skipped: !happened, mark: { at: timestamp(now), cursor } };
 }
 
-async function observeSupplyChain(scope: BlockScope): Promise<Observation> {
+async function observeSupplyChain(run: ItemRun, step: Step): Promise<Observation> {
   const scans = [];
-  for (const [index, project] of (await scope.step('projects', () => projectsOf(scope.run))).entries()) {
-    scans.push(await scanProject(scope, `scan${index}`, project));
+  for (const [index, project] of (await step.once('projects', () => projectsOf(run))).entries()) {
+    scans.push(await scanProject(run, step, `scan${index}`, project));
   }
   const findings = scans.flatMap((scan) => scan.findings).length;
   return {
@@ -143,29 +135,29 @@ async function observeSupplyChain(scope: BlockScope): Promise<Observation> {
   };
 }
 
-export const DIGEST_BLOCKS: Block[] = [
-  digestBlocks({
-    title: 'Commits',
-    folder: 'digests',
-    started: 'commit_digest_started',
-    observed: 'commits_observed',
-    completed: 'commit_digest_completed',
-    observe: observeCommits,
-  }),
-  digestBlocks({
-    title: 'Operations',
-    folder: 'opsDigests',
-    started: 'ops_digest_started',
-    observed: 'ops_observed',
-    completed: 'ops_digest_completed',
-    observe: observeOps,
-  }),
-  digestBlocks({
-    title: 'Supply Chain',
-    folder: 'supplyChain',
-    started: 'supply_chain_scan_started',
-    observed: 'supply_chain_scanned',
-    completed: 'supply_chain_scan_completed',
-    observe: observeSupplyChain,
-  }),
-].flat();
+export const commitDigestWorkflow = digestWorkflow({
+  name: 'commit-digest',
+  title: 'Commits',
+  folder: 'digests',
+  observed: 'commits_observed',
+  completed: 'commit_digest_completed',
+  observe: observeCommits,
+});
+
+export const opsDigestWorkflow = digestWorkflow({
+  name: 'ops-digest',
+  title: 'Operations',
+  folder: 'opsDigests',
+  observed: 'ops_observed',
+  completed: 'ops_digest_completed',
+  observe: observeOps,
+});
+
+export const supplyChainWorkflow = digestWorkflow({
+  name: 'supply-chain-scan',
+  title: 'Supply Chain',
+  folder: 'supplyChain',
+  observed: 'supply_chain_scanned',
+  completed: 'supply_chain_scan_completed',
+  observe: observeSupplyChain,
+});

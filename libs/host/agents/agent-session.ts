@@ -1,0 +1,144 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { AgentReport, Invocation } from '#domain/agents/adapter';
+import { ADAPTERS } from '#domain/agents/adapters/index';
+import type { PriceBook } from '#domain/agents/cost';
+import { assemblePrompt, type Prompt } from '#domain/agents/prompt';
+import type { AgentRole } from '#domain/agents/provider';
+import { concludeSession, type SessionOutcome } from '#domain/agents/session';
+import type { Environment } from '#domain/processes/environment';
+import { recentWake } from '#stores/awake-clock';
+import { sizeOf } from '#stores/files/atomic';
+import { readTail } from '#stores/files/lines';
+import type { Place, PlacedLaunch } from '../processes/place';
+import { sessionFiles } from '../processes/session-folder';
+import type { Supervision } from '../processes/supervision';
+import { providerEnvironment } from './agent-environment';
+import { Transcript } from './transcript';
+
+const LONGEST_ANSWER_BYTES = 128 * 1024;
+const METER_EVERY_MS = 500;
+
+export interface SessionRequest
+  extends AgentRole,
+    Omit<Invocation, 'model' | 'effort' | 'prompt' | 'resultPath'> {
+  executable: string;
+  prompt: Prompt;
+  /** The texts of the repository's instruction files, by their names. Only a CLI gets them. */
+  instructions?(): Promise<Record<string, string>>;
+  place: Place;
+  transcriptPath: string;
+  prices: PriceBook;
+  /** Overrides the provider's own variables. */
+  env?: Environment;
+  /** It is dismissed once it begins more model calls than this. */
+  maxSteps?: number;
+  /** Is told what the session has used so far. If it names a spent budget, the session is ended. */
+  meter(report: AgentReport): string | undefined;
+}
+
+async function launchOf(
+  supervision: Supervision,
+  request: SessionRequest,
+  resultPath: string,
+): Promise<PlacedLaunch> {
+  const { provider, access } = request;
+  const { invoke, cli } = ADAPTERS[provider.kind];
+  const prompt = assemblePrompt(
+    request.prompt,
+    cli && (await request.instructions?.()),
+    cli?.readsInstructions,
+  );
+  const [model, effort] = [provider.models[request.tier], provider.effort[request.effort]];
+  const { args, env, stdin = prompt } = invoke({ ...request, model, effort, prompt, resultPath });
+  return {
+    argv: [request.executable, ...provider.command.slice(1), ...args],
+    commits: true,
+    env: {
+      ...providerEnvironment(provider, access, supervision.env),
+      ...env,
+      ...request.env,
+      FOUNDRY_ROLE: request.role,
+      FOUNDRY_ACCESS: access,
+      FOUNDRY_WORK_ITEM: request.workItem,
+      TRACEPARENT: supervision.traceParent,
+    },
+    stdin,
+    stdoutPath: request.transcriptPath,
+    stopFile: supervision.stopFile,
+    callerLock: supervision.callerLock,
+    deadline_ms: request.deadlineMs,
+    idle_ms: provider.idle_secs * 1000,
+  };
+}
+
+/** Runs one agent session, at most once for each folder, and says how it went. */
+export async function runAgentSession(
+  supervision: Supervision,
+  folder: string,
+  request: SessionRequest,
+): Promise<SessionOutcome> {
+  const { provider, transcriptPath, prices, maxSteps = Number.POSITIVE_INFINITY } = request;
+  const { lingerMs, mostOutputBytes = Number.POSITIVE_INFINITY } = ADAPTERS[provider.kind];
+  const [files, resultPath] = [sessionFiles(folder), join(folder, 'result.json')];
+  const model = provider.models[request.tier] || provider.name;
+  const transcript = new Transcript(transcriptPath, provider.kind, model, request.resume);
+  const { report, readFiles } = transcript.reader;
+  const launch = await launchOf(supervision, request, resultPath);
+
+  const tail = (path: string) => readTail(path, LONGEST_ANSWER_BYTES);
+  const printed = () => sizeOf(transcriptPath) + sizeOf(files.stderr);
+  /** Brings the report up to date, and says whether the agent has broken a limit. */
+  const oversteps = (ended: boolean): boolean => {
+    if (printed() > mostOutputBytes) report.breach ??= `printed over ${mostOutputBytes / 1024 / 1024} MiB`;
+    else if (!readFiles) transcript.advance(ended);
+    const tooManySteps = (report.steps ?? 0) > maxSteps;
+    if (tooManySteps) report.error = { message: `it went past its limit of ${maxSteps} steps` };
+    return tooManySteps || report.breach !== undefined;
+  };
+  /** An agent that has given its final event spends no more. A program has none to give. */
+  const spentBudget = () => {
+    const reason = request.meter(report);
+    return report.finished && !readFiles ? undefined : reason;
+  };
+
+  let output = { bytes: 0, at: 0 };
+  let metered: { at: number; spent?: string } = { at: 0 };
+  const exit = await request.place.run(folder, launch, (awakeMs) => {
+    supervision.checkpoint();
+    let dismiss = oversteps(false);
+    const bytes = readFiles ? printed() + sizeOf(resultPath) : sizeOf(transcriptPath);
+    if (bytes !== output.bytes) output = { bytes, at: awakeMs };
+    if (awakeMs - metered.at >= METER_EVERY_MS) {
+      readFiles?.({ stdout: tail(transcriptPath), resultFile: tail(resultPath), exited: false });
+      const spent = spentBudget();
+      // Only at the second look, since an agent often reports its usage just before it exits.
+      dismiss ||= spent !== undefined && metered.spent !== undefined;
+      metered = { at: awakeMs, spent };
+    }
+    // It has answered and only fails to leave, which should not hold a slot until the idle limit.
+    if (dismiss || (awakeMs - output.at > lingerMs && report.finished)) writeFileSync(files.dismiss, '');
+  });
+
+  oversteps(true);
+  readFiles?.({
+    stdout: tail(transcriptPath),
+    resultFile: tail(resultPath),
+    exited: exit.ending === 'exited',
+  });
+  return concludeSession({
+    provider,
+    exit,
+    limits: launch,
+    report: {
+      ...report,
+      answer: supervision.redact(report.answer),
+      error: report.error && { ...report.error, message: supervision.redact(report.error.message) },
+    },
+    spentBudget: exit.ending === 'dismissed' ? spentBudget() : undefined,
+    stderr: supervision.redact(readTail(files.stderr, 4096)),
+    prices,
+    now: Date.now(),
+    justWoke: recentWake() !== undefined,
+  });
+}

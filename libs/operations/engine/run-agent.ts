@@ -1,0 +1,121 @@
+// The only way to launch a model.
+import { existsSync } from 'node:fs';
+import type { Resumption } from '#domain/agents/adapter';
+import type { Prompt } from '#domain/agents/prompt';
+import type { AgentRole, Provider } from '#domain/agents/provider';
+import { resumptionAfter } from '#domain/agents/resumption';
+import { type SessionOutcome, type SessionStarted, sessionEnded } from '#domain/agents/session';
+import { dollarsLeft } from '#domain/spend/budget';
+import { runAgentSession, type SessionRequest } from '#host/agents/agent-session';
+import type { Place } from '#host/processes/place';
+import { sessionFiles } from '#host/processes/session-folder';
+import type { Supervision } from '#host/processes/supervision';
+import type { Context } from '../context';
+import { type Account, assertMayLaunch, Meter } from './meter';
+
+export interface FoundAgent {
+  provider: Provider;
+  executable: string;
+}
+
+/** One question to an agent. Its answer may take several sessions. */
+export interface Turn extends AgentRole, Pick<SessionRequest, 'env' | 'maxSteps'> {
+  /** Tells this turn from another in the same step. */
+  name: string;
+  /** Asked for only when a session needs it. */
+  prompt(): Prompt | Promise<Prompt>;
+  place: Place;
+  /** In the place of the provider's model for the tier. */
+  model?: string;
+}
+
+/** What differs between queued work, a provider task and a managed session. */
+export interface Caller extends Pick<SessionRequest, 'instructions' | 'request'> {
+  context: Context;
+  account: Account;
+  /** Asked for each session, so that a corrected setting helps a turn that is waiting. */
+  findAgent(): Promise<FoundAgent>;
+  deadlineMs(): number;
+  /** The id and the transcript of the session that has this folder. */
+  sessionAt(folder: string): { id: string; transcript: string };
+  /** The sessions that the turn has had before this call. */
+  earlier?: { sessions: number; resume?: Resumption };
+  /** Whether another session is to follow this one. It may wait first, or throw. */
+  triesAgain(session: { name: string; outcome: SessionOutcome; resumed: boolean }): Promise<boolean>;
+}
+
+/** Gets one answer. Each session is launched once, and carries on the conversation of the one before it. */
+export async function runAgent(
+  caller: Caller,
+  supervision: Supervision,
+  turn: Turn,
+): Promise<SessionOutcome> {
+  let { sessions = 0, resume } = caller.earlier ?? {};
+  for (;;) {
+    const name = `${turn.name}-${++sessions}`;
+    const outcome = await runSession(caller, supervision, turn, { name, attempt: sessions, resume });
+    if (!(await caller.triesAgain({ name, outcome, resumed: resume !== undefined }))) return outcome;
+    resume = resumptionAfter(resume, outcome);
+  }
+}
+
+async function runSession(
+  caller: Caller,
+  supervision: Supervision,
+  turn: Turn,
+  { name, ...place }: { name: string; attempt: number; resume?: Resumption },
+): Promise<SessionOutcome> {
+  const { context, account } = caller;
+  const folder = supervision.sessionFolder(name);
+  const { id, transcript } = caller.sessionAt(folder);
+  const started = ({ name: provider, kind, models }: Provider): SessionStarted => ({
+    session_id: id,
+    agent_type: kind,
+    provider,
+    role: turn.role,
+    model: models[turn.tier] || undefined,
+    working_dir: turn.place.folder,
+    source_log_path: transcript,
+    stderr_path: sessionFiles(folder).stderr,
+    tier: turn.tier,
+    effort: turn.effort,
+    access: turn.access,
+  });
+  let prompt: Prompt | undefined;
+
+  const agent = await supervision.once(
+    `${name}-started`,
+    async () => {
+      // One that was launched before is only being followed.
+      if (!existsSync(sessionFiles(folder).spec)) assertMayLaunch(context, account, turn);
+      const { provider, executable } = await caller.findAgent();
+      // Before the start is announced, since a prompt may be refused.
+      prompt = await turn.prompt();
+      const models = { ...provider.models, ...(turn.model && { [turn.tier]: turn.model }) };
+      return { provider: { ...provider, models }, executable };
+    },
+    ({ provider }) => [{ event_type: 'agent_session_started', payload: started(provider) }],
+  );
+  const session = async () => {
+    const meter = new Meter(context, { ...account, provider: agent.provider.name }, id);
+    const outcome = await runAgentSession(supervision, folder, {
+      ...turn,
+      ...agent,
+      ...place,
+      prompt: prompt ?? (await turn.prompt()),
+      instructions: caller.instructions,
+      request: caller.request,
+      workItem: account.item,
+      transcriptPath: transcript,
+      deadlineMs: caller.deadlineMs(),
+      maxUsd: dollarsLeft(account.budgets()),
+      prices: context.settings.prices(),
+      meter: (report) => meter.update(report),
+    });
+    await meter.finish(outcome);
+    return outcome;
+  };
+  return supervision.once(`${name}-ended`, session, (outcome) => [
+    { event_type: 'agent_session_ended', payload: sessionEnded(id, outcome) },
+  ]);
+}

@@ -1,0 +1,83 @@
+import type { SessionOutcome } from '#domain/agents/session';
+import { crashReason, killsItsWorker } from '#domain/runs/crashes';
+import { isRunning, type WorkItem } from '#domain/work-items/work-item';
+import { endSessions } from '#host/processes/runner';
+import { Stopped } from '#host/processes/supervision';
+import type { Context } from '#operations/context';
+import { Deferred, HandedOver } from '#operations/engine/interruptions';
+import { BudgetSpent } from '#operations/engine/meter';
+import { Run } from '#operations/engine/run';
+import { runAgent, type Turn } from '#operations/engine/run-agent';
+import type { Step } from '#operations/engine/step';
+import { type RunFolder, runFolder, type StopRequest, stopRequestOf } from '#stores/runs/run-folder';
+import { type RunJournal, Superseded } from '#stores/runs/run-journal';
+import type { LedgerDraft } from '#stores/work-items/ledger-state';
+import { type AgentSource, queuedCaller } from './queued-caller';
+import { RunFence } from './run-fence';
+
+/** Too many workers have been lost in one step for it to be tried again. */
+export class KillsItsWorker extends Error {}
+
+/** One worker's hold on the run of an item in the ledger. */
+export class ItemRun extends Run {
+  declare readonly folder: RunFolder;
+  declare readonly journal: RunJournal;
+  readonly fence: RunFence;
+
+  constructor(
+    context: Context,
+    readonly item: WorkItem,
+    journal: RunJournal,
+    private readonly letGo: AbortSignal,
+  ) {
+    super(context, journal, runFolder(context.home, item.id));
+    this.fence = new RunFence(this.folder, journal);
+  }
+
+  /** Gets one answer from the item's agent, through however many sessions interruptions and provider faults make it take. */
+  agent(step: Step, turn: Turn & { project: AgentSource }): Promise<SessionOutcome> {
+    return runAgent(queuedCaller(this, step, turn.project), step, turn);
+  }
+
+  endProcesses(): Promise<void> {
+    return endSessions(this.folder.sessions, () => this.checkpoint());
+  }
+
+  override checkpoint(): void {
+    if (this.letGo.aborted) throw new HandedOver();
+    super.checkpoint();
+  }
+
+  get stopRequest(): StopRequest | undefined {
+    return stopRequestOf(this.folder);
+  }
+
+  throwIfStopped(): void {
+    if (this.stopRequest) throw new Stopped();
+  }
+
+  /** Changes the ledger only while this claim stands and the item still runs the same attempt. */
+  updateItem(change: (ledger: LedgerDraft, item: WorkItem) => void): Promise<void> {
+    return this.context.ledger.update((ledger) => {
+      this.journal.assertOwner();
+      const item = ledger.get(this.item.id);
+      if (!item || !isRunning(item) || item.attempt !== this.item.attempt)
+        throw new Superseded('the item has moved on');
+      change(ledger, item);
+    });
+  }
+
+  protected override async attempt<T>(step: Step, action: (step: Step) => Promise<T>): Promise<T> {
+    const { crashes } = this.journal.history;
+    // The step fails like any other, so that the rest of the workflow still keeps the work.
+    if (killsItsWorker(crashes)) {
+      await this.endProcesses();
+      throw new KillsItsWorker(crashReason(crashes, step.record.name));
+    }
+    return action(step).catch((error: unknown) => {
+      // A run that its owner has stopped neither goes back to the queue nor asks for more money.
+      if (error instanceof Deferred || error instanceof BudgetSpent) this.throwIfStopped();
+      throw error;
+    });
+  }
+}

@@ -1,0 +1,126 @@
+import type { FlowAttestation } from '#domain/flows/attestation';
+import { briefOf } from '#domain/tasks/brief';
+import type { TurnResult } from '#domain/tasks/events';
+import { judgeTurn, runnerError } from '#domain/tasks/judgement';
+import type { Judgement } from '#domain/tasks/verdict';
+import { explainVerdict } from '#domain/tasks/verdict';
+import { listSome } from '#domain/text';
+import { diffHash, sealBranch } from '#host/flows/attest-branch';
+import { GitError } from '#host/git/git';
+import { followedBy } from '#operations/engine/interruptions';
+import { defineWorkflow } from '#operations/engine/workflow';
+import { extract } from '#operations/graph/extraction';
+import { openGraph } from '#operations/graph/open';
+import type { ItemRun } from '../engine/item-run';
+import { turnEnded } from '../tasks/execute-task';
+import { endBeforeWork, judgeFailure } from '../tasks/failures';
+import { finalizeTask } from '../tasks/finalize-task';
+import { inspectTurn } from '../tasks/inspect-turn';
+import { openTask } from '../tasks/open-task';
+import { prepareWorkspace, runSetup } from '../tasks/prepare-workspace';
+import { reviewTask } from '../tasks/review-task';
+import type { Task, TaskTerms } from '../tasks/task';
+import { verifyGates } from '../tasks/verify-gates';
+import { flowCheckoutOf, openSite, type WorkerSite } from './flow-site';
+import { takeThrough } from './take-through';
+
+interface Made {
+  verdict?: Judgement;
+  flow?: FlowAttestation;
+}
+
+type Maker = (site: WorkerSite) => Promise<Made>;
+
+const clearAway = (task: Task) => flowCheckoutOf(task).remove();
+
+/** Takes a flow through its cycles. It is attested from its commits, so they stay as they are until it lands. */
+export const flowWorkflow = defineWorkflow({ name: 'flow', version: 2, onFailure: endBeforeWork }, (run) =>
+  makeAndLand(run, runCycles, { keepsCommits: true, claims: flowClaims, clearAway }),
+);
+
+/** Runs the graph's extractors, and lands the rows that changed. */
+export const graphRefreshWorkflow = defineWorkflow(
+  { name: 'graph-refresh', version: 2, onFailure: endBeforeWork },
+  (run) => makeAndLand(run, refresh, { mayChangeNothing: true, clearAway }),
+);
+
+/** No agent is left to itself here: laws judge the work, so it gets no reviewer, and red checks get no repair. */
+async function makeAndLand(run: ItemRun, make: Maker, terms: TaskTerms) {
+  const task = await openTask(run, terms);
+  async function makeAndCheck(): Promise<Judgement> {
+    task.prepared = await prepareWorkspace(task);
+    task.started = await runSetup(task);
+    const round = task.beginRound();
+    round.turn = await runFlow(task, make);
+    if (round.turn.verdict) return round.turn.verdict;
+    round.checks = await verifyGates(task, round.turn);
+    return reviewTask(task, round.checks, async () => ({ verdict: { verdict: 'complete' } }));
+  }
+  return finalizeTask(task, await makeAndCheck().catch(run.recover(judgeFailure(task))));
+}
+
+function runFlow(task: Task, make: Maker): Promise<TurnResult> {
+  const dryRun = () => turnEnded(task, { success: true, retry_count: 0 });
+  return task.run.step({ name: 'Run Flow', dryRun }, async (step) => {
+    const site = await openSite(task, step);
+    // However it ends, the workspace gets all that was made, to be checked or preserved.
+    const { flow, ...made } = await followedBy(
+      () => make(site),
+      () => step.once('handed-out', () => site.checkout.handOut()),
+    );
+    const facts = await step.once('inspect', () => inspectTurn(task));
+    const judged = judgeTurn({ ...facts, session: {} });
+    const verdict = facts.trunkArrivals.length > 0 ? judged : (made.verdict ?? judged);
+    const result = turnEnded(task, { success: !verdict, retry_count: 0, work: facts.work, flow, verdict });
+    if (!flow && verdict?.failure_kind === 'no_changes')
+      return { ...result, summary: 'the graph is up to date' };
+    if (verdict) return { ...result, success: false, summary: explainVerdict(verdict) };
+    const cycles = flow?.governance.cycles.map(({ cycle }) => cycle);
+    return { ...result, summary: cycles ? `done: ${listSome(cycles)}` : 'the graph is refreshed' };
+  });
+}
+
+async function flowClaims(task: Task, { parent, tree }: { parent: string; tree: string }) {
+  const flow = task.turns.at(-1)?.flow;
+  if ((await diffHash((await task.mirror()).git, parent, tree)) === flow?.diff_sha256) return flow;
+  throw new GitError(
+    'a hook, a fix command or a newer trunk has changed what the flow appraised; run the flow again',
+  );
+}
+
+async function runCycles(site: WorkerSite): Promise<Made> {
+  const { task, step, base } = site;
+  const { git } = site.checkout;
+  const { prompt, owner_notes = [], flow_run: flow } = task.request;
+  if (!flow) throw new Error('the request names no flow');
+  const goal = briefOf({ prompt, owner_notes });
+  const verdict = await step.once('cycles', () =>
+    takeThrough(site, flow, { goal, base, hasNotes: owner_notes.length > 0 }),
+  );
+  if (verdict) return { verdict };
+  const { archive, attestation } = await step.once('seal', async () =>
+    sealBranch(git, task.names.branch, base, await git.run(['rev-parse', 'HEAD'])),
+  );
+  if (attestation.other_changes.length > 0)
+    return {
+      verdict: runnerError('flow_violation', `no cycle has appraised ${listSome(attestation.other_changes)}`),
+    };
+  await step.once('archive', async () => {
+    const [repository, mirror] = [task.repository, await task.mirror()];
+    await mirror.catchUp(repository.git.folder, [archive.tip_sha]);
+    await mirror.send(archive.tip_sha, repository.git);
+    await repository.setBranch(archive.name, archive.tip_sha);
+    await git.run(['reset', '--quiet', '--hard', archive.tip_sha]);
+  });
+  return { flow: attestation };
+}
+
+function refresh(site: WorkerSite): Promise<Made> {
+  return site.step.once('refresh', async () => {
+    const names = site.task.request.graph_refresh?.extractors;
+    const all = () => [...openGraph(site.root).config.extractors.keys()];
+    const { failure } = await extract(site, names?.length ? names : all(), 'refresh');
+    const detail = [failure?.failedExtractor, failure?.reason].filter(Boolean).join(': ');
+    return { verdict: failure && runnerError('extractor_failed', detail) };
+  });
+}

@@ -1,0 +1,115 @@
+import { existsSync } from 'node:fs';
+import { INSTRUCTION_FILES } from '#domain/agents/prompt';
+import { findProvider, missingAgentMessage } from '#domain/agents/provider';
+import { precondition } from '#domain/errors';
+import type { RunSettings } from '#domain/events/catalogue';
+import { waitsForSettings } from '#domain/pacing/pace';
+import { commandEnvironment, type Environment, NO_PROMPTS } from '#domain/processes/environment';
+import { queueShortfall } from '#domain/providers/offer';
+import type { Trunk } from '#domain/registry/project';
+import { findCommittedAgent, findInstalledAgent } from '#host/agents/find-agent';
+import { type GateRequest, type GateRun, runGates } from '#host/gates/run-gates';
+import type { Git } from '#host/git/git';
+import { Repository } from '#host/git/repository';
+import type { Branch, Committed, SetupOutcome, Workspace } from '#host/workspaces/workspace';
+import { defaultProviderName } from '#operations/agents/providers';
+import { Deferred } from '#operations/engine/interruptions';
+import type { FoundAgent } from '#operations/engine/run-agent';
+import type { Step } from '#operations/engine/step';
+import type { ItemRun } from '../engine/item-run';
+import type { AgentSource } from '../engine/queued-caller';
+import { inFreshWorkspace, type Look } from './fresh-workspace';
+
+/** A project as one run sees it: with the trunk, the checks and the settings that it had when the run began. */
+export class PinnedProject implements AgentSource {
+  constructor(
+    readonly run: ItemRun,
+    readonly settings: RunSettings,
+  ) {}
+
+  /** If the owner has moved their checkout since, the registry says where to. */
+  get trunk(): Trunk {
+    const { trunk } = this.settings;
+    if (existsSync(trunk.path)) return trunk;
+    const project = this.run.context.registry.list().find(({ name }) => name === this.run.root.project);
+    return { ...trunk, path: project?.path ?? trunk.path };
+  }
+
+  /** The owner's. */
+  get repository(): Repository {
+    return new Repository(this.trunk.path, this.run.context.home.locks, this.run.fence);
+  }
+
+  get deadlineMs(): number {
+    return this.settings.timeout_secs * 1000;
+  }
+
+  /** For setup and hooks. A check's depends on the variables that it lists. */
+  get environment(): Environment {
+    return {
+      ...commandEnvironment(this.run.context.env, this.settings.ci === false ? ['CI'] : []),
+      ...NO_PROMPTS,
+    };
+  }
+
+  get reusesSetup(): boolean {
+    return this.settings.setup_inputs !== undefined && this.settings.setup.length > 0;
+  }
+
+  setUp(step: Step, name: string, workspace: Workspace, commit: string): Promise<SetupOutcome> {
+    const { setup: commands, setup_inputs: inputs, copy = [] } = this.settings;
+    const { environment: env, deadlineMs } = this;
+    return workspace.setUp(step, name, { commit, commands, inputs, copy, env, deadlineMs });
+  }
+
+  runGates<Work extends Committed>(
+    step: Step,
+    request: Omit<GateRequest<Work>, 'project' | 'receipts'>,
+  ): Promise<GateRun<Work>> {
+    const { root, context } = this.run;
+    return runGates(step, { ...request, project: root.project, receipts: context.receipts });
+  }
+
+  /** Runs `look` in a fresh workspace of trunk. With `setsUp`, it will call `setUp` before anything else. */
+  onTrunk<T>(
+    step: Step,
+    name: string,
+    { setsUp, ...purpose }: { suffix?: string; setsUp?: boolean; branch?: Branch },
+    look: Look<T>,
+  ): Promise<T> {
+    const { trunk, deadlineMs, settings } = this;
+    const reusesSetup = setsUp && this.reusesSetup;
+    return inFreshWorkspace(
+      this.run,
+      step,
+      { ...purpose, name, trunk, commit: settings.trunk_commit, deadlineMs, reusesSetup },
+      look,
+    );
+  }
+
+  async findAgent(): Promise<FoundAgent> {
+    const { context, item } = this.run;
+    const problem = context.settings.providersProblem();
+    if (problem) throw new Deferred(waitsForSettings(problem));
+    const provider = findProvider(
+      context.settings.providers(),
+      item.provider ?? defaultProviderName(context),
+    );
+    const shortfall = queueShortfall(provider);
+    if (shortfall) throw precondition(shortfall);
+    const executable =
+      (await findCommittedAgent(provider, await this.trunkReader(), this.settings.trunk_commit)) ??
+      findInstalledAgent(provider, context.home, context.env);
+    if (executable === undefined) throw precondition(missingAgentMessage(provider));
+    return { provider, executable };
+  }
+
+  /** They are read from trunk, so that the work under review cannot instruct its reviewer. */
+  async instructions(): Promise<Record<string, string>> {
+    return (await this.trunkReader()).readTexts(this.settings.trunk_commit, INSTRUCTION_FILES);
+  }
+
+  protected async trunkReader(): Promise<Git> {
+    return this.repository.git;
+  }
+}

@@ -1,0 +1,42 @@
+import type { Payloads } from '#domain/events/catalogue';
+import { failedRequired, summarizeResults } from '#domain/gates/gate';
+import { shortCommit } from '#domain/text';
+import { announce, type Step } from '#operations/engine/step';
+import { defineWorkflow } from '#operations/engine/workflow';
+import { failedEnding } from '../engine/endings';
+import type { ItemRun } from '../engine/item-run';
+import { PinnedProject } from './pinned-project';
+import { resolveGates } from './resolve-gates';
+
+type Validation = Payloads['validation_completed'];
+
+const completed = (validation: Validation) => announce('validation_completed', validation);
+const onFailure = (run: ItemRun) => (error: unknown) =>
+  completed({ ...failedEnding(run, error), results: [] });
+
+/** Runs the checks on a fresh workspace of trunk, with no agent and no fixes. */
+export const validationWorkflow = defineWorkflow(
+  { name: 'validation', version: 2, onFailure },
+  async (run) => {
+    const project = new PinnedProject(run, await resolveGates(run, 'validate'));
+    const dryRun = () => completed({ success: true, summary: 'dry run: no check ran', results: [] });
+    return run.step({ name: 'Validate Project', dryRun }, async (step) => {
+      const validation = await validate(project, step);
+      return { ...completed(validation), success: validation.success, summary: validation.summary };
+    });
+  },
+);
+
+const validate = (project: PinnedProject, step: Step) =>
+  project.onTrunk(step, 'validation', { setsUp: true }, async (workspace, work): Promise<Validation> => {
+    const { trunk, gates } = project.settings;
+    const { failure, warning } = await project.setUp(step, 'setup', workspace, work.commit);
+    if (failure) return { success: false, summary: failure.detail, results: [] };
+    const { results, receipt } = await project.runGates(step, { name: 'check', workspace, work, gates });
+    return {
+      success: failedRequired(results).length === 0,
+      summary: `on ${trunk.branch} at ${shortCommit(work.commit)}: ${summarizeResults(results)}${warning ? `; ${warning}` : ''}`,
+      results,
+      receipt: receipt.id,
+    };
+  });

@@ -1,0 +1,161 @@
+import { awaitsMerge } from '#domain/deliveries/delivery';
+import { messageOf } from '#domain/errors';
+import type { Payloads, WorkflowEnding } from '#domain/events/catalogue';
+import {
+  installCommands,
+  RELEASE_OBJECTIVE,
+  remediationObjective,
+  updateObjective,
+} from '#domain/maintenance/objectives';
+import { describeScan } from '#domain/maintenance/scanners';
+import { type Project, skipReason, trunkOf } from '#domain/registry/project';
+import { checkFreeDisk } from '#host/disk';
+import { GitError } from '#host/git/git';
+import { currentTip } from '#host/git/trunk';
+import { announce, type Step, type StepResult } from '#operations/engine/step';
+import { defineWorkflow } from '#operations/engine/workflow';
+import { showProject } from '#operations/registry/projects';
+import { awaitChildren } from '../engine/children';
+import { endWith, failedEnding, failsWith } from '../engine/endings';
+import type { ItemRun } from '../engine/item-run';
+import { endingOf, maintenanceTask } from './iteration-workflow';
+import { installLocally, tagRelease } from './release';
+import { scanProject } from './scan';
+
+const COMPLETED = 'project_run_completed';
+
+/** One project's share of the nightly maintenance. */
+export const projectRunWorkflow = defineWorkflow(
+  { name: 'project-maintenance', version: 2, onFailure: failsWith(COMPLETED) },
+  async (run) => {
+    const ended = await run
+      .step({ name: 'Validate Checkout' }, () => validateCheckout(run))
+      .catch(run.recover((error) => refused(run, error)));
+    if (ended) return ended;
+    const dryRun = () => endWith(COMPLETED, { success: true, summary: 'dry run: nothing was changed' });
+    return run.step({ name: 'Maintain Project', dryRun }, (step) => maintainProject(run, step));
+  },
+);
+
+/** With an `ending`, the run goes no further. */
+const validated = (payload: Payloads['project_validation_completed'], ending?: WorkflowEnding) => ({
+  value: ending,
+  events: [
+    ...announce('project_validation_completed', payload).events,
+    ...(ending ? announce(COMPLETED, ending).events : []),
+  ],
+});
+
+function refused(run: ItemRun, error: unknown) {
+  const sync_failure = error instanceof GitError || undefined;
+  return validated({ status: 'error', reason: messageOf(error), sync_failure }, failedEnding(run, error));
+}
+
+/** Checks the folder, the disk, the branch and the remote. A refusal changes nothing. */
+async function validateCheckout({ context, root }: ItemRun): Promise<StepResult<WorkflowEnding | undefined>> {
+  const project = showProject(context, root.project);
+  // The same update would be made and pushed again each night.
+  const unmerged = context.ledger
+    .read((ledger) => ledger.unfinished())
+    .find(
+      (item) =>
+        item.project === project.name &&
+        item.kind !== 'task' &&
+        item.lane === 'maintenance' &&
+        awaitsMerge(item),
+    );
+  const reason =
+    skipReason(project) ?? (unmerged && `${unmerged.id} has yet to be merged: ${unmerged.reason}`);
+  if (reason) {
+    const summary = `skipped: ${reason}`;
+    return { ...validated({ status: 'skipped', reason }, { success: true, summary }), summary };
+  }
+  checkFreeDisk(context.home.workspaces, context.env);
+  const trunk = trunkOf(project);
+  await currentTip({ ...trunk, push: trunk.push && root.throttle === 'full' });
+  return { ...validated({ status: 'ok' }), summary: `${project.branch} is ready` };
+}
+
+type Result = WorkflowEnding & { action: string; changes?: string };
+
+/** Does what the project's action flags ask for, in order. With none set it does nothing. */
+async function maintainProject(run: ItemRun, step: Step) {
+  const project = await step.once('project', () => showProject(run.context, run.root.project));
+  const results = [
+    ...(await iterate(run, step, project)),
+    ...(await update(run, step, project)),
+    ...(await audit(run, step, project)),
+  ];
+  if (results.some(({ changes }) => changes) && installCommands(project).length > 0) {
+    const ending = await step.once(
+      'install',
+      () => installLocally(step, project),
+      (payload) => [{ event_type: 'local_install_completed', payload }],
+    );
+    results.push({ action: 'install', ...ending });
+  }
+  return endWith(COMPLETED, {
+    success: results.every(({ success }) => success),
+    summary:
+      results.map(({ action, summary }) => `${action}: ${summary}`).join('; ') || 'no action is switched on',
+  });
+}
+
+async function iterate(run: ItemRun, step: Step, { actions }: Project): Promise<Result[]> {
+  if (!actions?.iterate) return [];
+  const items = await awaitChildren(run, step, 'iteration', () => [
+    { event_type: 'project_iteration_requested', payload: {} },
+  ]);
+  return items.map((item) => ({ action: 'iterate', ...endingOf(item) }));
+}
+
+async function update(run: ItemRun, step: Step, project: Project): Promise<Result[]> {
+  if (!project.actions?.maintain) return [];
+  await step.once(
+    'update-begun',
+    () => ({}),
+    (payload) => [{ event_type: 'project_maintenance_requested', payload }],
+  );
+  const ending = await step.once(
+    'update',
+    async () => endingOf(await maintenanceTask(run, step, 'maintain', updateObjective(project))),
+    (payload) => [{ event_type: 'project_maintenance_completed', payload }],
+  );
+  return [{ action: 'maintain', ...ending }];
+}
+
+async function audit(run: ItemRun, step: Step, project: Project): Promise<Result[]> {
+  const { audit: audits, maintain, release } = project.actions ?? {};
+  if (!audits) return [];
+  const scan = await step.once(
+    'audit',
+    () => scanProject(run, step, 'scan', project),
+    ({ findings, scan_error }) => [
+      {
+        event_type: 'release_tag_audited',
+        payload: {
+          vulnerable: findings.length > 0,
+          cve: findings.map(({ id }) => id).join(', '),
+          scan_error,
+        },
+      },
+    ],
+  );
+  const results: Result[] = [
+    { action: 'audit', success: scan.scan_error === undefined, summary: describeScan(scan) },
+  ];
+  if (scan.findings.length === 0 || !maintain) return results;
+  const fix = endingOf(await maintenanceTask(run, step, 'remediation', remediationObjective(project, scan)));
+  results.push({ action: 'fix', ...fix });
+  if (!fix.changes || !release) return results;
+  const bump = endingOf(await maintenanceTask(run, step, 'release', RELEASE_OBJECTIVE));
+  const { changes } = bump;
+  return [
+    ...results,
+    {
+      action: 'release',
+      ...bump,
+      ...(changes && (await step.once('tag', () => tagRelease(project, changes)))),
+    },
+  ];
+}

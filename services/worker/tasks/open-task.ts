@@ -1,0 +1,23 @@
+import { announce } from '#operations/engine/step';
+import { destinationOf } from '../deliveries/destination';
+import type { ItemRun } from '../engine/item-run';
+import { PinnedProject } from '../gates/pinned-project';
+import { resolveGates } from '../gates/resolve-gates';
+import { Task, type TaskTerms } from './task';
+
+export const FIND_AGENT = 'Find Agent';
+
+export async function openTask(run: ItemRun, terms: TaskTerms = {}): Promise<Task> {
+  const settings = await resolveGates(run, 'task', async (project) => {
+    await terms.assertWanted?.(project.path);
+    return destinationOf(run, project);
+  });
+  const agent = await run.step({ name: FIND_AGENT }, async () => {
+    const { provider, executable } = await new PinnedProject(run, settings).findAgent();
+    // Later arguments may hold a secret, and this goes into the log.
+    const command = [executable, ...provider.command.slice(1, 2)];
+    const summary = `${provider.name} at ${executable}`;
+    return { ...announce('agent_resolved', { provider: provider.name, command }), summary };
+  });
+  return new Task(run, settings, agent, terms);
+}

@@ -1,0 +1,130 @@
+import { expect, test } from '@jest/globals';
+import { BudgetSpent } from '#operations/engine/meter';
+import {
+  checked,
+  fails,
+  finalized,
+  inspected,
+  LANDED,
+  pinned,
+  queued,
+  READY,
+  reviewedAs,
+  session,
+} from '#test/item-scenarios';
+import { cutAfterEachStep, type Script } from '#test/workflow-harness';
+import { taskWorkflow } from './task-workflow';
+
+const TASK = { event_type: 'execution_requested', payload: { prompt: 'Fix it' } };
+const run = (script: Script) => cutAfterEachStep(taskWorkflow, queued(TASK, script));
+const BEFORE_WORK = ['Resolve Gates', 'Find Agent', 'Prepare Worktree', 'Run Setup'];
+const GREEN = { ...inspected('Execute Task', 'one'), ...checked('Verify Gates/check', 'one', true) };
+const FIRST_TIME = { ...READY, ...session('Execute Task/agent-1', {}), ...GREEN };
+const KEPT = finalized({ task_branch: 'foundry-task/kiln-1' });
+
+test('a red check gets a repair, and the repaired work is reviewed and lands', async () => {
+  const { result, steps } = await run({
+    ...FIRST_TIME,
+    ...checked('Verify Gates/check', 'one', false),
+    'Verify Gates/trunk-trials': [{ name: 'test', passed: true }],
+    ...session('Execute Task#2/agent-1', {}),
+    ...inspected('Execute Task#2', 'two'),
+    ...checked('Verify Gates#2/check', 'two', true),
+    ...reviewedAs({ verdict: 'complete' }),
+    ...LANDED,
+  });
+  expect(result.result).toMatchObject({
+    landed: true,
+    preservation_ref: 'c0ffee',
+    receipt: 'receipt of two',
+  });
+  expect(steps).toEqual([
+    ...[...BEFORE_WORK, 'Execute Task', 'Verify Gates', 'Request Repair'],
+    ...['Execute Task#2', 'Verify Gates#2', 'Review Task', 'Finalize Task'],
+  ]);
+});
+
+test('a defect is preserved, with the tree and the receipt that it is about', async () => {
+  const { result } = await run({
+    ...FIRST_TIME,
+    ...reviewedAs({ verdict: 'defect', diagnosis: 'wrong' }),
+    ...KEPT,
+  });
+  expect(result).toMatchObject({
+    result: { landed: false, preservation_ref: 'foundry-task/kiln-1' },
+    defect: { diagnosis: 'wrong', tree: 'one', receipt: 'receipt of one' },
+  });
+});
+
+test("a turn goes on after its provider's fault and after a lost session", async () => {
+  const fault = { kind: 'transient', message: 'overloaded' } as const;
+  const { result, events } = await run({
+    ...READY,
+    ...session('Execute Task/agent-1', { fault, failure: { kind: 'provider', message: 'overloaded' } }),
+    ...session('Execute Task/agent-2', { failure: { kind: 'lost', message: 'gone' } }),
+    'Execute Task/agent-2-budget': undefined,
+    ...session('Execute Task/agent-3', {}),
+    ...GREEN,
+    ...reviewedAs({ verdict: 'complete' }),
+    ...LANDED,
+  });
+  expect([result.result.landed, events.filter((type) => type === 'agent_session_ended').length]).toEqual([
+    true,
+    4,
+  ]);
+});
+
+test.each([
+  [
+    'in a turn',
+    {
+      ...READY,
+      ...session('Execute Task/agent-1', { failure: { kind: 'budget_spent', message: 'spent' } }),
+      'Execute Task/agent-1-budget': { of: 'task', reason: 'spent' },
+    },
+  ],
+  [
+    'before the review',
+    {
+      ...FIRST_TIME,
+      'Review Task/reviewer-diff': { text: '' },
+      'Review Task/reviewer-1-started': fails(new BudgetSpent({ of: 'task', reason: 'spent' })),
+    },
+  ],
+])('a budget that is spent %s keeps the work, and asks the owner', async (_when, script) => {
+  expect((await run({ ...script, ...KEPT })).result.result).toMatchObject({
+    verdict: 'blocked_on_decision',
+    failure_kind: 'budget_spent',
+    preservation_ref: 'foundry-task/kiln-1',
+  });
+});
+
+test('a step that throws still leads to Finalize, which keeps the work', async () => {
+  const { result, steps } = await run({
+    ...READY,
+    ...session('Execute Task/agent-1', {}),
+    'Execute Task/inspect': fails(new Error('no snapshot')),
+    ...KEPT,
+  });
+  expect(result.result).toMatchObject({
+    verdict: 'runner_error',
+    detail: 'no snapshot',
+    task_branch: 'foundry-task/kiln-1',
+  });
+  expect(steps).toEqual([...BEFORE_WORK, 'Execute Task', 'Finalize Task']);
+});
+
+test('a cycle that fails before it has a workspace still tells its campaign', async () => {
+  const root = {
+    ...TASK,
+    source: { kind: 'campaign', ref: 'ship' },
+    payload: { prompt: 'Fix it', campaign: 'ship' },
+  } as const;
+  const script = { ...pinned('task'), 'Find Agent': fails(new Error('not installed')) };
+  const { result, events } = await cutAfterEachStep(
+    taskWorkflow,
+    queued(root, script, { kind: 'campaign_cycle' }),
+  );
+  expect(result.result.failure_kind).toBe('agent_missing');
+  expect(events).toEqual(['gate_resolution_completed', 'task_run_completed', 'campaign_advance_requested']);
+});

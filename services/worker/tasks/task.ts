@@ -1,0 +1,152 @@
+import { hasCode, messageOf } from '#domain/errors';
+import type { Payloads, RunSettings } from '#domain/events/catalogue';
+import type { Attestation } from '#domain/receipts/attestation';
+import { snapshotMessage } from '#domain/tasks/commit-message';
+import type { CommitPolicy } from '#domain/tasks/commit-policy';
+import type { GateVerification, Round, TurnResult } from '#domain/tasks/events';
+import { parseTaskRequest, type TaskRequest } from '#domain/tasks/request';
+import { type TaskWork, workspaceNames } from '#domain/tasks/work';
+import type { Git } from '#host/git/git';
+import type { Mirror } from '#host/workspaces/mirror';
+import { openMirror, openWorkspace, workspaceFolder } from '#host/workspaces/open';
+import type { SetupOutcome, Snapshot, Workspace } from '#host/workspaces/workspace';
+import type { Step } from '#operations/engine/step';
+import type { ItemRun } from '../engine/item-run';
+import { PinnedProject } from '../gates/pinned-project';
+
+/** What another workflow adds to the steps that it shares with a task. */
+export interface TaskTerms {
+  /** Throws if the work is no longer wanted. It is asked before the work begins, and before it lands. */
+  assertWanted?(projectPath: string): Promise<void>;
+  /** Paths that the work may not change. */
+  guardedFiles?: readonly string[];
+  /** More for the attestation to say. It throws if that would not be true of this landing. */
+  claims?(task: Task, landing: { parent: string; tree: string }): Promise<Partial<Attestation>>;
+  /** Earlier work is checked out as it is, and not put on top of trunk. */
+  keepsCommits?: true;
+  /** Work that changes nothing is a success. */
+  mayChangeNothing?: true;
+  /** Removes what it has made beside the workspace. */
+  clearAway?(task: Task): Promise<void>;
+}
+
+/** Work on its way to trunk: what its steps have returned so far, and the places that it passes through. */
+export class Task extends PinnedProject {
+  prepared?: Payloads['worktree_prepared'];
+  started?: Payloads['task_run_started'];
+  readonly rounds: Round[] = [];
+
+  constructor(
+    run: ItemRun,
+    settings: RunSettings,
+    readonly agent: Payloads['agent_resolved'],
+    readonly terms: TaskTerms,
+  ) {
+    super(run, settings);
+  }
+
+  beginRound(): Round {
+    const round = {};
+    this.rounds.push(round);
+    return round;
+  }
+
+  get turns(): TurnResult[] {
+    return this.rounds.flatMap(({ turn }) => turn ?? []);
+  }
+
+  get lastChecks(): GateVerification | undefined {
+    return this.rounds.findLast(({ checks }) => checks)?.checks;
+  }
+
+  /** The snapshot of the agent's last turn, or nothing if that turn broke off before one was taken. */
+  get lastSnapshot(): TaskWork | undefined {
+    const { turn, checks } = this.rounds.at(-1) ?? {};
+    return (checks ?? turn)?.work;
+  }
+
+  get request(): TaskRequest {
+    return parseTaskRequest(this.run.root.payload);
+  }
+
+  /** A run that an earlier release began has none. */
+  get commitPolicy(): CommitPolicy {
+    return this.started?.commit_policy ?? {};
+  }
+
+  get snapshotMessage(): string {
+    return snapshotMessage(this.run.item.objective);
+  }
+
+  get names(): { name: string; branch: string } {
+    const { project, id, source } = this.run.root;
+    return workspaceNames(project, id, source);
+  }
+
+  /** Where only the remote's trunk counts, work goes to the task's own branch, or to the one that it follows up. */
+  get hasOwnBranch(): boolean {
+    return this.settings.trunk.remote_only === true && this.run.item.follows_up === undefined;
+  }
+
+  get branchToPush(): string {
+    return (this.hasOwnBranch ? this.names : this.settings.trunk).branch;
+  }
+
+  /** A task that began in a linked worktree, under an earlier release, made its commits in the owner's repository. */
+  get beganLinked(): boolean {
+    return this.prepared !== undefined && this.prepared.base_commit === undefined;
+  }
+
+  get workspace(): Workspace {
+    const { context, root, fence } = this.run;
+    const { name, branch } = this.names;
+    const folder = this.prepared?.worktree ?? workspaceFolder(context.home, name);
+    const startedOn = this.settings.trunk_commit;
+    return openWorkspace(context.home, {
+      project: root.project,
+      trunk: this.trunk,
+      folder,
+      branch,
+      startedOn,
+      fence,
+    });
+  }
+
+  /** The project's mirror, with every commit that the run has recorded. */
+  async mirror(): Promise<Mirror> {
+    const mirror = openMirror(this.run.context.home, this.run.root.project, this.run.fence);
+    if (!this.beganLinked) return mirror;
+    const works = this.rounds.flatMap(({ turn, checks }) => [turn?.work, checks?.work]);
+    await mirror.catchUp(this.trunk.path, [
+      this.settings.trunk_commit,
+      ...works.flatMap((work) => work?.commit ?? []),
+    ]);
+    return mirror;
+  }
+
+  async snapshot(options?: { amending: string }): Promise<TaskWork> {
+    return asWork(await this.workspace.snapshot(this.snapshotMessage, options));
+  }
+
+  /** Readies the workspace after it was moved to `commit`: submodules and LFS files, and then the setup. */
+  async makeBuildable(step: Step, name: string, commit: string): Promise<SetupOutcome> {
+    const { workspace } = this;
+    const failure = await step.once(`${name}-fill`, async () => {
+      try {
+        return void (await workspace.populate(step, `${name}-fill`, this.deadlineMs));
+      } catch (error) {
+        if (!hasCode(error, 'FAILED_PRECONDITION')) throw error;
+        return { detail: messageOf(error), output: '' };
+      }
+    });
+    return failure ? { failure } : this.setUp(step, name, workspace, commit);
+  }
+
+  /** The mirror has trunk once the workspace is prepared, and stays where it is if the owner's checkout moves. */
+  protected override async trunkReader(): Promise<Git> {
+    return (this.prepared ? await this.mirror() : this.repository).git;
+  }
+}
+
+/** A snapshot as events record it. */
+export const asWork = ({ head: _head, made: _made, ...work }: Snapshot): TaskWork => work;
