@@ -70,7 +70,7 @@ export const session = (key: string, outcome: Partial<SessionOutcome>): Script =
   },
 });
 
-export const workOf = (tree: string) => ({
+const workOf = (tree: string) => ({
   commit: `commit of ${tree}`,
   tree,
   base: 'base',

@@ -25,11 +25,6 @@ export class BudgetSpent extends Error {
   }
 }
 
-export function assertWithinBudgets({ budgets }: Account): void {
-  const spent = firstSpent(budgets());
-  if (spent) throw new BudgetSpent(spent);
-}
-
 /** What keeps every launch of this provider waiting, whoever pays for it. */
 function reasonToWait(
   context: Context,
@@ -54,7 +49,8 @@ function reasonToWait(
 }
 
 export function assertMayLaunch(context: Context, account: Account, { judgesPaidWork }: AgentRole): void {
-  assertWithinBudgets(account);
+  const spent = firstSpent(account.budgets());
+  if (spent) throw new BudgetSpent(spent);
   const wait = reasonToWait(context, account.provider, judgesPaidWork);
   if (wait) throw wait;
 }

@@ -3,12 +3,13 @@ import type { TaskResult } from '#domain/tasks/result';
 import type { ItemRun } from '../engine/item-run';
 
 /** Tells a cycle's campaign how it ended. The advance is admitted in the same commit as the cycle's settlement. */
-export async function requestAdvance(run: ItemRun, run_result: TaskResult): Promise<void> {
+export async function requestAdvance(run: ItemRun, result: TaskResult): Promise<void> {
   // Work that was pushed for merging is reported when it has been merged, or turned down.
-  if (run.root.throttle === 'dry_run' || run_result.delivery) return;
+  if (run.root.throttle === 'dry_run' || result.delivery) return;
   await run
     .step({ name: 'Request Advance' }, async (step) => {
-      const { campaign = '', agent_provider } = parseTaskRequest(run.root.payload);
+      const { campaign = '', campaign_cycle, agent_provider } = parseTaskRequest(run.root.payload);
+      const run_result = { campaign, campaign_cycle, ...result };
       const payload = { campaign, agent_provider, run_event_id: step.record.trigger.id, run_result };
       const source = { kind: 'campaign', ref: campaign } as const;
       const summary = `campaign ${campaign} is told`;
