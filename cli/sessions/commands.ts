@@ -167,7 +167,7 @@ function addControlCommands(session: Argv<SessionOptions>): void {
         .example('foundry session recover', ''),
     async (args) => {
       const site = await siteOf(args);
-      const found = await recoverSession(site, args.inspectionDigest);
+      const found = await recoverSession({ ...site, ...payerOf(site.workspace.root) }, args.inspectionDigest);
       if (args.json || args.inspectionDigest !== undefined)
         return show(args, site, { ...found, success: !found.blocked });
       for (const { pid, command } of found.live) print(plainLine(`Alive: pid ${pid}, ${command}`));

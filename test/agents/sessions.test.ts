@@ -149,7 +149,7 @@ test('start, run, pause from a second process, resume, a failed check, retry, ve
 });
 
 test('after SIGKILL, recover sends no prompt and is blocked while a descendant lives', async () => {
-  const { model, json, starting, refusal, launchRun, descendant } = await setUp();
+  const { model, foundry, json, starting, refusal, launchRun, descendant } = await setUp();
   await json(...starting());
   const running = launchRun();
   const pid = await descendant();
@@ -170,6 +170,7 @@ test('after SIGKILL, recover sends no prompt and is blocked while a descendant l
   expect(await json('recover', '--inspection-digest', inspection_digest)).toMatchObject({ status: 'failed' });
   expect(await refusal('verify')).toContain('this one is failed');
   expect(model.requests).toHaveLength(prompts);
+  expect(foundry.read(`spend/${new Date().toISOString().slice(0, 10)}.jsonl`)).toContain('"session":"ses_');
 });
 
 test('Ctrl+C pauses, and neither a changed scope nor a spent allowance resumes', async () => {

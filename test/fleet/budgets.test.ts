@@ -1,5 +1,5 @@
 // Usage counts while a session runs, and a spent budget ends it.
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
@@ -106,6 +106,30 @@ test('the budget binds through the death of its worker', async () => {
     state: 'needs_decision',
     spend: { sessions: 1, usd: 3 },
   });
+});
+
+test('what a worker has counted stands, even if its successor finds no result file', async () => {
+  const project = await TestProject.create(foundry, {
+    execute: `${FIX}; ${using({ cost_usd: 3 })}; pause work; rm "$FOUNDRY_RESULT_FILE"`,
+  });
+  const id = await project.submit();
+  await until('its usage shows', () => spentBy(id));
+  process.kill(foundry.pidOf('worker'), 'SIGKILL');
+  project.release('work');
+  expect([(await foundry.settled(id)).spend?.usd, (await spentBy(id)).usd]).toEqual([3, 3]);
+});
+
+test('a planner that is stopped while its provider is held leaves no workspace', async () => {
+  const project = await TestProject.create(foundry, {
+    plan: resultFile({ error: { kind: 'quota', message: 'used up' } }),
+  });
+  const root = { event_type: 'project_iteration_requested', project: project.name, payload_json: '{}' };
+  const { work_item_id: id } = await foundry.client.emit(root);
+  await until('it waits', () => project.payloads('work_item_requeued').length);
+  const workspace = String(project.payloads('agent_session_started')[0]?.working_dir);
+  expect(existsSync(workspace)).toBe(true);
+  await foundry.cli(['queue', 'stop', id]);
+  expect([(await foundry.settled(id)).state, existsSync(workspace)]).toEqual(['cancelled', false]);
 });
 
 test("a campaign's budget ends its cycle's turn, and the campaign asks its owner", async () => {

@@ -52,7 +52,7 @@ function scripted(run: Run, answer: <T>(key: string, real: () => T | Promise<T>)
     action: (step: Step) => Promise<StepResult<T>>,
   ) =>
     realStep(options, (step) => {
-      const { key } = step.record;
+      const { key } = step.history;
       const realOnce = step.once.bind(step);
       step.once = (name, part, events) => realOnce(name, () => answer(`${key}/${name}`, part), events);
       return answer(key, () => action(step));

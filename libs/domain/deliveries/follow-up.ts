@@ -91,21 +91,27 @@ export function answerFeedback(
   const { answered = [], follow_ups = 0 } = delivery;
   const open = feedback.filter(({ key }) => !answered.includes(key));
   const reason = deliveryReason(delivery, trouble);
-  if (open.length > 0 && follow_ups < most) return startFollowUp(item, open, now);
+  const last = followUps.toSorted((a, b) => compareTimes(a.submitted_at, b.submitted_at)).at(-1);
+  if (open.length > 0 && follow_ups < most) return startFollowUp(item, last, open, now);
   if (open.length > 0)
     return withReason(
       item,
       `${reason} needs you after ${plural(follow_ups, 'follow-up')}: ${summaryOf(open)}`,
       now,
     );
-  const last = followUps.toSorted((a, b) => compareTimes(a.submitted_at, b.submitted_at)).at(-1);
   const failed = last && !awaitsMerge(last) ? ` needs you: its follow-up ${last.id} is ${last.state}` : '';
   return withReason(item, reason + failed, now);
 }
 
 const summaryOf = (feedback: readonly Feedback[]) => feedback.map(({ summary }) => summary).join('; ');
 
-function startFollowUp(item: Delivered, open: readonly Feedback[], now: number): ItemChange[] {
+/** Its budget is the one that the owner last gave, which may have been to the `last` follow-up. */
+function startFollowUp(
+  item: Delivered,
+  last: WorkItem | undefined,
+  open: readonly Feedback[],
+  now: number,
+): ItemChange[] {
   const { delivery } = item.disposition;
   const { answered = [], follow_ups = 0 } = delivery;
   const earlier = rootOf(item)?.payload;
@@ -122,7 +128,7 @@ function startFollowUp(item: Delivered, open: readonly Feedback[], now: number):
     owner_notes,
     worker_labels,
     agent_provider: item.provider,
-    ...limitsFrom([item]),
+    ...limitsFrom([last, item]),
     follows_up: item.id,
     follow_up_feedback: truncate(open.map(({ text }) => text).join('\n\n'), LONGEST_FEEDBACK),
   };

@@ -23,10 +23,17 @@ export function overspent(limits: SpendLimits | undefined, spend: Spend | undefi
   return tokens >= max_tokens ? `the token budget is spent (${tokens} of ${max_tokens})` : undefined;
 }
 
-export function firstSpent(budgets: readonly Budget[]): { of: Budget['of']; reason: string } | undefined {
+export interface SpentBudget {
+  of: Budget['of'];
+  limit: keyof SpendLimits;
+  reason: string;
+}
+
+export function firstSpent(budgets: readonly Budget[]): SpentBudget | undefined {
   for (const { of, limits, spend } of budgets) {
     const reason = overspent(limits, spend);
-    if (reason) return { of, reason };
+    if (reason)
+      return { of, limit: overspent({ max_usd: limits.max_usd }, spend) ? 'max_usd' : 'max_tokens', reason };
   }
   return undefined;
 }

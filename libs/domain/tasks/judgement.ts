@@ -1,6 +1,7 @@
 import type { SessionOutcome } from '../agents/session';
 import { failedRequired, type GateResult } from '../gates/gate';
 import { redOnTrunk, trialGround } from '../gates/repairs';
+import type { SpentBudget } from '../spend/budget';
 import { listSome, plural, shortCommit } from '../text';
 import type { GateVerification } from './events';
 import type { Judgement, Verdict } from './verdict';
@@ -15,9 +16,9 @@ export const runnerError = (failure_kind: string, detail: string): Judgement => 
 export const JOURNAL_LOST = 'journal_lost';
 
 /** A campaign asks its owner itself, when its cycle ends so. */
-export function judgeSpentBudget({ of, reason }: { of: string; reason: string }, item: string): Judgement {
+export function judgeSpentBudget({ of, limit, reason }: SpentBudget, item: string): Judgement {
   if (of === 'campaign') return runnerError('budget_spent', reason);
-  const flag = reason.includes('token') ? '--max-tokens' : '--max-usd';
+  const flag = limit === 'max_tokens' ? '--max-tokens' : '--max-usd';
   return {
     verdict: 'blocked_on_decision',
     finding: reason,
@@ -34,6 +35,8 @@ export interface TurnFacts {
   session: Pick<SessionOutcome, 'failure'>;
   work: TaskWork;
   blocker?: Verdict;
+  /** The verdict on a budget that ended the turn. */
+  overBudget?: Judgement;
   changedDefinitions: string[];
   trunkArrivals: string[];
 }
@@ -43,6 +46,7 @@ export function judgeTurn({
   session,
   work,
   blocker,
+  overBudget,
   changedDefinitions,
   trunkArrivals,
 }: TurnFacts): Judgement | undefined {
@@ -62,6 +66,7 @@ export function judgeTurn({
   const tampering = judgeDefinitions(changedDefinitions);
   if (tampering) return tampering;
   if (blocker) return blocker;
+  if (overBudget) return overBudget;
   const { failure } = session;
   // An exit code alone says little: good work may stand behind it, and the checks will tell.
   if (failure && (failure.kind !== 'crashed' || !(work.changed || work.unfinished)))

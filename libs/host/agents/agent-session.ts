@@ -112,7 +112,7 @@ export async function runAgentSession(
     if (awakeMs - metered.at >= METER_EVERY_MS) {
       readFiles?.({ stdout: tail(transcriptPath), resultFile: tail(resultPath), exited: false });
       const spent = spentBudget();
-      // Only at the second look, since an agent often reports its usage just before it exits.
+      // It gets until the next reading to exit by itself, since many report their usage just before they do.
       dismiss ||= spent !== undefined && metered.spent !== undefined;
       metered = { at: awakeMs, spent };
     }

@@ -1,15 +1,21 @@
 import type { AgentReport } from '#domain/agents/adapter';
 import { costOf } from '#domain/agents/cost';
 import type { AgentRole } from '#domain/agents/provider';
+import type { SessionOutcome } from '#domain/agents/session';
 import { precondition } from '#domain/errors';
 import { DAILY_BUDGET_SPENT, dailyBudgetSpent } from '#domain/pacing/pace';
 import { holdOn } from '#domain/pacing/provider-holds';
-import { type Budget, firstSpent } from '#domain/spend/budget';
+import { type Budget, firstSpent, type SpentBudget } from '#domain/spend/budget';
 import type { SpendRecord } from '#domain/spend/spend';
 import { timestamp } from '#domain/time';
 import type { Context } from '../context';
 import { spentToday } from '../spend/spend';
 import { Deferred } from './interruptions';
+
+/** Other sessions may spend the same budget while this one reports nothing. */
+const RECHECK_EVERY_MS = 5000;
+
+type Used = Pick<SpendRecord, 'usage' | 'cost'>;
 
 /** Whom a launch is charged to. */
 export interface Account extends Pick<SpendRecord, 'item' | 'project' | 'campaign' | 'lineage'> {
@@ -20,7 +26,11 @@ export interface Account extends Pick<SpendRecord, 'item' | 'project' | 'campaig
 
 /** No more agents may run for this work until its owner allows more. */
 export class BudgetSpent extends Error {
-  constructor(readonly spent: NonNullable<ReturnType<typeof firstSpent>>) {
+  constructor(
+    readonly spent: SpentBudget,
+    /** The session that this cut short. Without one, nothing was launched. */
+    readonly session?: SessionOutcome,
+  ) {
     super(spent.reason);
   }
 }
@@ -68,6 +78,7 @@ export function refuseIfLimited(context: Context, provider: string): void {
 /** Counts one session's usage as it is reported, so that caps, budgets and `foundry spend` see it at once. */
 export class Meter {
   private counted = JSON.stringify([{}, undefined]);
+  private recheckAt = performance.now() + RECHECK_EVERY_MS;
   private spent: string | undefined;
 
   constructor(
@@ -78,20 +89,26 @@ export class Meter {
 
   /** Names a budget that is spent, if one is. */
   update({ usage, costUsd }: AgentReport): string | undefined {
-    const figures = JSON.stringify([usage, costUsd]);
-    if (figures === this.counted) return this.spent;
-    this.counted = figures;
     const { spend, settings } = this.context;
-    spend.noteRunning(this.recordOf({ usage, cost: costOf(usage, costUsd, settings.prices()) }));
+    const figures = JSON.stringify([usage, costUsd]);
+    if (figures !== this.counted)
+      spend.noteRunning(this.recordOf({ usage, cost: costOf(usage, costUsd, settings.prices()) }));
+    else if (performance.now() < this.recheckAt) return this.spent;
+    [this.counted, this.recheckAt] = [figures, performance.now() + RECHECK_EVERY_MS];
     this.spent = firstSpent(this.account.budgets())?.reason;
     return this.spent;
   }
 
-  finish({ usage, cost }: Pick<SpendRecord, 'usage' | 'cost'>): Promise<void> {
-    return this.context.spend.record(this.recordOf({ usage, cost }));
+  /** Records what the session used. If its end tells nothing of that, what an earlier worker had counted stands. */
+  async finish(atEnd: Used): Promise<Used> {
+    const { spend } = this.context;
+    const tellsNothing = atEnd.cost.usd === undefined && Object.keys(atEnd.usage).length === 0;
+    const { usage, cost } = (tellsNothing && spend.running(this.session)) || atEnd;
+    await spend.record(this.recordOf({ usage, cost }));
+    return { usage, cost };
   }
 
-  private recordOf(used: Pick<SpendRecord, 'usage' | 'cost'>): SpendRecord {
+  private recordOf(used: Used): SpendRecord {
     const { budgets: _budgets, ...names } = this.account;
     return { version: 1, session: this.session, ...names, at: timestamp(Date.now()), ...used };
   }

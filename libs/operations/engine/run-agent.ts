@@ -33,7 +33,7 @@ export interface Turn extends AgentRole, Pick<SessionRequest, 'env' | 'maxSteps'
 export interface Caller extends Pick<SessionRequest, 'instructions' | 'request'> {
   context: Context;
   account: Account;
-  /** Asked for each session, so that a corrected setting helps a turn that is waiting. */
+  /** Asked first for each session, so that a corrected setting or a stop reaches a turn that is waiting. */
   findAgent(): Promise<FoundAgent>;
   deadlineMs(): number;
   /** The id and the transcript of the session that has this folder. */
@@ -86,9 +86,9 @@ async function runSession(
   const agent = await supervision.once(
     `${name}-started`,
     async () => {
+      const { provider, executable } = await caller.findAgent();
       // One that was launched before is only being followed.
       if (!existsSync(sessionFiles(folder).spec)) assertMayLaunch(context, account, turn);
-      const { provider, executable } = await caller.findAgent();
       // Before the start is announced, since a prompt may be refused.
       prompt = await turn.prompt();
       const models = { ...provider.models, ...(turn.model && { [turn.tier]: turn.model }) };
@@ -112,8 +112,7 @@ async function runSession(
       prices: context.settings.prices(),
       meter: (report) => meter.update(report),
     });
-    await meter.finish(outcome);
-    return outcome;
+    return { ...outcome, ...(await meter.finish(outcome)) };
   };
   return supervision.once(`${name}-ended`, session, (outcome) => [
     { event_type: 'agent_session_ended', payload: sessionEnded(id, outcome) },

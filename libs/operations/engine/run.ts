@@ -59,7 +59,7 @@ export class Run implements StepOwner {
     action: (step: Step) => Promise<StepResult<T>>,
   ): Promise<T> {
     const step = new Step(this, await this.open(name));
-    const { end } = step.record;
+    const { end } = step.history;
     if (end?.failed) throw new StepFailed(step, end.summary);
     if (end) return end.value as T;
     this.checkpoint();
@@ -70,7 +70,7 @@ export class Run implements StepOwner {
       this.checkpoint();
       throw new StepFailed(step, error);
     });
-    return this.close(step.record, result);
+    return this.close(step.history, result);
   }
 
   /** For `catch`: ends the step that failed, and gives what `recovery` makes of its error. Interruptions pass through. */
@@ -78,9 +78,9 @@ export class Run implements StepOwner {
     return async (thrown) => {
       if (!(thrown instanceof StepFailed)) throw thrown;
       const { step, cause, message } = thrown;
-      if (step.record.end) return step.record.end.value as T;
+      if (step.history.end) return step.history.end.value as T;
       const report = { success: false, summary: message || 'stopped', raw_output: textAt(cause, 'output') };
-      return this.close(step.record, { ...report, ...(await recovery(cause, step)) }, true);
+      return this.close(step.history, { ...report, ...(await recovery(cause, step)) }, true);
     };
   }
 

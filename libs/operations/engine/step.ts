@@ -41,17 +41,17 @@ export class Step implements Supervision {
 
   constructor(
     private readonly run: StepOwner,
-    readonly record: StepRecord,
+    readonly history: StepRecord,
   ) {
     const { trace_id } = run.root;
     this.env = run.context.env;
     this.redact = run.context.redact;
     this.stopFile = run.folder.stop;
-    this.traceParent = trace_id && formatTraceParent(trace_id, record.span_id);
+    this.traceParent = trace_id && formatTraceParent(trace_id, history.span_id);
   }
 
   sessionFolder(name: string): string {
-    return join(this.run.folder.sessions, slug(`${this.record.label}-${name}`));
+    return join(this.run.folder.sessions, slug(`${this.history.label}-${name}`));
   }
 
   checkpoint(): void {
@@ -60,18 +60,18 @@ export class Step implements Supervision {
 
   /** The value of a part, if it has one yet. */
   recorded<T>(name: string): T | undefined {
-    return this.record.parts.get(name) as T | undefined;
+    return this.history.parts.get(name) as T | undefined;
   }
 
   /** Does a part of the step, unless the journal has its value under this name. Its `events` are logged with it. */
   async once<T>(name: string, action: () => T | Promise<T>, events?: (value: T) => KnownEvent[]): Promise<T> {
     // The value is from an earlier call of this same code, so it has the same type.
-    if (this.record.parts.has(name)) return this.record.parts.get(name) as T;
+    if (this.history.parts.has(name)) return this.history.parts.get(name) as T;
     this.checkpoint();
     const value = await action();
     await this.run.record(
-      this.record,
-      { type: 'part', key: this.record.key, name, value },
+      this.history,
+      { type: 'part', key: this.history.key, name, value },
       events?.(value) ?? [],
     );
     return value;

@@ -207,7 +207,7 @@ export class ProductCheckout {
       throw new Error('only a tree that has passed its checks is committed');
     const { context, root } = this;
     const { source } = gatesInFolder(root);
-    // An attestation names the commit that defines its checks, so they go first.
+    // An attestation names the commit that defines its checks, so the checks are committed first.
     await commitFiles(context, root, GATE_FILES, 'Record the checks');
     const commit = await commitOnBranch(context, root, tree, (parent) => {
       const gates = { source, commit: parent };

@@ -24,6 +24,7 @@ import { claimOn, claimProject, refuseIfClaimed, releaseProject } from '#stores/
 import type { SessionStore } from '#stores/sessions/session-store';
 import { guarded } from '../scoped/change';
 import { boundWork, checkBinary, readyTask, type SessionSite } from './binding';
+import { recordAbandonedTurn, type TurnSite } from './execution';
 
 export interface Answer {
   session: ManagedSession;
@@ -142,14 +143,15 @@ export async function releaseSession({ workspace, store }: SessionSite): Promise
 }
 
 /** Looks at what a crashed turn has left, and with that look's digest settles it as failed. It signals nothing, and sends no prompt. */
-export async function recoverSession({ store }: SessionSite, digest: string | undefined) {
+export async function recoverSession(site: TurnSite, digest: string | undefined) {
+  const { store } = site;
   let inspection = {
     inspection_digest: '',
     blocked: false,
     live: [] as { pid: number; command: string }[],
     unknown: [] as string[],
   };
-  const session = await store.update((before) => {
+  const session = await store.update(async (before) => {
     requireStatus(before, 'recover', ['running', 'pausing', 'stopping', 'uncertain']);
     if (isExecuting(before) && !leaseHasExpired(store, before))
       throw precondition(
@@ -169,6 +171,7 @@ export async function recoverSession({ store }: SessionSite, digest: string | un
       throw precondition(`recovery is blocked by ${listSome(left)}; end that, and run this again`);
     // A keeper that is still starting must find that it may not launch.
     writeFileSync(store.execution(before).stop, '');
+    if (isExecuting(before)) await recordAbandonedTurn(site, before);
     return changed(
       before,
       'execution.reconciled',

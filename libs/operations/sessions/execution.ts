@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { providerOfKind } from '#domain/agents/config';
 import type { Prompt } from '#domain/agents/prompt';
 import { EXECUTOR } from '#domain/agents/provider';
@@ -31,7 +31,7 @@ const RENEW_EVERY_MS = 1000;
 const PROVIDER = 'opencode';
 
 /** With the home that a turn's spend is recorded in, and the name that it goes under. */
-type TurnSite = SessionSite & { context: Context; project: string };
+export type TurnSite = SessionSite & { context: Context; project: string };
 
 /** Runs the queued turn in the foreground. An abort of `signal` asks for a pause, and the call still waits for the end. */
 export async function runSessionTurn(
@@ -81,6 +81,12 @@ export async function runSessionTurn(
   } finally {
     lock.release();
   }
+}
+
+/** Records the usage of a turn that ended after its runner had died. It only reads what the turn printed. */
+export async function recordAbandonedTurn(site: TurnSite, session: ManagedSession): Promise<void> {
+  if (existsSync(sessionFiles(site.store.execution(session).folder).exit))
+    await attend(site, session, [], new AbortController().signal);
 }
 
 /** The agent outlives this process if it is killed, up to the profile's deadline, and is then found by `recover`. */

@@ -10,6 +10,7 @@ import { appendLines, readLines } from '../files/lines';
 import { withLock } from '../files/lock';
 
 const RUNNING = 'running';
+const runningFileOf = (session: string) => join(RUNNING, `${slug(session)}.jsonl`);
 const fileOf = (epochMs: number) => `${timestamp(epochMs).slice(0, 10)}.jsonl`;
 
 /** A line for every agent session, in a file per UTC day. A session that still runs has a file of its own. */
@@ -21,12 +22,16 @@ export class SpendLog {
     await withLock(join(this.folder, '.lock'), () =>
       appendLines(join(this.folder, `${record.at.slice(0, 10)}.jsonl`), [JSON.stringify(record)]),
     );
-    rmSync(this.runningFile(record), { force: true });
+    rmSync(join(this.folder, runningFileOf(record.session)), { force: true });
   }
 
   /** What a session has used so far. It counts until the session is recorded, even if that never happens. */
   noteRunning(record: SpendRecord): void {
-    replaceFile(this.runningFile(record), `${JSON.stringify(record)}\n`);
+    replaceFile(join(this.folder, runningFileOf(record.session)), `${JSON.stringify(record)}\n`);
+  }
+
+  running(session: string): SpendRecord | undefined {
+    return this.read(runningFileOf(session), '')[0];
   }
 
   /** Lines that lack `mentioning` are not parsed. */
@@ -40,10 +45,6 @@ export class SpendLog {
     return this.recordsIn([fileOf(epochMs)]).filter(({ at }) =>
       at.startsWith(timestamp(epochMs).slice(0, 10)),
     );
-  }
-
-  private runningFile({ session }: SpendRecord): string {
-    return join(this.folder, RUNNING, `${slug(session)}.jsonl`);
   }
 
   private recordsIn(names: readonly string[], mentioning = ''): SpendRecord[] {

@@ -10,7 +10,7 @@ export async function requestAdvance(run: ItemRun, result: TaskResult): Promise<
     .step({ name: 'Request Advance' }, async (step) => {
       const { campaign = '', campaign_cycle, agent_provider } = parseTaskRequest(run.root.payload);
       const run_result = { campaign, campaign_cycle, ...result };
-      const payload = { campaign, agent_provider, run_event_id: step.record.trigger.id, run_result };
+      const payload = { campaign, agent_provider, run_event_id: step.history.trigger.id, run_result };
       const source = { kind: 'campaign', ref: campaign } as const;
       const summary = `campaign ${campaign} is told`;
       return {

@@ -16,7 +16,7 @@ export async function awaitChildren(
   drafts: () => readonly StepEvent[],
 ): Promise<WorkItem[]> {
   const roots = await step.once(`${name}-roots`, () =>
-    stampStepEvents(run.root, step.record, drafts(), Date.now()),
+    stampStepEvents(run.root, step.history, drafts(), Date.now()),
   );
   return step.once(`${name}-settled`, () => {
     const items = run.context.ledger.read((ledger) =>

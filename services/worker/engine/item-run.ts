@@ -72,7 +72,7 @@ export class ItemRun extends Run {
     // The step fails like any other, so that the rest of the workflow still keeps the work.
     if (killsItsWorker(crashes)) {
       await this.endProcesses();
-      throw new KillsItsWorker(crashReason(crashes, step.record.name));
+      throw new KillsItsWorker(crashReason(crashes, step.history.name));
     }
     return action(step).catch((error: unknown) => {
       // A run that its owner has stopped neither goes back to the queue nor asks for more money.

@@ -62,7 +62,7 @@ export function queuedCaller(run: QueuedRun, step: Step, project: AgentSource): 
       if (!failure || failure.kind === 'stopped') return false;
       // Foundry may have ended the session for this, or the CLI may have stopped at its own cap.
       const spent = await step.once(`${name}-budget`, () => firstSpent(account.budgets()));
-      if (spent) throw new BudgetSpent(spent);
+      if (spent) throw new BudgetSpent(spent, outcome);
       return deservesAnotherSession(outcome, resumed) && ++interruptions <= MOST_INTERRUPTIONS;
     },
   };

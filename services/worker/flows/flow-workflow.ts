@@ -24,12 +24,12 @@ import { verifyGates } from '../tasks/verify-gates';
 import { flowCheckoutOf, openSite, type WorkerSite } from './flow-site';
 import { takeThrough } from './take-through';
 
-interface Made {
+interface FlowOutcome {
   verdict?: Judgement;
   flow?: FlowAttestation;
 }
 
-type Maker = (site: WorkerSite) => Promise<Made>;
+type FlowWork = (site: WorkerSite) => Promise<FlowOutcome>;
 
 const clearAway = (task: Task) => flowCheckoutOf(task).remove();
 
@@ -45,7 +45,7 @@ export const graphRefreshWorkflow = defineWorkflow(
 );
 
 /** No agent is left to itself here: laws judge the work, so it gets no reviewer, and red checks get no repair. */
-async function makeAndLand(run: ItemRun, make: Maker, terms: TaskTerms) {
+async function makeAndLand(run: ItemRun, make: FlowWork, terms: TaskTerms) {
   const task = await openTask(run, terms);
   async function makeAndCheck(): Promise<Judgement> {
     task.prepared = await prepareWorkspace(task);
@@ -59,7 +59,7 @@ async function makeAndLand(run: ItemRun, make: Maker, terms: TaskTerms) {
   return finalizeTask(task, await makeAndCheck().catch(run.recover(judgeFailure(task))));
 }
 
-function runFlow(task: Task, make: Maker): Promise<TurnResult> {
+function runFlow(task: Task, make: FlowWork): Promise<TurnResult> {
   const dryRun = () => turnEnded(task, { success: true, retry_count: 0 });
   return task.run.step({ name: 'Run Flow', dryRun }, async (step) => {
     const site = await openSite(task, step);
@@ -88,7 +88,7 @@ async function flowClaims(task: Task, { parent, tree }: { parent: string; tree: 
   );
 }
 
-async function runCycles(site: WorkerSite): Promise<Made> {
+async function runCycles(site: WorkerSite): Promise<FlowOutcome> {
   const { task, step, base } = site;
   const { git } = site.checkout;
   const { prompt, owner_notes = [], flow_run: flow } = task.request;
@@ -115,7 +115,7 @@ async function runCycles(site: WorkerSite): Promise<Made> {
   return { flow: attestation };
 }
 
-function refresh(site: WorkerSite): Promise<Made> {
+function refresh(site: WorkerSite): Promise<FlowOutcome> {
   return site.step.once('refresh', async () => {
     const names = site.task.request.graph_refresh?.extractors;
     const all = () => [...openGraph(site.root).config.extractors.keys()];

@@ -20,14 +20,14 @@ interface FreshWorkspace {
   branch?: Branch;
 }
 
-export type Look<T> = (workspace: Workspace, work: Committed) => Promise<T>;
+export type WorkspaceUse<T> = (workspace: Workspace, work: Committed) => Promise<T>;
 
-/** Runs `look` in a fresh workspace of a commit, which holds no work and so is removed however that ends. */
+/** Runs `use` in a fresh workspace of a commit, which holds no work and so is removed however that ends. */
 export function inFreshWorkspace<T>(
   run: ItemRun,
   step: Step,
   wanted: FreshWorkspace,
-  look: Look<T>,
+  use: WorkspaceUse<T>,
 ): Promise<T> {
   const { name, trunk, commit, suffix = '', reusesSetup, branch } = wanted;
   const { root, context } = run;
@@ -36,14 +36,14 @@ export function inFreshWorkspace<T>(
     workspaceNames(root.project, root.id, root.source).name + suffix,
   );
   const workspace = openWorkspace(context.home, { project: root.project, trunk, folder, fence: run.fence });
-  const use = async () => {
+  const prepareAndUse = async () => {
     const tree = await step.once(`${name}-worktree`, async () => {
       checkFreeDisk(folder, step.env);
       const branches = [{ name: trunk.branch, commit }, ...(branch ? [branch] : [])] as const;
       return (await workspace.prepare({ base: commit, branches, reusesSetup })).tree;
     });
     await step.once(`${name}-fill`, () => workspace.populate(step, `${name}-fill`, wanted.deadlineMs));
-    return look(workspace, { commit, tree });
+    return use(workspace, { commit, tree });
   };
   const remove = async () => {
     // After an error a process may still run there, and would write into the next workspace's files.
@@ -53,7 +53,7 @@ export function inFreshWorkspace<T>(
     });
   };
   return followedBy(
-    () => step.once(name, use),
+    () => step.once(name, prepareAndUse),
     () => step.once(`${name}-removed`, remove),
   );
 }

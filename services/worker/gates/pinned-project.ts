@@ -18,7 +18,7 @@ import type { FoundAgent } from '#operations/engine/run-agent';
 import type { Step } from '#operations/engine/step';
 import type { ItemRun } from '../engine/item-run';
 import type { AgentSource } from '../engine/queued-caller';
-import { inFreshWorkspace, type Look } from './fresh-workspace';
+import { inFreshWorkspace, type WorkspaceUse } from './fresh-workspace';
 
 /** A project as one run sees it: with the trunk, the checks and the settings that it had when the run began. */
 export class PinnedProject implements AgentSource {
@@ -70,12 +70,12 @@ export class PinnedProject implements AgentSource {
     return runGates(step, { ...request, project: root.project, receipts: context.receipts });
   }
 
-  /** Runs `look` in a fresh workspace of trunk. With `setsUp`, it will call `setUp` before anything else. */
+  /** Runs `use` in a fresh workspace of trunk. With `setsUp`, it will call `setUp` before anything else. */
   onTrunk<T>(
     step: Step,
     name: string,
     { setsUp, ...purpose }: { suffix?: string; setsUp?: boolean; branch?: Branch },
-    look: Look<T>,
+    use: WorkspaceUse<T>,
   ): Promise<T> {
     const { trunk, deadlineMs, settings } = this;
     const reusesSetup = setsUp && this.reusesSetup;
@@ -83,7 +83,7 @@ export class PinnedProject implements AgentSource {
       this.run,
       step,
       { ...purpose, name, trunk, commit: settings.trunk_commit, deadlineMs, reusesSetup },
-      look,
+      use,
     );
   }
 

@@ -4,11 +4,12 @@ import { memorySection } from '#domain/memory/prompt-section';
 import { briefOf } from '#domain/tasks/brief';
 import { proposedSubject } from '#domain/tasks/commit-subject';
 import type { Repair, TurnResult } from '#domain/tasks/events';
-import { judgeTurn } from '#domain/tasks/judgement';
+import { judgeSpentBudget, judgeTurn } from '#domain/tasks/judgement';
 import { executionPrompt } from '#domain/tasks/prompts';
 import { explainVerdict } from '#domain/tasks/verdict';
 import { oneLine, truncate } from '#domain/text';
-import { announce, type StepResult } from '#operations/engine/step';
+import { BudgetSpent } from '#operations/engine/meter';
+import { announce, type Step, type StepResult } from '#operations/engine/step';
 import { recall } from '#operations/memory/recall';
 import { reviewed, stoppedVerdict } from './failures';
 import { inspectTurn } from './inspect-turn';
@@ -25,16 +26,10 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
   const { run } = task;
   const dryRun = () => turnEnded(task, { success: true, retry_count: 0 });
   return run.step({ name: 'Execute Task', dryRun }, async (step) => {
-    const session = await run.agent(step, {
-      ...EXECUTOR,
-      name: 'agent',
-      project: task,
-      place: task.workspace,
-      prompt: () => promptFor(task, repair),
-    });
+    const { session, overBudget } = await askAgent(task, step, repair);
     const { answer, failure, exit_code } = session;
     const facts = await step.once('inspect', () => inspectTurn(task));
-    const judged = judgeTurn({ ...facts, session });
+    const judged = judgeTurn({ ...facts, session, overBudget });
     const verdict = judged?.failure_kind === 'stopped' ? stoppedVerdict(run) : judged;
     const account = failure ? `${failure.message}; its work is checked all the same` : oneLine(answer, 200);
     return {
@@ -52,6 +47,18 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
       exit_code,
     };
   });
+}
+
+async function askAgent(task: Task, step: Step, repair: Repair | undefined) {
+  const { run, workspace: place } = task;
+  const prompt = () => promptFor(task, repair);
+  try {
+    return { session: await run.agent(step, { ...EXECUTOR, name: 'agent', project: task, place, prompt }) };
+  } catch (error) {
+    // What a turn did before its budget ended it is inspected like any other's work.
+    if (!(error instanceof BudgetSpent && error.session)) throw error;
+    return { session: error.session, overBudget: judgeSpentBudget(error.spent, run.item.id) };
+  }
 }
 
 async function promptFor(task: Task, repair: Repair | undefined): Promise<Prompt> {

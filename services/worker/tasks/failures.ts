@@ -56,6 +56,6 @@ export const judgeFailure =
 export const endBeforeWork =
   ({ root }: ItemRun): Recovery<TaskEnding> =>
   (error, step) => {
-    const kind = step.record.name === FIND_AGENT ? 'agent_missing' : 'gates_unresolved';
+    const kind = step.history.name === FIND_AGENT ? 'agent_missing' : 'gates_unresolved';
     return completed(taskResult({ project: root.project, review: runnerError(kind, messageOf(error)) }));
   };

@@ -20,6 +20,7 @@ const run = (script: Script) => cutAfterEachStep(taskWorkflow, queued(TASK, scri
 const BEFORE_WORK = ['Resolve Gates', 'Find Agent', 'Prepare Worktree', 'Run Setup'];
 const GREEN = { ...inspected('Execute Task', 'one'), ...checked('Verify Gates/check', 'one', true) };
 const FIRST_TIME = { ...READY, ...session('Execute Task/agent-1', {}), ...GREEN };
+const SPENT = { of: 'task', limit: 'max_usd', reason: 'spent' } as const;
 const KEPT = finalized({ task_branch: 'foundry-task/kiln-1' });
 
 test('a red check gets a repair, and the repaired work is reviewed and lands', async () => {
@@ -80,7 +81,8 @@ test.each([
     {
       ...READY,
       ...session('Execute Task/agent-1', { failure: { kind: 'budget_spent', message: 'spent' } }),
-      'Execute Task/agent-1-budget': { of: 'task', reason: 'spent' },
+      'Execute Task/agent-1-budget': SPENT,
+      ...inspected('Execute Task', 'one'),
     },
   ],
   [
@@ -88,7 +90,7 @@ test.each([
     {
       ...FIRST_TIME,
       'Review Task/reviewer-diff': { text: '' },
-      'Review Task/reviewer-1-started': fails(new BudgetSpent({ of: 'task', reason: 'spent' })),
+      'Review Task/reviewer-1-started': fails(new BudgetSpent(SPENT)),
     },
   ],
 ])('a budget that is spent %s keeps the work, and asks the owner', async (_when, script) => {
@@ -97,6 +99,17 @@ test.each([
     failure_kind: 'budget_spent',
     preservation_ref: 'foundry-task/kiln-1',
   });
+});
+
+test('what an agent did to trunk is reported, even if its budget ended its turn', async () => {
+  const { result } = await run({
+    ...READY,
+    ...session('Execute Task/agent-1', { failure: { kind: 'budget_spent', message: 'spent' } }),
+    'Execute Task/agent-1-budget': SPENT,
+    'Execute Task/inspect': { work: {}, changedDefinitions: [], trunkArrivals: ['bad'] },
+    ...KEPT,
+  });
+  expect(result.result.trunk_arrivals).toEqual(['bad']);
 });
 
 test('a step that throws still leads to Finalize, which keeps the work', async () => {

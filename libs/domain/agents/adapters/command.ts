@@ -23,8 +23,6 @@ function commandReader(model: string): TranscriptReader {
       report.answer = stdout;
       // A program has no final event, but one that gave both its answer and its result has finished.
       report.finished = exited || (isObject(result) && stdout.trim() !== '');
-      // It may be in the middle of rewriting the file, and what it had used still counts.
-      if (!isObject(result)) return;
       const [usage, error] = [valueAt(result, 'usage'), valueAt(result, 'error')];
       const kind = textAt(error, 'kind');
       report.error = error
@@ -34,6 +32,7 @@ function commandReader(model: string): TranscriptReader {
             retryAfter: textAt(error, 'retry_at'),
           }
         : undefined;
+      // It may be in the middle of rewriting the file, and what it had used still counts.
       const [input_tokens, output_tokens] = [
         numberAt(usage, 'input_tokens'),
         numberAt(usage, 'output_tokens'),

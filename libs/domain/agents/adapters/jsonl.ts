@@ -94,13 +94,17 @@ class JsonlReader implements TranscriptReader {
 
   private readUsage(usage: unknown): void {
     if (!isObject(usage)) return;
+    const { billed } = this.report;
     const [input_tokens, output_tokens, api_dollars] = ['input_tokens', 'output_tokens', 'api_dollars'].map(
       (key) => numberAt(usage, key),
     );
     if ((input_tokens ?? output_tokens) !== undefined)
       this.report.usage = { [this.model]: tokens({ input_tokens, output_tokens }) };
-    this.report.costUsd = api_dollars ?? numberAt(usage, 'cost_usd');
-    this.report.billed = { mode: textAt(usage, 'billing_mode'), api_dollars };
+    this.report.costUsd = api_dollars ?? numberAt(usage, 'cost_usd') ?? this.report.costUsd;
+    this.report.billed = {
+      mode: textAt(usage, 'billing_mode') ?? billed?.mode,
+      api_dollars: api_dollars ?? billed?.api_dollars,
+    };
   }
 
   private breach(what: string): TranscriptEntry[] {
