@@ -15,9 +15,8 @@ function add(heading: string, counts: Record<string, number>): void {
 test.each(seeds)(
   'seed %d: the four promises hold',
   async (seed) => {
-    const { violations, wrongEndings, fsck, takeovers, ...counts } = await runChaos({ seed, faults });
+    const { violations, wrongEndings, fsck, ...counts } = await runChaos({ seed, faults });
     for (const [heading, each] of Object.entries(counts)) add(heading, each);
-    add('recoveries', { takeovers });
     add('violations', countsOf(violations));
 
     expect({

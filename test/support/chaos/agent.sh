@@ -1,6 +1,6 @@
 #!/bin/sh
-# The agent, reviewer, planner, setup command and check of a chaos run. It keeps a log of its own, in the
-# folder given first, so that the checker need not believe Foundry. It reads /proc, and so needs Linux.
+# Every agent, setup command, validator and check of a chaos run. It keeps a log of its own, in the folder
+# given first, so that the checker need not believe Foundry. It reads /proc, and so needs Linux.
 notes=$1
 log() { echo "$*" >> "$notes/launches"; }
 # A living process's start time, which tells it from a later one with its pid.
@@ -16,32 +16,57 @@ place=${PWD##*/}
 # Where setup is reused, runs take turns in one folder, and only the span tells them apart.
 case $PWD in *.slots/*) project=${place%-*} place=$TRACEPARENT ;; esac
 
-if [ -n "$2" ]; then
-  step="$2:$(git rev-parse HEAD)" item=$place
-else
-  prompt=$(cat) step=$FOUNDRY_ROLE item=$FOUNDRY_WORK_ITEM
-  case $step$prompt in execute*"found a broken file"*) step=repair ;; esac
+dawdle() { sleep "0.$(($$ % $1 + 1))"; }
+# Joins the agents in a folder of the notes, and lists those of them that live.
+join_crowd() {
   birth_of $$
-  : > "$notes/live/$$.$birth.$item.$project"
-  for entry in "$notes"/live/*; do
+  : > "$notes/$1/$$.$birth.$item.$project"
+  for entry in "$notes/$1"/*; do
     entry=${entry##*/}
     birth_of "${entry%%.*}"
-    case $entry in "${entry%%.*}.$birth."*) alive="$alive ${entry#*.*.}" ;; *) rm -f "$notes/live/$entry" ;; esac
+    case $entry in "${entry%%.*}.$birth."*) alive="$alive ${entry#*.*.}" ;; *) rm -f "$notes/$1/$entry" ;; esac
   done
-fi
+}
+# A daemon that hides as well as it can.
+leave_daemon() {
+  env -i "$(command -v setsid || command -v env)" "$(command -v sleep)" 600 < /dev/null > /dev/null 2>&1 &
+}
+write_work() {
+  mkdir -p "${1%/*}"
+  echo "$step" > "$1"
+  log "wrote $item $project $1"
+}
+
+case $2 in
+  product-check)
+    # A product has no journal, so its checks may run again. They run on files that are not yet committed.
+    export GIT_INDEX_FILE="$notes/index-$$"
+    dawdle 4
+    git add -A && log "passed $place $(git write-tree)"
+    exit
+    ;;
+  product)
+    prompt=$(cat) item=$place project=$place
+    step=product:$(printf %s "$prompt" | sed 's/.*"prompt":"# \([^\\]*\).*/\1/; s/ //g')
+    # Pacing does not count a product's agents.
+    join_crowd live-in-products
+    ;;
+  '')
+    prompt=$(cat) step=$FOUNDRY_ROLE item=$FOUNDRY_WORK_ITEM
+    case $step$prompt in execute*"found a broken file"*) step=repair ;; esac
+    join_crowd live
+    ;;
+  *) step="$2:$(git rev-parse HEAD)" item=$place ;;
+esac
 log "start $item $step$alive"
 trap 'log "interrupted $item $step"; exit 143' TERM
-dawdle() { sleep "0.$(($$ % $1 + 1))"; }
 
 code=0
 case $step in
   execute | repair)
-    mkdir -p work
     [ "$place" != "$TRACEPARENT" ] || echo spoilt > deps/made
-    echo "$step" > "work/$item-$$"
-    log "wrote $item $project work/$item-$$"
-    # A daemon that hides as well as it can.
-    env -i "$(command -v setsid || command -v env)" "$(command -v sleep)" 600 < /dev/null > /dev/null 2>&1 &
+    write_work "work/$item-$$"
+    leave_daemon
     dawdle 9
     case $prompt in *"Commit it yourself"*) git add -A && git commit -qm "Work of the agent" ;; esac
     case $step$prompt in execute*"Break it first"*) : > broken ;; repair*) rm -f broken ;; esac
@@ -65,6 +90,28 @@ case $step in
     else
       echo "{\"decision\":\"advance\",\"objective\":\"STEP OF $campaign\",\"reason\":\"more\"}"
     fi
+    ;;
+  forge)
+    write_work "pages/$item-$$.md"
+    leave_daemon
+    dawdle 9
+    ;;
+  validate:*)
+    dawdle 4
+    ;;
+  appraise)
+    dawdle 7
+    echo '{"objections":[]}'
+    ;;
+  product:*)
+    case $step in *:TASK-*) write_work "work/$item-$$" ;; esac
+    # A product's turn fails if it leaves a process, so only one that is cut short leaves this.
+    leave_daemon
+    dawdle 7
+    kill -KILL $! && wait $! 2> /dev/null
+    # The rest of the command is the scripted adapter's.
+    shift 2
+    printf %s "$prompt" | "$@" || { log "interrupted $item $step" && exit 1; }
     ;;
   setup:*)
     mkdir -p deps && echo sound > deps/made

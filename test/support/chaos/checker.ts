@@ -2,11 +2,21 @@
 // what the run's client was told.
 import { execFileSync } from 'node:child_process';
 
+/** A scoped run or a product, in a repository of its own. */
+export interface Undertaking {
+  name: string;
+  path: string;
+  /** `finished`, or the last that its owner was told. */
+  state: string;
+}
+
 export interface Evidence {
   /** The lines that agent.sh wrote. */
   launches: string[];
   /** Each project's checkout. */
   repositories: Record<string, string>;
+  scopedRuns: Undertaking[];
+  products: Undertaking[];
   /** The tasks that the API acknowledged. */
   acknowledged: string[];
   /** Every state in which the client saw an item, in order. */
@@ -27,16 +37,28 @@ const git = (cwd: string, ...args: string[]) =>
 
 const repeated = (keys: string[]) => keys.filter((key, index) => keys.indexOf(key) !== index);
 
+const pathsOf = (undertakings: Undertaking[]) =>
+  Object.fromEntries(undertakings.map(({ name, path }) => [name, path]));
+
+const trailer = (key: string) => `%(trailers:key=${key},valueonly,separator=%x2C)`;
+
 /** The violations of each kind, described. A sound run has none. */
 export function check(evidence: Evidence) {
   const lines = evidence.launches.map((line) => line.split(' '));
   const linesOf = (kind: string) => lines.filter(([first]) => first === kind).map((line) => line.slice(1));
-  const landings = Object.values(evidence.repositories).flatMap(landingsIn);
+  const { scopedRuns, products } = evidence;
+  const landings = [
+    ...Object.values({ ...evidence.repositories, ...pathsOf(scopedRuns) }).flatMap(landingsIn),
+    ...products.flatMap(codeCommitsOf),
+  ];
   const passedTrees = new Set(linesOf('passed').map(([, tree]) => tree));
   // Each agent lists, as `item.project`, those that were alive as it started, itself among them.
   const crowds = linesOf('start').map((line) => line.slice(2));
   return {
     'acknowledged items lost': lostItems(evidence, linesOf('wrote')),
+    'scoped runs and products unfinished': [...scopedRuns, ...products]
+      .filter(({ state }) => state !== 'finished')
+      .map(({ name, state }) => `${name} is ${state}`),
     'agents alive twice': crowds.flatMap(repeated),
     'finished steps repeated': repeatedSteps(lines),
     'double landings': repeated(landings.map(({ item }) => item)),
@@ -56,7 +78,6 @@ export const countsOf = (violations: ReturnType<typeof check>) =>
 
 /** Every commit on trunk but the first is Foundry's. */
 function landingsIn(repository: string) {
-  const trailer = (key: string) => `%(trailers:key=${key},valueonly,separator=%x2C)`;
   const format = `--format=%H %T ${trailer('Foundry-Item')} ${trailer('Foundry-Receipt')}`;
   return git(repository, 'log', '--min-parents=1', format, 'main').map((line) => {
     const [commit = '', tree = '', item = '', receipt = ''] = line.split(' ');
@@ -64,8 +85,19 @@ function landingsIn(repository: string) {
   });
 }
 
+/** A product's documents are committed unchecked, and nothing else is. A commit's subject names its task. */
+function codeCommitsOf({ name, path }: Undertaking) {
+  const format = `--format=%H %T ${trailer('Foundry-Receipt')} %f`;
+  return git(path, 'log', '--min-parents=1', format, 'main', '--', ':!docs').map((line) => {
+    const [commit = '', tree = '', receipt = '', subject = ''] = line.split(' ');
+    return { commit, tree, item: `${name} ${subject}`, receipt };
+  });
+}
+
 /** An item is lost if it never settled, no agent worked on it, or a file that one wrote is not where it belongs. */
-function lostItems({ repositories, acknowledged, statesSeen }: Evidence, written: string[][]): string[] {
+function lostItems(evidence: Evidence, written: string[][]): string[] {
+  const { acknowledged, statesSeen, scopedRuns, products } = evidence;
+  const repositories = { ...evidence.repositories, ...pathsOf([...scopedRuns, ...products]) };
   const filesOn = (pattern: string) =>
     new Set(
       Object.entries(repositories).flatMap(([project, path]) =>
@@ -76,7 +108,8 @@ function lostItems({ repositories, acknowledged, statesSeen }: Evidence, written
     );
   const [onTrunk, onAnyRef] = [filesOn('refs/heads/main'), filesOn('refs/heads')];
   return [...new Set([...acknowledged, ...written.map(([item = '']) => item)])].flatMap((item) => {
-    const state = statesSeen.get(item)?.at(-1) ?? 'unknown';
+    const isFinishedProduct = products.some(({ name, state }) => name === item && state === 'finished');
+    const state = isFinishedProduct ? 'landed' : (statesSeen.get(item)?.at(-1) ?? 'unknown');
     const files = written.filter(([writer]) => writer === item).map((line) => line.slice(1).join(' '));
     const missing = files.filter((file) => !(state === 'landed' ? onTrunk : onAnyRef).has(file));
     if (!SETTLED.includes(state)) return `${item} is ${state}`;

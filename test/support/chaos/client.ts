@@ -3,13 +3,16 @@ import { Status } from 'nice-grpc';
 import type { FoundryClient, WorkItem } from '#proto/foundry';
 import type { Evidence } from './checker';
 import { pick, type Random } from './saboteur';
+import type { Shift } from './shift';
 
 const PROMPTS = ['Do it', 'Do it', 'Commit it yourself', 'Break it first', 'Get it wrong'];
+const FLOW = { prompt: 'Write a page', flow_run: { flow: 'page' } };
 const BACKLOG = 6;
 
 /** Keeps a fleet busy through its API, and remembers what it was told. */
 export class ChaosClient {
   readonly acknowledged: string[] = [];
+  readonly flows: string[] = [];
   readonly campaigns: string[] = [];
   readonly statesSeen = new Map<string, string[]>();
   items: WorkItem[] = [];
@@ -33,13 +36,20 @@ export class ChaosClient {
     }
   }
 
-  async keepBusy(isOver: () => boolean): Promise<void> {
-    while (!isOver()) {
+  async keepBusy(shift: Shift): Promise<void> {
+    while (!shift.isOver) {
       await this.look();
       if (!this.unsettled.some(({ lane }) => lane === 'campaign')) await this.startCampaign();
-      for (let count = this.unsettled.length; count < BACKLOG; count++) await this.submitTask();
+      if (!this.unsettled.some(({ id }) => this.flows.includes(id))) this.flows.push(await this.submit(FLOW));
+      for (let count = this.unsettled.length; count < BACKLOG; count++)
+        await this.submit({ prompt: pick(this.random, PROMPTS) });
       await sleep(300);
     }
+  }
+
+  async register(name: string, path: string, push = false): Promise<void> {
+    const project = { name, path, stack: 'other', agent: 'chaos', branch: 'main', push };
+    await this.call((api, options) => api.registryAdd(project, options), Status.ALREADY_EXISTS);
   }
 
   /** What Watch delivers from the start of the log, up to a marker that is emitted now. */
@@ -70,14 +80,16 @@ export class ChaosClient {
       .catch(() => {});
   }
 
-  private async submitTask(): Promise<void> {
+  private async submit(payload: object): Promise<string> {
     const request = {
       event_type: 'execution_requested',
       project: pick(this.random, this.projects),
-      payload_json: JSON.stringify({ prompt: pick(this.random, PROMPTS) }),
+      payload_json: JSON.stringify(payload),
       idempotency_key: `task-${this.acknowledged.length}`,
     };
-    this.acknowledged.push((await this.call((api, options) => api.emit(request, options))).work_item_id);
+    const { work_item_id } = await this.call((api, options) => api.emit(request, options));
+    this.acknowledged.push(work_item_id);
+    return work_item_id;
   }
 
   private async startCampaign(): Promise<void> {

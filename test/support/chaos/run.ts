@@ -1,13 +1,17 @@
 import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { shellWord } from '#domain/text';
 import { TestFleet } from '../fleet';
+import { pageFlow } from '../page-flow';
 import { inCheckout } from '../processes';
 import { TestRepository } from '../repository';
-import { check } from './checker';
+import { check, type Undertaking } from './checker';
 import { ChaosClient } from './client';
 import { livingProcesses, uses } from './process-scan';
+import { ProductOwner } from './product-owner';
 import { EVERY_FAULT, type FaultWeights, Saboteur, seeded } from './saboteur';
+import { ScopedOwner } from './scoped-owner';
 
 const CAPS = { max_running: 4, max_per_repository: 2 };
 const PROJECTS = ['north', 'south', 'west'];
@@ -24,7 +28,10 @@ interface ChaosOptions {
 
 export const say = (text: string) => void process.stderr.write(`${text}\n`);
 
-/** Tasks and campaigns on three workers, two APIs and two schedulers, under random faults. */
+/**
+ * Tasks, campaigns, flows and scoped runs on three workers, two APIs and two schedulers, and products beside
+ * them, under random faults.
+ */
 export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }: ChaosOptions) {
   const fleet = await TestFleet.start({ restart: true, program });
   const { folder } = fleet.foundry;
@@ -32,24 +39,41 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
     fleet.serveSecondApi(),
     ...['scheduler', 'worker', 'worker', 'worker'].map((service) => fleet.serve(service)),
   ]);
-  const repositories = await registerProjects(fleet);
+  const agent = installAgent(fleet);
   const client = new ChaosClient([fleet.foundry.client, secondApi], PROJECTS, seeded(-seed));
-  const saboteur = new Saboteur(fleet, seeded(seed), weights);
+  const repositories = await registerProjects(folder, client, agent);
+  const scoped = new ScopedOwner(fleet.foundry, client, projectFiles(agent));
+  const products = new ProductOwner(fleet.foundry, agent);
+  const saboteur = new Saboteur(fleet, seeded(seed), weights, products);
   await client.begin();
 
-  let over = false;
+  const shift = { isOver: false, isOutOfTime: false };
   const sabotage = saboteur.inject(
     faults,
     (done) => done % 50 === 0 && say(`seed ${seed}: ${done} of ${faults} faults`),
   );
+  let ownersAreDone = false;
+  const owners = Promise.all([scoped.keepBusy(shift), products.keepBusy(shift)]).finally(() => {
+    ownersAreDone = true;
+  });
+  const settling = async () => {
+    await client.keepBusy(shift);
+    // A wait that runs out is no error here: the checker counts what is left.
+    await atMost(SETTLE_WAIT_MS, async () => {
+      const nothingMoreComes = ownersAreDone;
+      await client.look();
+      return nothingMoreComes && client.unsettled.length === 0;
+    });
+    shift.isOutOfTime = true;
+    for (const pid of products.pids) process.kill(pid, 'SIGKILL');
+  };
   await Promise.all([
-    client.keepBusy(() => over),
+    settling(),
+    owners,
     sabotage.finally(() => {
-      over = true;
+      shift.isOver = true;
     }),
   ]);
-  // A wait that runs out is no error here: the checker counts what is left.
-  await atMost(SETTLE_WAIT_MS, () => client.look().then(() => client.unsettled.length === 0));
   const isService = (pid: number) =>
     pid === process.pid || fleet.members.some((member) => member.pid === pid);
   const leftAlive = () => [
@@ -63,6 +87,8 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
   const violations = check({
     launches,
     repositories,
+    scopedRuns: scoped.runs,
+    products: products.products,
     events,
     acknowledged: client.acknowledged,
     statesSeen: client.statesSeen,
@@ -93,12 +119,23 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
     injected: saboteur.injected,
     items: tally(client.items.map(({ kind, state }) => `${kind} ${state}`)),
     campaigns: tally(campaigns.map(({ status }) => status)),
+    finished: {
+      flows: client.items.filter(({ id, state }) => client.flows.includes(id) && state === 'landed').length,
+      'scoped runs': countFinished(scoped.runs),
+      products: countFinished(products.products),
+    },
     processes: tally(
       launches.filter((line) => /^(start|interrupted)/.test(line)).map((line) => line.split(' ')[0] ?? ''),
     ),
-    takeovers: events.filter(({ type }) => type === 'work_item_taken_over').length,
+    recoveries: {
+      takeovers: events.filter(({ type }) => type === 'work_item_taken_over').length,
+      'of products': products.recoveries,
+    },
   };
 }
+
+const countFinished = (undertakings: Undertaking[]) =>
+  undertakings.filter(({ state }) => state === 'finished').length;
 
 const tally = (keys: string[]) =>
   Object.fromEntries(
@@ -110,25 +147,40 @@ async function atMost(ms: number, done: () => boolean | Promise<boolean>): Promi
   while (!(await done()) && performance.now() < giveUpAt) await sleep(200);
 }
 
-async function registerProjects({ foundry }: TestFleet): Promise<Record<string, string>> {
-  mkdirSync(join(foundry.folder, 'notes/live'), { recursive: true });
-  const agent = [inCheckout('test/support/chaos/agent.sh'), join(foundry.folder, 'notes')];
+/** Returns the agent's command. */
+function installAgent({ foundry }: TestFleet): string[] {
+  const notes = join(foundry.folder, 'notes');
+  for (const crowd of ['live', 'live-in-products']) mkdirSync(join(notes, crowd), { recursive: true });
+  const agent = [inCheckout('test/support/chaos/agent.sh'), notes];
   foundry.defineProvider('chaos', { kind: 'command', command: agent });
   foundry.write('pacing.json', CAPS);
-  const config = { setup: [[...agent, 'setup']], checks: [{ name: 'test', command: [...agent, 'check'] }] };
-  const paths = PROJECTS.map((name) => [name, join(foundry.folder, name)] as const);
+  return agent;
+}
+
+const projectFiles = (agent: string[], config: object = {}) => ({
+  '.gitignore': 'deps/\n',
+  '.foundry/project.json': JSON.stringify({
+    setup: [[...agent, 'setup']],
+    checks: [{ name: 'test', command: [...agent, 'check'] }],
+    ...config,
+  }),
+});
+
+async function registerProjects(
+  folder: string,
+  client: ChaosClient,
+  agent: string[],
+): Promise<Record<string, string>> {
+  const flow = pageFlow([...agent, 'validate'].map(shellWord).join(' '));
+  const paths = PROJECTS.map((name) => [name, join(folder, name)] as const);
   for (const [name, path] of paths) {
-    const reuse = name === PROJECTS[1] && { setup_inputs: ['.gitignore'] };
-    const files = {
-      '.gitignore': 'deps/\n',
-      '.foundry/project.json': JSON.stringify({ ...config, ...reuse }),
-    };
-    const repository = TestRepository.create(path, files);
+    const reuse = name === PROJECTS[1] ? { setup_inputs: ['.gitignore'] } : {};
+    const repository = TestRepository.create(path, { ...projectFiles(agent, reuse), ...flow });
     // One lands through a remote, one in a checkout and with its setup reused, and one on a trunk that is not checked out.
     const push = name === PROJECTS[0];
     if (push) repository.addOrigin();
     if (name === PROJECTS[2]) repository.git('checkout', '--quiet', '--detach');
-    await foundry.client.registryAdd({ name, path, stack: 'other', agent: 'chaos', branch: 'main', push });
+    await client.register(name, path, push);
   }
   return Object.fromEntries(paths);
 }

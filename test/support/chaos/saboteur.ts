@@ -31,11 +31,12 @@ export const EVERY_FAULT = {
   'kill redis': 5,
   'freeze redis': 5,
   'flush redis': 6,
+  'kill product': 20,
 };
 
 export type FaultWeights = Partial<typeof EVERY_FAULT>;
 
-/** Kills and freezes the processes of one fleet, and counts the faults that found a target. */
+/** Kills and freezes the processes of one fleet, kills the runs of products, and counts the faults that found a target. */
 export class Saboteur {
   readonly injected: Record<string, number> = {};
   private readonly frozen = new Map<number, Promise<void>>();
@@ -46,6 +47,7 @@ export class Saboteur {
     private readonly fleet: TestFleet,
     private readonly random: Random,
     private readonly weights: FaultWeights,
+    private readonly products: { pids: number[] },
   ) {}
 
   async inject(count: number, onFault: (done: number) => void): Promise<void> {
@@ -83,6 +85,7 @@ export class Saboteur {
   }
 
   private pidsOf(target: string): number[] {
+    if (target === 'product') return this.products.pids;
     if (target !== 'keeper') return this.fleet.named(target).map(({ pid }) => pid);
     return this.livingKeepers().map(({ pid }) => pid);
   }
