@@ -5,7 +5,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { sha256 } from '#domain/ids';
 import { TestAdapter } from '#test/adapter';
 import { TestFoundry } from '#test/foundry';
-import { isAlive } from '#test/processes';
+import { isAlive, parentOf } from '#test/processes';
 import {
   assessment,
   CHECKS,
@@ -327,4 +327,24 @@ test('new refuses what cannot work and leaves nothing, and list shows the rest',
   expect((await foundry.cli(['status', 'cafe-lst', '--products-dir', folder])).stderr).toContain(
     'did you mean "cafe-list"',
   );
+});
+
+test('a turn that finished while its keeper was frozen and its run killed is not paid for again', async () => {
+  const turn = 'Research: sources';
+  const product = await TestProduct.create(foundry, { [turn]: { ...JOURNEY[turn], hold: true } });
+  const run = foundry.launch(['run', product.slug]);
+  const witness = parentOf((await product.adapter.reached(turn)).pid);
+  const keeper = parentOf(witness);
+  expect(parentOf(keeper)).toBe(run.child.pid);
+  process.kill(keeper, 'SIGSTOP');
+  product.adapter.release();
+  await until('the turn has ended', () => !isAlive(witness));
+  run.child.kill('SIGKILL');
+  await run.finished;
+  process.kill(keeper, 'SIGCONT');
+  await until('the keeper has ended', () => !isAlive(keeper));
+
+  await product.json('recover');
+  expect((await product.json('run')).success).toBe(true);
+  expect(product.adapter.turns).toEqual([turn, 'Research: findings']);
 });

@@ -15,7 +15,7 @@ import { type Outputs, openOutputs } from './output-pipes';
 import { markDescendants } from './process-table';
 import { ProcessTree } from './process-tree';
 import { type SessionFiles, type SessionSpec, sessionFiles } from './session-folder';
-import { launchWitnessed, type Outcome, obstacleToLaunch } from './witness';
+import { haltOrLetFinish, launchWitnessed, type Outcome, obstacleToLaunch, witnessedExit } from './witness';
 
 const WATCH_EVERY_MS = 100;
 const SURVEY_EVERY_MS = 500;
@@ -87,6 +87,7 @@ export class Keeper {
       if (witness.pid !== undefined) tree.adopt(witness.pid);
       outcome = await Promise.race([exited, this.watch(tree, outputs, over.signal)]);
       this.noteTiming(outcome);
+      outcome = await this.unlessFinished(outcome, tree);
       this.noteFullDisk();
       // A shutdown signals every process, and the child's death may be heard of first.
       if (outcome.exit_code) await sleep(SIGNAL_WAIT_MS);
@@ -132,6 +133,13 @@ export class Keeper {
       if (spec.idle_ms !== undefined && now - this.lastOutputMs >= spec.idle_ms) return { ending: 'idle' };
       await sleep(WATCH_EVERY_MS, undefined, { signal });
     }
+  }
+
+  /** A process may have finished just now, or while this keeper was frozen. Its result counts, or it would be paid for again. */
+  private async unlessFinished(outcome: Outcome, tree: ProcessTree): Promise<Outcome> {
+    if (outcome.ending === 'exited' || outcome.ending === 'output_limit') return outcome;
+    if (outcome.ending === 'stopped') await haltOrLetFinish(this.files, tree);
+    return witnessedExit(this.files) ?? outcome;
   }
 
   private stopRequested(): boolean {
