@@ -12,13 +12,8 @@ export async function changedSince(git: Git, base = 'HEAD'): Promise<string[]> {
   return [...new Set([...status.map((entry) => entry.slice(3)), ...committed])].sort();
 }
 
-/** Commits these paths as they stand, and no others. Nothing, if they have not changed, unless `always`. */
-export async function commitPaths(
-  git: Git,
-  paths: readonly string[],
-  message: string,
-  always = false,
-): Promise<string> {
+/** Commits these paths as they stand, and no others. Nothing, if they have not changed. */
+export async function commitPaths(git: Git, paths: readonly string[], message: string): Promise<string> {
   const env = { ...(await identityEnvironment(git)), GIT_LITERAL_PATHSPECS: '1' };
   const tracked = new Set(await git.list(['ls-files', '-z', '--with-tree=HEAD']));
   const known = paths.filter((path) => tracked.has(path) || existsSync(join(git.folder, path)));
@@ -27,8 +22,8 @@ export async function commitPaths(
     await git.run(['update-index', '--add', '--remove', '-z', '--stdin'], { input: `${input}\0` });
     const staged = await git.list(['diff-index', '--cached', '-z', '--name-only', 'HEAD']);
     const changed = staged.filter((path) => known.includes(path));
-    if (changed.length > 0 || always) {
-      const only = changed.length > 0 ? ['--pathspec-from-file=-', '--pathspec-file-nul'] : [];
+    if (changed.length > 0) {
+      const only = ['--pathspec-from-file=-', '--pathspec-file-nul'];
       const options = [
         '--quiet',
         '--no-gpg-sign',

@@ -10,15 +10,13 @@ interface GitSession {
   deadlineMs: number;
   env?: Environment;
   stdin?: string;
-  /** Clears what an interrupted try left. */
-  reset?: () => Promise<void>;
 }
 
 /** Runs a git command that may take long, or starts a program of the owner's, under a keeper. */
 export async function runGitSession(
   supervision: Supervision,
   name: string,
-  { git, args, deadlineMs, env, stdin, reset }: GitSession,
+  { git, args, deadlineMs, env, stdin }: GitSession,
 ): Promise<{ output: string; failure?: string }> {
   const launch = {
     argv: git.argv(args),
@@ -27,7 +25,7 @@ export async function runGitSession(
     stdin,
     deadline_ms: deadlineMs,
   };
-  const { exit, files } = await runRepeatable(supervision, name, launch, reset);
+  const { exit, files } = await runRepeatable(supervision, name, launch);
   const output = readTail(files.stdout, 4096).trim();
   if (succeeded(exit)) return { output };
   const stderr = supervision.redact(readTail(files.stderr, 4096));

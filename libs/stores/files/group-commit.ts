@@ -1,20 +1,20 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-interface Waiter<Request, Answer> {
+interface Waiter<Request> {
   request: Request;
-  resolve(answer: Answer): void;
+  resolve(): void;
   reject(error: unknown): void;
 }
 
 /** Requests that arrive together, or while a write is under way, share the next write. */
-export class GroupCommit<Request, Answer> {
-  private waiting: Waiter<Request, Answer>[] = [];
+export class GroupCommit<Request> {
+  private waiting: Waiter<Request>[] = [];
   private busy = false;
 
-  /** `commit` gives the same answer to the whole group, or fails it. */
-  constructor(private readonly commit: (requests: Request[]) => Promise<Answer>) {}
+  /** If `commit` fails, so does the whole group. */
+  constructor(private readonly commit: (requests: Request[]) => Promise<void>) {}
 
-  join(request: Request): Promise<Answer> {
+  join(request: Request): Promise<void> {
     return new Promise((resolve, reject) => {
       this.waiting.push({ request, resolve, reject });
       if (!this.busy) void this.drain();
@@ -27,8 +27,8 @@ export class GroupCommit<Request, Answer> {
       await nextTurn();
       const group = this.waiting.splice(0);
       try {
-        const answer = await this.commit(group.map(({ request }) => request));
-        for (const { resolve } of group) resolve(answer);
+        await this.commit(group.map(({ request }) => request));
+        for (const { resolve } of group) resolve();
       } catch (error) {
         for (const { reject } of group) reject(error);
       }

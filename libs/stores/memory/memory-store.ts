@@ -65,9 +65,9 @@ export class MemoryStore {
     });
   }
 
-  async reindex(key: string, onProgress?: (fraction: number) => void): Promise<number> {
+  async reindex(key: string): Promise<number> {
     await withLock(this.lockOf(key), () => this.discardIndex(key));
-    return this.withCurrentIndex(key, (index) => index.progress().seq, onProgress);
+    return this.withCurrentIndex(key, (index) => index.progress().seq);
   }
 
   private commit<T>(index: MemoryIndex, { action, cause }: Change, decide: (draft: Draft) => T): T {
@@ -82,19 +82,13 @@ export class MemoryStore {
   }
 
   /** The index takes in a change at its next use, so a fault of the index can never fail a write that was made. */
-  private async withCurrentIndex<T>(
-    key: string,
-    use: (index: MemoryIndex) => T,
-    onProgress?: (fraction: number) => void,
-  ): Promise<T> {
+  private async withCurrentIndex<T>(key: string, use: (index: MemoryIndex) => T): Promise<T> {
     const journal = this.journalOf(key);
     for (let rebuilds = 0; ; await sleep(BETWEEN_BATCHES_MS)) {
       const turn = await persisting(cannotSave(journal.path), () =>
         withLock(this.lockOf(key), () => {
           try {
-            const done = this.catchUp(key, journal);
-            onProgress?.(done);
-            return done === 1 ? { result: use(this.indexOf(key)) } : undefined;
+            return this.catchUp(key, journal) ? { result: use(this.indexOf(key)) } : undefined;
           } catch (error) {
             if (!isDamaged(error) || rebuilds++ > 0) throw error;
             return void this.discardIndex(key);
@@ -105,8 +99,8 @@ export class MemoryStore {
     }
   }
 
-  /** Takes in one batch of the journal, and returns the part of it that the index now holds. */
-  private catchUp(key: string, journal: MemoryJournal): number {
+  /** Takes in one batch of the journal, and says whether the index now holds all of it. */
+  private catchUp(key: string, journal: MemoryJournal): boolean {
     const { size } = journal;
     let progress = this.indexOf(key).progress();
     // The journal is shorter or other than it was, as after a restore.
@@ -114,7 +108,7 @@ export class MemoryStore {
       this.discardIndex(key);
       progress = this.indexOf(key).progress();
     }
-    if (progress.offset === size) return 1;
+    if (progress.offset === size) return true;
     const batch: JournalEntry[] = [];
     let { offset, seq } = progress;
     for (const { entry, end } of journal.entries(offset)) {
@@ -127,7 +121,7 @@ export class MemoryStore {
       return this.catchUp(key, journal);
     }
     this.indexOf(key).apply(batch, { offset, seq, seal: journal.sealAt(offset) });
-    return offset / size;
+    return offset === size;
   }
 
   private indexOf(key: string): MemoryIndex {
