@@ -15,9 +15,8 @@ import {
 import { parseAdapters, withAdapters } from '#domain/providers/registry';
 import { LANES, type Lane } from '#domain/work-items/work-item';
 import { replaceFile } from './files/atomic';
-import { cannotSave, parseStore, persisting, readStoreBytes, writeStore } from './files/json-store';
+import { cannotSave, persisting, readStore, readStoreBytes, writeStore } from './files/json-store';
 import { lockPathFor, withLock } from './files/lock';
-import { ParsedFile } from './files/parsed-file';
 import type { Home } from './home';
 import type { Logger } from './logger';
 import { pausedLanesIn } from './pacing/pauses';
@@ -30,32 +29,30 @@ function textOrNothing(path: string): string {
   }
 }
 
-const limitsIn = (path: string, bytes?: Buffer) => (bytes ? parseLimits(path, bytes) : DEFAULT_LIMITS);
+/** Nothing, if the file is missing. */
+function readSetting<T>(path: string, parse: (path: string, bytes: Buffer) => T): T | undefined {
+  const bytes = readStoreBytes(path);
+  return bytes && parse(path, bytes);
+}
+
+const limitsIn = (path: string) => readSetting(path, parseLimits) ?? DEFAULT_LIMITS;
 
 /** The owner's settings. They are read at each use, so an edit needs no restart. */
 export class Settings {
   private readonly warnings = new Map<string, string>();
-  private readonly files;
 
   constructor(
     private readonly home: Home,
     private readonly logger: Logger,
     private readonly onChange: () => void,
-  ) {
-    this.files = {
-      agents: new ParsedFile(home.agents, parseProviders),
-      adapters: new ParsedFile(home.adapters, (path, bytes) => (bytes ? parseAdapters(path, bytes) : [])),
-      limits: new ParsedFile(home.pacing, limitsIn),
-      lastGoodLimits: new ParsedFile(home.lastGoodPacing, limitsIn),
-      prices: new ParsedFile(home.tokenRates, (path, bytes) => (bytes ? parsePriceBook(path, bytes) : {})),
-      pauses: new ParsedFile(home.pacingState, (path, bytes) =>
-        pausedLanesIn(path, parseStore(path, bytes, 1)),
-      ),
-    };
-  }
+  ) {}
 
   providers(): Provider[] {
-    return withAdapters(this.files.agents.read(), this.files.adapters.read());
+    const { agents, adapters } = this.home;
+    return withAdapters(
+      parseProviders(agents, readStoreBytes(agents)),
+      readSetting(adapters, parseAdapters) ?? [],
+    );
   }
 
   /** Why `providers` would throw, as in the middle of an edit. */
@@ -82,18 +79,19 @@ export class Settings {
   }
 
   limits(): PacingLimits {
+    const { pacing, lastGoodPacing } = this.home;
     return (
-      this.orElse(this.files.limits, undefined) ??
-      limitsDespite(textOrNothing(this.home.pacing), this.orElse(this.files.lastGoodLimits, DEFAULT_LIMITS))
+      this.readOr(pacing, limitsIn, undefined) ??
+      limitsDespite(textOrNothing(pacing), this.readOr(lastGoodPacing, limitsIn, DEFAULT_LIMITS))
     );
   }
 
   /** Keeps a copy of limits that can be read. They stand, also after a restart, while the file is malformed. */
   async keepGoodLimits(): Promise<void> {
-    const { lastGoodPacing } = this.home;
+    const { pacing, lastGoodPacing } = this.home;
     const unkept = () => {
-      const limits = this.orElse(this.files.limits, undefined);
-      const kept = this.files.lastGoodLimits.read();
+      const limits = this.readOr(pacing, limitsIn, undefined);
+      const kept = limitsIn(lastGoodPacing);
       const comparable = (each: PacingLimits) => canonicalJson({ ...each, version: 1 });
       return limits && comparable(limits) !== comparable(kept) ? limits : undefined;
     };
@@ -120,19 +118,18 @@ export class Settings {
   }
 
   prices(): PriceBook {
-    return this.orElse(this.files.prices, {});
+    return this.readOr(this.home.tokenRates, (path) => readSetting(path, parsePriceBook) ?? {}, {});
   }
 
   /** If the pauses cannot be read, nothing starts: the owner may have asked for exactly that. */
   pausedLanes(): Lane[] {
-    return [...this.orElse(this.files.pauses, [...LANES])];
+    return this.readOr(this.home.pacingState, (path) => pausedLanesIn(path, readStore(path, 1)), [...LANES]);
   }
 
   /** Warns once for each new problem, not on every read. */
-  private orElse<T, Fallback>(source: ParsedFile<T>, fallback: Fallback): T | Fallback {
-    const file = source.path;
+  private readOr<T, Fallback>(file: string, read: (path: string) => T, fallback: Fallback): T | Fallback {
     try {
-      const value = source.read();
+      const value = read(file);
       this.warnings.delete(file);
       return value;
     } catch (error) {

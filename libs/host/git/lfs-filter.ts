@@ -10,13 +10,7 @@ const FILTER = [
   ['filter.lfs.required', 'true'],
 ] as const;
 
-let installed = false;
-
-/** Only its presence is remembered, so that installing it needs no restart. */
-export function hasLfs(): boolean {
-  installed ||= findOnPath('git-lfs', process.env.PATH) !== undefined;
-  return installed;
-}
+export const hasLfs = () => findOnPath('git-lfs', process.env.PATH) !== undefined;
 
 /** Where `git lfs install` was never run, a large file would otherwise be committed whole. */
 export const lfsSettings = () => (hasLfs() ? FILTER : []);

@@ -1,6 +1,5 @@
 import {
   closeSync,
-  existsSync,
   fchmodSync,
   fsync,
   fsyncSync,
@@ -76,7 +75,7 @@ function publish(path: string, content: string | Uint8Array, move: (from: string
     }
     move(temporary, path);
   } finally {
-    if (existsSync(temporary)) rmSync(temporary, { force: true });
+    rmSync(temporary, { force: true });
   }
   syncFolder(dirname(path));
 }

@@ -21,16 +21,12 @@ interface LineOptions {
   unterminated?: boolean;
 }
 
-/** Most reads are of a few new lines, and a buffer for each would keep the collector busy. */
-let spareBuffer: Buffer | undefined;
-
 /** Streams a file's lines from an offset. A missing file has none. */
 export function* readLines(path: string, from = 0, options: LineOptions = {}): Generator<Line> {
   const { maxLineBytes = 64 * 1024 * 1024, unterminated = false } = options;
   const fd = ifPresent(() => openSync(path, 'r'));
   if (fd === undefined) return;
-  const buffer = spareBuffer ?? Buffer.allocUnsafe(CHUNK_BYTES);
-  spareBuffer = undefined;
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   try {
     let parts: Buffer[] = [];
     let held = 0;
@@ -59,7 +55,6 @@ export function* readLines(path: string, from = 0, options: LineOptions = {}): G
     }
     if (unterminated && held > 0) yield { text: Buffer.concat(parts).toString(), end: position };
   } finally {
-    spareBuffer = buffer;
     closeSync(fd);
   }
 }

@@ -17,12 +17,13 @@ export interface IndexSummary {
   submodules: RawPath[];
 }
 
-export async function readIndex(git: Git): Promise<IndexSummary & { paths(): RawPath[] }> {
-  const entries = await git.bytes(['ls-files', '-z', '--stage']);
+export async function readIndex(git: Git): Promise<IndexSummary & { paths: RawPath[] }> {
+  const listing = await git.bytes(['ls-files', '-z', '--stage']);
+  const entries = pathsIn(listing);
   return {
-    hash: sha256(entries),
-    submodules: submodulesIn(entries),
-    paths: () => pathsIn(entries).map(pathOfEntry),
+    hash: sha256(listing),
+    submodules: entries.filter((entry) => entry.startsWith(GITLINK)).map(pathOfEntry),
+    paths: entries.map(pathOfEntry),
   };
 }
 
@@ -44,13 +45,4 @@ export async function summarizeIndex(git: Git): Promise<IndexSummary> {
 function indexFileOf(root: string): string {
   const pointer = ifPossible(() => /^gitdir: (.+)/.exec(readFileSync(join(root, '.git'), 'utf8'))?.[1]);
   return resolve(root, pointer ?? '.git', 'index');
-}
-
-/** Searches the bytes, since splitting the entries of a large index is slow. */
-function submodulesIn(entries: Buffer): RawPath[] {
-  const paths: RawPath[] = [];
-  for (let at = entries.indexOf(GITLINK); at >= 0; at = entries.indexOf(GITLINK, at + 1))
-    if (at === 0 || entries[at - 1] === 0)
-      paths.push(pathOfEntry(entries.toString('latin1', at, entries.indexOf(0, at))));
-  return paths;
 }

@@ -52,7 +52,7 @@ export async function listCheckout(root: string, summarize = summarizeIndex): Pr
       const tracked = await readIndex(git);
       const inner = [];
       for (const { path, list } of nested) inner.push({ path, ...(await list()) });
-      const files = tracked.paths().concat(others, ...inner.map((each) => under(each.path, each.files)));
+      const files = tracked.paths.concat(others, ...inner.map((each) => under(each.path, each.files)));
       return {
         key: keyOf(tracked.hash, inner),
         files: files.filter((path) => !isPrivate(path) && !path.endsWith('/')),
