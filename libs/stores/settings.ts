@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { parseProviders, withMissingDefaults } from '#domain/agents/config';
 import { type PriceBook, parsePriceBook } from '#domain/agents/cost';
 import type { Provider } from '#domain/agents/provider';
@@ -15,19 +14,12 @@ import {
 import { parseAdapters, withAdapters } from '#domain/providers/registry';
 import { LANES, type Lane } from '#domain/work-items/work-item';
 import { replaceFile } from './files/atomic';
+import { readOrEmpty } from './files/if-possible';
 import { cannotSave, persisting, readStore, readStoreBytes, writeStore } from './files/json-store';
 import { lockPathFor, withLock } from './files/lock';
 import type { Home } from './home';
 import type { Logger } from './logger';
 import { pausedLanesIn } from './pacing/pauses';
-
-function textOrNothing(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    return '';
-  }
-}
 
 /** Nothing, if the file is missing. */
 function readSetting<T>(path: string, parse: (path: string, bytes: Buffer) => T): T | undefined {
@@ -82,7 +74,7 @@ export class Settings {
     const { pacing, lastGoodPacing } = this.home;
     return (
       this.readOr(pacing, limitsIn, undefined) ??
-      limitsDespite(textOrNothing(pacing), this.readOr(lastGoodPacing, limitsIn, DEFAULT_LIMITS))
+      limitsDespite(readOrEmpty(pacing), this.readOr(lastGoodPacing, limitsIn, DEFAULT_LIMITS))
     );
   }
 

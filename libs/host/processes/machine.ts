@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { bootId, readOrEmpty } from './process-table';
+import { readOrEmpty } from '#stores/files/if-possible';
+import { bootId } from './process-table';
 
 let machine: string | undefined;
 

@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { sha256 } from '#domain/ids';
 import { hasVariable, type PsQuery } from '#domain/processes/ps-listing';
+import { readOrEmpty } from '#stores/files/if-possible';
 import { askPs } from './ps';
 
 export interface ProcessEntry {
@@ -44,19 +45,10 @@ export function markDescendants(marker: string): void {
   if (HAS_PROC) spawnSync('prlimit', ['--pid', String(process.pid), `--locks=${limitMark(marker)}:`]);
 }
 
-/** A process may end, or belong to someone else, between listing it and reading it. */
-export function readOrEmpty(path: string): string {
-  try {
-    // Node has a fast path for this encoding alone.
-    return readFileSync(path, 'utf8');
-  } catch {
-    return '';
-  }
-}
-
 const listFromProc = () => readdirSync('/proc').flatMap((name) => entryFromProc(name) ?? []);
 
 function entryFromProc(name: string): ProcessEntry | undefined {
+  // A process may end, or belong to someone else, between listing it and reading it.
   const stat = /^\d+$/.test(name) ? readOrEmpty(`/proc/${name}/stat`) : '';
   if (stat === '') return undefined;
   // The command name comes first, and may itself hold spaces and brackets.

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { oneLine } from '#domain/text';
+import { readOrEmpty } from '#stores/files/if-possible';
 import { lockHolder } from '#stores/files/lock';
 import { startedElsewhere } from './abandoned';
-import { readOrEmpty } from './process-table';
 import { ProcessTree, type Roster } from './process-tree';
 import { KEEPER_MARK, readSessionFile, type SessionSpec, sessionFiles } from './session-folder';
 

@@ -5,6 +5,7 @@ import { decodeText } from '#domain/documents/decode';
 import { hasCode, invalid, messageOf } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
 import { type AuthorityVariable, type CredentialFileVariable, servesTls } from '#domain/tls';
+import { ifPossible } from '#stores/files/if-possible';
 
 export interface ServerIdentity {
   cert: string;
@@ -25,7 +26,7 @@ export function readCredentialFile(env: Environment, variable: CredentialFileVar
         : `${variable} names no file; set it to the path of one`,
     );
   }
-  const text = attempt(() => decodeText(variable, bytes).trim());
+  const text = ifPossible(() => decodeText(variable, bytes).trim());
   if (text) return text;
   throw invalid(`the file in ${variable} is empty or is not text; correct the file, or the path`);
 }
@@ -44,7 +45,7 @@ export function readServerIdentity(env: Environment): ServerIdentity | undefined
   const key = readCredentialFile(env, 'FOUNDRY_TLS_KEY') ?? '';
   const certificate = firstCertificate(cert, 'FOUNDRY_TLS_CERT');
   // With no passphrase at all, OpenSSL could prompt for one.
-  const privateKey = attempt(() => createPrivateKey({ key, passphrase: '' }));
+  const privateKey = ifPossible(() => createPrivateKey({ key, passphrase: '' }));
   if (privateKey === undefined) {
     throw invalid(
       key.includes('ENCRYPTED')
@@ -68,15 +69,7 @@ export function readServerIdentity(env: Environment): ServerIdentity | undefined
 }
 
 function firstCertificate(pem: string, variable: CredentialFileVariable): X509Certificate {
-  const certificate = attempt(() => new X509Certificate(pem));
+  const certificate = ifPossible(() => new X509Certificate(pem));
   if (certificate) return certificate;
   throw invalid(`the file in ${variable} holds no certificate; give one in PEM form`);
-}
-
-function attempt<T>(parse: () => T): T | undefined {
-  try {
-    return parse();
-  } catch {
-    return undefined;
-  }
 }

@@ -13,6 +13,7 @@ import { isUnderWay } from '#domain/housekeeping/restoration';
 import { canonicalJson } from '#domain/json';
 import { listSome } from '#domain/text';
 import { isTerminal, type WorkItem } from '#domain/work-items/work-item';
+import { ifPossible } from '#stores/files/if-possible';
 import { openStores } from '#stores/stores';
 import type { Context } from '../context';
 import { requireHome } from './backup';
@@ -60,19 +61,14 @@ export async function fsck(given: Context, onStep: (step: string) => void): Prom
 
   const announced = new AnnouncedStates();
   const eventIds = new Set<string>();
-  for (const month of orElse(() => context.log.months(), []))
+  // A log, registry or campaign store that cannot be read is reported by another check.
+  for (const month of ifPossible(() => context.log.months()) ?? [])
     await run(`the log of ${month}`, 'unreadable_store', () => checkLog(context, month, eventIds, announced));
   for (const event of outbox?.events ?? []) if (!eventIds.has(event.id)) announced.note(event);
 
-  const projects = orElse(() => context.registry.list(), undefined);
+  const projects = ifPossible(() => context.registry.list());
   const names = projects?.map(({ name }) => name);
-  if (names)
-    findings.push(
-      ...unregisteredCampaigns(
-        orElse(() => context.campaigns.list(), []),
-        names,
-      ),
-    );
+  if (names) findings.push(...unregisteredCampaigns(ifPossible(() => context.campaigns.list()) ?? [], names));
   if (items) {
     await run('the items', 'unreadable_store', function* () {
       // Listed again, since a month may have been pruned meanwhile.
@@ -101,15 +97,6 @@ export async function fsck(given: Context, onStep: (step: string) => void): Prom
     checked: { items: before.size, events: eventIds.size, projects: projects?.length ?? 0 },
     findings: standing,
   };
-}
-
-/** For a store whose failure another check reports. */
-function orElse<T, Fallback>(read: () => T, fallback: Fallback): T | Fallback {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
 }
 
 function itemsOnlyInLog({ ledger, home }: Context, logged: readonly string[]): Inconsistency[] {

@@ -1,6 +1,6 @@
 import { conform } from '#domain/documents/schema';
 import { invalid } from '#domain/errors';
-import type { JsonObject } from '#domain/json';
+import { type JsonObject, tryParseJson } from '#domain/json';
 import { checkNesting, checkSize } from '#domain/limits';
 import { didYouMean, truncate } from '#domain/text';
 import type { Context } from '../context';
@@ -32,13 +32,7 @@ export async function callMemory(
   const { schema, run } = calls[name as CallName] as MemoryCall<JsonObject, unknown>;
   checkSize(`the input of ${name}`, Buffer.byteLength(argumentsJson));
   checkNesting(`the input of ${name}`, argumentsJson);
-  return run(context, conform<JsonObject>(name, schema, parseArguments(argumentsJson)), caller);
-}
-
-function parseArguments(json: string): unknown {
-  try {
-    return JSON.parse(json || '{}');
-  } catch {
-    throw invalid('arguments_json is not JSON; send an object');
-  }
+  const args = tryParseJson(argumentsJson || '{}');
+  if (args === undefined) throw invalid('arguments_json is not JSON; send an object');
+  return run(context, conform<JsonObject>(name, schema, args), caller);
 }

@@ -8,6 +8,7 @@ import type { Project } from '#domain/registry/project';
 import { didYouMean } from '#domain/text';
 import type { ReceiptSink } from '#host/gates/write-receipt';
 import { type Checkout, checkoutAt, workingTree } from '#host/git/working-tree';
+import { ifPossible } from '#stores/files/if-possible';
 import type { Context } from '../context';
 import type { Caller } from './call';
 import { type ArgumentsOf, type CallName, callMemory, type ResultOf } from './calls';
@@ -96,11 +97,7 @@ export class MemoryClient {
 function raisesIn(name: CallName, args: unknown): string | undefined {
   if (name === 'propose_finding') return textAt(args, 'project_key');
   if (name !== 'log_agent_event') return undefined;
-  try {
-    const report = parseEventReport(textAt(args, 'event_json') ?? '');
-    return loopsIn(report).length > 0 ? report.project_key : undefined;
-  } catch {
-    // The call itself says what is wrong.
-    return undefined;
-  }
+  // If the event is malformed, the call itself says what is wrong.
+  const report = ifPossible(() => parseEventReport(textAt(args, 'event_json') ?? ''));
+  return report && loopsIn(report).length > 0 ? report.project_key : undefined;
 }

@@ -3,6 +3,7 @@ import { type FoundryEvent, type LogOffsets, monthOf, type Outbox } from '#domai
 import { textAt, tryParseJson } from '#domain/json';
 import { namesIn, sizeOf } from '../files/atomic';
 import { GroupCommit } from '../files/group-commit';
+import { ifPossible } from '../files/if-possible';
 import { persisting } from '../files/json-store';
 import { appendLines, readLines } from '../files/lines';
 import { withLock } from '../files/lock';
@@ -129,12 +130,8 @@ export class EventLog {
   }
 
   private sizeOf(month: string): number {
-    try {
-      return sizeOf(this.pathOf(month));
-    } catch {
-      // Reading from the start is always safe, and the delivery will report what is wrong.
-      return 0;
-    }
+    // Reading from the start is always safe, and the delivery will report what is wrong.
+    return ifPossible(() => sizeOf(this.pathOf(month))) ?? 0;
   }
 
   pathOf(month: string): string {

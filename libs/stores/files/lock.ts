@@ -2,8 +2,9 @@ import { closeSync, constants, ftruncateSync, mkdirSync, openSync, readFileSync,
 import { hostname } from 'node:os';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { FoundryError, hasCode } from '#domain/errors';
+import { FoundryError } from '#domain/errors';
 import { awakeLimit } from '../awake-clock';
+import { ifPresent } from './atomic';
 import { tryLock } from './kernel-lock';
 
 const LOCK_WAIT_MS = 5000;
@@ -66,13 +67,8 @@ export async function withLock<T>(path: string, action: (lock: FileLock) => T | 
 
 /** Who holds the lock, or nothing if it is free. Creates no file. */
 export function lockHolder(path: string): string | undefined {
-  let fd: number;
-  try {
-    fd = openSync(path, 'r');
-  } catch (error) {
-    if (hasCode(error, 'ENOENT')) return undefined;
-    throw error;
-  }
+  const fd = ifPresent(() => openSync(path, 'r'));
+  if (fd === undefined) return undefined;
   try {
     return tryLock(fd, { shared: true }) ? undefined : readFileSync(fd, 'utf8').trim();
   } finally {

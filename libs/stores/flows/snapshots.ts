@@ -8,6 +8,7 @@ import { withoutTokens } from '#domain/flows/token';
 import { textAt, tryParseJson } from '#domain/json';
 import { compareText } from '#domain/text';
 import { namesIn, readIfPresent, replaceFile } from '../files/atomic';
+import { ifPossible } from '../files/if-possible';
 import { existsWithoutLinks } from '../scoped/plain-files';
 import { IGNORE_EVERYTHING } from '../scoped/private-state';
 
@@ -99,13 +100,9 @@ export function showSnapshot(root: string, runId: string) {
   };
 }
 
-function metadataOf(readme: string): Record<string, string> {
-  try {
-    return parseFrontmatter<Record<string, string>>('README.md', readme, { type: 'object' }).data;
-  } catch {
-    return {};
-  }
-}
+const metadataOf = (readme: string) =>
+  ifPossible(() => parseFrontmatter<Record<string, string>>('README.md', readme, { type: 'object' }).data) ??
+  {};
 
 export const listSnapshots = (root: string) =>
   idsIn(root)

@@ -2,21 +2,13 @@ import { type BigIntStats, lstatSync, mkdirSync, readFileSync, utimesSync } from
 import { join } from 'node:path';
 import { sha256 } from '#domain/ids';
 import { replaceFile } from '#stores/files/atomic';
+import { ifPossible } from '#stores/files/if-possible';
 import { existsWithoutLinks } from '#stores/scoped/plain-files';
 import { ensurePrivateState, PRIVATE_STATE } from '#stores/scoped/private-state';
 
 const FOLDER = `${PRIVATE_STATE}/cache/fingerprint`;
 /** git compares whole seconds, and the coarsest file systems count in twos. */
 const SETTLING_MS = 2000;
-
-/** The cache only saves time, so a full disk, a read-only checkout or a damaged file must not fail a look. */
-export function ifPossible<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
-}
 
 /** Whether any edit after `nowMs` is sure to give the file another change time. No program can set that time. */
 export const isSettled = ({ ctimeMs }: BigIntStats, nowMs: number) => Number(ctimeMs) + SETTLING_MS <= nowMs;
@@ -25,6 +17,7 @@ export const isSettled = ({ ctimeMs }: BigIntStats, nowMs: number) => Number(cti
 export const identityOf = (stats: BigIntStats | undefined) =>
   stats ? [stats.dev, stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join() : '';
 
+/** The cache only saves time, so a full disk, a read-only checkout or a damaged file must not fail a fingerprint. */
 export class CacheFolder {
   readonly path: string;
 

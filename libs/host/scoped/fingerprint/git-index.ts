@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { sha256 } from '#domain/ids';
+import { ifPossible } from '#stores/files/if-possible';
 import type { Git } from '../../git/git';
-import { CacheFolder, identityOf, ifPossible, isSettled } from './cache-folder';
+import { CacheFolder, identityOf, isSettled } from './cache-folder';
 import { type RawPath, statsOf } from './file-state';
 
 const CACHE = 'git-index-1';

@@ -2,8 +2,9 @@ import { readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import { randomHex, sha256 } from '#domain/ids';
 import { namesIn } from '#stores/files/atomic';
+import { ifPossible } from '#stores/files/if-possible';
 import { Git } from '../../git/git';
-import { CacheFolder, ifPossible, isSettled } from './cache-folder';
+import { CacheFolder, isSettled } from './cache-folder';
 import { fileState, MISSING, onDisk, type RawPath } from './file-state';
 import { pathsIn } from './git-index';
 import { decodeIndex, encodeIndex, type IndexEntry, indexEntry, isIntact } from './stat-index';
