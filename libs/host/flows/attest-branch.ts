@@ -44,11 +44,8 @@ export async function hashesAt(
 }
 
 export async function doneCycles(git: Git, base: string, tip: string) {
-  const commits = (
-    await git.run(['rev-list', '--reverse', '--first-parent', `--grep=^${CYCLE_DONE}: `, `${base}..${tip}`])
-  )
-    .split('\n')
-    .filter(Boolean);
+  const done = `--grep=^${CYCLE_DONE}: `;
+  const commits = await git.lines(['rev-list', '--reverse', '--first-parent', done, `${base}..${tip}`]);
   const cycles = [];
   for (const commit of commits)
     cycles.push(readDoneCycle({ commit, files: await git.readTexts(commit, WORK_FILES) }));
@@ -77,16 +74,7 @@ export async function attestBranch(
     throw precondition(
       `${listSome(edited)} has changed since its cycle was done; undo that, or run the cycle again`,
     );
-  const changed = await git.list([
-    'diff-tree',
-    '-r',
-    '-z',
-    '--name-only',
-    base,
-    tip,
-    '--',
-    ...WITHOUT_BRANCH_FILES,
-  ]);
+  const changed = await git.changedPaths(base, tip, '--', ...WITHOUT_BRANCH_FILES);
   const staged = new Set(
     cycles.flatMap(({ history }) => history.flatMap(({ changed_files = [] }) => changed_files)),
   );

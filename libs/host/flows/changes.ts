@@ -7,7 +7,7 @@ import type { Git } from '../git/git';
 export async function changedSince(git: Git, base = 'HEAD'): Promise<string[]> {
   const [status, committed] = await Promise.all([
     git.list(['status', '--porcelain', '-z', '--untracked-files=all', '--no-renames']),
-    base === 'HEAD' ? [] : git.list(['diff-tree', '-r', '-z', '--name-only', base, 'HEAD']),
+    base === 'HEAD' ? [] : git.changedPaths(base, 'HEAD'),
   ]);
   return [...new Set([...status.map((entry) => entry.slice(3)), ...committed])].sort();
 }

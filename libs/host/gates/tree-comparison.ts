@@ -8,7 +8,7 @@ export function compareTrees(git: Git, before: string, after: string) {
   return {
     before: readerOf(git, before),
     after: readerOf(git, after),
-    changedPaths: () => (paths ??= git.list(['diff-tree', '-r', '-z', '--name-only', before, after])),
+    changedPaths: () => (paths ??= git.changedPaths(before, after)),
   };
 }
 

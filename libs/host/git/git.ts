@@ -27,6 +27,15 @@ const QUERIES = [
   'log',
 ];
 
+/** A fetch that moves only the refs that it is given. */
+export const PLAIN_FETCH = [
+  'fetch',
+  '--quiet',
+  '--no-tags',
+  '--no-write-fetch-head',
+  '--no-recurse-submodules',
+];
+
 export class GitError extends Error {}
 class LockIsHeld extends Error {}
 
@@ -119,6 +128,16 @@ export class Git {
       .toString()
       .split('\0')
       .filter((entry) => entry !== '');
+  }
+
+  /** For a command that prints an entry on each line. */
+  async lines(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).split('\n').filter((line) => line !== '');
+  }
+
+  /** The paths that differ between two commits or trees. `filter` is further arguments of `diff-tree`. */
+  changedPaths(from: string, to: string, ...filter: string[]): Promise<string[]> {
+    return this.list(['diff-tree', '-r', '-z', '--name-only', from, to, ...filter]);
   }
 
   commitOf(revision: string): Promise<string | undefined> {

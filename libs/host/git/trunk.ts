@@ -3,7 +3,7 @@ import { precondition } from '#domain/errors';
 import { isAsLanded } from '#domain/receipts/attestation';
 import type { Trunk } from '#domain/registry/project';
 import { listSome } from '#domain/text';
-import { Git, GitError, gitComplaint } from './git';
+import { Git, GitError, gitComplaint, PLAIN_FETCH } from './git';
 
 export const REMOTE = 'origin';
 const FETCH_TIMEOUT_MS = 120_000;
@@ -47,15 +47,7 @@ export async function assertRepository(git: Git): Promise<void> {
 export async function fetchTip(trunk: Trunk): Promise<string | undefined> {
   const git = new Git(trunk.path);
   const tracking = trackingRef(trunk);
-  const args = [
-    'fetch',
-    '--quiet',
-    '--no-tags',
-    '--no-write-fetch-head',
-    '--no-recurse-submodules',
-    REMOTE,
-    `+${branchRef(trunk)}:${tracking}`,
-  ];
+  const args = [...PLAIN_FETCH, REMOTE, `+${branchRef(trunk)}:${tracking}`];
   const fetch = () => git.attempt(args, { timeoutMs: FETCH_TIMEOUT_MS });
   let result = await fetch();
   // Another fetch moved the tracking ref at the same moment.

@@ -1,12 +1,12 @@
 import type { TrunkLanding } from '#domain/housekeeping/restoration';
 import type { Trunk } from '#domain/registry/project';
 import { Git } from '../git/git';
-import { localTip, REMOTE } from '../git/trunk';
+import { localTip, trackingRef } from '../git/trunk';
 
 /** Trunk's tip here, and the remote's as it was last fetched. It asks no network. */
 export async function knownTips(trunk: Trunk): Promise<string[]> {
   const local = await localTip(trunk);
-  const remote = await new Git(trunk.path).commitOf(`refs/remotes/${REMOTE}/${trunk.branch}`);
+  const remote = await new Git(trunk.path).commitOf(trackingRef(trunk));
   return remote === undefined || remote === local ? [local] : [local, remote];
 }
 

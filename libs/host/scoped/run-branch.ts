@@ -10,9 +10,6 @@ import type { Attendant } from '../processes/attended';
 
 const KEEPING = { keepObjects: true };
 
-export const changedPaths = (git: Git, from: string, to: string, ...filter: string[]) =>
-  git.list(['diff-tree', '-r', '-z', '--name-only', ...filter, from, to]);
-
 async function assertNoConflicts(root: string): Promise<void> {
   const unmerged = await new Git(root).list(['diff-files', '-z', '--name-only', '--diff-filter=U']);
   if (unmerged.length > 0)
@@ -32,7 +29,7 @@ export async function commitOfCheckout(
     async (tree, git) => {
       const head = await git.commitOf('HEAD');
       const uncommitted =
-        head === undefined ? await git.list(['ls-files', '-z']) : await changedPaths(git, head, tree);
+        head === undefined ? await git.list(['ls-files', '-z']) : await git.changedPaths(head, tree);
       if (head !== undefined && uncommitted.length === 0) return { commit: head, uncommitted };
       return { commit: await commitTree(git, tree, head === undefined ? [] : [head], message), uncommitted };
     },
@@ -64,7 +61,7 @@ export async function mergeIntoFiles(
         throw precondition(
           `${branch} conflicts with your changes to ${listSome(conflicts)}, so nothing changed; set those aside, and adopt again`,
         );
-      const buried = await ignoredInTheWay(git, await changedPaths(git, files, tree, '--diff-filter=A'));
+      const buried = await ignoredInTheWay(git, await git.changedPaths(files, tree, '--diff-filter=A'));
       if (buried.length > 0)
         throw precondition(
           `${branch} would overwrite ${listSome(buried)}, which git ignores here; move that away`,

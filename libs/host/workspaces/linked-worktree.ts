@@ -7,7 +7,7 @@ import type { Trunk } from '#domain/registry/project';
 import { namesIn, readIfPresent } from '#stores/files/atomic';
 import { Git } from '../git/git';
 import { copyEntries } from '../git/git-folder';
-import { REMOTE } from '../git/trunk';
+import { branchRef, REMOTE, trackingRef } from '../git/trunk';
 import type { Checkout } from './checkout';
 import { copyHooks } from './hook-files';
 import { PINNED } from './hooks';
@@ -44,8 +44,9 @@ export async function copyLinkedWorktree(
 ): Promise<void> {
   const source = await readSource(trunk.path);
   const git = gitIn(gitFolder);
-  const refs = [`refs/heads/${trunk.branch}`, `refs/remotes/${REMOTE}/${trunk.branch}`];
-  const tips = (await git.objectsOf(refs)).filter((tip) => tip !== undefined);
+  const tips = (await git.objectsOf([branchRef(trunk), trackingRef(trunk)])).filter(
+    (tip) => tip !== undefined,
+  );
   // Trunk may have dropped the commit that the run started on, which would then pass for the run's work.
   const base = await git.run(['merge-base', 'HEAD', ...tips, ...(startedOn ? [startedOn] : [])]);
   const branches: Branches = [{ name: trunk.branch, commit: tips[0] ?? base }];

@@ -8,7 +8,7 @@ import { partialFilter, promisorOf } from '#domain/workspaces/settings';
 import { ifPresent, replaceFile } from '#stores/files/atomic';
 import { lockFile } from '#stores/files/lock';
 import { temporaryPath } from '#stores/housekeeping/home-files';
-import { Git, GitError, gitComplaint } from '../git/git';
+import { Git, GitError, gitComplaint, PLAIN_FETCH } from '../git/git';
 import { initGitFolder } from '../git/git-folder';
 import { type Fence, within } from '../processes/fence';
 import { readSource, type Source } from './source';
@@ -30,7 +30,8 @@ const FETCH = [
     'fetch.fsckObjects=false',
     'fetch.writeCommitGraph=false',
   ].flatMap((setting) => ['-c', setting]),
-  ...['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--stdin'],
+  ...PLAIN_FETCH,
+  '--stdin',
 ];
 
 const lines = (texts: readonly string[]) => texts.map((text) => `${text}\n`).join('');
@@ -210,12 +211,11 @@ export class Mirror {
       const objects = await owners.run(['rev-list', '--objects', '--no-walk', '--missing=print', ...commits]);
       const missing = objects.match(/(?<=^\?)\w+/gm);
       if (!missing) return;
-      const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
       await owners.run(
         [
           '-c',
           'fetch.negotiationAlgorithm=noop',
-          ...fetch,
+          ...PLAIN_FETCH,
           '--filter=blob:none',
           '--stdin',
           promisorOf(source.config) ?? '',

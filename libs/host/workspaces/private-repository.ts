@@ -115,8 +115,8 @@ export class PrivateRepository {
 
   /** Of its tags and remote branches. */
   async deleteRefsBut(kept: ReadonlyMap<string, string>): Promise<void> {
-    const names = await this.git.run(['for-each-ref', '--format=%(refname)', 'refs/tags', 'refs/remotes']);
-    const stale = names.split('\n').filter((name) => name !== '' && !kept.has(name));
+    const names = await this.git.lines(['for-each-ref', '--format=%(refname)', 'refs/tags', 'refs/remotes']);
+    const stale = names.filter((name) => !kept.has(name));
     const input = stale.map((name) => `delete ${name}\n`).join('');
     if (stale.length > 0) await this.git.run(['update-ref', '--no-deref', '--stdin'], { input });
   }

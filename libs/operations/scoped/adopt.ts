@@ -6,7 +6,7 @@ import { buildBlockers } from '#domain/scoped/scope';
 import { listSome, shortCommit } from '#domain/text';
 import { Git } from '#host/git/git';
 import { verifyCommit } from '#host/receipts/verify-commit';
-import { catchUpHead, changedPaths, mergeIntoFiles } from '#host/scoped/run-branch';
+import { catchUpHead, mergeIntoFiles } from '#host/scoped/run-branch';
 import { change, guarded, type ScopedWork, workableScope } from './change';
 import type { Workspace } from './observe';
 import { recordTasks } from './specialists';
@@ -47,7 +47,7 @@ async function bringIn(work: ScopedWork, { attendant }: Verifier) {
   if (built.length === 0)
     throw precondition(`no task has landed on ${branch} yet; \`foundry queue\` shows how they stand`);
 
-  const edited = (await changedPaths(git, dispatch.base, tip)).filter((path) =>
+  const edited = (await git.changedPaths(dispatch.base, tip)).filter((path) =>
     scopeFilesOf(run).includes(path),
   );
   if (edited.length > 0)
@@ -86,9 +86,7 @@ async function verdictsOn(
   if (!(await git.isAncestor(base, tip)))
     throw precondition(`${branch} was rewritten; delete it, and run \`foundry work dispatch\` again`);
   const verdicts = new Map<string, string>();
-  for (const commit of (await git.run(['rev-list', '--grep=^Foundry-Receipt: ', `${base}..${tip}`]))
-    .split('\n')
-    .filter(Boolean)) {
+  for (const commit of await git.lines(['rev-list', '--grep=^Foundry-Receipt: ', `${base}..${tip}`])) {
     const { verified, attestation } = await verifyCommit(runs.root, commit);
     const { scoped_task: task, verdict } = attestation;
     if (task?.run !== run.id || task.revision !== scope_revision) continue;

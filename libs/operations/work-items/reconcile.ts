@@ -94,10 +94,9 @@ export async function findOrphans(
     ...folders.flatMap((folder) =>
       namesIn(folder).map((name) => ({ kind: 'orphan_worktree' as const, detail: join(folder, name) })),
     ),
-    ...(await git.run(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads/foundry-task/']))
-      .split('\n')
-      .filter(Boolean)
-      .map((detail) => ({ kind: 'orphan_branch' as const, detail })),
+    ...(await git.lines(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads/foundry-task/'])).map(
+      (detail) => ({ kind: 'orphan_branch' as const, detail }),
+    ),
   ];
   // Only what is there both before and after the ledger is read can be an orphan; the rest is work coming or going.
   const before = new Set((await list()).map(({ detail }) => detail));
