@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -174,6 +175,16 @@ export class Checkout {
   /** Has git write the repository's index from Foundry's, so that it knows the files' times without reading them. */
   async shareIndex(commit: string): Promise<void> {
     await this.git.run(['read-tree', '--reset', `--index-output=${this.repository.index}`, commit]);
+  }
+
+  /** Lends `use` the variables of a new index, so that Foundry's own stays as it is. */
+  async withScratchIndex<T>(use: (env: Environment) => Promise<T>): Promise<T> {
+    const index = this.note(`index-${randomUUID()}`);
+    try {
+      return await use({ GIT_INDEX_FILE: index });
+    } finally {
+      await rm(index, { force: true });
+    }
   }
 
   async status(env?: Environment): Promise<Status> {

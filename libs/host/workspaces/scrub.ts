@@ -1,5 +1,3 @@
-import { randomUUID } from 'node:crypto';
-import { rm } from 'node:fs/promises';
 import type { Checkout } from './checkout';
 
 /**
@@ -16,9 +14,8 @@ export async function withoutSupplies(checkout: Checkout, commit: string): Promi
 
   const rewritten = new Map<string, string>();
   const history = await git.run(['rev-list', '--reverse', '--topo-order', '--parents', ...range]);
-  const env = { GIT_INDEX_FILE: checkout.note(`index-${randomUUID()}`) };
   const unstage = ['rm', '--cached', '-r', '--force', '--quiet', '--ignore-unmatch', '--', ...pathspecs];
-  try {
+  await checkout.withScratchIndex(async (env) => {
     for (const [each = '', ...parents] of history.split('\n').map((line) => line.split(' '))) {
       await git.run(['read-tree', each], { env });
       await git.run(unstage, { env });
@@ -34,8 +31,6 @@ export async function withoutSupplies(checkout: Checkout, commit: string): Promi
         untouched ? each : await git.run(['hash-object', '-t', 'commit', '-w', '--stdin'], { input }),
       );
     }
-  } finally {
-    await rm(env.GIT_INDEX_FILE, { force: true });
-  }
+  });
   return rewritten.get(commit) ?? commit;
 }

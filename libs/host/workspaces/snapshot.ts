@@ -1,6 +1,4 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { asText, type Change, linksRepository, pathList } from '#domain/workspaces/changes';
 import { namesIn } from '#stores/files/atomic';
@@ -8,10 +6,11 @@ import { commitTree, withStrays } from '../git/commits';
 import { Git } from '../git/git';
 import { allEnded } from '../processes/all-ended';
 import type { Checkout } from './checkout';
+import { commitOtherWorktrees } from './other-worktrees';
 import type { RepositoryState } from './private-repository';
 import { withoutSupplies } from './scrub';
 import { type Staged, stageWork } from './stage';
-import { commitOtherWorktrees, takeCommits } from './take-commits';
+import { takeCommits } from './take-commits';
 import type { Snapshot } from './workspace';
 
 interface Reading {
@@ -134,13 +133,10 @@ async function stage(
     ? async () => []
     : nesting && ((paths: string[]) => withoutLitter(checkout, paths, nesting));
   if (!aside) return stageWork(checkout, { since, admit });
-  const env = { GIT_INDEX_FILE: checkout.note(`index-${randomUUID()}`) };
-  try {
+  return checkout.withScratchIndex(async (env) => {
     await checkout.git.run(['read-tree', since], { env });
-    return await stageWork(checkout, { since, admit, env });
-  } finally {
-    await rm(env.GIT_INDEX_FILE, { force: true });
-  }
+    return stageWork(checkout, { since, admit, env });
+  });
 }
 
 /** All that is left when the files are gone: what was committed, and what was staged on top of that. */

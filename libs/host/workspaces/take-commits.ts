@@ -1,6 +1,3 @@
-import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readIfPresent } from '#stores/files/atomic';
 import { commitTree } from '../git/commits';
@@ -52,27 +49,4 @@ async function withoutCutHistory(
     beforeOperation: replaced.get(state.beforeOperation) ?? state.beforeOperation,
     tips: tips.map((tip) => replaced.get(tip) ?? tip),
   };
-}
-
-/** Commits the uncommitted files of each `git worktree` that a process has added. Its commits must have been taken. */
-export async function commitOtherWorktrees(checkout: Checkout, message: string): Promise<string[]> {
-  const { git, history, repository } = checkout;
-  if (!existsSync(join(repository.folder, 'worktrees'))) return [];
-  const listing = await repository.git.run(['worktree', 'list', '--porcelain']);
-  const commits = [];
-  for (const [, files = '', head = ''] of [...listing.matchAll(/^worktree (.+)\nHEAD (\w+)$/gm)].slice(1)) {
-    if (!existsSync(join(files, '.git'))) continue;
-    const parent = (await history.commitOf(head)) ?? checkout.record.base;
-    const env = { GIT_WORK_TREE: files, GIT_INDEX_FILE: checkout.note(`index-${randomUUID()}`) };
-    try {
-      await git.run(['read-tree', parent], { env });
-      await git.attempt(['-C', files, 'add', '--all', '--ignore-errors'], { env });
-      const tree = await git.run(['write-tree'], { env });
-      if (tree !== (await history.run(['rev-parse', `${parent}^{tree}`])))
-        commits.push(await commitTree(history, tree, [parent], message));
-    } finally {
-      await rm(env.GIT_INDEX_FILE, { force: true });
-    }
-  }
-  return commits;
 }
