@@ -15,7 +15,7 @@ import { parseAdapters, withAdapters } from '#domain/providers/registry';
 import { LANES, type Lane } from '#domain/work-items/work-item';
 import { replaceFile } from './files/atomic';
 import { readOrEmpty } from './files/if-possible';
-import { cannotSave, persisting, readStore, readStoreBytes, writeStore } from './files/json-store';
+import { readStore, readStoreBytes, withStoreLock, writeStore } from './files/json-store';
 import { lockPathFor, withLock } from './files/lock';
 import type { Home } from './home';
 import type { Logger } from './logger';
@@ -101,10 +101,8 @@ export class Settings {
 
   async changeLimits(changes: readonly LimitChange[]): Promise<void> {
     const { pacing } = this.home;
-    await persisting(cannotSave(pacing), () =>
-      withLock(lockPathFor(pacing), () =>
-        replaceFile(pacing, withLimits(pacing, readStoreBytes(pacing), changes)),
-      ),
+    await withStoreLock(pacing, () =>
+      replaceFile(pacing, withLimits(pacing, readStoreBytes(pacing), changes)),
     );
     this.onChange();
   }

@@ -1,8 +1,8 @@
 import { precondition } from '#domain/errors';
 import { disturbedPaths, filesDisturbed, type Listing, outputsAfter } from '#domain/gates/disturbance';
-import { isObject, tryParseJson } from '#domain/json';
+import { isObject } from '#domain/json';
 import { listSome } from '#domain/text';
-import { readIfPresent, replaceFile } from '#stores/files/atomic';
+import { replaceFile, tryReadJson } from '#stores/files/atomic';
 import { Git } from '../git/git';
 import { withWorkingTree } from '../git/working-tree';
 
@@ -53,7 +53,7 @@ export class CheckoutWatch {
 }
 
 async function untrackedOutputs(root: string, outputsFile: string): Promise<Listing> {
-  const saved = tryParseJson(readIfPresent(outputsFile)?.toString() ?? '');
+  const saved = tryReadJson(outputsFile);
   if (!isObject(saved)) return new Map();
   const tracked = new Set(await new Git(root).list(['ls-files', '-z']));
   return new Map(

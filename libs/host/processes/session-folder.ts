@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkFormatVersion } from '#domain/documents/format-version';
-import { numberAt, tryParseJson } from '#domain/json';
+import { numberAt } from '#domain/json';
 import type { Environment } from '#domain/processes/environment';
 import type { ProcessLimits } from '#domain/processes/exit';
-import { namesIn, readIfPresent } from '#stores/files/atomic';
+import { namesIn, tryReadJson } from '#stores/files/atomic';
 
 /** The variable by which a keeper is known in the process table. */
 export const KEEPER_MARK = 'FOUNDRY_KEEPER';
@@ -56,7 +56,7 @@ export function sessionFiles(folder: string) {
 export type SessionFiles = ReturnType<typeof sessionFiles>;
 
 export function readSessionFile<T>(path: string): T | undefined {
-  const value = tryParseJson(readIfPresent(path)?.toString() ?? '');
+  const value = tryReadJson(path);
   checkFormatVersion(path, numberAt(value, 'version'), 1);
   return value as T | undefined;
 }

@@ -1,10 +1,10 @@
 import { type BigIntStats, chmodSync, constants, lstatSync, rmSync } from 'node:fs';
 import { cp, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { isObject, tryParseJson } from '#domain/json';
+import { isObject } from '#domain/json';
 import { isWithin } from '#domain/workspaces/changes';
 import type { GitSetting } from '#domain/workspaces/git-config';
-import { readIfPresent, replaceFile } from '#stores/files/atomic';
+import { replaceFile, tryReadJson } from '#stores/files/atomic';
 import { existsWithoutLinks } from '#stores/scoped/plain-files';
 import { deleteTree } from './deletion';
 
@@ -31,7 +31,7 @@ const stampOf = (stats: BigIntStats) =>
   stats.isDirectory() ? `folder ${stats.mode}` : `${stats.ino} ${stats.ctimeNs}`;
 
 function readJson(path: string): Record<string, unknown> | undefined {
-  const value = tryParseJson(readIfPresent(path)?.toString() ?? '');
+  const value = tryReadJson(path);
   return isObject(value) && value.version === 1 ? value : undefined;
 }
 

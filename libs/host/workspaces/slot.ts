@@ -12,8 +12,8 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { hasCode } from '#domain/errors';
 import { randomHex } from '#domain/ids';
-import { isObject, tryParseJson } from '#domain/json';
-import { createFile, ifPresent, makeFolder, namesIn, readIfPresent } from '#stores/files/atomic';
+import { isObject } from '#domain/json';
+import { createFile, ifPresent, makeFolder, namesIn, tryReadJson } from '#stores/files/atomic';
 import { deleteTree } from './deletion';
 
 export const DISCARDED = 'discarded-';
@@ -93,7 +93,7 @@ export class Slot {
   }
 
   get note(): CheckoutNote | undefined {
-    const note = tryParseJson(readIfPresent(this.noteFile)?.toString() ?? '');
+    const note = tryReadJson(this.noteFile);
     return isObject(note) && note.version === 1 ? (note as unknown as CheckoutNote) : undefined;
   }
 

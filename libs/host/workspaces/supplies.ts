@@ -2,8 +2,7 @@ import { cpSync, existsSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { precondition } from '#domain/errors';
 import { leavesFolder } from '#domain/gates/definitions';
-import { tryParseJson } from '#domain/json';
-import { readIfPresent, replaceFile } from '#stores/files/atomic';
+import { replaceFile, tryReadJson } from '#stores/files/atomic';
 import { fingerprint } from './leftovers';
 
 interface Saved {
@@ -22,7 +21,7 @@ export class Supplies {
     private readonly file: string,
     private readonly files: string,
   ) {
-    const saved = tryParseJson(readIfPresent(file)?.toString() ?? '') as Saved | undefined;
+    const saved = tryReadJson(file) as Saved | undefined;
     this.saved = saved ?? { source: '', paths: [] };
   }
 

@@ -1,6 +1,6 @@
-import { chmodSync, lstatSync, rmdirSync, rmSync } from 'node:fs';
+import { chmodSync, lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode } from '#domain/errors';
+import { removeIfEmpty } from '#stores/files/atomic';
 import { capture } from '../processes/capture';
 
 const FIND_TIMEOUT_MS = 600_000;
@@ -46,12 +46,4 @@ export async function removeTouched(
     }
   }
   return true;
-}
-
-function removeIfEmpty(folder: Buffer): void {
-  try {
-    rmdirSync(folder);
-  } catch (error) {
-    if (!hasCode(error, 'ENOTEMPTY', 'EEXIST')) throw error;
-  }
 }

@@ -5,17 +5,16 @@ import {
   mkdirSync,
   realpathSync,
   renameSync,
-  rmdirSync,
   rmSync,
   statSync,
 } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { type Change, foldersAbove } from '#domain/connect/plan';
 import { exactText } from '#domain/connect/settings-format';
-import { FoundryError, hasCode, precondition } from '#domain/errors';
+import { FoundryError, precondition } from '#domain/errors';
 import { randomHex } from '#domain/ids';
 import { checkSize } from '#domain/limits';
-import { ifPresent, namesIn, replaceFile, sizeOf, syncFolder } from '../files/atomic';
+import { ifPresent, namesIn, removeIfEmpty, replaceFile, sizeOf, syncFolder } from '../files/atomic';
 import { readStoreBytes } from '../files/json-store';
 
 /** A store is private to its user, but this file is as readable as the folder around it from the moment it appears. */
@@ -85,10 +84,6 @@ export class ProjectFiles {
   }
 
   removeIfEmpty(folder: string): void {
-    try {
-      rmdirSync(this.locate(folder, 'folder'));
-    } catch (error) {
-      if (!hasCode(error, 'ENOENT', 'ENOTEMPTY', 'EEXIST', 'ENOTDIR')) throw error;
-    }
+    removeIfEmpty(this.locate(folder, 'folder'));
   }
 }

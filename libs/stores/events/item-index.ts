@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { FoundryEvent } from '#domain/events/event';
 import { randomHex, sha256 } from '#domain/ids';
 import { numberAt, textAt, tryParseJson } from '#domain/json';
-import { namesIn, readIfPresent, replaceFile, sizeOf } from '../files/atomic';
+import { namesIn, readIfPresent, replaceFile, sizeOf, tryReadJson } from '../files/atomic';
 import { appendLines, readLines, readRange } from '../files/lines';
 import { tryLockFile } from '../files/lock';
 import type { EventLog } from './event-log';
@@ -107,7 +107,7 @@ export class ItemIndex {
   }
 
   private saved(): Coverage | undefined {
-    const saved = tryParseJson(readIfPresent(join(this.folder, 'coverage.json'))?.toString() ?? '');
+    const saved = tryReadJson(join(this.folder, 'coverage.json'));
     return numberAt(saved, 'version') === 1 ? (saved as Coverage) : undefined;
   }
 

@@ -10,6 +10,7 @@ import {
   readFileSync,
   realpathSync,
   renameSync,
+  rmdirSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -18,6 +19,7 @@ import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { hasCode } from '#domain/errors';
 import { randomHex } from '#domain/ids';
+import { tryParseJson } from '#domain/json';
 
 const fsyncAside = promisify(fsync);
 
@@ -31,6 +33,9 @@ export function ifPresent<T>(read: () => T): T | undefined {
 }
 
 export const readIfPresent = (path: string) => ifPresent(() => readFileSync(path));
+/** Nothing, if the file is missing or is not JSON. */
+export const tryReadJson = (path: string) => tryParseJson(readIfPresent(path)?.toString() ?? '');
+
 export const namesIn = (folder: string) => (ifPresent(() => readdirSync(folder)) ?? []).sort();
 export const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
@@ -103,6 +108,14 @@ export function makeFolder(path: string): void {
   if (firstCreated === undefined) return;
   for (let folder = path; folder.length >= firstCreated.length; folder = dirname(folder))
     syncFolder(dirname(folder));
+}
+
+export function removeIfEmpty(folder: string | Buffer): void {
+  try {
+    rmdirSync(folder);
+  } catch (error) {
+    if (!hasCode(error, 'ENOENT', 'ENOTEMPTY', 'EEXIST', 'ENOTDIR')) throw error;
+  }
 }
 
 export function syncFolder(path: string): void {

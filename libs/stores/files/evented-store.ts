@@ -2,7 +2,7 @@ import type { FoundryEvent, Outbox } from '#domain/events/event';
 import type { JsonObject } from '#domain/json';
 import type { EventLog } from '../events/event-log';
 import type { Logger } from '../logger';
-import { cannotSave, persisting, readStore, writeStore } from './json-store';
+import { readStore, withStoreLock, writeStore } from './json-store';
 import { lockPathFor, withLock } from './lock';
 
 export interface StoreChange<T> {
@@ -26,24 +26,22 @@ export class EventedStore {
   }
 
   update<T>(change: (file: JsonObject) => StoreChange<T> | Promise<StoreChange<T>>): Promise<T> {
-    return persisting(cannotSave(this.path), () =>
-      withLock(lockPathFor(this.path), async () => {
-        const file = this.read();
-        const { fields, events = [], result } = await change(file);
-        if (!fields) return result;
-        const outbox = this.log.outboxFor(events, file.outbox as Outbox | undefined);
-        const saved = {
-          version: 1,
-          ...file,
-          ...fields,
-          outbox: outbox.events.length > 0 ? outbox : undefined,
-        };
-        writeStore(this.path, saved);
-        await this.emptyOutbox(saved);
-        this.onCommit();
-        return result;
-      }),
-    );
+    return withStoreLock(this.path, async () => {
+      const file = this.read();
+      const { fields, events = [], result } = await change(file);
+      if (!fields) return result;
+      const outbox = this.log.outboxFor(events, file.outbox as Outbox | undefined);
+      const saved = {
+        version: 1,
+        ...file,
+        ...fields,
+        outbox: outbox.events.length > 0 ? outbox : undefined,
+      };
+      writeStore(this.path, saved);
+      await this.emptyOutbox(saved);
+      this.onCommit();
+      return result;
+    });
   }
 
   /** Logs the events of a commit whose writer died before it could. */

@@ -4,6 +4,7 @@ import { checkFormatVersion } from '#domain/documents/format-version';
 import { FoundryError, messageOf, precondition } from '#domain/errors';
 import { isObject, type JsonObject, numberAt } from '#domain/json';
 import { readIfPresent, replaceFile } from './atomic';
+import { lockPathFor, withLock } from './lock';
 
 const OPENING_BRACE = 0x7b;
 
@@ -77,3 +78,7 @@ export async function persisting<T>(
     });
   }
 }
+
+/** Runs a read-modify-write of a store under its lock. */
+export const withStoreLock = <T>(path: string, change: () => T | Promise<T>) =>
+  persisting(cannotSave(path), () => withLock(lockPathFor(path), change));

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { link, mkdir, open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
 import { extract, type Header } from 'tar-stream';
 import { FoundryError, hasCode, invalid, messageOf, precondition } from '#domain/errors';
@@ -82,9 +83,7 @@ async function unpack(
 
 async function jsonOf(entry: Entry): Promise<unknown> {
   if (entry.header.size > MAX_INPUT_BYTES) throw new Error(`${entry.header.name} is too large`);
-  const chunks: Buffer[] = [];
-  for await (const chunk of entry) chunks.push(chunk);
-  return tryParseJson(Buffer.concat(chunks).toString());
+  return tryParseJson((await buffer(entry)).toString());
 }
 
 async function writeEntry(entry: Entry, path: string): Promise<number> {

@@ -1,6 +1,5 @@
 import type { Webhook } from '#domain/notifications/webhook';
-import { cannotSave, persisting, readStore, recordsOf, writeStore } from '../files/json-store';
-import { lockPathFor, withLock } from '../files/lock';
+import { readStore, recordsOf, withStoreLock, writeStore } from '../files/json-store';
 
 /** The webhooks, each with how far it has been served. */
 export class WebhookStore {
@@ -12,13 +11,11 @@ export class WebhookStore {
 
   /** `change` gives nothing to leave the file as it is. */
   update(change: (webhooks: Webhook[]) => Webhook[] | undefined): Promise<boolean> {
-    return persisting(cannotSave(this.path), () =>
-      withLock(lockPathFor(this.path), () => {
-        const webhooks = change(this.list());
-        if (webhooks) writeStore(this.path, { version: 1, ...readStore(this.path, 1), webhooks });
-        return webhooks !== undefined;
-      }),
-    );
+    return withStoreLock(this.path, () => {
+      const webhooks = change(this.list());
+      if (webhooks) writeStore(this.path, { version: 1, ...readStore(this.path, 1), webhooks });
+      return webhooks !== undefined;
+    });
   }
 
   /** Saves `after`, unless the webhook has changed or gone since it was read as `before`. */

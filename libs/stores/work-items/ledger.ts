@@ -7,15 +7,13 @@ import type { EventLog } from '../events/event-log';
 import { replaceFile } from '../files/atomic';
 import { GroupCommit } from '../files/group-commit';
 import {
-  cannotSave,
   formatStore,
   malformed,
   parseStore,
-  persisting,
   readStoreBytes,
   recordsOf,
+  withStoreLock,
 } from '../files/json-store';
-import { lockPathFor, withLock } from '../files/lock';
 import type { Logger } from '../logger';
 import { rebalance } from './layout';
 import { type LedgerDraft, LedgerState, type LedgerView } from './ledger-state';
@@ -44,7 +42,7 @@ export class Ledger {
   private readonly segments: Segments;
   private cached: Head | undefined;
   private readonly commits = new GroupCommit((updates: Update[]) =>
-    persisting(cannotSave(this.path), () => withLock(lockPathFor(this.path), () => this.commit(updates))),
+    withStoreLock(this.path, () => this.commit(updates)),
   );
 
   constructor(
