@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { precondition } from '#domain/errors';
 import { leavesFolder } from '#domain/gates/definitions';
+import { isWithin } from '#domain/workspaces/changes';
 import { replaceFile, tryReadJson } from '#stores/files/atomic';
 import { fingerprint } from './leftovers';
 
@@ -34,7 +35,7 @@ export class Supplies {
   }
 
   has(path: string): boolean {
-    return this.paths.some((supplied) => `${path}/`.startsWith(`${supplied}/`));
+    return isWithin(path, this.paths);
   }
 
   /** The record comes first, so that no crash leaves a copy unguarded. */

@@ -7,6 +7,7 @@ import { FoundryError, messageOf, precondition } from '#domain/errors';
 import { leavesFolder } from '#domain/gates/definitions';
 import { timestamp } from '#domain/time';
 import { requireText } from '#domain/work-items/owner-actions';
+import { isWithin } from '#domain/workspaces/changes';
 import type { Context } from '../context';
 import { showProject } from '../registry/projects';
 
@@ -34,7 +35,7 @@ function readDefinition(context: Context, json: string): CampaignDefinition {
       () => realpathSync(join(checkout, file)),
       () => `context path "${file}" does not exist in ${path}; correct or remove it`,
     );
-    if (!`${real}/`.startsWith(`${checkout}/`)) throw outside;
+    if (!isWithin(real, [checkout])) throw outside;
     if (!statSync(real).isFile())
       throw precondition(`context path "${file}" is not a file; name the files in it`);
   }

@@ -12,6 +12,10 @@ export interface Caller {
   tree?: string;
 }
 
+export interface OfProject {
+  project_key: string;
+}
+
 export interface MemoryCall<Arguments, Result> {
   schema: Schema;
   run(context: Context, args: Arguments, caller: Caller): Promise<Result>;

@@ -24,12 +24,8 @@ import {
 import { decisionSummary, findingSummary, loopSummary, projectSummary } from '#domain/memory/state';
 import { projectOf } from '#domain/memory/view';
 import { type Receipt, receiptIdOf } from '#domain/receipts/receipt';
-import { defineCall, given, holderOf, readProject, storable, unknownProject } from './call';
+import { defineCall, given, holderOf, type OfProject, readProject, storable, unknownProject } from './call';
 import { findingMove, loopResolution, outcomeMarking } from './transitions';
-
-interface OfProject {
-  project_key: string;
-}
 
 const RECORDS_A_PAGE_BYTES = 2 * 1024 * 1024;
 

@@ -8,12 +8,8 @@ import { existing } from '#domain/memory/view';
 import { queryWords } from '#domain/memory/words';
 import { timestamp } from '#domain/time';
 import type { Context } from '../context';
-import { defineCall, given, holderOf, readProject } from './call';
+import { defineCall, given, holderOf, type OfProject, readProject } from './call';
 import { attest } from './evidence';
-
-interface OfProject {
-  project_key: string;
-}
 
 const DEFAULT_HITS = 20;
 const DEFAULT_EVIDENCE_CHARS = 3000;

@@ -7,12 +7,10 @@ import { listSome, shortCommit } from '#domain/text';
 import { Git } from '#host/git/git';
 import { verifyCommit } from '#host/receipts/verify-commit';
 import { catchUpHead, mergeIntoFiles } from '#host/scoped/run-branch';
-import { change, guarded, type ScopedWork, workableScope } from './change';
+import { change, guarded, OWNER, type ScopedWork, workableScope } from './change';
 import type { Workspace } from './observe';
 import { recordTasks } from './specialists';
 import { type Verifier, verifyWork } from './verify';
-
-const OWNER = { via: 'cli' } as const;
 
 /** Brings what the workers built into the checkout, verifies it there, and records those tasks. It needs no daemon, and can be repeated. */
 export async function adoptWork(workspace: Workspace, verifier: Verifier) {

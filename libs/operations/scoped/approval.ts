@@ -4,10 +4,8 @@ import { refuseIf } from '#domain/scoped/assignments';
 import { scopeDocument, selectedPolicies } from '#domain/scoped/documents';
 import { approvalBlockers } from '#domain/scoped/scope';
 import { timestamp } from '#domain/time';
-import { activeRun, change, withScope } from './change';
+import { activeRun, change, OWNER, withScope } from './change';
 import { observe, type Workspace } from './observe';
-
-const OWNER = { via: 'cli' } as const;
 
 /** All that an approval would bind to, from the very bytes that its revision was computed on. It runs nothing. */
 export async function reviewScope(workspace: Workspace) {

@@ -18,6 +18,9 @@ export interface Caller {
   session?: string;
 }
 
+/** The owner, at a terminal. */
+export const OWNER: Caller = { via: 'cli' };
+
 /** What every change answers with. The context is read anew, so its snapshot serves the next change. */
 export interface Outcome {
   message: string;

@@ -14,10 +14,8 @@ import { Git } from '#host/git/git';
 import { commitOfCheckout } from '#host/scoped/run-branch';
 import { withGuard } from '#stores/scoped/workspace';
 import { refuseIfClaimed } from '#stores/sessions/claim';
-import { guarded, outcomeOf, type ScopedWork, workableScope } from './change';
+import { guarded, OWNER, outcomeOf, type ScopedWork, workableScope } from './change';
 import type { Workspace } from './observe';
-
-const OWNER = { via: 'cli' } as const;
 
 /** The daemon's queue, for the workspace's project. */
 export interface TaskQueue {

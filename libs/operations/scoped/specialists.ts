@@ -14,7 +14,16 @@ import { readImages } from '#host/scoped/preparation/evidence-files';
 import { editContract } from '#stores/scoped/contract-file';
 import { requireWorkspace } from '#stores/scoped/workspace';
 import { refuseIfClaimed } from '#stores/sessions/claim';
-import { activeRun, type Caller, change, guarded, type ScopedWork, withScope, workableScope } from './change';
+import {
+  activeRun,
+  type Caller,
+  change,
+  guarded,
+  OWNER,
+  type ScopedWork,
+  withScope,
+  workableScope,
+} from './change';
 import { type Observation, observe, type Workspace } from './observe';
 import { rolesOf } from './scope-facts';
 
@@ -27,7 +36,7 @@ export function listSpecialists(workspace: Workspace) {
 
 export async function prepareAssignment(workspace: Workspace, stage: Stage) {
   const observation = await observe(workspace);
-  const work = withScope(activeRun(observation, { via: 'cli' }));
+  const work = withScope(activeRun(observation, OWNER));
   rolesOf(workspace.root);
   return {
     ...assignmentFor(stage, work, work.scope),

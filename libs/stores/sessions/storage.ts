@@ -3,12 +3,11 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { precondition } from '#domain/errors';
 import { shellWord } from '#domain/text';
+import { isWithin } from '#domain/workspaces/changes';
 
 /** The real path of something that may not exist yet. */
 const realPathOf = (path: string): string =>
   existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
-
-const isWithin = (path: string, folder: string) => `${path}/`.startsWith(`${folder}/`);
 
 function gitTreeAround(folder: string): string | undefined {
   const has = (name: string) => existsSync(join(folder, name));
@@ -23,7 +22,7 @@ export function privateStorage(given: string | undefined, project: string): stri
     precondition(`the storage ${folder} ${problem}; ${fix}`);
   const tree = gitTreeAround(folder);
   if (tree) throw refusal(`is inside the git tree ${tree}`);
-  if (isWithin(folder, project) || isWithin(project, folder)) throw refusal('is not outside the project');
+  if (isWithin(folder, [project]) || isWithin(project, [folder])) throw refusal('is not outside the project');
   const stats = statSync(folder, { throwIfNoEntry: false });
   if (stats && (!stats.isDirectory() || stats.uid !== process.getuid?.()))
     throw refusal('is not a folder of yours');

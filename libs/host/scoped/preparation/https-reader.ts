@@ -4,6 +4,7 @@ import { type IncomingMessage, request } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as secure } from 'node:tls';
 import { isPublicAddress, MOST_SOURCE_BYTES, publicUrl } from '#domain/scoped/preparation/sources';
+import { hostOf, verifiedTls } from '../../tls/client';
 
 const MOST_REDIRECTS = 3;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -65,7 +66,7 @@ async function follow(first: URL, network: Network, signal: AbortSignal) {
 
 /** The name is resolved once, and the connection goes to an address that was checked. */
 async function get(url: URL, network: Network, signal: AbortSignal): Promise<IncomingMessage> {
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const host = hostOf(url);
   const addresses = isIP(host) ? [host] : await network.resolve(host);
   // A machine with no IPv6 route is commoner than one with no IPv4 route.
   const address = addresses.find((each) => isIP(each) === 4) ?? addresses[0];
@@ -73,13 +74,7 @@ async function get(url: URL, network: Network, signal: AbortSignal): Promise<Inc
     throw new Error(`${host} has an address that is not public`);
   signal.throwIfAborted();
   const createConnection = () =>
-    secure({
-      socket: network.dial(address, 443),
-      host,
-      servername: isIP(host) ? undefined : host,
-      ca: network.ca,
-      rejectUnauthorized: true,
-    });
+    secure({ socket: network.dial(address, 443), host, ...verifiedTls(host, network.ca) });
   const headers = {
     host: url.host,
     accept: TYPES.join(', '),

@@ -13,6 +13,7 @@ import {
   RUNTIME_FILE,
   WORKSPACE_DIR,
 } from '#domain/scoped/paths';
+import { isWithin } from '#domain/workspaces/changes';
 import { makeFolder, replaceFile, syncFolder } from '#stores/files/atomic';
 import { hashFile } from '#stores/files/hash';
 import { cannotSave, persisting } from '#stores/files/json-store';
@@ -87,13 +88,12 @@ async function planMigration(root: string): Promise<Migration | undefined> {
   const paths = filesUnder(root, [WORKSPACE_DIR, 'docs']).filter(
     (path) => !path.startsWith(`${WORKSPACE_DIR}/`) || !(isTemporary(path) || path.endsWith('/guard.lock')),
   );
-  const isLegacy = (path: string) => legacy.some((entry) => path === entry || path.startsWith(`${entry}/`));
   const lock = [...legacy, ...paths].find((path) => path.startsWith(`${WORKSPACE_DIR}/`) && isLock(path));
   if (lock)
     throw precondition(
       `${lock} is a lock, so the earlier runtime may be at work; stop it, and delete the lock if it stays`,
     );
-  for (const path of paths.filter((each) => isLegacy(each) && each.endsWith('.json')))
+  for (const path of paths.filter((each) => isWithin(each, legacy) && each.endsWith('.json')))
     checkLegacyRecord(path, tryParseJson(readFileSync(join(root, path), 'utf8').trim()));
   const stateless = legacy.find(
     (entry) => entry.includes('/state/runs/') && !paths.includes(`${entry}/state.json`),
@@ -148,7 +148,7 @@ async function carryOut(root: string, migration: Migration): Promise<void> {
 
 async function assertUnchanged(root: string, { files, moves, writes, backup }: Migration): Promise<void> {
   for (const file of files.filter(({ path }) => !writes.some((write) => write.path === path))) {
-    const move = moves.find(({ from }) => file.path === from || file.path.startsWith(`${from}/`));
+    const move = moves.find(({ from }) => isWithin(file.path, [from]));
     const moved = move && !existsWithoutLinks(root, move.from);
     const path = moved ? move.to + file.path.slice(move.from.length) : file.path;
     if (!(await hasHash(root, { ...file, path })))
