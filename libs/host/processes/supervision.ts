@@ -37,17 +37,16 @@ interface FinishedSession {
   files: SessionFiles;
 }
 
-/** Runs a command that is safe to repeat, again if its keeper was lost or it failed across a sleep. `reset` comes before each repeat. */
+/** Runs a command that is safe to repeat, again if its keeper was lost or it failed across a sleep. */
 export function runRepeatable(
   supervision: Supervision,
   name: string,
   launch: Launch,
-  reset?: () => Promise<void>,
 ): Promise<FinishedSession> {
-  return repeat(supervision, name, launch, runSession, reset);
+  return repeat(supervision, name, launch, runSession);
 }
 
-/** The same, for a repository's own code. */
+/** The same, for a repository's own code. `reset` comes before each repeat. */
 export function runIn(
   place: Place,
   supervision: Supervision,

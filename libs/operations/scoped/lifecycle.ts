@@ -8,7 +8,7 @@ import { projectPath } from '#domain/scoped/paths';
 import { newRunId, type ScopedRun } from '#domain/scoped/run';
 import { timestamp } from '#domain/time';
 import { formatStore } from '#stores/files/json-store';
-import { lockFile, lockHolder } from '#stores/files/lock';
+import { lockHolder, withLock } from '#stores/files/lock';
 import { RunStore } from '#stores/scoped/run-store';
 import { requireWorkspace, withGuard } from '#stores/scoped/workspace';
 import { type ActiveRun, activeRun, type Caller, change, guarded, outcomeOf } from './change';
@@ -124,8 +124,7 @@ async function handOff({ runs, run, facts, assessment }: ActiveRun): Promise<str
     design: design.value,
     review: facts.review.value,
   };
-  const lock = await lockFile(runs.activityLock(run.id));
-  try {
+  return withLock(runs.activityLock(run.id), () => {
     runs.save({ ...run, status: 'completing' });
     runs.write(completion.record, formatStore(record));
     runs.write(
@@ -136,9 +135,7 @@ async function handOff({ runs, run, facts, assessment }: ActiveRun): Promise<str
     );
     runs.save(completed);
     return completion.handoff;
-  } finally {
-    lock.release();
-  }
+  });
 }
 
 /** The way out of a run that cannot or should not be finished. Its folder stays, and the project's files are not touched. */
