@@ -9,8 +9,6 @@ import { appendLines, readLines } from '../files/lines';
 import { withLock } from '../files/lock';
 import type { Logger } from '../logger';
 
-const LEADING_ID = /^\{"id":"(\w+)"/;
-
 export interface LoggedEvent {
   event: FoundryEvent;
   /** Where reading goes on from, to see only what follows this event. */
@@ -111,9 +109,7 @@ export class EventLog {
     const from = Math.max(...offsets) > this.sizeOf(month) ? 0 : Math.min(...offsets);
     const missing = new Map(events.map((event) => [event.id, event]));
     for (const { text } of readLines(this.pathOf(month), from, { unterminated: true })) {
-      // Only parsing tells that a line is whole, but its start can tell that it is another's.
-      const id = LEADING_ID.exec(text)?.[1];
-      if (id === undefined || missing.has(id)) missing.delete(textAt(tryParseJson(text), 'id') ?? '');
+      missing.delete(textAt(tryParseJson(text), 'id') ?? '');
       if (missing.size === 0 && text !== '') break;
     }
     // With nothing missing this still ends a last line that was whole but for its newline.
