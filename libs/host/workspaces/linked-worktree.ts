@@ -44,9 +44,8 @@ export async function copyLinkedWorktree(
 ): Promise<void> {
   const source = await readSource(trunk.path);
   const git = gitIn(gitFolder);
-  const tips = (await git.objectsOf([branchRef(trunk), trackingRef(trunk)])).filter(
-    (tip) => tip !== undefined,
-  );
+  const refs = [branchRef(trunk), trackingRef(trunk)];
+  const tips = (await git.objectsOf(refs)).filter((tip) => tip !== undefined);
   // Trunk may have dropped the commit that the run started on, which would then pass for the run's work.
   const base = await git.run(['merge-base', 'HEAD', ...tips, ...(startedOn ? [startedOn] : [])]);
   const branches: Branches = [{ name: trunk.branch, commit: tips[0] ?? base }];

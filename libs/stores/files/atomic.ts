@@ -33,11 +33,11 @@ export function ifPresent<T>(read: () => T): T | undefined {
 }
 
 export const readIfPresent = (path: string) => ifPresent(() => readFileSync(path));
-/** Nothing, if the file is missing or is not JSON. */
-export const tryReadJson = (path: string) => tryParseJson(readIfPresent(path)?.toString() ?? '');
-
 export const namesIn = (folder: string) => (ifPresent(() => readdirSync(folder)) ?? []).sort();
 export const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+/** Nothing, if the file is missing or is not JSON. */
+export const tryReadJson = (path: string) => tryParseJson(readIfPresent(path)?.toString() ?? '');
 
 /** Readers see the old bytes or the new, through any crash. A failure leaves the old ones. */
 export function replaceFile(path: string, content: string | Uint8Array): void {
