@@ -1,4 +1,4 @@
-import { conform, NONBLANK, type Schema } from '../documents/schema';
+import { conform, NONBLANK, openRecord, record } from '../documents/schema';
 import { oneLine } from '../text';
 
 /** An issue as it read when its task was queued. */
@@ -9,16 +9,12 @@ export interface Issue {
   body: string;
 }
 
-export const ISSUE_SCHEMA: Schema = {
-  type: 'object',
-  required: ['number', 'url', 'title', 'body'],
-  properties: {
-    number: { type: 'integer', minimum: 1 },
-    url: { type: 'string' },
-    title: { type: 'string' },
-    body: { type: 'string' },
-  },
-};
+export const ISSUE_SCHEMA = record({
+  number: { type: 'integer', minimum: 1 },
+  url: { type: 'string' },
+  title: { type: 'string' },
+  body: { type: 'string' },
+});
 
 /** Anyone may have written an issue, so none of its text goes where the agent takes its orders. */
 export const issuePrompt = ({ number }: Issue, description = '') =>
@@ -33,12 +29,7 @@ export function issueObjective({ number, title }: Issue): string {
   return `${inert} (#${number})`;
 }
 
-const INTAKE_SCHEMA: Schema = {
-  type: 'object',
-  required: ['label'],
-  additionalProperties: {},
-  properties: { label: NONBLANK, agent_provider: { type: 'string' } },
-};
+const INTAKE_SCHEMA = openRecord({ label: NONBLANK }, { agent_provider: { type: 'string' } });
 
 export interface IntakeRequest {
   label: string;

@@ -1,4 +1,4 @@
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { Ajv, type ErrorObject } from 'ajv';
 import { invalid } from '../errors';
 import { isObject } from '../json';
 import { didYouMean, nearest } from '../text';
@@ -23,10 +23,30 @@ export interface Schema {
 }
 
 export const NONBLANK: Schema = { type: 'string', pattern: '\\S' };
+export const text = (description?: string): Schema => ({ ...NONBLANK, description });
+export const between = (minimum: number, maximum: number): Schema => ({ type: 'integer', minimum, maximum });
+export const oneOf = (choices: readonly string[], description?: string): Schema => ({
+  type: 'string',
+  enum: choices,
+  description,
+});
 export const listOf = (items: Schema): Schema => ({ type: 'array', items });
 
+type Fields = Record<string, Schema>;
+
+export const record = (required: Fields, optional: Fields = {}): Schema => ({
+  type: 'object',
+  required: Object.keys(required),
+  properties: { ...required, ...optional },
+});
+
+/** For what programs write, where a key that resembles one of ours is no typing mistake. */
+export const openRecord = (required: Fields, optional?: Fields): Schema => ({
+  ...record(required, optional),
+  additionalProperties: {},
+});
+
 let ajv: Ajv | undefined;
-const validators = new WeakMap<Schema, ValidateFunction>();
 
 /** What a refusal begins with. A format that knows its lines gives it for each field. */
 type Source = string | ((field: string) => string);
@@ -38,8 +58,8 @@ const refusal = (source: Source, field: string, problem: string) =>
 export function conform<T>(source: Source, schema: Schema, value: unknown): T {
   const tidied = tidy(source, schema, value, '');
   ajv ??= new Ajv({ allowUnionTypes: true, verbose: true, validateSchema: false, meta: false });
-  const validate = validators.get(schema) ?? ajv.compile(schema);
-  validators.set(schema, validate);
+  // Ajv compiles each schema object once, and keeps the result.
+  const validate = ajv.compile(schema);
   const [error] = validate(tidied) ? [] : (validate.errors ?? []);
   if (error) throw refusal(source, fieldOf(error), explain(error));
   return tidied as T;

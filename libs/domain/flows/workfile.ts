@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { checkFormatVersion } from '../documents/format-version';
 import { formatFrontmatter, parseFrontmatter, parseYaml } from '../documents/frontmatter';
-import { listOf, NONBLANK, type Schema } from '../documents/schema';
+import { listOf, NONBLANK, openRecord } from '../documents/schema';
 import { tryParseJson } from '../json';
 import { FEEDBACK_STATES, type FeedbackItem, ROUTER } from './feedback';
 import type { Stage, StageBase } from './stages';
@@ -56,19 +56,20 @@ export interface HistoryEntry {
   run?: string;
 }
 
-const open = (properties: Record<string, Schema>): Schema => ({
-  type: 'object',
-  properties,
-  required: Object.keys(properties),
-  additionalProperties: {},
-});
 const WHOLE = { type: 'integer' };
-const SETTINGS = open({ flow: NONBLANK, cycle: NONBLANK });
-const HISTORY = listOf(open({ seq: WHOLE, cycle: NONBLANK, stage: NONBLANK, iteration: WHOLE }));
-const ENTRIES = { ...listOf(open({ state: { enum: FEEDBACK_STATES }, stage: NONBLANK })), minItems: 1 };
-const FEEDBACK = open({
+const SETTINGS = openRecord({ flow: NONBLANK, cycle: NONBLANK });
+const HISTORY = listOf(openRecord({ seq: WHOLE, cycle: NONBLANK, stage: NONBLANK, iteration: WHOLE }));
+const ENTRIES = { ...listOf(openRecord({ state: { enum: FEEDBACK_STATES }, stage: NONBLANK })), minItems: 1 };
+const FEEDBACK = openRecord({
   items: listOf(
-    open({ id: NONBLANK, file: NONBLANK, tag: NONBLANK, text: NONBLANK, source: NONBLANK, history: ENTRIES }),
+    openRecord({
+      id: NONBLANK,
+      file: NONBLANK,
+      tag: NONBLANK,
+      text: NONBLANK,
+      source: NONBLANK,
+      history: ENTRIES,
+    }),
   ),
 });
 

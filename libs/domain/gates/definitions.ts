@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { parseDocument } from '../documents/json-document';
-import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
+import { between, conform, listOf, NONBLANK, record, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 import { type Command, type Gate, type GateConfig, type GateDefinition, sameCommands } from './gate';
 
@@ -33,7 +33,7 @@ const gateList = (timeout: Schema) =>
     },
   });
 
-const CHECKS = gateList({ type: 'integer', minimum: 1, maximum: 3600 });
+const CHECKS = gateList(between(1, 3600));
 
 const PROJECT_SCHEMA: Schema = {
   type: 'object',
@@ -46,15 +46,11 @@ const PROJECT_SCHEMA: Schema = {
     copy: listOf(NONBLANK),
     cache: listOf(NONBLANK),
     commit_template: { type: 'string', maxLength: 2000 },
-    repairs: { type: 'integer', minimum: 0, maximum: 20 },
+    repairs: between(0, 20),
   },
 };
 
-const HONE_SCHEMA: Schema = {
-  type: 'object',
-  required: ['gates'],
-  properties: { gates: gateList({ type: 'integer', minimum: 1 }) },
-};
+const HONE_SCHEMA = record({ gates: gateList({ type: 'integer', minimum: 1 }) });
 
 interface ProjectFile {
   checks?: GateDefinition[];

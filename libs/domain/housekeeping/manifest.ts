@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { checkFormatVersion } from '../documents/format-version';
-import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
+import { conform, listOf, NONBLANK, openRecord } from '../documents/schema';
 import { precondition } from '../errors';
 import { numberAt, textAt } from '../json';
 
@@ -26,23 +26,13 @@ export interface Manifest {
   work: SavedWork[];
 }
 
-const SCHEMA: Schema = {
-  type: 'object',
-  required: ['version', 'created_at', 'home', 'preserved', 'work'],
-  additionalProperties: {},
-  properties: {
-    version: { type: 'integer' },
-    created_at: NONBLANK,
-    home: NONBLANK,
-    preserved: NONBLANK,
-    work: listOf({
-      type: 'object',
-      required: ['item_id', 'bundle'],
-      additionalProperties: {},
-      properties: { item_id: NONBLANK, bundle: NONBLANK, base_commit: NONBLANK },
-    }),
-  },
-};
+const SCHEMA = openRecord({
+  version: { type: 'integer' },
+  created_at: NONBLANK,
+  home: NONBLANK,
+  preserved: NONBLANK,
+  work: listOf(openRecord({ item_id: NONBLANK, bundle: NONBLANK }, { base_commit: NONBLANK })),
+});
 
 export function parseManifest(file: string, value: unknown): Manifest {
   if (textAt(value, 'format') !== BACKUP_FORMAT)

@@ -1,22 +1,13 @@
-import { listOf, NONBLANK, type Schema } from '../documents/schema';
+import { listOf, oneOf, record, type Schema, text } from '../documents/schema';
 import { FINDING_CLASSES, OUTCOMES, SEVERITIES } from './records';
 
 // The arguments that several calls share. Agents read the descriptions.
 
-export const text = (description: string): Schema => ({ ...NONBLANK, description });
 export const optionalText = (description: string): Schema => ({ type: 'string', description });
 export const name = (description: string): Schema => ({ ...text(description), maxLength: 200 });
-export const oneOf = (choices: readonly string[], description?: string): Schema => ({
-  type: 'string',
-  enum: choices,
-  description,
-});
 
-export const takes = (required: Record<string, Schema>, optional: Record<string, Schema> = {}): Schema => ({
-  type: 'object',
-  properties: { ...required, ...optional },
-  required: Object.keys(required),
-});
+/** The schema of a call, from its required and optional arguments. */
+export const takes = record;
 
 export const refs = (description: string): Schema => ({
   ...listOf({ type: 'string' }),

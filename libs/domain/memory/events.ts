@@ -1,5 +1,5 @@
 import { parseDocument } from '../documents/json-document';
-import { NONBLANK, type Schema } from '../documents/schema';
+import { NONBLANK, openRecord } from '../documents/schema';
 import { invalid } from '../errors';
 import type { JsonObject } from '../json';
 import { parseTimestamp, timestamp } from '../time';
@@ -32,27 +32,25 @@ export interface EventReport {
 }
 
 // Clients add fields of their own, and none of those is a typing slip.
-const open = (properties: Record<string, Schema>, required: string[] = []): Schema => ({
-  type: 'object',
-  properties,
-  required,
-  additionalProperties: {},
-});
-
-const SCHEMA = open(
+const SCHEMA = openRecord(
   {
     event_type: { enum: EVENT_TYPES },
     project_key: { type: 'string' },
-    agent: open({ name: { ...NONBLANK, maxLength: 200 }, type: { type: 'string', maxLength: 200 } }, [
-      'name',
-    ]),
+    agent: openRecord(
+      { name: { ...NONBLANK, maxLength: 200 } },
+      { type: { type: 'string', maxLength: 200 } },
+    ),
     summary: NONBLANK,
+  },
+  {
     session_id: { type: 'string' },
     details: { type: 'object' },
     occurred_at: { type: 'string' },
-    privacy: open({ contains_secrets: { type: 'boolean' }, allow_cloud_processing: { type: 'boolean' } }),
+    privacy: openRecord(
+      {},
+      { contains_secrets: { type: 'boolean' }, allow_cloud_processing: { type: 'boolean' } },
+    ),
   },
-  ['event_type', 'project_key', 'agent', 'summary'],
 );
 
 /** Keeps only the fields that are stored, so that nothing in another can refuse the event. */

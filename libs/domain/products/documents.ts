@@ -1,12 +1,12 @@
 import { proseLines } from '../documents/fences';
 import { parseDocument } from '../documents/json-document';
-import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
+import { conform, listOf, NONBLANK, oneOf, record, text } from '../documents/schema';
 import { invalid } from '../errors';
 import { PROJECT_FILE } from '../gates/definitions';
 import type { Gate } from '../gates/gate';
 import { mappingProblems } from '../scoped/contract';
 import { checkEachOnce, checkIds, checkKnown, MOST_TASKS } from '../scoped/plan';
-import { choice, list, record, text } from '../scoped/preparation/schema';
+import { list } from '../scoped/preparation/schema';
 import { listSome } from '../text';
 import { CHECK_MAP, DESIGN, PLAN, TASKS } from './stages';
 
@@ -60,14 +60,10 @@ export function parseTasks(markdown: string): ListedItem[] {
   return tasks;
 }
 
-const CHECK_MAP_SCHEMA: Schema = {
-  type: 'object',
-  required: ['criteria'],
-  properties: {
-    schema_version: { type: 'integer' },
-    criteria: { type: 'object', additionalProperties: listOf(NONBLANK) },
-  },
-};
+const CHECK_MAP_SCHEMA = record(
+  { criteria: { type: 'object', additionalProperties: listOf(NONBLANK) } },
+  { schema_version: { type: 'integer' } },
+);
 
 /** Each criterion's checks, all of which must be required checks of the project. */
 export function parseCheckMap(bytes: Uint8Array, criteria: readonly ListedItem[], gates: Gate[]) {
@@ -102,7 +98,7 @@ export const TEST_REPORT_SCHEMA = record({
   criteria: list(
     record({
       id: text(),
-      status: choice(['pass', 'fail', 'unverified']),
+      status: oneOf(['pass', 'fail', 'unverified']),
       observation: text('What you read, and what it shows.'),
       files: list(
         text(),

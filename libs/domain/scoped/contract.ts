@@ -1,5 +1,5 @@
 import { parseDocument } from '../documents/json-document';
-import { listOf, NONBLANK, type Schema } from '../documents/schema';
+import { listOf, NONBLANK, record, type Schema } from '../documents/schema';
 import type { Gate } from '../gates/gate';
 import { didYouMean } from '../text';
 import type { FileRef } from './paths';
@@ -26,26 +26,15 @@ export interface Contract {
   preparation?: Preparation;
 }
 
-const FILE_REF: Schema = {
-  type: 'object',
-  required: ['path', 'sha256'],
-  properties: { path: NONBLANK, sha256: NONBLANK },
-};
+const FILE_REF = record({ path: NONBLANK, sha256: NONBLANK });
+const CRITERION = record({ id: NONBLANK, requirement: NONBLANK }, { checks: listOf(NONBLANK) });
 
 const SCHEMA: Schema = {
   type: 'object',
   required: ['criteria'],
   properties: {
     schema_version: { type: 'integer', minimum: 1 },
-    criteria: {
-      type: 'array',
-      minItems: 1,
-      items: {
-        type: 'object',
-        required: ['id', 'requirement'],
-        properties: { id: NONBLANK, requirement: NONBLANK, checks: listOf(NONBLANK) },
-      },
-    },
+    criteria: { ...listOf(CRITERION), minItems: 1 },
     plan: PLAN_SCHEMA,
     preparation: {
       type: 'object',

@@ -1,11 +1,11 @@
-import { conform } from '../documents/schema';
+import { conform, oneOf, record, text } from '../documents/schema';
 import { invalid } from '../errors';
 import { listSome, oneLine } from '../text';
 import { type Artifact, type Binding, changedParts } from './artifacts';
 import type { FileRef } from './paths';
 import { checkEachOnce, checkKnown } from './plan';
 import type { DesignReport } from './preparation/design';
-import { choice, list, record, text } from './preparation/schema';
+import { list } from './preparation/schema';
 import {
   ASSESSMENTS,
   parseVisual,
@@ -28,7 +28,7 @@ const PARTS = {
   criteria: list(
     record({
       id: text(),
-      assessment: choice(ASSESSMENTS),
+      assessment: oneOf(ASSESSMENTS),
       observation: text('The behaviour and the evidence that you inspected.'),
     }),
     1,

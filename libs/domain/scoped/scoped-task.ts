@@ -1,4 +1,4 @@
-import { listOf, NONBLANK, type Schema } from '../documents/schema';
+import { listOf, NONBLANK, record } from '../documents/schema';
 import { invalid } from '../errors';
 
 const BRANCH_PREFIX = 'foundry-work/';
@@ -16,12 +16,10 @@ export interface ScopedTask {
   approved_files?: string[];
 }
 
-const KEYS = ['root', 'run', 'revision', 'task', 'branch', 'brief'];
-export const SCOPED_TASK_SCHEMA: Schema = {
-  type: 'object',
-  required: KEYS,
-  properties: { ...Object.fromEntries(KEYS.map((key) => [key, NONBLANK])), approved_files: listOf(NONBLANK) },
-};
+export const SCOPED_TASK_SCHEMA = record(
+  { root: NONBLANK, run: NONBLANK, revision: NONBLANK, task: NONBLANK, branch: NONBLANK, brief: NONBLANK },
+  { approved_files: listOf(NONBLANK) },
+);
 
 export const runBranch = (runId: string, number: number) => `${BRANCH_PREFIX}${runId}-${number}`;
 

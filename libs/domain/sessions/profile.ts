@@ -1,9 +1,8 @@
 import { isAbsolute } from 'node:path';
 import { parseDocument } from '../documents/json-document';
-import { NONBLANK, type Schema } from '../documents/schema';
+import { between, NONBLANK, oneOf, record, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 import type { Environment } from '../processes/environment';
-import { choice, record } from '../scoped/preparation/schema';
 import { isLoopback } from '../transport';
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
@@ -25,18 +24,17 @@ export interface Profile {
   deadlineMs: number;
 }
 
-const between = (minimum: number, maximum: number): Schema => ({ type: 'integer', minimum, maximum });
 const PROVIDER_SCHEMA = record({ id: NONBLANK, model: NONBLANK, baseURL: NONBLANK });
 const SCHEMA = record({
   schemaVersion: between(1, 1),
   id: NONBLANK,
   consentRef: NONBLANK,
-  boundary: choice(['trusted-local-disposable']),
-  inference: choice(['local-test-only']),
+  boundary: oneOf(['trusted-local-disposable']),
+  inference: oneOf(['local-test-only']),
   binary: NONBLANK,
   binaryDigest: NONBLANK,
   provider: PROVIDER_SCHEMA,
-  permissions: choice(['read-edit', 'read-edit-shell']),
+  permissions: oneOf(['read-edit', 'read-edit-shell']),
   maxTurns: between(1, 3),
   maxSteps: between(1, 12),
   deadlineMs: between(1000, 120_000),

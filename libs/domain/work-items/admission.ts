@@ -1,5 +1,5 @@
 import { issueObjective, parseIntakeRequest } from '../deliveries/issues';
-import { conform, NONBLANK, type Schema } from '../documents/schema';
+import { conform, NONBLANK, openRecord } from '../documents/schema';
 import { requestDigest } from '../events/emission';
 import { type FoundryEvent, isWorkflowRoot, type RootType } from '../events/event';
 import { workItemIdFor } from '../ids';
@@ -38,21 +38,13 @@ const TASK_KINDS = {
   release: 'release',
 };
 
-const ADVANCE_SCHEMA: Schema = {
-  type: 'object',
-  required: ['campaign'],
-  additionalProperties: {},
-  properties: {
-    campaign: NONBLANK,
+const ADVANCE_SCHEMA = openRecord(
+  { campaign: NONBLANK },
+  {
     run_event_id: { type: 'string' },
-    run_result: {
-      type: 'object',
-      required: ['verdict', 'landed'],
-      additionalProperties: {},
-      properties: { verdict: NONBLANK, landed: { type: 'boolean' } },
-    },
+    run_result: openRecord({ verdict: NONBLANK, landed: { type: 'boolean' } }),
   },
-};
+);
 
 const housekeeping = (objective: string) => (): Purpose => ({ kind: 'workflow', objective, fleetWide: true });
 

@@ -1,15 +1,13 @@
-import { listOf, NONBLANK, type Schema } from '#domain/documents/schema';
+import { listOf, NONBLANK, oneOf, type Schema, text } from '#domain/documents/schema';
 import { invalid } from '#domain/errors';
 import {
   decision_id,
   finding_class,
   finding_id,
   loop_id,
-  oneOf,
   optionalText,
   project_key,
   takes,
-  text,
 } from '#domain/memory/arguments';
 import { supersedeDecision } from '#domain/memory/decisions';
 import { supersedeFinding } from '#domain/memory/findings';

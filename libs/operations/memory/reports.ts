@@ -1,3 +1,4 @@
+import { text } from '#domain/documents/schema';
 import {
   agent_name,
   finding_class,
@@ -6,7 +7,6 @@ import {
   project_key,
   severity,
   takes,
-  text,
 } from '#domain/memory/arguments';
 import { type EventReport, loopsIn, parseEventReport } from '#domain/memory/events';
 import { type Proposal, proposeFinding } from '#domain/memory/findings';

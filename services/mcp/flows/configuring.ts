@@ -1,6 +1,7 @@
+import { oneOf, text } from '#domain/documents/schema';
 import { lawsFor } from '#domain/flows/config/config';
 import { declared } from '#domain/graph/rows';
-import { oneOf, takes, text } from '#domain/memory/arguments';
+import { takes } from '#domain/memory/arguments';
 import {
   addLaw,
   createDefinition,

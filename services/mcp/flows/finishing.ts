@@ -1,5 +1,6 @@
+import { oneOf, text } from '#domain/documents/schema';
 import { BRANCH_KINDS } from '#domain/flows/branches';
-import { oneOf, takes, text } from '#domain/memory/arguments';
+import { takes } from '#domain/memory/arguments';
 import { verifyCommit } from '#host/receipts/verify-commit';
 import { attest, finishBranch, startBranch } from '#operations/flows/branches';
 import { deleteSnapshots, listSnapshots, showSnapshot, snapshotsOlderThan } from '#stores/flows/snapshots';

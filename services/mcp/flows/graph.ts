@@ -1,8 +1,8 @@
-import type { Schema } from '#domain/documents/schema';
-import { count, NAMES } from '#domain/flows/config/fields';
+import { between, type Schema, text } from '#domain/documents/schema';
+import { NAMES } from '#domain/flows/config/fields';
 import type { Node } from '#domain/graph/neighbours';
 import type { EdgeRow } from '#domain/graph/rows';
-import { takes, text } from '#domain/memory/arguments';
+import { takes } from '#domain/memory/arguments';
 import {
   dumpGraph,
   getEntity,
@@ -32,7 +32,7 @@ const RELATION = takes({ from_type: TEXT, from_name: TEXT, edge_type: TEXT, to_t
 const ENDPOINTS: Schema = { ...NAMES, type: ['array', 'string'], description: 'Entity types, or "any".' };
 const FLAG = { type: 'boolean', default: true };
 const body = text('What it means. Agents are shown this.');
-const depth = count(0, 10);
+const depth = between(0, 10);
 
 const rowOf = ({ from_name, from_type, to_name, to_type }: Relation): EdgeRow => ({
   from_name,
@@ -66,7 +66,7 @@ export const graphDataTools = (tool: DefineTool): Tool[] => [
     'Finds the entities nearest in meaning, or with embeddings off, by words.',
     takes(
       { query_text: text('What to look for.') },
-      { k: { ...count(1, 100), default: 5 }, type_filter: NAMES },
+      { k: { ...between(1, 100), default: 5 }, type_filter: NAMES },
     ),
     (site, { query_text, k, type_filter }) => searchGraph(site, query_text, k, type_filter),
   ),
@@ -125,7 +125,7 @@ export const graphSchemaTools = (tool: DefineTool): Tool[] => [
     'memory_change_embedding_model',
     'config',
     'Embeds every entity anew, and writes nothing unless all succeed. A key is never saved.',
-    takes({ model: text('Its name.'), dimensions: count(1, 16_384) }, { baseURL: TEXT, apiKey: TEXT }),
+    takes({ model: text('Its name.'), dimensions: between(1, 16_384) }, { baseURL: TEXT, apiKey: TEXT }),
     changeEmbeddingModel,
   ),
   tool<{ name: string; body: string }>(

@@ -1,10 +1,11 @@
+import { between, oneOf, text } from '#domain/documents/schema';
 import { selectAppraisers } from '#domain/flows/config/config';
-import { count, NAMES } from '#domain/flows/config/fields';
+import { NAMES } from '#domain/flows/config/fields';
 import { isUnresolved } from '#domain/flows/feedback';
 import { feedbackView } from '#domain/flows/prompts';
 import { baseOf } from '#domain/flows/stages';
 import { declared } from '#domain/graph/rows';
-import { oneOf, takes, text } from '#domain/memory/arguments';
+import { takes } from '#domain/memory/arguments';
 import { refuseIfFailed } from '#operations/flows/failure';
 import { orchestrate } from '#operations/flows/orchestrate';
 import { answerFeedback, beginStage, endStage, raiseFeedback, runAssay } from '#operations/flows/stages';
@@ -60,7 +61,11 @@ export const runningTools = (tool: DefineTool): Tool[] => [
     'Call this to start a cycle, with its flow and the goal. Leave the rest to the cycle.',
     takes(
       { flow: TEXT, cycle: TEXT, goal: text('What the user asked for.') },
-      { stages: NAMES, maxIterations: count(1, 100), models: { type: 'object', additionalProperties: TEXT } },
+      {
+        stages: NAMES,
+        maxIterations: between(1, 100),
+        models: { type: 'object', additionalProperties: TEXT },
+      },
     ),
     createWork,
   ),
@@ -166,7 +171,7 @@ export const runningTools = (tool: DefineTool): Tool[] => [
     'appraisers_select',
     'work',
     'Returns the appraisers who judge a type, with their personalities.',
-    takes({ typeId: TEXT }, { count: count(1, 20) }),
+    takes({ typeId: TEXT }, { count: between(1, 20) }),
     ({ root }, args) => {
       const config = readableConfig(root);
       const usual = readWork(root)?.settings.models?.appraise;

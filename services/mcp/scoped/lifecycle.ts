@@ -1,4 +1,4 @@
-import { text } from '#domain/memory/arguments';
+import { text } from '#domain/documents/schema';
 import { reviewScope } from '#operations/scoped/approval';
 import {
   completeWork,

@@ -1,4 +1,4 @@
-import { text } from '#domain/memory/arguments';
+import { text } from '#domain/documents/schema';
 import { checkSnapshot } from '#operations/scoped/change';
 import { observe } from '#operations/scoped/observe';
 import { applySetup, previewSetup } from '#operations/scoped/setup';

@@ -1,4 +1,4 @@
-import { oneOf, text } from '#domain/memory/arguments';
+import { oneOf, text } from '#domain/documents/schema';
 import { STAGES, type Stage } from '#domain/scoped/assignments';
 import {
   finishTask,

@@ -1,6 +1,6 @@
-import { conform, type Schema } from '#domain/documents/schema';
+import { conform, type Schema, text } from '#domain/documents/schema';
 import { checkNesting, checkSize } from '#domain/limits';
-import { takes, text } from '#domain/memory/arguments';
+import { takes } from '#domain/memory/arguments';
 import type { Caller } from '#operations/scoped/change';
 import type { Workspace } from '#operations/scoped/observe';
 import type { Binding, Tool, ToolCall } from '../tool';

@@ -1,10 +1,10 @@
 import { proseLines } from '../../documents/fences';
 import { type Place, parseFrontmatter } from '../../documents/frontmatter';
-import { NONBLANK } from '../../documents/schema';
+import { between, NONBLANK } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { leavesFolder } from '../../gates/definitions';
 import { parseStages, STAGE_BASES, type Stage, type StageBase } from '../stages';
-import { checkId, checkOwnName, count, NAMES, requireBody, settings } from './fields';
+import { checkId, checkOwnName, NAMES, requireBody, settings } from './fields';
 
 interface Definition {
   id: string;
@@ -55,7 +55,7 @@ const ARTEFACT_TYPE = settings(
   {
     ...NAMED,
     'file-patterns': { ...NAMES, minItems: 1 },
-    appraisers: settings({ count: count(1, 20), allowed: { ...NAMES, minItems: 1 } }),
+    appraisers: settings({ count: between(1, 20), allowed: { ...NAMES, minItems: 1 } }),
   },
   'file-patterns',
 );
@@ -69,11 +69,11 @@ const CYCLE = settings(
       'artefacts',
     ),
     targets: NAMES,
-    'max-iterations': count(1, 100),
+    'max-iterations': between(1, 100),
     'human-appraise': FLAG,
     'deadlock-appraise': FLAG,
     // At 1, feedback would be deadlocked before forge had seen it.
-    'deadlock-iterations': count(2, 100),
+    'deadlock-iterations': between(2, 100),
     models: settings(Object.fromEntries(STAGE_BASES.map((base) => [base, NONBLANK]))),
     stages: NAMES,
     memory: settings({ read: NAMES, write: NAMES }),

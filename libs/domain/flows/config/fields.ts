@@ -9,7 +9,6 @@ export const settings = (properties: Record<string, Schema>, ...required: string
   properties,
   required,
 });
-export const count = (minimum: number, maximum: number): Schema => ({ type: 'integer', minimum, maximum });
 
 /** An id goes into paths, branch names and tags. */
 export function checkId(place: string, what: string, id: string): void {

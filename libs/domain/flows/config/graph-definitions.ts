@@ -1,7 +1,7 @@
 import { type Place, parseFrontmatter } from '../../documents/frontmatter';
-import { NONBLANK, type Schema } from '../../documents/schema';
+import { between, NONBLANK, type Schema } from '../../documents/schema';
 import { invalid } from '../../errors';
-import { checkId, checkOwnName, count, NAMES, requireBody, settings } from './fields';
+import { checkId, checkOwnName, NAMES, requireBody, settings } from './fields';
 
 export interface EntityType {
   name: string;
@@ -79,11 +79,11 @@ const SETTINGS = settings(
       enabled: { type: 'boolean' },
       baseURL: NONBLANK,
       model: NONBLANK,
-      dimensions: count(1, 16_384),
+      dimensions: between(1, 16_384),
       apiKey: { type: 'string' },
 
-      batchSize: count(1, 2048),
-      timeoutMs: count(1, LONGEST_MS),
+      batchSize: between(1, 2048),
+      timeoutMs: between(1, LONGEST_MS),
     }),
   },
   'enabled',

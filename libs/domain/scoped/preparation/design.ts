@@ -1,9 +1,9 @@
-import { conform, type Schema } from '../../documents/schema';
+import { conform, oneOf, record, type Schema, text } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { bullets, fenced, markdownFacts } from '../../markdown';
 import { checkEachOnce, type Plan } from '../plan';
 import { checkedPreview, PREVIEW_SCHEMA, type Preview, viewOf } from './preview';
-import { choice, list, record, text } from './schema';
+import { list } from './schema';
 
 const UX_PARTS = [
   'user_journey',
@@ -31,7 +31,7 @@ const proseFor = (parts: readonly string[]) => Object.fromEntries(parts.map((par
 
 export const DESIGN_SCHEMA = record(
   {
-    kind: choice(['interface', 'service'], 'An interface needs ux and preview too.'),
+    kind: oneOf(['interface', 'service'], 'An interface needs ux and preview too.'),
     summary: text(),
     criteria: list(
       record({ id: text(), ...proseFor(ASPECTS) }),

@@ -1,8 +1,8 @@
-import type { Schema } from '../../documents/schema';
+import { record, type Schema, text } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { projectPath } from '../paths';
 import type { Plan } from '../plan';
-import { list, record, refuseRepeats, text } from './schema';
+import { list, refuseRepeats } from './schema';
 
 export const MOST_CAPTURES = 24;
 

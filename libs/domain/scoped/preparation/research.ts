@@ -1,7 +1,7 @@
-import { conform } from '../../documents/schema';
+import { conform, record, text } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { bullets, markdownText } from '../../markdown';
-import { list, record, text } from './schema';
+import { list } from './schema';
 import type { Capture, CapturedSource } from './sources';
 
 export interface ResearchReport {

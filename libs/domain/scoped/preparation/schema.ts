@@ -1,14 +1,5 @@
-import { NONBLANK, type Schema } from '../../documents/schema';
+import type { Schema } from '../../documents/schema';
 import { invalid } from '../../errors';
-
-// The pieces of the schemas that specialists are given.
-
-export const text = (description?: string): Schema => ({ ...NONBLANK, description });
-export const choice = (choices: readonly string[], description?: string): Schema => ({
-  type: 'string',
-  enum: choices,
-  description,
-});
 
 export const list = (items: Schema, minItems: number, maxItems?: number, description?: string): Schema => ({
   type: 'array',
@@ -16,12 +7,6 @@ export const list = (items: Schema, minItems: number, maxItems?: number, descrip
   minItems,
   maxItems,
   description,
-});
-
-export const record = (required: Record<string, Schema>, optional: Record<string, Schema> = {}): Schema => ({
-  type: 'object',
-  required: Object.keys(required),
-  properties: { ...required, ...optional },
 });
 
 export function refuseRepeats(what: string, keys: readonly string[]): void {

@@ -1,8 +1,8 @@
 import ipaddr from 'ipaddr.js';
-import { conform } from '../../documents/schema';
+import { conform, oneOf, record, text } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { projectPath } from '../paths';
-import { choice, list, record, refuseRepeats, text } from './schema';
+import { list, refuseRepeats } from './schema';
 
 export const MOST_SOURCE_BYTES = 512 * 1024;
 const EXCERPT_CHARACTERS = 6000;
@@ -46,7 +46,7 @@ export const unavailableAmong = (sources: readonly CapturedSource[]) =>
 export const SELECTION_SCHEMA = record({
   sources: list(
     record({
-      kind: choice(['https', 'local']),
+      kind: oneOf(['https', 'local']),
       location: {
         ...text('A public https:// URL, README.md, or a .md or .txt file under docs/.'),
         maxLength: 2000,

@@ -1,11 +1,11 @@
-import { conform } from '../../documents/schema';
+import { conform, oneOf, record, text } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { markdownFacts, markdownText } from '../../markdown';
 import { listSome, oneLine } from '../../text';
 import type { FrozenFile } from '../paths';
 import type { DesignReport } from './design';
 import { checkedScreenshot, MOST_CAPTURES, SCREENSHOT_FIELDS, type Screenshot, viewOf } from './preview';
-import { choice, list, record, refuseRepeats, text } from './schema';
+import { list, refuseRepeats } from './schema';
 
 export const ASSESSMENTS = ['met', 'gap', 'unverified'] as const;
 
@@ -21,7 +21,7 @@ export const VISUAL_SCHEMA = record({
   comparisons: list(
     record({
       ...SCREENSHOT_FIELDS,
-      assessment: choice(ASSESSMENTS),
+      assessment: oneOf(ASSESSMENTS),
       observation: text('How hierarchy, controls, layout and behaviour compare with the baseline.'),
     }),
     1,

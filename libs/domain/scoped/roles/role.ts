@@ -1,5 +1,5 @@
 import { parseDocument } from '../../documents/json-document';
-import { listOf, NONBLANK, type Schema } from '../../documents/schema';
+import { listOf, NONBLANK, record } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { sha256 } from '../../ids';
 import { canonicalJson } from '../../json';
@@ -16,23 +16,13 @@ export interface Role {
   instructions: string;
 }
 
-const SCHEMA: Schema = {
-  type: 'object',
-  required: ['roles'],
-  properties: {
-    schema_version: { type: 'integer' },
-    roles: listOf({
-      type: 'object',
-      required: ['name', 'description', 'sandbox', 'instructions'],
-      properties: {
-        name: { ...NONBLANK, maxLength: 200 },
-        description: NONBLANK,
-        sandbox: { enum: SANDBOXES },
-        instructions: NONBLANK,
-      },
-    }),
-  },
-};
+const ROLE = record({
+  name: { ...NONBLANK, maxLength: 200 },
+  description: NONBLANK,
+  sandbox: { enum: SANDBOXES },
+  instructions: NONBLANK,
+});
+const SCHEMA = record({ roles: listOf(ROLE) }, { schema_version: { type: 'integer' } });
 
 export function parseRoles(bytes: Uint8Array): Role[] {
   const { roles } = parseDocument<{ roles: Role[] }>(ROLES_FILE, bytes, SCHEMA);

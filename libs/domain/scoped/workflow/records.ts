@@ -1,15 +1,23 @@
-import { conform, listOf, NONBLANK, type Schema } from '../../documents/schema';
+import {
+  conform,
+  listOf,
+  NONBLANK,
+  oneOf,
+  openRecord,
+  record,
+  type Schema,
+  text,
+} from '../../documents/schema';
 import { invalid } from '../../errors';
 import { parseTimestamp } from '../../time';
 import { type FileRef, projectPath } from '../paths';
-import { choice, record, text } from '../preparation/schema';
 
 export const LEDGER_FILE = 'docs/project/marketcraft.json';
 export const INTENTS = ['plan', 'implement', 'review'] as const;
 export const COMPLEXITIES = ['small', 'feature', 'product'] as const;
 export const SURFACES = ['cli', 'api', 'web'] as const;
 
-const METHOD = choice(['command', 'browser', 'manual', 'customer', 'document']);
+const METHOD = oneOf(['command', 'browser', 'manual', 'customer', 'document']);
 const TEXTS = listOf(NONBLANK);
 const PROSE: Schema = { ...TEXTS, type: ['string', 'array'] };
 
@@ -19,9 +27,9 @@ const KINDS = {
     {
       goal: text(),
       buyer: text(),
-      intent: choice(INTENTS),
-      complexity: choice(COMPLEXITIES),
-      surface: choice(SURFACES),
+      intent: oneOf(INTENTS),
+      complexity: oneOf(COMPLEXITIES),
+      surface: oneOf(SURFACES),
     },
     { constraints: TEXTS, capabilities: TEXTS },
   ],
@@ -30,7 +38,7 @@ const KINDS = {
   artifact: [{ path: text(), stage: text(), owner: text(), next_action: text() }, { criteria: TEXTS }],
   criterion: [{ stage: text(), required: { type: 'boolean' }, expected: text(), method: METHOD }],
   evidence: [
-    { claim: choice(['pass', 'fail', 'unverified']) },
+    { claim: oneOf(['pass', 'fail', 'unverified']) },
     { criterion: text(), artifact: text(), observed: text(), method: METHOD },
   ],
   experiment: [
@@ -77,15 +85,15 @@ export interface LedgerRecord {
 
 const COMMON = {
   id: { ...text(), maxLength: 200 },
-  kind: choice(Object.keys(KINDS)),
+  kind: oneOf(Object.keys(KINDS)),
   title: text(),
   source: record({
-    kind: choice(['owner', 'local', 'url', 'customer', 'observation']),
+    kind: oneOf(['owner', 'local', 'url', 'customer', 'observation']),
     ref: text(),
     observed_at: text(),
   }),
-  basis: choice(['observed', 'inferred']),
-  status: choice(['proposed', 'accepted']),
+  basis: oneOf(['observed', 'inferred']),
+  status: oneOf(['proposed', 'accepted']),
 };
 const OPTIONAL = {
   supersedes: PROSE,
@@ -93,7 +101,7 @@ const OPTIONAL = {
   references: TEXTS,
   inputs: listOf({ ...record({ path: text(), sha256: text() }), type: ['string', 'object'] }),
 };
-const KIND_SCHEMA: Schema = { ...record({ kind: COMMON.kind }), additionalProperties: {} };
+const KIND_SCHEMA = openRecord({ kind: COMMON.kind });
 const SCHEMAS = new Map(
   Object.entries(KINDS).map(([kind, [required, optional = {}]]) => [
     kind,
