@@ -37,6 +37,18 @@ export function didYouMean(word: string, candidates: readonly string[]): string 
   return match === undefined ? '' : ` (did you mean "${match}"?)`;
 }
 
+/** The entry with this name. `refusal` is given the "did you mean" hint, which may be empty. */
+export function findNamed<T extends { name: string }>(
+  entries: readonly T[],
+  name: string,
+  refusal: (hint: string) => Error,
+): T {
+  const entry = entries.find((each) => each.name === name);
+  if (entry) return entry;
+  const names = entries.map((each) => each.name);
+  throw refusal(didYouMean(name, names));
+}
+
 /** Quotes a word only where a shell would misread it, for commands that people copy. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

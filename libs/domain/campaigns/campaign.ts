@@ -3,7 +3,7 @@ import { type FoundryEvent, newRootEvent } from '../events/event';
 import type { SpendLimits } from '../spend/budget';
 import type { TaskResult } from '../tasks/result';
 import type { Verdict } from '../tasks/verdict';
-import { didYouMean } from '../text';
+import { findNamed } from '../text';
 
 export const CAMPAIGN_STATUSES = [
   'staged',
@@ -95,16 +95,10 @@ export const maxStalled = ({ budget }: Campaign) => budget?.max_stalled_cycles ?
 export const promptLimit = ({ budget }: Campaign) => budget?.stages?.formation_prompt_bytes ?? 32_768;
 export const cyclesSpent = (campaign: Campaign) => countsOf(campaign).cycles_completed >= maxCycles(campaign);
 
-export function findCampaign(campaigns: readonly Campaign[], name: string): Campaign {
-  const campaign = campaigns.find((each) => each.name === name);
-  if (campaign) return campaign;
-  throw notFound(
-    `there is no campaign "${name}"${didYouMean(
-      name,
-      campaigns.map((each) => each.name),
-    )}; \`foundry campaign list\` shows them`,
+export const findCampaign = (campaigns: readonly Campaign[], name: string) =>
+  findNamed(campaigns, name, (hint) =>
+    notFound(`there is no campaign "${name}"${hint}; \`foundry campaign list\` shows them`),
   );
-}
 
 export function campaignEvent(
   event_type: string,

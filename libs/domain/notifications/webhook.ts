@@ -3,7 +3,7 @@ import { invalid, notFound } from '../errors';
 import type { LogOffsets } from '../events/event';
 import { checkName } from '../limits';
 import { choose } from '../registry/registration';
-import { didYouMean } from '../text';
+import { findNamed } from '../text';
 import { timestamp } from '../time';
 import { NOTICE_KINDS, type Notice, type NoticeKind } from './notice';
 
@@ -63,15 +63,10 @@ export function newWebhook({ name, url, format, events }: WebhookRequest, cursor
   };
 }
 
-export function findWebhook(webhooks: readonly Webhook[], name: string): Webhook {
-  const webhook = webhooks.find((each) => each.name === name);
-  if (webhook) return webhook;
-  const hint = didYouMean(
-    name,
-    webhooks.map((each) => each.name),
+export const findWebhook = (webhooks: readonly Webhook[], name: string) =>
+  findNamed(webhooks, name, (hint) =>
+    notFound(`there is no notification "${name}"${hint}; \`foundry notify list\` shows them`),
   );
-  throw notFound(`there is no notification "${name}"${hint}; \`foundry notify list\` shows them`);
-}
 
 /** Without this, an objective could mention a whole channel or forge a link. */
 const slackText = (text: string) =>

@@ -2,7 +2,7 @@ import { invalid, notFound } from '../errors';
 import type { GateDefinition } from '../gates/gate';
 import { isOneOf } from '../json';
 import type { SpendLimits } from '../spend/budget';
-import { didYouMean } from '../text';
+import { didYouMean, findNamed } from '../text';
 
 export const STACKS = [
   'rust',
@@ -99,12 +99,7 @@ export function repositoryKeys(projects: readonly Project[]): (name: string) => 
   return (name) => keys.get(name) || name;
 }
 
-export function findProject(projects: readonly Project[], name: string): Project {
-  const project = projects.find((candidate) => candidate.name === name);
-  if (project) return project;
-  const hint = didYouMean(
-    name,
-    projects.map((candidate) => candidate.name),
+export const findProject = (projects: readonly Project[], name: string) =>
+  findNamed(projects, name, (hint) =>
+    notFound(`project "${name}" is not registered${hint}; add it with \`foundry registry add <path>\``),
   );
-  throw notFound(`project "${name}" is not registered${hint}; add it with \`foundry registry add <path>\``);
-}

@@ -2,7 +2,7 @@ import { FoundryError, invalid, notFound, precondition } from '../errors';
 import { type Emission, parsePayload, rootEventFrom } from '../events/emission';
 import { isWorkflowRoot, ROOT_TYPES, SYSTEM_PROJECT, type Throttle } from '../events/event';
 import { checkName } from '../limits';
-import { didYouMean, nearest } from '../text';
+import { findNamed, nearest } from '../text';
 import { timestamp } from '../time';
 import { nextFiring, type Schedule } from './schedule';
 
@@ -35,16 +35,10 @@ export const missingDefaults = (sentinels: readonly Sentinel[], now: number): Se
     armed_at: timestamp(now),
   }));
 
-export function findSentinel(sentinels: readonly Sentinel[], name: string): Sentinel {
-  const sentinel = sentinels.find((each) => each.name === name);
-  if (sentinel) return sentinel;
-  throw notFound(
-    `there is no sentinel "${name}"${didYouMean(
-      name,
-      sentinels.map((each) => each.name),
-    )}; \`foundry sentinel list\` shows them`,
+export const findSentinel = (sentinels: readonly Sentinel[], name: string) =>
+  findNamed(sentinels, name, (hint) =>
+    notFound(`there is no sentinel "${name}"${hint}; \`foundry sentinel list\` shows them`),
   );
-}
 
 export function setEnabled(sentinel: Sentinel, enabled: boolean, now: number): Sentinel {
   return sentinel.enabled === enabled

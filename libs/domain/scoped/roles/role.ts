@@ -3,7 +3,7 @@ import { listOf, NONBLANK, record } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { sha256 } from '../../ids';
 import { canonicalJson } from '../../json';
-import { didYouMean } from '../../text';
+import { findNamed } from '../../text';
 import { ROLES_FILE } from '../paths';
 
 export const SANDBOXES = ['read-only', 'workspace-write'] as const;
@@ -39,14 +39,9 @@ export function parseRoles(bytes: Uint8Array): Role[] {
 export const policyHashOf = (role: Role) => sha256(canonicalJson(role));
 
 /** `field` says where the name was given. */
-export function roleNamed(roles: readonly Role[], name: string, field: string): Role {
-  const role = roles.find((each) => each.name === name);
-  if (role) return role;
-  const hint = didYouMean(
-    name,
-    roles.map((each) => each.name),
+export const roleNamed = (roles: readonly Role[], name: string, field: string) =>
+  findNamed(roles, name, (hint) =>
+    invalid(
+      `${field} is "${name}", which ${ROLES_FILE} lacks${hint}; \`foundry work specialists\` lists the roles`,
+    ),
   );
-  throw invalid(
-    `${field} is "${name}", which ${ROLES_FILE} lacks${hint}; \`foundry work specialists\` lists the roles`,
-  );
-}
