@@ -1,15 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 
-const RANDOM_STOCK_BYTES = 2048;
-let stock = '';
-
-/** Drawn from a stock, since each request to the system's source costs more than its bytes. */
-export function randomHex(length: number): string {
-  if (stock.length < length) stock = randomBytes(Math.max(RANDOM_STOCK_BYTES, length)).toString('hex');
-  const hex = stock.slice(0, length);
-  stock = stock.slice(length);
-  return hex;
-}
+export const randomHex = (length: number) => randomBytes(length).toString('hex').slice(0, length);
 
 export const sha256 = (data: string | Uint8Array) => createHash('sha256').update(data).digest('hex');
 

@@ -1,3 +1,5 @@
+import { timingSafeEqual } from 'node:crypto';
+import { sha256 } from './ids';
 import type { Environment } from './processes/environment';
 
 export type Redact = (text: string) => string;
@@ -48,3 +50,7 @@ export function redactor(env: Environment, others: () => readonly string[] = () 
       .reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text)
       .replace(URL_LOGIN, `$1$3${HIDDEN}`);
 }
+
+/** Hashing gives both sides one length, which the constant-time comparison needs. */
+export const isSameSecret = (given: string, expected: string) =>
+  timingSafeEqual(Buffer.from(sha256(given)), Buffer.from(sha256(expected)));

@@ -1,7 +1,7 @@
 import { ServerError, type ServerMiddleware, Status } from 'nice-grpc';
-import { bearerOf, isSameSecret } from '#domain/dashboard/access';
+import { bearerOf } from '#domain/dashboard/access';
 import { FoundryError, messageOf } from '#domain/errors';
-import { redactor } from '#domain/secrets';
+import { isSameSecret, redactor } from '#domain/secrets';
 import { oneLine } from '#domain/text';
 import { DAEMON_ERROR_TRAILER } from '#domain/transport';
 import type { Logger } from '#stores/logger';

@@ -1,12 +1,8 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
-import { sha256 } from '../ids';
+import { createHmac } from 'node:crypto';
+import { isSameSecret } from '../secrets';
 
 export const SIGN_IN_MS = 10 * 60_000;
 export const SESSION_MS = 30 * 86_400_000;
-
-/** Hashing gives both sides one length, which the constant-time comparison needs. */
-export const isSameSecret = (given: string, expected: string) =>
-  timingSafeEqual(Buffer.from(sha256(given)), Buffer.from(sha256(expected)));
 
 export const bearerOf = (authorization = '') => /^Bearer +(.+)$/i.exec(authorization)?.[1];
 

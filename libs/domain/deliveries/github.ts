@@ -9,7 +9,7 @@ const PUBLIC_API = 'https://api.github.com';
 
 /** The token goes with every call, so it is sent in the clear only to this machine. */
 export function parseApiAddress(text: string): string {
-  const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
+  const url = URL.parse(text.trim());
   const safe = url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname));
   if (!url || !safe || url.username || url.password)
     throw invalid(

@@ -89,9 +89,7 @@ export function stampEvent(
     : trigger;
   return newRootEvent(
     {
-      // Spreading the draft would cost more than all the rest.
-      event_type: draft.event_type,
-      payload: draft.payload,
+      ...draft,
       project: draft.project ?? trigger.project,
       throttle: trigger.throttle,
       trace_id: draft.trace_id ?? trigger.trace_id,

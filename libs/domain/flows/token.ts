@@ -1,6 +1,7 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { precondition } from '../errors';
 import { numberAt, textAt, tryParseJson } from '../json';
+import { isSameSecret } from '../secrets';
 
 const VALID_MS = 600_000;
 
@@ -25,12 +26,7 @@ export function checkToken(key: Uint8Array, token: string, wanted: Grant, now: n
       `the token ${why}; copy it exactly from the latest answer of foundry_orchestrate, or call that again`,
     );
   const body = token.slice(0, Math.max(0, token.indexOf('.')));
-  const [given, expected] = [token, `${body}.${signatureOf(key, body)}`].map((text) => Buffer.from(text)) as [
-    Buffer,
-    Buffer,
-  ];
-  if (given.length !== expected.length || !timingSafeEqual(given, expected))
-    throw refuse('has a bad signature');
+  if (!isSameSecret(token, `${body}.${signatureOf(key, body)}`)) throw refuse('has a bad signature');
   const grant = tryParseJson(Buffer.from(body, 'base64url').toString());
   if (textAt(grant, 'route') !== wanted.route || textAt(grant, 'cycle') !== wanted.cycle)
     throw refuse('is for another stage or cycle');

@@ -40,7 +40,7 @@ export interface WebhookRequest {
 
 export function newWebhook({ name, url, format, events }: WebhookRequest, cursor: LogOffsets): Webhook {
   checkName('the name', name);
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  const parsed = URL.parse(url);
   // The URL is not repeated, since it is often the secret itself.
   if (!parsed || !['http:', 'https:'].includes(parsed.protocol) || url.length > 2000)
     throw invalid('the URL is not an http or https one; give the whole address of the receiver');

@@ -65,7 +65,7 @@ export function parseProfile(file: string, bytes: Uint8Array): Profile {
     throw refusal(
       'provider has characters that OpenCode would misread; use letters, digits, dots and dashes',
     );
-  const url = URL.canParse(baseURL) ? new URL(baseURL) : undefined;
+  const url = URL.parse(baseURL);
   if (url?.protocol !== 'http:' || !isLoopback(url.hostname))
     throw refusal('provider.baseURL is not a loopback endpoint; give one like http://127.0.0.1:1234/v1');
   if (url.username || url.password || url.search || url.hash)

@@ -6,13 +6,13 @@ import {
   hasSession,
   isKnownHost,
   isOwnOrigin,
-  isSameSecret,
   SESSION_MS,
   SIGN_IN_MS,
   sessionValue,
 } from '#domain/dashboard/access';
 import { randomHex, sha256 } from '#domain/ids';
 import type { Environment } from '#domain/processes/environment';
+import { isSameSecret } from '#domain/secrets';
 import { servesTls } from '#domain/tls';
 import { httpAddress, publicUrl } from '#domain/transport';
 import { refuse } from './refusal';

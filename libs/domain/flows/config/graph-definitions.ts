@@ -152,7 +152,7 @@ export function parseGraphSettings(file: string, text: string): GraphSettings {
     throw invalid(
       `${at('embeddings.apiKey')}: a key does not belong in a committed file; remove it, and set ${EMBEDDINGS_KEY}`,
     );
-  const url = URL.canParse(embeddings.baseURL) ? new URL(embeddings.baseURL) : undefined;
+  const url = URL.parse(embeddings.baseURL);
   if (!url || !['http:', 'https:'].includes(url.protocol) || url.username !== '' || url.password !== '')
     throw invalid(
       `${at('embeddings.baseURL')}: baseURL is no HTTP address without a login; write it like ${DEFAULT_EMBEDDINGS.baseURL}`,

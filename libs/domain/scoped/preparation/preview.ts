@@ -85,7 +85,7 @@ export function checkedScreenshot({ screen, state, width, height, path, sha256 }
 }
 
 function checkUrl(location: string): void {
-  const url = URL.canParse(location) ? new URL(location) : undefined;
+  const url = URL.parse(location);
   const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url?.hostname ?? '');
   if (!url || !(url.protocol === 'https:' || (url.protocol === 'http:' && loopback)))
     throw invalid('the Design: preview.url is neither HTTPS nor loopback HTTP; give one that is');
