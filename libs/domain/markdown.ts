@@ -17,7 +17,8 @@ export const markdownFacts = (facts: Record<string, string | undefined | false>)
 /** A part of a text. One that is unset is left out. */
 export type Section = string | false | undefined;
 
-export const sections = (...parts: Section[]) => `${parts.filter(Boolean).join('\n\n')}\n`;
+export const paragraphs = (...parts: Section[]) => parts.filter(Boolean).join('\n\n');
+export const sections = (...parts: Section[]) => `${paragraphs(...parts)}\n`;
 
 /** The fence is longer than any run of backticks inside, so the text cannot close it. */
 export function fenced(text: string): string {

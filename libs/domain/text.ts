@@ -10,6 +10,9 @@ export function oneLine(text: string, maxLength = 600): string {
   return truncate(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), maxLength);
 }
 
+export const lowerWithoutAccents = (text: string) =>
+  text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+
 export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 export const shortCommit = (commit: string) => commit.slice(0, 10);
 export const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);

@@ -1,6 +1,6 @@
 import { awaitsMerge } from '../deliveries/delivery';
 import { textAt } from '../json';
-import { type ItemChange, settle } from '../work-items/lifecycle';
+import { type ItemChange, settleCancelled } from '../work-items/lifecycle';
 import { needsOwner } from '../work-items/lineage';
 import { isOpen, isSettled, isWaiting, rootOf, type WorkItem } from '../work-items/work-item';
 import { type Campaign, hasEnded } from './campaign';
@@ -48,9 +48,7 @@ export function baseRefFor(
 }
 
 const cancelAll = (items: readonly WorkItem[], reason: string, now: number): ItemChange[] =>
-  items
-    .filter((item) => !needsOwner(item))
-    .map((item) => settle(item, { state: 'cancelled', reason }, now, 'work_item_cancelled'));
+  items.filter((item) => !needsOwner(item)).map((item) => settleCancelled(item, reason, now));
 
 /** A cycle that starts takes over from the open ones before it. Their refs stay. */
 export function carryForward(started: WorkItem, items: readonly WorkItem[], now: number): ItemChange[] {

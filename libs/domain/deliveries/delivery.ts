@@ -1,6 +1,6 @@
 import { oneLine } from '../text';
 import { compareTimes } from '../time';
-import { type ItemChange, itemEvent } from '../work-items/lifecycle';
+import { changeOf, type ItemChange } from '../work-items/lifecycle';
 import type { WorkItem, WorkState } from '../work-items/work-item';
 import type { Delivery } from './record';
 
@@ -23,9 +23,7 @@ export function deliveryReason({ branch, pull_request }: Delivery, trouble?: str
 /** No change if that is its reason already. */
 export function withReason(item: WorkItem, reason: string, now: number): ItemChange[] {
   const told = { ...item, reason: oneLine(reason) };
-  return told.reason === item.reason
-    ? []
-    : [{ item: told, events: [itemEvent('work_item_updated', told, now)] }];
+  return told.reason === item.reason ? [] : [changeOf('work_item_updated', told, now)];
 }
 
 export const withDelivery = (item: Delivered, change: Partial<Delivery>): Delivered => ({

@@ -3,7 +3,7 @@ import { type FoundryEvent, newRootEvent } from '../events/event';
 import { eventIdFor } from '../ids';
 import type { TaskResult } from '../tasks/result';
 import { shortCommit } from '../text';
-import { type ItemChange, settle } from '../work-items/lifecycle';
+import { type ItemChange, settle, settleCancelled } from '../work-items/lifecycle';
 import { supersede } from '../work-items/reconciliation';
 import { isOpen, isWaiting, type WorkItem } from '../work-items/work-item';
 import { awaitsMerge, type Delivered } from './delivery';
@@ -17,7 +17,7 @@ const nameOf = ({ disposition: { delivery } }: Delivered) => delivery.pull_reque
 export function conclude(item: Delivered, fate: Fate, now: number): ItemChange {
   if (!fate.merged) {
     const reason = `${nameOf(item)} was ${fate.elsewhere ? `merged into ${fate.elsewhere}, not into trunk` : 'closed without being merged'}`;
-    return settle(item, { state: 'cancelled', reason }, now, 'work_item_cancelled');
+    return settleCancelled(item, reason, now);
   }
   const { delivery, ...kept } = item.disposition;
   const late =
@@ -36,14 +36,7 @@ export function dropFollowUps(parent: Delivered, items: readonly WorkItem[], now
   return items
     .filter((item) => item.follows_up === parent.id && !awaitsMerge(item))
     .filter((item) => isOpen(item) || (isWaiting(item) && !item.attempt))
-    .map((item) =>
-      settle(
-        item,
-        { state: 'cancelled', reason: `${nameOf(parent)} is no longer open` },
-        now,
-        'work_item_cancelled',
-      ),
-    );
+    .map((item) => settleCancelled(item, `${nameOf(parent)} is no longer open`, now));
 }
 
 /** A delivered cycle's result as its campaign should see it, once the item has settled for good. */

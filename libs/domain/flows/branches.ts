@@ -1,4 +1,5 @@
 import { invalid, precondition } from '../errors';
+import { lowerWithoutAccents } from '../text';
 
 export const BRANCH_KINDS = ['config', 'work', 'dry-run'] as const;
 export type BranchKind = (typeof BRANCH_KINDS)[number];
@@ -14,10 +15,7 @@ export const parentOfDryRun = (branch: string) => `config/${branch.split('/')[1]
 export const flatName = (branch: string) => branch.replaceAll('/', '-');
 
 function slugOf(what: string, text: string): string {
-  const slug = text
-    .normalize('NFKD')
-    .replace(/\p{M}/gu, '')
-    .toLowerCase()
+  const slug = lowerWithoutAccents(text)
     .replace(/[^a-z0-9]+/g, '-')
     .slice(0, 60)
     .replace(/^-|-$/g, '');

@@ -1,4 +1,4 @@
-import { fenced, type Section, sections } from '../markdown';
+import { fenced, paragraphs, type Section, sections } from '../markdown';
 import { type FlowConfig, lawsFor } from './config/config';
 import type { Appraiser, Cycle } from './config/definitions';
 import { awaitsForge, awaitsSource, type FeedbackItem, stateOf } from './feedback';
@@ -63,13 +63,11 @@ function briefingSections(briefing: Briefing): Section[] {
     ['This cycle', cycle.body],
     [
       `The artefact: ${cycle.outputType}`,
-      [
+      paragraphs(
         `Its files match ${type?.filePatterns.join(', ')}.`,
         files.length > 0 && `So far: ${files.join(', ')}.`,
         type?.body,
-      ]
-        .filter(Boolean)
-        .join('\n\n'),
+      ),
     ],
     ['Inputs, to read', inputs?.join('\n')],
     [

@@ -10,11 +10,13 @@ const GATED: Partial<Record<OutcomeName, Transition>> = {
   reverted: 'refute',
 };
 
+type NewDecision = Pick<Decision, 'statement' | 'rationale' | 'origin'>;
+
+const putActive = (draft: Draft, decision: NewDecision) =>
+  draft.put<Decision>({ kind: 'decision', ...draft.stamp('decision'), ...decision, status: 'active' });
+
 /** A live decision is not recorded twice, and a known trap does not come back to life by being restated. */
-export function addDecision(
-  draft: Draft,
-  decision: Pick<Decision, 'statement' | 'rationale' | 'origin'>,
-): { created?: Decision; warning?: string } {
+export function addDecision(draft: Draft, decision: NewDecision): { created?: Decision; warning?: string } {
   const alike = draft.view.alike('decision', likenessOfText(decision.statement));
   const trap = alike.findLast(isTrap);
   if (trap) {
@@ -24,27 +26,14 @@ export function addDecision(
     };
   }
   if (alike.some((each) => isLive(each) && each.statement === decision.statement)) return {};
-  return {
-    created: draft.put<Decision>({
-      kind: 'decision',
-      ...draft.stamp('decision'),
-      ...decision,
-      status: 'active',
-    }),
-  };
+  return { created: putActive(draft, decision) };
 }
 
 /** The owner may decide what was once found wrong. The trap then gives way, so that no prompt says both. */
 export function addOwnersDecision(draft: Draft, decision: Pick<Decision, 'statement' | 'rationale'>): void {
   const traps = draft.view.alike('decision', likenessOfText(decision.statement)).filter(isTrap);
   if (traps.length === 0) return void addDecision(draft, { ...decision, origin: [] });
-  const { id } = draft.put<Decision>({
-    kind: 'decision',
-    ...draft.stamp('decision'),
-    ...decision,
-    origin: [],
-    status: 'active',
-  });
+  const { id } = putActive(draft, { ...decision, origin: [] });
   for (const trap of traps) draft.put({ ...trap, status: 'superseded', superseded_by: id });
 }
 

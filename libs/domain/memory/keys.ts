@@ -1,6 +1,6 @@
 import { invalid } from '../errors';
 import { randomHex, sha256 } from '../ids';
-import { truncate } from '../text';
+import { lowerWithoutAccents, truncate } from '../text';
 
 const KEY = /^[a-z0-9][a-z0-9_-]{0,199}$/;
 
@@ -8,7 +8,7 @@ export const isMemoryKey = (text: string) => KEY.test(text);
 
 /** The key of a repository with this registered name, or in a folder of this name. */
 export function memoryKeyOf(name: string): string {
-  const bare = name.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+  const bare = lowerWithoutAccents(name);
   const key = bare
     .replace(/[^a-z0-9_-]+/g, '-')
     .replace(/^[_-]+|(?<!-)-+$/g, '')

@@ -1,4 +1,4 @@
-import { fenced } from '../markdown';
+import { fenced, paragraphs } from '../markdown';
 import { oneLine, plural } from '../text';
 import { type Decision, type OpenLoop, SEVERITIES } from './records';
 import type { Shelf, Shelves } from './shelves';
@@ -71,13 +71,11 @@ function render(lines: Lines, totals: Recollection['totals']): string {
   const cut = lists.flatMap(([, noun, shown, total]) =>
     total > shown.length ? plural(total - shown.length, noun) : [],
   );
-  return [
+  return paragraphs(
     PREFACE,
     body.length > 0 && fenced(body.join('\n\n')),
     cut.length > 0 && `Left out: ${cut.join(', ')}.`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }
 
 /**

@@ -6,6 +6,7 @@ import { agentShortfall, usualBillingOf } from '../providers/offer';
 import type { AdapterDefinition } from '../providers/registry';
 import { checkBillingMode, checkSelection } from '../providers/request';
 import { type Role, roleNamed } from '../scoped/roles/role';
+import { lowerWithoutAccents } from '../text';
 import { STAGE_IDS, STAGES, type StageId, stageNamed } from './stages';
 
 export const PRODUCT_BILLING = ['local', 'subscription'] as const;
@@ -65,11 +66,7 @@ export interface Product {
 
 export function slugOf(name: string): string {
   checkName('the name', name);
-  const words = name
-    .normalize('NFKD')
-    .replace(/\p{M}/gu, '')
-    .toLowerCase()
-    .match(/[a-z0-9]+/g);
+  const words = lowerWithoutAccents(name).match(/[a-z0-9]+/g);
   return words?.join('-').slice(0, 60).replace(/-$/, '') ?? `product-${sha256(name).slice(0, 8)}`;
 }
 

@@ -1,11 +1,16 @@
-import { parseApiAddress } from '../deliveries/github';
 import { invalid } from '../errors';
-import { checkGateDefinitions, repositoryPaths } from '../gates/definitions';
+import { checkGateDefinitions } from '../gates/definitions';
 import { sameCommands } from '../gates/gate';
 import { checkSpendLimits } from '../spend/budget';
-import { parseLabels } from '../workers/fleet';
-import { ACTIONS, type Action, LANDINGS, type Project, STACKS, UPDATE_POLICIES } from './project';
-import { choose, inputsFrom, installFrom, type Registration, skillFrom } from './registration';
+import { ACTIONS, type Action, type Project, STACKS } from './project';
+import {
+  checkedSettings,
+  choose,
+  inputsFrom,
+  installFrom,
+  type Registration,
+  skillFrom,
+} from './registration';
 
 type Clearable =
   | Action
@@ -39,10 +44,12 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
   // The inputs of one setup say nothing about another.
   const sameSetup = !edit.clear_setup && (edit.setup.length === 0 || sameCommands(edit.setup, project.setup));
   const keptInputs = sameSetup ? project.setup_inputs : undefined;
+  const stack = edit.stack ? choose('stack', STACKS, edit.stack) : project.stack;
+  const given = checkedSettings(edit);
   return {
     ...project,
     path: edit.path || project.path,
-    stack: edit.stack ? choose('stack', STACKS, edit.stack) : project.stack,
+    stack,
     agent: edit.agent || project.agent,
     repo: edit.repo || project.repo,
     branch: edit.branch || project.branch,
@@ -52,20 +59,12 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
     installs_skill: skillFrom(edit.installs_skill) ?? project.installs_skill,
     notes: unlessCleared('notes', edit.notes || project.notes),
     timeout_secs: unlessCleared('timeout', edit.timeout_secs || project.timeout_secs),
-    update_policy: edit.update_policy
-      ? choose('update policy', UPDATE_POLICIES, edit.update_policy)
-      : project.update_policy,
-    checks: unlessCleared('checks', edit.checks.length > 0 ? edit.checks : project.checks),
-    labels: unlessCleared('labels', edit.labels.length > 0 ? parseLabels(edit.labels) : project.labels),
-    copy: unlessCleared(
-      'copy',
-      edit.copy.length > 0 ? repositoryPaths(`project ${project.name}`, 'copy', edit.copy) : project.copy,
-    ),
-    landing: edit.landing ? choose('landing', LANDINGS, edit.landing) : project.landing,
-    github_api: unlessCleared(
-      'github_api',
-      edit.github_api ? parseApiAddress(edit.github_api) : project.github_api,
-    ),
+    update_policy: given.update_policy ?? project.update_policy,
+    checks: unlessCleared('checks', given.checks ?? project.checks),
+    labels: unlessCleared('labels', given.labels ?? project.labels),
+    copy: unlessCleared('copy', given.copy ?? project.copy),
+    landing: given.landing ?? project.landing,
+    github_api: unlessCleared('github_api', given.github_api ?? project.github_api),
     follow_ups: edit.follow_ups ?? project.follow_ups,
     max_usd: (edit.max_usd ?? project.max_usd) || undefined,
     max_tokens: (edit.max_tokens ?? project.max_tokens) || undefined,

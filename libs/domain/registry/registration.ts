@@ -50,14 +50,7 @@ export function registerProject(projects: readonly Project[], request: Registrat
     installs_skill: skillFrom(request.installs_skill),
     notes: request.notes || undefined,
     timeout_secs: request.timeout_secs || undefined,
-    update_policy: request.update_policy
-      ? choose('update policy', UPDATE_POLICIES, request.update_policy)
-      : undefined,
-    checks: request.checks.length > 0 ? request.checks : undefined,
-    labels: request.labels.length > 0 ? parseLabels(request.labels) : undefined,
-    copy: request.copy.length > 0 ? repositoryPaths(`project ${name}`, 'copy', request.copy) : undefined,
-    landing: request.landing ? choose('landing', LANDINGS, request.landing) : undefined,
-    github_api: request.github_api ? parseApiAddress(request.github_api) : undefined,
+    ...checkedSettings(request),
     follow_ups: request.follow_ups,
     ...limitsFrom([request]),
     setup: request.setup.length > 0 ? request.setup : undefined,
@@ -70,6 +63,19 @@ export function registerProject(projects: readonly Project[], request: Registrat
     );
   }
   return project;
+}
+
+/** The settings that adding and editing check alike. Those that were not given are unset. */
+export function checkedSettings(request: Registration) {
+  const { name, update_policy, checks, labels, copy, landing, github_api } = request;
+  return {
+    update_policy: update_policy ? choose('update policy', UPDATE_POLICIES, update_policy) : undefined,
+    checks: checks.length > 0 ? checks : undefined,
+    labels: labels.length > 0 ? parseLabels(labels) : undefined,
+    copy: copy.length > 0 ? repositoryPaths(`project ${name}`, 'copy', copy) : undefined,
+    landing: landing ? choose('landing', LANDINGS, landing) : undefined,
+    github_api: github_api ? parseApiAddress(github_api) : undefined,
+  };
 }
 
 export function choose<T extends string>(what: string, choices: readonly T[], given: string): T {

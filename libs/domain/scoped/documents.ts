@@ -1,5 +1,5 @@
 import { commandText, type Gate } from '../gates/gate';
-import { bullets, fenced, markdownFacts, markdownText } from '../markdown';
+import { bullets, fenced, markdownFacts, markdownText, paragraphs } from '../markdown';
 import type { Artifacts } from './artifacts';
 import type { Observed } from './context';
 import { selectedRoles } from './contract';
@@ -79,10 +79,7 @@ function scopeSections(
       research.value && sources.value && researchMarkdown(research.value.report, sources.value.report),
     ],
     ['Plan', contract.plan && planSection(contract.plan, doneWith)],
-    [
-      'Design',
-      design.value && [designMarkdown(design.value.report), bullets(copies)].filter(Boolean).join('\n\n'),
-    ],
+    ['Design', design.value && paragraphs(designMarkdown(design.value.report), bullets(copies))],
   ];
 }
 

@@ -63,7 +63,7 @@ export function itemEvent(
   return root ? stampEvent(draft, root, now) : newRootEvent(draft, now);
 }
 
-const changeOf = (eventType: string, item: WorkItem, now: number): ItemChange => ({
+export const changeOf = (eventType: string, item: WorkItem, now: number): ItemChange => ({
   item,
   events: [itemEvent(eventType, item, now)],
 });
@@ -119,6 +119,9 @@ export function settle(
   const memory_due = dueAfterSettling(change.item, defect);
   return { ...change, item: { ...change.item, started_root, memory_due } };
 }
+
+export const settleCancelled = (item: WorkItem, reason: string, now: number) =>
+  settle(item, { state: 'cancelled', reason }, now, 'work_item_cancelled');
 
 /** Sends the item back to wait. Its journal and workspace stay, so its next start carries on. */
 export function requeue(item: WorkItem, reason: string, now: number): ItemChange {

@@ -1,7 +1,7 @@
 import { invalid, precondition } from '../errors';
 import { checkSize } from '../limits';
 import { oneLine } from '../text';
-import { type ItemChange, itemEvent, settle } from './lifecycle';
+import { changeOf, type ItemChange, settleCancelled } from './lifecycle';
 import {
   isOpen,
   isRunning,
@@ -65,17 +65,16 @@ export function cancel(
   now: number,
 ): ItemChange {
   const operator_action = authorize(command, item, origin);
-  return settle({ ...item, operator_action }, { state: 'cancelled', reason }, now, 'work_item_cancelled');
+  return settleCancelled({ ...item, operator_action }, reason, now);
 }
 
 export function hold(item: WorkItem, origin: string, now: number): ItemChange {
-  const held: WorkItem = {
-    ...item,
-    operator_action: authorize('hold', item, origin),
-    state: 'held',
-    reason: 'held by operator',
-  };
-  return { item: held, events: [itemEvent('work_item_held', held, now)] };
+  const operator_action = authorize('hold', item, origin);
+  return changeOf(
+    'work_item_held',
+    { ...item, operator_action, state: 'held', reason: 'held by operator' },
+    now,
+  );
 }
 
 /** An item that has begun and waits must run once more to preserve its work, and needs no provider for that. */
@@ -108,6 +107,5 @@ export function release(
     settled_at: undefined,
     depends_on: depends_on?.length ? depends_on : undefined,
   };
-  const released = { ...queued, reason: oneLine(reasonFor(queued)) };
-  return { item: released, events: [itemEvent('work_item_released', released, now)] };
+  return changeOf('work_item_released', { ...queued, reason: oneLine(reasonFor(queued)) }, now);
 }
