@@ -38,6 +38,11 @@ export const textOption = (describe: string) =>
     },
   }) as const;
 
+export const requiredOption = (describe: string) =>
+  ({ ...textOption(describe), demandOption: true }) as const;
+
+export const requiredWord = (describe: string) => ({ type: 'string', demandOption: true, describe }) as const;
+
 export const countOption = (flag: string, describe: string, most: number) =>
   ({
     type: 'string',

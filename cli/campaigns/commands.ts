@@ -6,11 +6,11 @@ import { slug } from '#domain/ids';
 import { shellWord } from '#domain/text';
 import { createFile } from '#stores/files/atomic';
 import { withDaemon } from '../client/connect';
-import { defineCommand, textOption } from '../command';
+import { defineCommand, requiredOption, textOption } from '../command';
 import { readInput } from '../input';
 import { withoutUnset } from '../output/format';
-import { table } from '../output/table';
-import { plain, plainLine, print, printJson } from '../output/terminal';
+import { tableOr } from '../output/table';
+import { plain, plainLine, print, show } from '../output/terminal';
 import {
   cancelCommand,
   completeCommand,
@@ -41,13 +41,13 @@ const newCommand = defineCommand({
       process.env.USER || userInfo().username,
     );
     if (!createFile(file, text)) throw precondition(`${file} exists already; choose another with --file`);
-    if (args.json) printJson({ file });
-    else
-      print(
-        plainLine(
-          `Wrote ${file}. Fill in its mission and done evidence, then run \`foundry campaign add ${shellWord(file)}\`.`,
-        ),
-      );
+    show(
+      args,
+      { file },
+      plainLine(
+        `Wrote ${file}. Fill in its mission and done evidence, then run \`foundry campaign add ${shellWord(file)}\`.`,
+      ),
+    );
   },
 });
 
@@ -74,10 +74,7 @@ const editCommand = defineCommand({
   builder: (yargs) =>
     yargs
       .positional('name', NAME_POSITIONAL)
-      .option('file', {
-        ...textOption('The whole new definition; `show --definition` prints the present one'),
-        demandOption: true,
-      })
+      .option('file', requiredOption('The whole new definition; `show --definition` prints the present one'))
       .option('reason', REASON_OPTION)
       .example('foundry campaign edit csv-export --file fixed.json --reason "The gate had a typo"', ''),
   handler: (args) =>
@@ -98,9 +95,6 @@ const listCommand = defineCommand({
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
       const { campaigns } = await foundry.listCampaigns({ project: args.project });
-      if (args.json) return printJson({ campaigns });
-      if (campaigns.length === 0)
-        return print('There is no campaign; start one with `foundry campaign new <name>`.');
       const rows = campaigns.map((each) => [
         each.name,
         each.project,
@@ -109,7 +103,18 @@ const listCommand = defineCommand({
         String(each.cycles_landed),
         each.open_escalation?.reason ?? '',
       ]);
-      print(table(rows, ['NAME', 'PROJECT', 'STATUS', 'CYCLES', 'LANDED', 'WAITS BECAUSE']));
+      show(
+        args,
+        { campaigns },
+        tableOr('There is no campaign; start one with `foundry campaign new <name>`.', rows, [
+          'NAME',
+          'PROJECT',
+          'STATUS',
+          'CYCLES',
+          'LANDED',
+          'WAITS BECAUSE',
+        ]),
+      );
     }),
 });
 
@@ -127,13 +132,15 @@ const showCommand = defineCommand({
       if (!campaign) return;
       if (args.definition) return print(plain(campaign.definition_json));
       const items = await itemsOf(daemon, args.name);
-      if (args.json)
-        printJson({
+      show(
+        args,
+        {
           ...campaign,
           cycles: items.filter(isCycle).map(withoutUnset),
           commands: commandsFor(campaign, items),
-        });
-      else print(tellStory(campaign, items));
+        },
+        tellStory(campaign, items),
+      );
     }),
 });
 

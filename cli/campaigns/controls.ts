@@ -3,7 +3,7 @@ import { precondition } from '#domain/errors';
 import type { CampaignDetail } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
-import { defineCommand, type Invocation, textOption, UsageError } from '../command';
+import { defineCommand, type Invocation, requiredOption, UsageError } from '../command';
 import { print, printJson } from '../output/terminal';
 import { advance } from './running';
 import { describeStanding, itemsOf, NAME_POSITIONAL } from './story';
@@ -34,7 +34,7 @@ const raiseOf = (flags: InferredOptionTypes<typeof CONTINUE_OPTIONS>) => ({
   add_stalled_cycles: flags['add-stalled-cycles'],
 });
 
-export const REASON_OPTION = { ...textOption('Why, for the record'), demandOption: true } as const;
+export const REASON_OPTION = requiredOption('Why, for the record');
 
 export function control(
   args: Invocation & { advance?: unknown },
@@ -77,7 +77,7 @@ export const decideCommand = defineCommand({
   builder: (yargs) =>
     yargs
       .positional('name', NAME_POSITIONAL)
-      .option('decision', { ...textOption('Your ruling'), demandOption: true })
+      .option('decision', requiredOption('Your ruling'))
       .options(CONTINUE_OPTIONS)
       .example('foundry campaign decide csv-export --decision "Use semicolons" --advance', ''),
   handler: (args) =>

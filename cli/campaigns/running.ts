@@ -5,7 +5,7 @@ import { currentCursor } from '../client/event-stream';
 import { throughRestart } from '../client/unreachable';
 import { defineCommand, ORIGIN_OPTION, originOf } from '../command';
 import { withoutUnset } from '../output/format';
-import { colors, plainLine, print, printJson } from '../output/terminal';
+import { colors, plainLine, print, printJson, show } from '../output/terminal';
 import { follow } from '../runs/follow';
 import { renderTrace } from '../runs/render-trace';
 import { awaitsMerge, describeStanding, isCycle, isInFlight, itemsOf, NAME_POSITIONAL } from './story';
@@ -74,7 +74,6 @@ export const followCommand = defineCommand({
       }
       const { campaign } = await daemon.foundry.getCampaign({ name });
       if (campaign?.status !== 'completed') process.exitCode = 1;
-      if (args.json) printJson(campaign);
-      else if (campaign) print(`\n${describeStanding(campaign, [])}`);
+      show(args, campaign, campaign && `\n${describeStanding(campaign, [])}`);
     }),
 });

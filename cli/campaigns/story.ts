@@ -1,15 +1,13 @@
-import { describeCost, describeSpend } from '#domain/spend/describe';
+import { paragraphs } from '#domain/markdown';
+import { describeCost, describeSpend, tokensOf } from '#domain/spend/describe';
 import { oneLine, shellWord, shortCommit } from '#domain/text';
 import type { CampaignDetail, WorkItem } from '#proto/foundry';
 import type { Daemon } from '../client/daemon';
-import { fields, table } from '../output/table';
-import { colors, indent, plain, plainLine } from '../output/terminal';
+import { requiredWord } from '../command';
+import { fields, section, table, tableOr } from '../output/table';
+import { plain, plainLine } from '../output/terminal';
 
-export const NAME_POSITIONAL = {
-  type: 'string',
-  demandOption: true,
-  describe: "The campaign's exact name",
-} as const;
+export const NAME_POSITIONAL = requiredWord("The campaign's exact name");
 
 /** The campaign's items, oldest first. */
 export async function itemsOf({ foundry }: Daemon, name: string): Promise<WorkItem[]> {
@@ -29,9 +27,7 @@ export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]
   const raise = [
     campaign.cycles_completed >= campaign.max_cycles && ' --add-cycles <n>',
     max_usd !== undefined && (spend?.usd ?? 0) >= max_usd && ' --add-usd <dollars>',
-    max_tokens !== undefined &&
-      (spend?.input_tokens ?? 0) + (spend?.output_tokens ?? 0) >= max_tokens &&
-      ' --add-tokens <n>',
+    max_tokens !== undefined && tokensOf(spend) >= max_tokens && ' --add-tokens <n>',
   ]
     .filter(Boolean)
     .join('');
@@ -105,17 +101,12 @@ export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]):
       shortCommit(item.landed_commit ?? ''),
       (item.spend && (describeCost(item.spend) ?? 'unknown')) ?? '',
     ]);
-  const section = (title: string, body: string) => body && `${colors.bold(title)}\n${indent(body, 2)}`;
-  return [
+
+  return paragraphs(
     record,
     section('Mission', plain(campaign.mission.trim())),
     section('Done when', table(evidence)),
-    section(
-      'Cycles',
-      cycles.length > 0
-        ? table(cycles, ['#', 'ITEM', 'OBJECTIVE', 'STATE', 'VERDICT', 'COMMIT', 'COST'])
-        : '',
-    ),
+    section('Cycles', tableOr('', cycles, ['#', 'ITEM', 'OBJECTIVE', 'STATE', 'VERDICT', 'COMMIT', 'COST'])),
     section(
       'Owner decisions',
       table(
@@ -132,7 +123,5 @@ export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]):
         .map((command) => plainLine(command))
         .join('\n'),
     ),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }

@@ -2,18 +2,18 @@ import { CLIENT_NAMES } from '#domain/connect/client-names';
 import { shellWord } from '#domain/text';
 import { DEFAULT_DAEMON_ADDRESS } from '#domain/transport';
 import type { ConnectReport } from '#operations/connect/connect';
-import { chosen, defineCommand, textOption, UsageError } from '../command';
+import { chosen, defineCommand, requiredWord, textOption, UsageError } from '../command';
 import { TOOLS_OPTION, toolsetsIn } from '../mcp/command';
 import { isRemote, REMOTE_OPTION } from '../memory/open';
 import { table } from '../output/table';
-import { indent, plain, print, printJson } from '../output/terminal';
+import { indent, showPlain } from '../output/terminal';
 
 export const connectCommand = defineCommand({
   command: 'connect <client>',
   describe: "Give a coding client Foundry's tools and skills, in one project",
   builder: (yargs) =>
     yargs
-      .positional('client', { type: 'string', demandOption: true, describe: CLIENT_NAMES.join(', ') })
+      .positional('client', requiredWord(CLIENT_NAMES.join(', ')))
       .option('project', textOption('A checkout, or a registered name (else the current checkout)'))
       .option('dry-run', { type: 'boolean', describe: 'Show what --apply would do' })
       .option('apply', { type: 'boolean', describe: 'Make the connection, or bring it up to date' })
@@ -37,8 +37,7 @@ export const connectCommand = defineCommand({
       // A slip is refused now, since a client would show only that the server failed to start.
       tools: await toolsetsIn(args.tools),
     });
-    if (args.json) printJson(report);
-    else print(plain(describeReport(report)));
+    showPlain(args, report, describeReport(report));
   },
 });
 

@@ -1,7 +1,7 @@
 import { plural } from '#domain/text';
 import type { Diagnosis } from '#operations/doctor/diagnosis';
 import { defineCommand } from '../command';
-import { colors, mark, plainLine, print, printJson } from '../output/terminal';
+import { colors, mark, plainLine, print, show } from '../output/terminal';
 
 export const doctorCommand = defineCommand({
   command: 'doctor',
@@ -19,8 +19,11 @@ export const doctorCommand = defineCommand({
     }
     const problems = diagnoses.filter(({ status }) => status === 'problem').length;
     if (problems > 0) process.exitCode = 1;
-    if (args.json) printJson({ ok: problems === 0, checks: diagnoses });
-    else print(problems === 0 ? 'Foundry is ready to work.' : `${plural(problems, 'problem')} to fix.`);
+    show(
+      args,
+      { ok: problems === 0, checks: diagnoses },
+      problems === 0 ? 'Foundry is ready to work.' : `${plural(problems, 'problem')} to fix.`,
+    );
   },
 });
 

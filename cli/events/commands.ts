@@ -3,7 +3,7 @@ import { textAt, tryParseJson } from '#domain/json';
 import type { WatchResponse } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import { currentCursor, eventsFrom } from '../client/event-stream';
-import { defineCommand, KEY_OPTION, THROTTLE_OPTION, textOption } from '../command';
+import { defineCommand, KEY_OPTION, requiredOption, THROTTLE_OPTION, textOption } from '../command';
 import { colors, plainLine, print, printError, printJson } from '../output/terminal';
 import { follow, submit } from '../runs/follow';
 import { renderTrace } from '../runs/render-trace';
@@ -14,7 +14,7 @@ export const emitCommand = defineCommand({
   builder: (yargs) =>
     yargs
       .positional('event_type', { type: 'string', demandOption: true })
-      .option('project', { ...textOption('The project that it concerns'), demandOption: true })
+      .option('project', requiredOption('The project that it concerns'))
       .option('throttle', THROTTLE_OPTION)
       .option('payload', textOption('Its payload, as JSON'))
       .option('idempotency-key', KEY_OPTION)

@@ -1,9 +1,9 @@
 import { plural } from '#domain/text';
-import { defineCommand, textOption } from '../command';
+import { defineCommand, requiredOption, requiredWord, textOption } from '../command';
 import { table } from '../output/table';
+import { showPlain } from '../output/terminal';
 import { PROJECT_OPTION, rootOf } from '../scoped/open';
 import { feedbackCommand } from './feedback';
-import { show, word } from './showing';
 import { snapshotCommands } from './snapshots';
 import { submitAndFollow, WAIT_OPTION } from './submitting';
 
@@ -22,7 +22,7 @@ export const flowCommand = defineCommand({
           (yargs) => yargs.example('foundry flow init', ''),
           async (args) => {
             const done = await (await writing()).writeExample(await rootOf(args.project));
-            show(
+            showPlain(
               args,
               done,
               'Wrote the flow "guide" into foundry/. Commit it, and then run:\n  foundry flow run guide --goal "Explain how this project starts"',
@@ -36,7 +36,7 @@ export const flowCommand = defineCommand({
           async (args) => {
             const checked = await (await writing()).checkConfig(await rootOf(args.project));
             const { problems, flows, cycles, laws } = checked;
-            show(
+            showPlain(
               args,
               checked,
               problems.join('\n') ||
@@ -50,7 +50,7 @@ export const flowCommand = defineCommand({
           "Show a flow's cycles",
           (yargs) =>
             yargs
-              .positional('flow', word("The flow's id"))
+              .positional('flow', requiredWord("The flow's id"))
               .option('mermaid', { type: 'boolean', describe: 'As a Mermaid chart' })
               .example('foundry flow show guide --mermaid', ''),
           async (args) => {
@@ -68,7 +68,7 @@ export const flowCommand = defineCommand({
               outputType,
               targets.join(', '),
             ]);
-            show(
+            showPlain(
               args,
               { ...flow, cycles },
               args.mermaid ? flowChart(config, flow) : table(rows, ['CYCLE', 'NEEDS', 'MAKES', 'THEN']),
@@ -80,9 +80,9 @@ export const flowCommand = defineCommand({
           'Have a worker take a flow through its cycles, and land the result',
           (yargs) =>
             yargs
-              .positional('flow', word("The flow's id"))
+              .positional('flow', requiredWord("The flow's id"))
               .options({
-                goal: { ...textOption('What it is to make'), demandOption: true },
+                goal: requiredOption('What it is to make'),
                 cycle: textOption('The cycle to start with'),
                 agent: textOption("A provider, instead of the project's"),
                 wait: WAIT_OPTION,

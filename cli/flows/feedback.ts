@@ -3,10 +3,10 @@ import { precondition } from '#domain/errors';
 import { askedAbout } from '#domain/flows/appraisal';
 import type { Rulings } from '#domain/flows/request';
 import { withDaemon } from '../client/connect';
-import { listOption, originOf, textOption, UsageError } from '../command';
+import { listOption, originOf, requiredWord, textOption, UsageError } from '../command';
 import { withoutUnset } from '../output/format';
+import { showPlain } from '../output/terminal';
 import type { WorkOptions } from '../scoped/open';
-import { show, word } from './showing';
 
 export const feedbackCommand = (yargs: Argv<WorkOptions>) =>
   yargs.command(
@@ -14,7 +14,7 @@ export const feedbackCommand = (yargs: Argv<WorkOptions>) =>
     'Answer a flow that waits for your appraisal; with no flag, show what it asks',
     (yargs) =>
       yargs
-        .positional('item', word("The item's id, or its beginning"))
+        .positional('item', requiredWord("The item's id, or its beginning"))
         .options({
           approve: { type: 'boolean', describe: 'Resolve all that you do not reject' },
           resolve: listOption("A feedback's id; repeat the flag for more"),
@@ -32,7 +32,7 @@ export const feedbackCommand = (yargs: Argv<WorkOptions>) =>
         if (item?.state !== 'needs_decision' || item.failure_kind !== 'human_appraisal')
           throw precondition(`${item?.id} waits for no appraisal; see \`foundry queue show ${item?.id}\``);
         if (!approve && resolve.length + reject.length + add.length === 0)
-          return show(
+          return showPlain(
             args,
             withoutUnset(item),
             [item.reason.replace(/; (?=\w{26} \()/g, '\n  '), ...item.options].join('\n'),
@@ -60,7 +60,7 @@ export const feedbackCommand = (yargs: Argv<WorkOptions>) =>
           operator_origin: originOf(undefined),
           flow_rulings_json: JSON.stringify(rulings),
         });
-        show(
+        showPlain(
           args,
           next && withoutUnset(next),
           `The flow goes on as ${next?.id}. Follow it with \`foundry logs ${next?.id} -f\`.`,

@@ -1,11 +1,11 @@
-import { countOption, defineCommand, listOption } from '../command';
+import { countOption, defineCommand, listOption, requiredWord } from '../command';
 import { table } from '../output/table';
+import { showPlain } from '../output/terminal';
 import { PROJECT_OPTION, workspaceOf } from '../scoped/open';
-import { show, word } from './showing';
 import { submitAndFollow, WAIT_OPTION } from './submitting';
 
 const reading = () => import('#operations/graph/reading');
-const TYPE = word('An entity type');
+const TYPE = requiredWord('An entity type');
 
 const entityTable = (entities: readonly { type: string; name: string; value: string }[]) =>
   table(entities.map(({ type, name, value }) => [type, name, value])) || 'No entities.';
@@ -22,7 +22,7 @@ export const graphCommand = defineCommand({
         (yargs) => yargs.positional('type', TYPE).example('foundry graph list module', ''),
         async (args) => {
           const entities = await (await reading()).listEntities(await workspaceOf(args), args.type);
-          show(args, entities, entityTable(entities));
+          showPlain(args, entities, entityTable(entities));
         },
       )
       .command(
@@ -31,7 +31,7 @@ export const graphCommand = defineCommand({
         (yargs) =>
           yargs
             .positional('type', TYPE)
-            .positional('name', word("The entity's name"))
+            .positional('name', requiredWord("The entity's name"))
             .options({
               depth: countOption('--depth', 'How many steps (else 1)', 10),
               edge: listOption('Only this edge type'),
@@ -46,12 +46,12 @@ export const graphCommand = defineCommand({
             args.edge,
           );
           if (found.entities.length + found.edges.length === 0)
-            return show(args, found, `The graph has no ${args.type} "${args.name}".`);
+            return showPlain(args, found, `The graph has no ${args.type} "${args.name}".`);
           const { graphChart } = await import('#domain/flows/mermaid');
           const edges =
             table(found.edges.map(({ from_name, edge_type, to_name }) => [from_name, edge_type, to_name])) ||
             'No edges.';
-          show(
+          showPlain(
             args,
             found,
             args.mermaid
@@ -65,11 +65,11 @@ export const graphCommand = defineCommand({
         'Run a SELECT over ent_<type> and edge_<type>',
         (yargs) =>
           yargs
-            .positional('sql', word('SQLite'))
+            .positional('sql', requiredWord('SQLite'))
             .example('foundry graph query "SELECT to_name, count(*) FROM edge_imports GROUP BY 1"', ''),
         async (args) => {
           const answer = await (await reading()).queryGraph(await workspaceOf(args), args.sql);
-          show(
+          showPlain(
             args,
             answer,
             table(
@@ -84,12 +84,12 @@ export const graphCommand = defineCommand({
         'Find the nearest entities',
         (yargs) =>
           yargs
-            .positional('text', word('What to look for'))
+            .positional('text', requiredWord('What to look for'))
             .option('limit', countOption('--limit', 'The most hits (else 5)', 100))
             .example('foundry graph search "date parsing"', ''),
         async (args) => {
           const found = await (await reading()).searchGraph(await workspaceOf(args), args.text, args.limit);
-          show(args, found, [entityTable(found.results), found.note].filter(Boolean).join('\n'));
+          showPlain(args, found, [entityTable(found.results), found.note].filter(Boolean).join('\n'));
         },
       )
       .command(
@@ -97,7 +97,7 @@ export const graphCommand = defineCommand({
         'Take type files that you wrote by hand into the schema',
         (yargs) => yargs.example('foundry graph accept', ''),
         async (args) =>
-          show(
+          showPlain(
             args,
             await (await import('#operations/graph/settings')).acceptTypes((await workspaceOf(args)).root),
             'The schema matches the type files.',

@@ -1,12 +1,12 @@
 import type { Argv } from 'yargs';
 import { plural } from '#domain/text';
-import { countOption } from '../command';
-import { fields, table } from '../output/table';
+import { countOption, requiredWord } from '../command';
+import { fields, tableOr } from '../output/table';
+import { showPlain } from '../output/terminal';
 import { rootOf, type WorkOptions } from '../scoped/open';
-import { show, word } from './showing';
 
 const store = () => import('#stores/flows/snapshots');
-const ID = word("The snapshot's id");
+const ID = requiredWord("The snapshot's id");
 
 export const snapshotCommands = (yargs: Argv<WorkOptions>) =>
   yargs
@@ -21,11 +21,7 @@ export const snapshotCommands = (yargs: Argv<WorkOptions>) =>
         const rows = snapshots.map(({ runId, error, exitReason, goal }) =>
           [runId, error ?? exitReason, goal].map((cell) => String(cell ?? '')),
         );
-        show(
-          args,
-          snapshots,
-          rows.length > 0 ? table(rows, ['ID', 'END', 'GOAL']) : 'There are no snapshots.',
-        );
+        showPlain(args, snapshots, tableOr('There are no snapshots.', rows, ['ID', 'END', 'GOAL']));
       },
     )
     .command(
@@ -41,7 +37,7 @@ export const snapshotCommands = (yargs: Argv<WorkOptions>) =>
           Trace: plural(trace.lineCount, 'call'),
           Missing: missing.join(', '),
         });
-        show(args, snapshot, `${readme}\n${facts}`);
+        showPlain(args, snapshot, `${readme}\n${facts}`);
       },
     )
     .command(
@@ -50,7 +46,7 @@ export const snapshotCommands = (yargs: Argv<WorkOptions>) =>
       (yargs) =>
         yargs.positional('id', ID).example('foundry flow snapshot delete dry-run-tone-guide-first-01J…', ''),
       async (args) =>
-        show(
+        showPlain(
           args,
           (await store()).deleteSnapshots(await rootOf(args.project), [args.id], true),
           `Deleted ${args.id}.`,
@@ -69,7 +65,7 @@ export const snapshotCommands = (yargs: Argv<WorkOptions>) =>
       async (args) => {
         const [{ deleteSnapshots, snapshotsOlderThan }, root] = [await store(), await rootOf(args.project)];
         const old = snapshotsOlderThan(root, args.days);
-        show(args, deleteSnapshots(root, old, true), `Deleted ${plural(old.length, 'snapshot')}.`);
+        showPlain(args, deleteSnapshots(root, old, true), `Deleted ${plural(old.length, 'snapshot')}.`);
       },
     )
     .demandCommand(1, 'name a snapshot command');

@@ -2,7 +2,7 @@ import type { TaskRequest } from '#domain/tasks/request';
 import { withDaemon } from '../client/connect';
 import { type Invocation, originOf } from '../command';
 import { withoutUnset } from '../output/format';
-import { print, printJson } from '../output/terminal';
+import { print, printJson, show } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
 import { follow, submit } from '../runs/follow';
 import { closingLine } from '../work-items/closing-line';
@@ -36,6 +36,5 @@ export const submitAndFollow = (
     if (!args.wait) return args.json ? printJson({ id, event_id }) : undefined;
     const item = await follow(daemon, submission, { silent: args.json === true });
     if (item.state !== 'landed') process.exitCode = 1;
-    if (args.json) printJson(withoutUnset(item));
-    else print(`\n${closingLine(item)}`);
+    show(args, withoutUnset(item), `\n${closingLine(item)}`);
   });

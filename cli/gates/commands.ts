@@ -10,7 +10,7 @@ import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
 import { defineCommand, textOption, UsageError } from '../command';
 import { table } from '../output/table';
-import { colors, indent, plainLine, print, printJson } from '../output/terminal';
+import { colors, indent, plainLine, print, printJson, show } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
 import { runWorkflow } from '../runs/follow';
 import { describeCheck } from './render';
@@ -33,11 +33,11 @@ export const gatesCommand = defineCommand({
             daemon.extensions.listGates({ project: await projectNamed(daemon, project ?? '') }),
           )
         : await gatesIn(resolve(dir));
-    if (args.json) printJson(config);
-    else
-      print(
-        config.gates.length > 0 ? describeGates(config) : `No checks are configured; ${HOW_TO_ADD_A_CHECK}`,
-      );
+    show(
+      args,
+      config,
+      config.gates.length > 0 ? describeGates(config) : `No checks are configured; ${HOW_TO_ADD_A_CHECK}`,
+    );
   },
 });
 

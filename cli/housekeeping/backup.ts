@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { plural } from '#domain/text';
 import { timestamp } from '#domain/time';
-import { defineCommand } from '../command';
+import { defineCommand, requiredWord } from '../command';
 import { table } from '../output/table';
 import { colors, plainLine, print, printJson } from '../output/terminal';
 import { formatBytes, onLocalHome } from './local';
@@ -35,11 +35,7 @@ export const restoreCommand = defineCommand({
   describe: 'Put a backup into an empty home, while Foundry is down',
   builder: (yargs) =>
     yargs
-      .positional('file', {
-        type: 'string',
-        demandOption: true,
-        describe: 'An archive from `foundry backup`',
-      })
+      .positional('file', requiredWord('An archive from `foundry backup`'))
       .example('foundry restore foundry.tar.gz', ''),
   async handler(args) {
     const { restore } = await import('#operations/housekeeping/restore');

@@ -1,7 +1,7 @@
 import { SYSTEM_PROJECT } from '#domain/events/event';
 import { withDaemon } from '../client/connect';
 import { defineCommand, THROTTLE_OPTION, textOption, UsageError } from '../command';
-import { plainLine, print, printJson } from '../output/terminal';
+import { plainLine, show } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
 import { runWorkflow } from '../runs/follow';
 
@@ -36,8 +36,11 @@ export const maintainCommand = defineCommand({
       );
       const success = item.state === 'landed';
       if (!success) process.exitCode = 1;
-      if (args.json) printJson({ id: item.id, ...ending, success });
-      else print(plainLine(`Maintenance ${success ? 'finished' : item.state}: ${item.reason}`));
+      show(
+        args,
+        { id: item.id, ...ending, success },
+        plainLine(`Maintenance ${success ? 'finished' : item.state}: ${item.reason}`),
+      );
     });
   },
 });

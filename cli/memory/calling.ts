@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { ArgumentsOf, CallName, ResultOf } from '#operations/memory/calls';
 import type { MemoryClient } from '#operations/memory/client';
 import { listOption } from '../command';
-import { print, printJson } from '../output/terminal';
+import { show } from '../output/terminal';
 import { type MemoryOptions, withMemory } from './open';
 
 export const PROJECT = {
@@ -10,7 +10,7 @@ export const PROJECT = {
   default: '.',
   describe: "A memory's key, a registered name or a path",
 } as const;
-export const required = (describe: string) => ({ type: 'string', demandOption: true, describe }) as const;
+
 export const EVIDENCE_OPTION = listOption('A ref such as receipt:rcp_…; repeat the flag for more');
 
 /** Turns what a person calls a project into its key. */
@@ -34,8 +34,7 @@ export function callAndShow<Name extends CallName>(
 ): Promise<void> {
   return withMemory(options, '.', async (memory) => {
     const result = await memory.call(name, await args((given) => keyOf(memory, given)));
-    if (options.json) printJson(result);
-    else print(describe(result));
+    show(options, result, describe(result));
   });
 }
 

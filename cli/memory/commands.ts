@@ -1,9 +1,9 @@
 import type { Argv } from 'yargs';
 import { plural } from '#domain/text';
-import { countOption, defineCommand, textOption, UsageError } from '../command';
+import { countOption, defineCommand, requiredWord, textOption, UsageError } from '../command';
 import { readInput } from '../input';
 import { plainLine } from '../output/terminal';
-import { callAndShow, inProject, PROJECT, required } from './calling';
+import { callAndShow, inProject, PROJECT } from './calling';
 import { decisionCommands } from './decisions';
 import { findingCommands } from './findings';
 import { loopCommands } from './loops';
@@ -56,7 +56,7 @@ const everydayCommands = (yargs: Argv<MemoryOptions>) =>
       'Write down something for later searches',
       (yargs) =>
         yargs
-          .positional('project', required(PROJECT.describe))
+          .positional('project', requiredWord(PROJECT.describe))
           .positional('text', {
             type: 'string',
             array: true,

@@ -1,11 +1,11 @@
 import type { Argv, InferredOptionTypes } from 'yargs';
 import { OUTCOMES, type OutcomeName, SEVERITIES, type Severity } from '#domain/memory/records';
-import { listOption, textOption } from '../command';
-import { callAndShow, EVIDENCE_OPTION, inProject, PROJECT, required } from './calling';
+import { listOption, requiredOption, requiredWord, textOption } from '../command';
+import { callAndShow, EVIDENCE_OPTION, inProject, PROJECT } from './calling';
 import type { MemoryOptions } from './open';
 import { describeDecisions, describeTraps, onGrounds } from './render';
 
-const ID = required("The decision's id");
+const ID = requiredWord("The decision's id");
 
 const MARKING = {
   reason: textOption('Why'),
@@ -54,7 +54,7 @@ export const decisionCommands = (yargs: Argv<MemoryOptions>) =>
       (yargs) =>
         yargs
           .positional('id', ID)
-          .positional('outcome', required(OUTCOMES.join(', ')))
+          .positional('outcome', requiredWord(OUTCOMES.join(', ')))
           .options(MARKING)
           .example('foundry memory decision mark dec_3f… validated', ''),
       (args) => mark(args, args.outcome),
@@ -75,7 +75,7 @@ export const decisionCommands = (yargs: Argv<MemoryOptions>) =>
       (yargs) =>
         yargs
           .positional('id', ID)
-          .option('by', { ...textOption('The later decision'), demandOption: true })
+          .option('by', requiredOption('The later decision'))
           .example('foundry memory decision supersede dec_3f… --by dec_9c…', ''),
       (args) =>
         callAndShow(

@@ -1,11 +1,11 @@
 import type { Argv } from 'yargs';
 import { FINDING_CLASSES, FINDING_STATUSES } from '#domain/memory/records';
-import { textOption } from '../command';
-import { callAndShow, EVIDENCE_OPTION, PROJECT, required } from './calling';
+import { requiredOption, requiredWord, textOption } from '../command';
+import { callAndShow, EVIDENCE_OPTION, PROJECT } from './calling';
 import type { MemoryOptions } from './open';
 import { describeFindings, onGrounds } from './render';
 
-const ID = required("The finding's id");
+const ID = requiredWord("The finding's id");
 
 const MOVES = [
   ['confirm', 'override_finding_confirmation', 'Confirm a proposed finding, which puts it in the state'],
@@ -62,7 +62,7 @@ export function findingCommands(yargs: Argv<MemoryOptions>) {
       (yargs) =>
         yargs
           .positional('id', ID)
-          .option('by', { ...textOption('The other finding'), demandOption: true })
+          .option('by', requiredOption('The other finding'))
           .example('foundry memory finding supersede fnd_3f… --by fnd_9c…', ''),
       (args) =>
         callAndShow(

@@ -1,10 +1,10 @@
 import type { Argv } from 'yargs';
-import { textOption } from '../command';
-import { callAndShow, EVIDENCE_OPTION, PROJECT, required } from './calling';
+import { requiredWord, textOption } from '../command';
+import { callAndShow, EVIDENCE_OPTION, PROJECT } from './calling';
 import type { MemoryOptions } from './open';
 import { describeLoops, onGrounds } from './render';
 
-const ID = required("The loop's id");
+const ID = requiredWord("The loop's id");
 
 export const loopCommands = (yargs: Argv<MemoryOptions>) =>
   yargs

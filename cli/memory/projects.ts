@@ -1,11 +1,11 @@
 import type { Argv } from 'yargs';
 import type { ArgumentsOf } from '#operations/memory/calls';
-import { textOption } from '../command';
-import { fields, table } from '../output/table';
-import { callAndShow, PROJECT, required } from './calling';
+import { requiredWord, textOption } from '../command';
+import { fields, tableOr } from '../output/table';
+import { callAndShow, PROJECT } from './calling';
 import type { MemoryOptions } from './open';
 
-const NAMED = required(PROJECT.describe);
+const NAMED = requiredWord(PROJECT.describe);
 
 const setProject = (
   args: MemoryOptions & { project: string },
@@ -43,9 +43,12 @@ export const projectCommands = (yargs: Argv<MemoryOptions>) =>
                 objective ?? '',
               ],
             );
-            return rows.length > 0
-              ? table(rows, ['KEY', 'LOOPS', 'DECISIONS', 'TRAPS', 'STRICT', 'OBJECTIVE'], [1, 2, 3])
-              : 'No project has memory yet; `foundry connect` lets a coding client fill it.';
+            return tableOr(
+              'No project has memory yet; `foundry connect` lets a coding client fill it.',
+              rows,
+              ['KEY', 'LOOPS', 'DECISIONS', 'TRAPS', 'STRICT', 'OBJECTIVE'],
+              [1, 2, 3],
+            );
           },
         ),
     )
@@ -65,7 +68,7 @@ export const projectCommands = (yargs: Argv<MemoryOptions>) =>
       (yargs) =>
         yargs
           .positional('project', NAMED)
-          .positional('objective', required('"" removes it'))
+          .positional('objective', requiredWord('"" removes it'))
           .example('foundry memory projects set-objective shop "Sell books online"', ''),
       (args) => setProject(args, { objective: args.objective }),
     )

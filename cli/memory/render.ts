@@ -1,34 +1,27 @@
+import { paragraphs } from '#domain/markdown';
 import type { ResultOf } from '#operations/memory/calls';
 import { ago } from '../output/format';
-import { fields, table } from '../output/table';
+import { fields, section, table, tableOr } from '../output/table';
 import { colors, indent, plainLine } from '../output/terminal';
 
-const orNone = (rows: readonly unknown[], text: string, none: string) => (rows.length > 0 ? text : none);
-
 export const describeLoops = (loops: ResultOf<'get_open_loops'>) =>
-  orNone(
-    loops,
-    table(
-      loops.map(({ id, created_at, owner, lane, description }) => [
-        id,
-        ago(created_at),
-        owner ?? '',
-        lane ?? '',
-        description,
-      ]),
-      ['ID', 'OPENED', 'OWNER', 'LANE', 'LOOP'],
-    ),
+  tableOr(
     'No open loops.',
+    loops.map(({ id, created_at, owner, lane, description }) => [
+      id,
+      ago(created_at),
+      owner ?? '',
+      lane ?? '',
+      description,
+    ]),
+    ['ID', 'OPENED', 'OWNER', 'LANE', 'LOOP'],
   );
 
 export const describeDecisions = (decisions: ResultOf<'get_decisions'>) =>
-  orNone(
-    decisions,
-    table(
-      decisions.map(({ id, status, statement }) => [id, status, statement]),
-      ['ID', 'STATUS', 'DECISION'],
-    ),
+  tableOr(
     'No live decisions.',
+    decisions.map(({ id, status, statement }) => [id, status, statement]),
+    ['ID', 'STATUS', 'DECISION'],
   );
 
 export const describeTraps = (traps: ResultOf<'get_known_traps'>) =>
@@ -56,32 +49,23 @@ export const describeTraps = (traps: ResultOf<'get_known_traps'>) =>
     .join('\n') || 'No known traps.';
 
 export const describeFindings = (findings: ResultOf<'list_findings'>) =>
-  orNone(
-    findings,
-    table(
-      findings.map(({ finding_id, finding_class, status, severity, statement }) => [
-        finding_id,
-        finding_class,
-        status,
-        severity,
-        statement,
-      ]),
-      ['ID', 'CLASS', 'STATUS', 'SEVERITY', 'FINDING'],
-    ),
+  tableOr(
     'No findings.',
+    findings.map(({ finding_id, finding_class, status, severity, statement }) => [
+      finding_id,
+      finding_class,
+      status,
+      severity,
+      statement,
+    ]),
+    ['ID', 'CLASS', 'STATUS', 'SEVERITY', 'FINDING'],
   );
 
 export function describeState(state: ResultOf<'get_project_state'>): string {
-  const part = (
-    title: string,
-    list: keyof typeof state & string,
-    shown: readonly unknown[],
-    text: string,
-  ) => {
+  const part = (title: string, list: keyof typeof state, shown: readonly unknown[], text: string) => {
     const total = state.totals[list] ?? shown.length;
     return (
-      total > 0 &&
-      `${colors.bold(`${title} (${shown.length < total ? `${shown.length} of ${total}` : total})`)}\n${indent(text, 2)}`
+      total > 0 && section(`${title} (${shown.length < total ? `${shown.length} of ${total}` : total})`, text)
     );
   };
   const { known_traps, open_loops, decisions, confirmed_gaps, confirmed_caveats, recent_verifications } =
@@ -89,7 +73,7 @@ export function describeState(state: ResultOf<'get_project_state'>): string {
   const verifications = table(
     recent_verifications.map(({ ref, occurred_at, summary }) => [ref, ago(occurred_at), summary]),
   );
-  return [
+  return paragraphs(
     fields({
       Project: state.project_key + (state.strict ? ' (strict)' : ''),
       Objective: state.objective ?? undefined,
@@ -103,9 +87,7 @@ export function describeState(state: ResultOf<'get_project_state'>): string {
     part('Confirmed gaps', 'confirmed_gaps', confirmed_gaps, describeFindings(confirmed_gaps)),
     part('Confirmed caveats', 'confirmed_caveats', confirmed_caveats, describeFindings(confirmed_caveats)),
     part('Recent verifications', 'recent_verifications', recent_verifications, verifications),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }
 
 export const describeHits = (hits: ResultOf<'search_memory'>) =>

@@ -5,8 +5,8 @@ import type { Notification } from '#proto/extensions';
 import { withDaemon } from '../client/connect';
 import { defineCommand, type GlobalOptions, listOption, textOption } from '../command';
 import { ago, withoutUnset } from '../output/format';
-import { table } from '../output/table';
-import { plainLine, print, printJson } from '../output/terminal';
+import { tableOr } from '../output/table';
+import { plainLine, print, printJson, show } from '../output/terminal';
 
 const named = (example: string) => (yargs: Argv<GlobalOptions>) =>
   yargs.positional('name', { type: 'string', demandOption: true }).example(`foundry notify ${example}`, '');
@@ -70,9 +70,13 @@ export const notifyCommand = defineCommand({
               describeState(each),
             ]);
             print(
-              rows.length > 0
-                ? table(rows, ['NAME', 'RECEIVER', 'FORMAT', 'ON', 'STATE'])
-                : 'No notifications. `foundry notify add` adds one.',
+              tableOr('No notifications. `foundry notify add` adds one.', rows, [
+                'NAME',
+                'RECEIVER',
+                'FORMAT',
+                'ON',
+                'STATE',
+              ]),
             );
           }),
       )
@@ -83,15 +87,13 @@ export const notifyCommand = defineCommand({
         (args) =>
           withDaemon(args, async ({ extensions }) => {
             await extensions.removeNotification({ name: args.name });
-            if (args.json) printJson({ removed: args.name });
-            else print(plainLine(`Removed ${args.name}.`));
+            show(args, { removed: args.name }, plainLine(`Removed ${args.name}.`));
           }),
       )
       .command('test <name>', 'Send a test notice now', named('test team'), (args) =>
         withDaemon(args, async ({ extensions }) => {
           await extensions.testNotification({ name: args.name });
-          if (args.json) printJson({ delivered: args.name });
-          else print(plainLine(`${args.name} took the test notice.`));
+          show(args, { delivered: args.name }, plainLine(`${args.name} took the test notice.`));
         }),
       )
       .demandCommand(1, 'name a notify command'),

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { colors, plainLine } from './terminal';
+import { colors, indent, plainLine } from './terminal';
 
 /** Aligned columns, to the left but for those numbered in `toRight`. Every cell is made safe to print. */
 export function table(
@@ -24,6 +24,13 @@ export function table(
   );
   return lines.map((line, index) => (index === 0 && head.length > 0 ? colors.dim(line) : line)).join('\n');
 }
+
+/** A table, or the text `none` if there are no rows. */
+export const tableOr = (none: string, ...[rows, head, toRight]: Parameters<typeof table>) =>
+  rows.length > 0 ? table(rows, head, toRight) : none;
+
+/** An indented body under a bold title, or nothing if the body is empty. */
+export const section = (title: string, body: string) => body && `${colors.bold(title)}\n${indent(body, 2)}`;
 
 /** A record as labelled lines, without those that are unset. */
 export function fields(record: Record<string, string | undefined | false>): string {

@@ -12,7 +12,7 @@ import {
   textOption,
   UsageError,
 } from '../command';
-import { print, printJson } from '../output/terminal';
+import { show } from '../output/terminal';
 import { drainCommand } from './drain';
 import { renderPacing } from './render';
 
@@ -24,8 +24,7 @@ function answerWith(
 ) {
   return withDaemon(args, async (daemon) => {
     const { pacing } = await call(daemon);
-    if (args.json) printJson(pacing);
-    else if (pacing) print(renderPacing(pacing));
+    show(args, pacing, pacing && renderPacing(pacing));
   });
 }
 

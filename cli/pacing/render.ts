@@ -1,8 +1,8 @@
+import { paragraphs } from '#domain/markdown';
 import { describeSpend } from '#domain/spend/describe';
 import type { LaneLimits, PacingItem, PacingStatus } from '#proto/foundry';
 import { ago } from '../output/format';
-import { fields, table } from '../output/table';
-import { colors, indent } from '../output/terminal';
+import { fields, section, table } from '../output/table';
 
 export function renderPacing(pacing: PacingStatus): string {
   const budget = [
@@ -23,16 +23,12 @@ export function renderPacing(pacing: PacingStatus): string {
     `until ${until}`,
     message,
   ]);
-  const section = (title: string, rows: string[][]) =>
-    rows.length > 0 && `${colors.bold(title)}\n${indent(table(rows), 2)}`;
-  return [
+  return paragraphs(
     summary,
-    section('Held providers', holds),
-    section('Running', pacing.running_items.map(rowOf)),
-    section('Waiting', pacing.waiting_items.map(rowOf)),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+    section('Held providers', table(holds)),
+    section('Running', table(pacing.running_items.map(rowOf))),
+    section('Waiting', table(pacing.waiting_items.map(rowOf))),
+  );
 }
 
 function describeLane({ lane, max_running, starts_per_hour }: LaneLimits): string[] {

@@ -14,9 +14,9 @@ import { runStage } from '#operations/products/run-stage';
 import { describeAdapters, readAdapters } from '#operations/providers/adapters';
 import { rolesOf } from '#operations/scoped/scope-facts';
 import type { ProductStore } from '#stores/products/product-store';
-import { defineCommand, type GlobalOptions, textOption, UsageError } from '../command';
+import { defineCommand, type GlobalOptions, requiredOption, textOption, UsageError } from '../command';
 import { Progress } from '../output/progress';
-import { plain, plainLine, print, printJson } from '../output/terminal';
+import { plain, plainLine, print, printJson, show } from '../output/terminal';
 import { adapterTable } from '../providers/render';
 import { untilInterrupted } from '../scoped/open';
 import { CONFIGURE_OPTIONS, NEW_OPTIONS, PRODUCTS_DIR_OPTION, settingsChangeOf } from './options';
@@ -42,7 +42,7 @@ const ofProduct = (yargs: Argv<GlobalOptions>, example: string) =>
 const shelfFor = (args: ShelfOptions) => shelfOf(openLocalContext(process.env), args['products-dir']);
 
 /** Says what was done and what comes next. What reports no success exits 1. */
-async function show(
+async function showProduct(
   args: ShelfOptions,
   store: ProductStore,
   outcome: { message?: string; success?: boolean; ran?: string },
@@ -62,7 +62,7 @@ async function changeAndShow(
 ) {
   const shelf = shelfFor(args);
   const store = openProduct(shelf, args.product);
-  await show(args, store, { message: await change(shelf.context, store) });
+  await showProduct(args, store, { message: await change(shelf.context, store) });
 }
 
 /** For `foundry status`, which takes other things too. Tells whether `given` was a product. */
@@ -72,7 +72,7 @@ export async function showIfProduct(args: ShelfOptions, given: string): Promise<
     args['products-dir'] === undefined && !/^\.{0,2}\//.test(given)
       ? findProduct(shelf, given)
       : openProduct(shelf, given);
-  if (store) await show(args, store, {});
+  if (store) await showProduct(args, store, {});
   return store !== undefined;
 }
 
@@ -86,7 +86,7 @@ export const newCommand = defineCommand({
       .example('foundry new reading-list --idea "A CLI that keeps my reading list" --adapter claude', ''),
   async handler(args) {
     const store = await createProduct(shelfFor(args), args);
-    await show(args, store, { message: `Created ${store.root}.` });
+    await showProduct(args, store, { message: `Created ${store.root}.` });
   },
 });
 
@@ -96,8 +96,11 @@ export const listCommand = defineCommand({
   builder: (yargs) => onShelf(yargs).example('foundry list', ''),
   async handler(args) {
     const products = await listProducts(shelfFor(args));
-    if (args.json) printJson({ products });
-    else print(products.length > 0 ? productTable(products) : 'No products. `foundry new` begins one.');
+    show(
+      args,
+      { products },
+      products.length > 0 ? productTable(products) : 'No products. `foundry new` begins one.',
+    );
   },
 });
 
@@ -128,7 +131,7 @@ export const runCommand = defineCommand({
     const { stage, ...outcome } = await runStage(shelf.context, store, observer, untilInterrupted()).finally(
       () => progress.end(),
     );
-    await show(args, store, { ...outcome, ran: stage });
+    await showProduct(args, store, { ...outcome, ran: stage });
   },
 });
 
@@ -148,10 +151,10 @@ export const approveCommand = defineCommand({
   command: 'approve <product>',
   describe: 'Approve exactly the revision that you reviewed',
   builder: (yargs) =>
-    ofProduct(yargs, 'approve reading-list --revision HASH').option('revision', {
-      ...textOption('All 64 characters, from `foundry review`'),
-      demandOption: true,
-    }),
+    ofProduct(yargs, 'approve reading-list --revision HASH').option(
+      'revision',
+      requiredOption('All 64 characters, from `foundry review`'),
+    ),
   handler: (args) => changeAndShow(args, (_context, store) => approveProduct(store, args.revision)),
 });
 
@@ -162,7 +165,7 @@ export const stopCommand = defineCommand({
   async handler(args) {
     const store = openProduct(shelfFor(args), args.product);
     const message = await stopProduct(store);
-    await show(args, store, { message, success: store.load().activity === undefined });
+    await showProduct(args, store, { message, success: store.load().activity === undefined });
   },
 });
 
@@ -180,8 +183,7 @@ export const rolesCommand = defineCommand({
   handler(args) {
     const roles =
       args.product === undefined ? DEFAULT_ROLES : rolesOf(openProduct(shelfFor(args), args.product).root);
-    if (args.json) printJson({ roles });
-    else print(roleTable(roles));
+    show(args, { roles }, roleTable(roles));
   },
 });
 
@@ -202,7 +204,6 @@ export const providersCommand = defineCommand({
       shelf.context,
       args.providers === undefined ? saved : readAdapters(args.providers),
     );
-    if (args.json) printJson({ adapters });
-    else print(adapterTable(adapters));
+    show(args, { adapters }, adapterTable(adapters));
   },
 });

@@ -1,5 +1,5 @@
 import { PRODUCT_BILLING, type SettingsChange } from '#domain/products/product';
-import { chosen, listOption, textOption, UsageError } from '../command';
+import { chosen, listOption, requiredOption, textOption, UsageError } from '../command';
 
 export const PRODUCTS_DIR_OPTION = textOption(
   'Where products are kept (else FOUNDRY_PRODUCTS_DIR, or products in the home)',
@@ -11,8 +11,8 @@ const MODEL_OPTIONS = {
 };
 
 export const NEW_OPTIONS = {
-  idea: { ...textOption('What to build, in your own words'), demandOption: true },
-  adapter: { ...textOption('A name from `foundry providers`'), demandOption: true },
+  idea: requiredOption('What to build, in your own words'),
+  adapter: requiredOption('A name from `foundry providers`'),
   providers: textOption('A providers.json, which is saved with the product'),
   ...MODEL_OPTIONS,
 } as const;

@@ -13,7 +13,7 @@ import { ProviderTaskStore } from '#stores/providers/task-store';
 import { chosen, countOption, defineCommand, listOption, textOption, UsageError } from '../command';
 import { readInput } from '../input';
 import { Progress } from '../output/progress';
-import { print, printJson } from '../output/terminal';
+import { show } from '../output/terminal';
 import { PROJECT_OPTION, rootOf, untilInterrupted, type WorkOptions } from '../scoped/open';
 import { payerOf } from '../spend/payer';
 import { adapterTable, describeTask, taskTable } from './render';
@@ -39,10 +39,9 @@ async function siteOf({ project }: WorkOptions): Promise<TaskSite> {
   return { ...payerOf(root), tasks: new ProviderTaskStore(root) };
 }
 
-function show({ json }: WorkOptions, { tasks }: TaskSite, task: ProviderTask): void {
+function showTask(args: WorkOptions, { tasks }: TaskSite, task: ProviderTask): void {
   const { log } = tasks.files(task.id);
-  if (json) printJson({ ...taskView(task), log });
-  else print(describeTask(task, log));
+  show(args, { ...taskView(task), log }, describeTask(task, log));
 }
 
 const withTaskId = (yargs: Argv<WorkOptions>, verb: string) =>
@@ -106,7 +105,7 @@ export const providerCommand = defineCommand({
             signal: untilInterrupted(),
             onLaunch: ({ id }) => progress.begin(`${id} on ${provider.name} (${offerOf(provider).kind})`),
           }).finally(() => progress.end());
-          show(args, site, task);
+          showTask(args, site, task);
           if (task.status !== 'completed') process.exitCode = 1;
         },
       )
@@ -116,13 +115,13 @@ export const providerCommand = defineCommand({
         (status) => status.positional('task_id', { type: 'string' }).example('foundry provider status', ''),
         async (args) => {
           const site = await siteOf(args);
-          if (args.task_id !== undefined) return show(args, site, site.tasks.get(args.task_id));
+          if (args.task_id !== undefined) return showTask(args, site, site.tasks.get(args.task_id));
           const tasks = site.tasks.list();
-          if (args.json) printJson({ tasks: tasks.map(taskView) });
-          else
-            print(
-              tasks.length > 0 ? taskTable(tasks) : 'No provider tasks. `foundry provider run` starts one.',
-            );
+          show(
+            args,
+            { tasks: tasks.map(taskView) },
+            tasks.length > 0 ? taskTable(tasks) : 'No provider tasks. `foundry provider run` starts one.',
+          );
         },
       )
       .command(
@@ -132,7 +131,7 @@ export const providerCommand = defineCommand({
         async (args) => {
           const site = await siteOf(args);
           const task = await cancelTask(site, args.task_id);
-          show(args, site, task);
+          showTask(args, site, task);
           if (isUncertain(task)) process.exitCode = 1;
         },
       )
@@ -142,14 +141,13 @@ export const providerCommand = defineCommand({
         (reconcile) => withTaskId(reconcile, 'reconcile'),
         async (args) => {
           const site = await siteOf(args);
-          show(args, site, await reconcileTask(site, args.task_id));
+          showTask(args, site, await reconcileTask(site, args.task_id));
         },
       ),
   async handler(args) {
     const { context, tasks } = await siteOf(args);
     const adapters = describeAdapters(context, adaptersOfProject(tasks.root));
-    if (args.json) printJson({ adapters });
-    else print(adapterTable(adapters));
+    show(args, { adapters }, adapterTable(adapters));
   },
 });
 

@@ -4,9 +4,9 @@ import { ACTIONS, DEFAULT_TIMEOUT_SECS } from '#domain/registry/project';
 import { describeLimits } from '#domain/spend/describe';
 import type { Project } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
-import { defineCommand, textOption } from '../command';
-import { fields, table } from '../output/table';
-import { plainLine, print, printJson } from '../output/terminal';
+import { defineCommand, requiredWord, textOption } from '../command';
+import { fields, tableOr } from '../output/table';
+import { plainLine, show } from '../output/terminal';
 import { addCommand } from './add';
 import { PROJECT_OPTIONS, projectFields } from './options';
 
@@ -14,7 +14,7 @@ const actionsOf = (project: Project) => ACTIONS.filter((action) => project[actio
 const skillOf = (project: Project) =>
   project.installs_skill_command ? 'cmd' : project.installs_skill_default ? 'auto' : 'off';
 
-const NAME = { type: 'string', demandOption: true, describe: "The project's exact name" } as const;
+const NAME = requiredWord("The project's exact name");
 
 const listCommand = defineCommand({
   command: 'list',
@@ -23,9 +23,6 @@ const listCommand = defineCommand({
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
       const { projects } = await foundry.registryList({});
-      if (args.json) return printJson({ projects });
-      if (projects.length === 0)
-        return print('No project is registered; add one with `foundry registry add <path>`.');
       const rows = projects.map((project) => [
         project.name,
         project.stack,
@@ -34,7 +31,18 @@ const listCommand = defineCommand({
         skillOf(project),
         project.path,
       ]);
-      print(table(rows, ['NAME', 'STACK', 'SKIP', 'ACTIONS', 'SKILL', 'PATH']));
+      show(
+        args,
+        { projects },
+        tableOr('No project is registered; add one with `foundry registry add <path>`.', rows, [
+          'NAME',
+          'STACK',
+          'SKIP',
+          'ACTIONS',
+          'SKILL',
+          'PATH',
+        ]),
+      );
     }),
 });
 
@@ -45,8 +53,7 @@ const showCommand = defineCommand({
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
       const { project } = await foundry.registryShow({ name: args.name });
-      if (args.json) printJson(project);
-      else if (project) print(describeProject(project));
+      show(args, project, project && describeProject(project));
     }),
 });
 
@@ -85,8 +92,7 @@ const editCommand = defineCommand({
         clear_setup: given.setup?.length === 0,
         clear_setup_inputs: given.setup_inputs?.length === 0,
       });
-      if (args.json) printJson(project);
-      else if (project) print(describeProject(project));
+      show(args, project, project && describeProject(project));
     }),
 });
 
@@ -97,8 +103,11 @@ const removeCommand = defineCommand({
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
       await foundry.registryRemove({ name: args.name });
-      if (args.json) printJson({ removed: args.name });
-      else print(plainLine(`Removed ${args.name} from the registry. Its checkout was left alone.`));
+      show(
+        args,
+        { removed: args.name },
+        plainLine(`Removed ${args.name} from the registry. Its checkout was left alone.`),
+      );
     }),
 });
 
@@ -113,13 +122,13 @@ const initCommand = defineCommand({
       );
     const { registry, home } = (await import('#operations/context')).openLocalContext(process.env);
     const created = await registry.create();
-    if (args.json) printJson({ created, path: home.registry });
-    else
-      print(
-        plainLine(
-          created ? `Created ${home.registry}.` : `${home.registry} exists already; nothing was changed.`,
-        ),
-      );
+    show(
+      args,
+      { created, path: home.registry },
+      plainLine(
+        created ? `Created ${home.registry}.` : `${home.registry} exists already; nothing was changed.`,
+      ),
+    );
   },
 });
 

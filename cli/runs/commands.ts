@@ -1,8 +1,8 @@
 import { withDaemon } from '../client/connect';
 import { DaemonUnreachable } from '../client/unreachable';
-import { defineCommand, textOption } from '../command';
+import { defineCommand, requiredWord, textOption } from '../command';
 import { ago } from '../output/format';
-import { table } from '../output/table';
+import { tableOr } from '../output/table';
 import { plainLine, print, printError, printJson } from '../output/terminal';
 import { PRODUCTS_DIR_OPTION } from '../products/options';
 import { renderTrace } from './render-trace';
@@ -44,9 +44,15 @@ export const statusCommand = defineCommand({
         workflow.work_item_id,
       ]);
       print(
-        rows.length > 0
-          ? table(rows, ['WORKFLOW', 'TYPE', 'PROJECT', 'STATE', 'STARTED', 'STEP', 'ITEM'])
-          : 'No active workflows.',
+        tableOr('No active workflows.', rows, [
+          'WORKFLOW',
+          'TYPE',
+          'PROJECT',
+          'STATE',
+          'STARTED',
+          'STEP',
+          'ITEM',
+        ]),
       );
       if (notice) printError(notice);
     }).catch((error: unknown) => {
@@ -61,11 +67,7 @@ export const traceCommand = defineCommand({
   describe: "Show a workflow's steps, finished or not",
   builder: (yargs) =>
     yargs
-      .positional('event_id', {
-        type: 'string',
-        demandOption: true,
-        describe: "A root event's id, or a work item's",
-      })
+      .positional('event_id', requiredWord("A root event's id, or a work item's"))
       .option('verbose', { type: 'boolean', describe: 'Add payloads, output and artifacts' })
       .option('flat', { type: 'boolean', describe: 'Show which event caused which, instead of spans' })
       .example('foundry trace wi_3f9c --verbose', ''),

@@ -1,8 +1,8 @@
 import { formatDuration } from '#domain/time';
 import { withDaemon } from '../client/connect';
 import { defineCommand, textOption } from '../command';
-import { table } from '../output/table';
-import { colors, indent, print, printJson } from '../output/terminal';
+import { section, table } from '../output/table';
+import { print, printJson } from '../output/terminal';
 
 const RECENT_DAYS = 7;
 
@@ -34,7 +34,7 @@ export const historyCommand = defineCommand({
           trace.event_type,
           trace.project,
         ]);
-        return `${colors.bold(date)}\n${indent(table(rows, ['EVENT', 'TRACE', 'STATUS', 'DURATION', 'TYPE', 'PROJECT']), 2)}`;
+        return section(date, table(rows, ['EVENT', 'TRACE', 'STATUS', 'DURATION', 'TYPE', 'PROJECT']));
       });
       print(tables.join('\n\n') || 'No traces found.');
     }),

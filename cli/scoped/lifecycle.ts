@@ -1,9 +1,9 @@
 import type { Argv } from 'yargs';
 import { shellWord } from '#domain/text';
-import { textOption } from '../command';
+import { requiredOption, requiredWord, textOption } from '../command';
 import { ago } from '../output/format';
-import { table } from '../output/table';
-import { plain, print, printJson } from '../output/terminal';
+import { tableOr } from '../output/table';
+import { plain, print, printJson, show } from '../output/terminal';
 import { changeAndShow, SNAPSHOT_OPTION, type WorkOptions, workspaceOf } from './open';
 import { describeContext } from './render';
 import { withVerifier } from './verifying';
@@ -25,9 +25,9 @@ export function lifecycleCommands(yargs: Argv<WorkOptions>) {
       'Begin a scoped change',
       (yargs) =>
         yargs
-          .positional('slug', { type: 'string', demandOption: true, describe: 'A short name' })
+          .positional('slug', requiredWord('A short name'))
           .options({
-            spec: { ...textOption("The specification's path in the project"), demandOption: true },
+            spec: requiredOption("The specification's path in the project"),
             contract: textOption("The contract's path; with one, the work needs your approval"),
           })
           .example('foundry work start dates --spec docs/dates.md --contract docs/dates.json', ''),
@@ -46,8 +46,7 @@ export function lifecycleCommands(yargs: Argv<WorkOptions>) {
           import('#operations/scoped/observe'),
         ]);
         const { context } = await observe(workspace);
-        if (args.json) printJson(context);
-        else print(describeContext(context));
+        show(args, context, describeContext(context));
       },
     )
     .command(
@@ -57,13 +56,7 @@ export function lifecycleCommands(yargs: Argv<WorkOptions>) {
       async (args) => {
         const status = (await lifecycle()).workStatus(await workspaceOf(args));
         const rows = status.runs.map(({ id, status, updated_at }) => [id, status, ago(updated_at ?? '')]);
-        if (args.json) printJson(status);
-        else
-          print(
-            rows.length > 0
-              ? table(rows, ['RUN', 'STATUS', 'CHANGED'])
-              : 'No scoped change has been started.',
-          );
+        show(args, status, tableOr('No scoped change has been started.', rows, ['RUN', 'STATUS', 'CHANGED']));
       },
     )
     .command(
@@ -87,7 +80,7 @@ export function lifecycleCommands(yargs: Argv<WorkOptions>) {
       'Approve exactly the revision that you reviewed',
       (yargs) =>
         yargs
-          .option('revision', { ...textOption('From `foundry work review`, whole'), demandOption: true })
+          .option('revision', requiredOption('From `foundry work review`, whole'))
           .example('foundry work approve --revision 9f2c…', ''),
       (args) =>
         changeAndShow(args, async (workspace) =>
@@ -124,8 +117,7 @@ export function lifecycleCommands(yargs: Argv<WorkOptions>) {
     (yargs) => yargs.example('foundry work abandon', ''),
     async (args) => {
       const abandoned = await (await lifecycle()).abandonWork(await workspaceOf(args));
-      if (args.json) printJson(abandoned);
-      else print(abandoned.message);
+      show(args, abandoned, abandoned.message);
     },
   );
 }

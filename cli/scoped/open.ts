@@ -2,20 +2,16 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Outcome } from '#operations/scoped/change';
 import type { Workspace } from '#operations/scoped/observe';
-import { type GlobalOptions, textOption } from '../command';
+import { type GlobalOptions, requiredOption, textOption } from '../command';
 import { readInput } from '../input';
-import { outliveTheTerminal, plain, print, printJson } from '../output/terminal';
+import { outliveTheTerminal, showPlain } from '../output/terminal';
 import { describeNext } from './render';
 
 export const PROJECT_OPTION = textOption('A checkout, or a registered name (else the current checkout)');
-export const SNAPSHOT_OPTION = {
-  ...textOption('snapshot_revision from the latest `foundry work context --json`'),
-  demandOption: true,
-} as const;
-export const FILE_OPTION = {
-  ...textOption('A JSON file, by its path in the project or from here; - is stdin'),
-  demandOption: true,
-} as const;
+export const SNAPSHOT_OPTION = requiredOption(
+  'snapshot_revision from the latest `foundry work context --json`',
+);
+export const FILE_OPTION = requiredOption('A JSON file, by its path in the project or from here; - is stdin');
 
 export type WorkOptions = GlobalOptions & { project: string | undefined };
 
@@ -46,8 +42,7 @@ export async function changeAndShow(
   action: (workspace: Workspace) => Promise<Outcome & { success?: boolean }>,
 ): Promise<void> {
   const outcome = await action(await workspaceOf(args));
-  if (args.json) printJson(outcome);
-  else print(plain(`${outcome.message}\n${describeNext(outcome.context)}`));
+  showPlain(args, outcome, `${outcome.message}\n${describeNext(outcome.context)}`);
   if (outcome.success === false) process.exitCode = 1;
 }
 

@@ -1,7 +1,8 @@
+import { paragraphs } from '#domain/markdown';
 import type { WorkContext } from '#domain/scoped/context';
 import type { prepareAssignment } from '#operations/scoped/specialists';
-import { fields, table } from '../output/table';
-import { colors, indent, plain, plainLine } from '../output/terminal';
+import { fields, section, table } from '../output/table';
+import { plain, plainLine } from '../output/terminal';
 
 export const describeNext = ({ next_action: { kind, reason, command } }: WorkContext) =>
   plainLine(
@@ -11,9 +12,7 @@ export const describeNext = ({ next_action: { kind, reason, command } }: WorkCon
 export function describeContext(context: WorkContext): string {
   const { run, preparation, evidence, review, tasks, blockers } = context;
   if (!run) return describeNext(context);
-  const part = (title: string, rows: string[][]) =>
-    rows.length > 0 && `${colors.bold(title)}\n${indent(table(rows), 2)}`;
-  return [
+  return paragraphs(
     fields({
       Run: `${run.id} (${run.status})`,
       Specification: context.specification?.path,
@@ -26,29 +25,21 @@ export function describeContext(context: WorkContext): string {
       Branch: context.dispatch?.branch,
       Handoff: context.handoff ?? undefined,
     }),
-    part(
+    section(
       'Tasks',
-      tasks.map(({ id, status, role, title, caveat = '' }) => [id, status, role, title, caveat]),
+      table(tasks.map(({ id, status, role, title, caveat = '' }) => [id, status, role, title, caveat])),
     ),
-    part(
-      'Checks, as they last ran',
-      evidence.checks.map(({ name, status }) => [name, status]),
-    ),
-    part(
-      'Before it can be completed',
-      blockers.map((blocker) => [blocker]),
-    ),
+    section('Checks, as they last ran', table(evidence.checks.map(({ name, status }) => [name, status]))),
+    section('Before it can be completed', table(blockers.map((blocker) => [blocker]))),
     describeNext(context),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }
 
 export function describeAssignment(assignment: Awaited<ReturnType<typeof prepareAssignment>>): string {
   const { stage, role, request, boundary, scope, inputs, output_schema, submit } = assignment;
   const json = (value: unknown) => JSON.stringify(value, null, 2);
   return plain(
-    [
+    paragraphs(
       `# The ${stage} assignment, for ${role.name} (${role.sandbox})`,
       request,
       boundary,
@@ -56,10 +47,8 @@ export function describeAssignment(assignment: Awaited<ReturnType<typeof prepare
       `## Specification\n\n${scope.specification.content}`,
       `## Scope\n\n${json({ ...scope, specification: scope.specification.path })}`,
       `## Inputs\n\n${json(inputs)}`,
-      output_schema && `## Output schema\n\n${json(output_schema)}`,
+      output_schema !== null && `## Output schema\n\n${json(output_schema)}`,
       `Submit with: ${submit.command}`,
-    ]
-      .filter(Boolean)
-      .join('\n\n'),
+    ),
   );
 }

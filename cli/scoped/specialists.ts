@@ -1,7 +1,7 @@
 import type { Argv } from 'yargs';
-import { chosen } from '../command';
+import { chosen, requiredWord } from '../command';
 import { table } from '../output/table';
-import { print, printJson } from '../output/terminal';
+import { show } from '../output/terminal';
 import { changeAndShow, SNAPSHOT_OPTION, type WorkOptions, workspaceOf } from './open';
 import { describeAssignment } from './render';
 
@@ -15,14 +15,14 @@ export function specialistCommands(yargs: Argv<WorkOptions>) {
       (yargs) => yargs.example('foundry work specialists', ''),
       async (args) => {
         const catalog = (await specialists()).listSpecialists(await workspaceOf(args));
-        if (args.json) printJson(catalog);
-        else
-          print(
-            table(
-              catalog.roles.map(({ name, sandbox, description }) => [name, sandbox, description]),
-              ['ROLE', 'SANDBOX', 'FOR'],
-            ),
-          );
+        show(
+          args,
+          catalog,
+          table(
+            catalog.roles.map(({ name, sandbox, description }) => [name, sandbox, description]),
+            ['ROLE', 'SANDBOX', 'FOR'],
+          ),
+        );
       },
     )
     .command(
@@ -30,18 +30,13 @@ export function specialistCommands(yargs: Argv<WorkOptions>) {
       "Show a specialist's instructions, scope and output schema",
       (yargs) =>
         yargs
-          .positional('stage', {
-            type: 'string',
-            demandOption: true,
-            describe: 'research, planner, designer, builder or reviewer',
-          })
+          .positional('stage', requiredWord('research, planner, designer, builder or reviewer'))
           .example('foundry work assignment planner --json', ''),
       async (args) => {
         const { STAGES } = await import('#domain/scoped/assignments');
         const stage = chosen('the stage is', args.stage, STAGES);
         const assignment = await (await specialists()).prepareAssignment(await workspaceOf(args), stage);
-        if (args.json) printJson(assignment);
-        else print(describeAssignment(assignment));
+        show(args, assignment, describeAssignment(assignment));
       },
     )
     .command(
@@ -49,7 +44,7 @@ export function specialistCommands(yargs: Argv<WorkOptions>) {
       'Record a task with the current passing receipt',
       (yargs) =>
         yargs
-          .positional('task', { type: 'string', demandOption: true, describe: "The task's id" })
+          .positional('task', requiredWord("The task's id"))
           .option('snapshot', SNAPSHOT_OPTION)
           .example('foundry work task-done TASK-01 --snapshot 4be1…', ''),
       (args) =>

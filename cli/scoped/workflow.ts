@@ -1,17 +1,12 @@
 import type { Argv } from 'yargs';
 import { chosen, textOption } from '../command';
-import { table } from '../output/table';
-import { plainLine, print, printJson } from '../output/terminal';
+import { table, tableOr } from '../output/table';
+import { plainLine, show } from '../output/terminal';
 import { FILE_OPTION, readReport, rootOf, type WorkOptions, workspaceOf } from './open';
 
 const operations = () => import('#operations/scoped/workflow');
 const contextOf = async ({ project }: WorkOptions) =>
   (await operations()).workflowContext(await rootOf(project));
-
-function show(args: WorkOptions, result: object, text: string): void {
-  if (args.json) printJson(result);
-  else print(text);
-}
 
 const APPENDS = [
   ['record', undefined, 'Append a record'],
@@ -72,9 +67,7 @@ function ledgerCommands(yargs: Argv<WorkOptions>) {
         show(
           args,
           context,
-          rows.length > 0
-            ? table(rows, ['ID', 'KIND', 'STATE', 'TITLE', 'WHY'])
-            : 'The ledger has no records.',
+          tableOr('The ledger has no records.', rows, ['ID', 'KIND', 'STATE', 'TITLE', 'WHY']),
         );
       },
     )
@@ -93,7 +86,7 @@ function ledgerCommands(yargs: Argv<WorkOptions>) {
           verdict,
           reason,
         ]);
-        show(args, gate, `${rows.length > 0 ? table(rows) : 'There is no criterion.'}\nGate: ${gate.status}`);
+        show(args, gate, `${table(rows) || 'There is no criterion.'}\nGate: ${gate.status}`);
         if (gate.status !== 'pass') process.exitCode = 1;
       },
     );

@@ -2,15 +2,13 @@ import { commandText } from '#domain/gates/gate';
 import { plural } from '#domain/text';
 import { defineCommand, type GlobalOptions, textOption, UsageError } from '../command';
 import { table } from '../output/table';
-import { indent, plain, print, printJson } from '../output/terminal';
+import { indent, showPlain } from '../output/terminal';
 import { PROJECT_OPTION, rootOf, workspaceOf } from './open';
 
 const flag = (describe: string) => ({ type: 'boolean', describe }) as const;
 
-function show({ json }: GlobalOptions, result: object, lines: (string | false)[]): void {
-  if (json) printJson(result);
-  else print(plain(lines.filter(Boolean).join('\n')));
-}
+const showLines = (args: GlobalOptions, result: object, lines: (string | false)[]) =>
+  showPlain(args, result, lines.filter(Boolean).join('\n'));
 
 function requireOneMode({ dryRun, apply }: { dryRun?: boolean; apply?: boolean }): void {
   if (Boolean(dryRun) === Boolean(apply)) throw new UsageError('give exactly one of --dry-run and --apply');
@@ -30,7 +28,7 @@ export const initCommand = defineCommand({
   async handler(args) {
     const { initWorkspace } = await import('#operations/scoped/install/init');
     const done = await initWorkspace(await workspaceOf(args), args);
-    show(args, done, [
+    showLines(args, done, [
       done.written.length > 0
         ? `Wrote ${done.written.join(', ')} in ${done.project}.`
         : `${done.project} is already set up.`,
@@ -60,13 +58,13 @@ export const migrateCommand = defineCommand({
       args.recover ? 'recover' : args.apply ? 'apply' : 'dry_run',
     );
     const { project, status, backup, backed_up_files, archived, written } = report;
-    if (status === 'already_current') return show(args, report, [`${project} needs no migration.`]);
+    if (status === 'already_current') return showLines(args, report, [`${project} needs no migration.`]);
     const steps = [
       ['back up', `${plural(backed_up_files, 'file')} to ${backup ?? 'a private folder beside the project'}`],
       ...archived.map(({ from, to }) => ['archive', `${from} as ${to}`]),
       ...written.map((path) => ['write', path]),
     ];
-    show(args, report, [
+    showLines(args, report, [
       `${args.apply ? 'Migrated' : 'Would migrate'} ${project}:`,
       indent(table(steps), 2),
       'Archived runs and products can be read, but not resumed, and count as no approval.',
@@ -102,7 +100,7 @@ export const setupCommand = defineCommand({
     const next = args.apply
       ? 'Saved. No check was run.'
       : `To save this: foundry setup --apply --revision ${setup.revision}`;
-    show(args, setup, [
+    showLines(args, setup, [
       rows.length > 0 && table(rows, ['', 'CHECK', 'COMMAND', 'INPUTS']),
       setup.blockers[0] ?? (setup.checks.length > 0 ? next : 'There is nothing to add.'),
     ]);

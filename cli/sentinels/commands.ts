@@ -3,11 +3,18 @@ import { textAt, tryParseJson } from '#domain/json';
 import type { Sentinel } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
-import { defineCommand, type Invocation, THROTTLE_OPTION, textOption, UsageError } from '../command';
-import { fields, table } from '../output/table';
-import { plainLine, print, printJson } from '../output/terminal';
+import {
+  defineCommand,
+  type Invocation,
+  requiredWord,
+  THROTTLE_OPTION,
+  textOption,
+  UsageError,
+} from '../command';
+import { fields, tableOr } from '../output/table';
+import { plainLine, print, printJson, show } from '../output/terminal';
 
-const NAME = { type: 'string', demandOption: true, describe: "The sentinel's exact name" } as const;
+const NAME = requiredWord("The sentinel's exact name");
 
 const OPTIONS = {
   cron: textOption('Five fields, or six with seconds first; weekday 1 is Monday'),
@@ -114,9 +121,13 @@ const listCommand = defineCommand({
         nextOf(each),
       ]);
       print(
-        rows.length > 0
-          ? table(rows, ['NAME', 'CRON', 'EMITS', 'PROJECT', 'NEXT'])
-          : 'There is no sentinel yet; `foundry up` adds the defaults.',
+        tableOr('There is no sentinel yet; `foundry up` adds the defaults.', rows, [
+          'NAME',
+          'CRON',
+          'EMITS',
+          'PROJECT',
+          'NEXT',
+        ]),
       );
     }),
 });
@@ -167,9 +178,8 @@ const runCommand = defineCommand({
   handler: (args) =>
     withDaemon(args, async ({ extensions }) => {
       const { event_id, work_item_id } = await extensions.sentinelRun({ name: args.name });
-      if (args.json) printJson({ event_id, work_item_id: work_item_id || undefined });
-      else
-        print(`Event emitted: ${event_id}${work_item_id && `; see \`foundry queue show ${work_item_id}\``}`);
+      const hint = work_item_id && `; see \`foundry queue show ${work_item_id}\``;
+      show(args, { event_id, work_item_id: work_item_id || undefined }, `Event emitted: ${event_id}${hint}`);
     }),
 });
 

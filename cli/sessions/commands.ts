@@ -14,7 +14,7 @@ import { recordSession, verifySession } from '#operations/sessions/evidence';
 import { runSessionTurn } from '#operations/sessions/execution';
 import { SessionStore } from '#stores/sessions/session-store';
 import { privateStorage } from '#stores/sessions/storage';
-import { countOption, defineCommand, textOption, UsageError } from '../command';
+import { countOption, defineCommand, requiredOption, textOption, UsageError } from '../command';
 import { readInput } from '../input';
 import { Progress } from '../output/progress';
 import { fields, table } from '../output/table';
@@ -26,11 +26,10 @@ import { payerOf } from '../spend/payer';
 type SessionOptions = WorkOptions & { storage: string | undefined };
 
 const MOST = Number.MAX_SAFE_INTEGER;
-const PROFILE_OPTION = { ...textOption('The JSON file that says what may run'), demandOption: true } as const;
-const REQUEST_ID_OPTION = {
-  ...textOption('A new UUID; give the same one to repeat a request whose answer was lost'),
-  demandOption: true,
-} as const;
+const PROFILE_OPTION = requiredOption('The JSON file that says what may run');
+const REQUEST_ID_OPTION = requiredOption(
+  'A new UUID; give the same one to repeat a request whose answer was lost',
+);
 
 const CONTROL_HELP: Record<Control, string> = {
   pause: 'Ask for the turn to end, so that it can be resumed',

@@ -8,6 +8,7 @@ import {
   listOption,
   ORIGIN_OPTION,
   originOf,
+  requiredWord,
   THROTTLE_OPTION,
   textOption,
   UsageError,
@@ -27,11 +28,7 @@ export const taskCommand = defineCommand({
   describe: 'Have an agent do a task, and land it if it passes',
   builder: (yargs) =>
     yargs
-      .positional('project', {
-        type: 'string',
-        demandOption: true,
-        describe: "A registered name, or its checkout's path",
-      })
+      .positional('project', requiredWord("A registered name, or its checkout's path"))
       .positional('description', { type: 'string', describe: 'What the agent is to do' })
       .option('file', { ...textOption('Read the description from a file, or from stdin with -'), nargs: 1 })
       .option(

@@ -1,9 +1,16 @@
 import type { WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
-import { defineCommand, type Invocation, ORIGIN_OPTION, originOf, textOption } from '../command';
+import {
+  defineCommand,
+  type Invocation,
+  ORIGIN_OPTION,
+  originOf,
+  requiredOption,
+  textOption,
+} from '../command';
 import { withoutUnset } from '../output/format';
-import { plainLine, print, printJson } from '../output/terminal';
+import { plainLine, show } from '../output/terminal';
 import { limitOptions, limitsOf } from '../spend/limit-options';
 import { closingLine } from './closing-line';
 import { ID_POSITIONAL, itemIdFor } from './lookup';
@@ -27,8 +34,7 @@ function perform(args: ActionArgs, action: Action, describe = describeState): Pr
       id: await itemIdFor(daemon, args.id),
       operator_origin: originOf(args.origin),
     });
-    if (item && args.json) printJson(withoutUnset(item));
-    else if (item) print(describe(item));
+    if (item) show(args, withoutUnset(item), describe(item));
   });
 }
 
@@ -74,7 +80,7 @@ export const closeCommand = defineCommand({
   builder: (yargs) =>
     yargs
       .positional('id', ID_POSITIONAL)
-      .option('reason', { ...textOption('Why, for the record'), demandOption: true })
+      .option('reason', requiredOption('Why, for the record'))
       .option('origin', ORIGIN_OPTION)
       .example('foundry queue close 3f9c --reason "Fixed by hand"', ''),
   handler: (args) =>

@@ -1,10 +1,7 @@
 import type { Daemon } from '../client/daemon';
+import { requiredWord } from '../command';
 
-export const ID_POSITIONAL = {
-  type: 'string',
-  demandOption: true,
-  describe: "A work item's id, or the start of one",
-} as const;
+export const ID_POSITIONAL = requiredWord("A work item's id, or the start of one");
 
 /** The whole id for one that may be cut short. */
 export async function itemIdFor({ extensions }: Daemon, given: string): Promise<string> {

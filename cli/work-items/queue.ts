@@ -6,8 +6,8 @@ import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
 import { defineCommand, textOption, UsageError } from '../command';
 import { ago, withoutUnset } from '../output/format';
-import { table } from '../output/table';
-import { colors, indent, onTerminal, print, printError, printJson } from '../output/terminal';
+import { section, table } from '../output/table';
+import { onTerminal, print, printError, printJson } from '../output/terminal';
 import {
   cancelCommand,
   closeCommand,
@@ -136,9 +136,7 @@ function renderGroups(groups: { title: string; items: WorkItem[] }[], escalated:
     });
   // On a terminal a row that wrapped would break the columns; `queue show` has the rest.
   const fit = (row: string) => (onTerminal ? truncate(row, (process.stdout.columns || 200) - 2) : row);
-  return sections
-    .map(({ title, rows }) => `${colors.bold(title)}\n${indent(rows.map(fit).join('\n'), 2)}`)
-    .join('\n\n');
+  return sections.map(({ title, rows }) => section(title, rows.map(fit).join('\n'))).join('\n\n');
 }
 
 function rowOf(item: WorkItem): string[] {

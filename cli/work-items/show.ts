@@ -1,3 +1,4 @@
+import { paragraphs } from '#domain/markdown';
 import { describeLimits, describeSpend } from '#domain/spend/describe';
 import type { WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
@@ -26,13 +27,14 @@ export const showCommand = defineCommand({
         reason,
       ]);
       const next = item.settled_at && nextStep(item);
-      const parts = [
-        describeRecord(item),
-        `Objective:\n${indent(plain(item.objective.trim()), 2)}`,
-        `Events:\n${indent(rows.length > 0 ? table(rows) : 'none', 2)}`,
-        next && plainLine(next),
-      ];
-      print(parts.filter(Boolean).join('\n\n'));
+      print(
+        paragraphs(
+          describeRecord(item),
+          `Objective:\n${indent(plain(item.objective.trim()), 2)}`,
+          `Events:\n${indent(table(rows) || 'none', 2)}`,
+          next && plainLine(next),
+        ),
+      );
     }),
 });
 
