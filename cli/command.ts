@@ -75,4 +75,8 @@ export const THROTTLE_OPTION = {
   describe: 'dry_run goes through the steps and changes nothing',
 } as const;
 
-export const wireThrottle = (throttle: string) => (throttle === 'dry_run' ? 1 : 0);
+export const WAIT_OPTION = {
+  type: 'boolean',
+  default: true,
+  describe: 'Follow it to its end; --no-wait only queues it',
+} as const;

@@ -1,11 +1,11 @@
 import { plural } from '#domain/text';
-import { defineCommand, requiredOption, requiredWord, textOption } from '../command';
+import { defineCommand, requiredOption, requiredWord, textOption, WAIT_OPTION } from '../command';
 import { table } from '../output/table';
 import { showPlain } from '../output/terminal';
 import { PROJECT_OPTION, rootOf } from '../scoped/open';
 import { feedbackCommand } from './feedback';
 import { snapshotCommands } from './snapshots';
-import { submitAndFollow, WAIT_OPTION } from './submitting';
+import { submitAndFollow } from './submitting';
 
 const writing = () => import('#operations/flows/config-writing');
 

@@ -1,8 +1,8 @@
-import { countOption, defineCommand, listOption, requiredWord } from '../command';
+import { countOption, defineCommand, listOption, requiredWord, WAIT_OPTION } from '../command';
 import { table } from '../output/table';
 import { showPlain } from '../output/terminal';
 import { PROJECT_OPTION, workspaceOf } from '../scoped/open';
-import { submitAndFollow, WAIT_OPTION } from './submitting';
+import { submitAndFollow } from './submitting';
 
 const reading = () => import('#operations/graph/reading');
 const TYPE = requiredWord('An entity type');

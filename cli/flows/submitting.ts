@@ -4,14 +4,8 @@ import { type Invocation, originOf } from '../command';
 import { withoutUnset } from '../output/format';
 import { print, printJson, show } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
-import { follow, submit } from '../runs/follow';
+import { follow, submitTask } from '../runs/follow';
 import { closingLine } from '../work-items/closing-line';
-
-export const WAIT_OPTION = {
-  type: 'boolean',
-  default: true,
-  describe: 'Follow it to its end; --no-wait only queues it',
-} as const;
 
 /** Queues work for a worker, as `foundry task` does. */
 export const submitAndFollow = (
@@ -20,17 +14,8 @@ export const submitAndFollow = (
 ) =>
   withDaemon(args, async (daemon) => {
     const project = await projectNamed(daemon, args.project ?? '.');
-    const payloadJson = JSON.stringify({
-      workflow: 'task',
-      operator_origin: originOf(undefined),
-      ...request,
-    });
-    const submission = await submit(daemon, {
-      eventType: 'execution_requested',
-      project,
-      throttle: 'full',
-      payloadJson,
-    });
+    const payload = { workflow: 'task', operator_origin: originOf(undefined), ...request };
+    const submission = await submitTask(daemon, payload, { project });
     const { work_item_id: id, event_id } = submission;
     if (!args.json) print(`Queued ${id}.`);
     if (!args.wait) return args.json ? printJson({ id, event_id }) : undefined;

@@ -1,21 +1,18 @@
 import type { Context } from '#operations/context';
 import type { GlobalOptions } from '../command';
-import { Progress } from '../output/progress';
+import { withProgress } from '../output/progress';
 
 /** Runs long work on the home's own files, showing the step that it is at. */
 export async function onLocalHome<T>(
-  { json }: GlobalOptions,
+  args: GlobalOptions,
   name: string,
   work: (context: Context, onStep: (step: string) => void) => Promise<T>,
 ): Promise<T> {
   const { openLocalContext } = await import('#operations/context');
-  const progress = new Progress(json === true);
-  progress.begin(name);
-  try {
-    return await work(openLocalContext(process.env), (step) => progress.detail(step));
-  } finally {
-    progress.end();
-  }
+  return withProgress(args, (progress) => {
+    progress.begin(name);
+    return work(openLocalContext(process.env), (step) => progress.detail(step));
+  });
 }
 
 const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];

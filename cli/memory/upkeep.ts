@@ -6,7 +6,7 @@ import { plural } from '#domain/text';
 import type { MemoryClient } from '#operations/memory/client';
 import { hasFlows } from '#stores/flows/config-files';
 import { textOption } from '../command';
-import { Progress } from '../output/progress';
+import { withProgress } from '../output/progress';
 import { plainLine, printJson } from '../output/terminal';
 import { keyOf, PROJECT } from './calling';
 import { type MemoryOptions, withMemory } from './open';
@@ -23,9 +23,8 @@ function forProjects<Result>(
   return withMemory(args, '.', async (memory) => {
     const keys =
       args.project === undefined ? await memory.call('list_keys', {}) : [await keyOf(memory, args.project)];
-    const progress = new Progress(args.json === true);
     const results: Result[] = [];
-    try {
+    await withProgress(args, async (progress) => {
       if (keys.length === 0) progress.line('No project has memory yet.');
       for (const key of keys) {
         progress.begin(`${activity} ${key}`);
@@ -33,9 +32,7 @@ function forProjects<Result>(
         progress.line(plainLine(describe(result)));
         results.push(result);
       }
-    } finally {
-      progress.end();
-    }
+    });
     if (args.json) printJson(results);
   });
 }

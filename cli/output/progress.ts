@@ -1,4 +1,5 @@
 import { formatDuration } from '#domain/time';
+import type { GlobalOptions } from '../command';
 import { colors, onTerminal, plainLine, print } from './terminal';
 
 const CLEAR_LINE = '\r\u001b[2K';
@@ -55,5 +56,18 @@ export class Progress {
       print(plainLine(text, 160));
       this.activity.noticeAt = elapsed + LATER_NOTICE_MS;
     }
+  }
+}
+
+/** Shows the progress of `work`, unless the output is JSON, and clears the last line however it ends. */
+export async function withProgress<T>(
+  { json }: GlobalOptions,
+  work: (progress: Progress) => Promise<T>,
+): Promise<T> {
+  const progress = new Progress(json === true);
+  try {
+    return await work(progress);
+  } finally {
+    progress.end();
   }
 }

@@ -15,7 +15,7 @@ import { describeAdapters, readAdapters } from '#operations/providers/adapters';
 import { rolesOf } from '#operations/scoped/scope-facts';
 import type { ProductStore } from '#stores/products/product-store';
 import { defineCommand, type GlobalOptions, requiredOption, textOption, UsageError } from '../command';
-import { Progress } from '../output/progress';
+import { withProgress } from '../output/progress';
 import { plain, plainLine, print, printJson, show } from '../output/terminal';
 import { adapterTable } from '../providers/render';
 import { untilInterrupted } from '../scoped/open';
@@ -123,14 +123,13 @@ export const runCommand = defineCommand({
   async handler(args) {
     const shelf = shelfFor(args);
     const store = openProduct(shelf, args.product);
-    const progress = new Progress(args.json === true);
-    const observer = {
-      begin: (name: string) => progress.begin(name),
-      line: (text: string) => progress.line(plainLine(text)),
-    };
-    const { stage, ...outcome } = await runStage(shelf.context, store, observer, untilInterrupted()).finally(
-      () => progress.end(),
-    );
+    const { stage, ...outcome } = await withProgress(args, (progress) => {
+      const observer = {
+        begin: (name: string) => progress.begin(name),
+        line: (text: string) => progress.line(plainLine(text)),
+      };
+      return runStage(shelf.context, store, observer, untilInterrupted());
+    });
     await showProduct(args, store, { ...outcome, ran: stage });
   },
 });

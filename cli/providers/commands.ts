@@ -12,7 +12,7 @@ import { cancelTask, reconcileTask } from '#operations/providers/settle-task';
 import { ProviderTaskStore } from '#stores/providers/task-store';
 import { chosen, countOption, defineCommand, listOption, textOption, UsageError } from '../command';
 import { readInput } from '../input';
-import { Progress } from '../output/progress';
+import { withProgress } from '../output/progress';
 import { show } from '../output/terminal';
 import { PROJECT_OPTION, rootOf, untilInterrupted, type WorkOptions } from '../scoped/open';
 import { payerOf } from '../spend/payer';
@@ -100,11 +100,12 @@ export const providerCommand = defineCommand({
                   parseDocument(file, Buffer.from(await readInput(file)), { type: 'object' }),
                 );
           const provider = providerNamed(site.context, adaptersOfProject(site.tasks.root), request.adapter);
-          const progress = new Progress(args.json === true);
-          const task = await runProviderTask(site, provider, request, {
-            signal: untilInterrupted(),
-            onLaunch: ({ id }) => progress.begin(`${id} on ${provider.name} (${offerOf(provider).kind})`),
-          }).finally(() => progress.end());
+          const task = await withProgress(args, (progress) =>
+            runProviderTask(site, provider, request, {
+              signal: untilInterrupted(),
+              onLaunch: ({ id }) => progress.begin(`${id} on ${provider.name} (${offerOf(provider).kind})`),
+            }),
+          );
           showTask(args, site, task);
           if (task.status !== 'completed') process.exitCode = 1;
         },

@@ -6,7 +6,7 @@ import type { EmitResponse, WorkItem } from '#proto/foundry';
 import type { Daemon } from '../client/daemon';
 import { currentCursor, eventsFrom } from '../client/event-stream';
 import { throughRestart } from '../client/unreachable';
-import { originOf, wireThrottle } from '../command';
+import { originOf } from '../command';
 import { Progress } from '../output/progress';
 import { colors, mark, plainLine } from '../output/terminal';
 
@@ -19,7 +19,7 @@ export interface Submission extends EmitResponse {
 interface Root {
   eventType: string;
   project: string;
-  throttle: string;
+  throttle?: string;
   payloadJson: string;
   idempotencyKey?: string;
 }
@@ -32,7 +32,7 @@ export async function submit(daemon: Daemon, root: Root): Promise<Submission> {
     idempotency_key: root.idempotencyKey ?? randomHex(32),
     event_type: root.eventType,
     project: root.project,
-    throttle: wireThrottle(root.throttle),
+    throttle: root.throttle === 'dry_run' ? 1 : 0,
     payload_json: root.payloadJson,
     trace_id: parent?.traceId ?? newTraceId(),
     parent_span_id: parent?.spanId,
@@ -42,6 +42,9 @@ export async function submit(daemon: Daemon, root: Root): Promise<Submission> {
   return { ...(await throughRestart(() => daemon.foundry.emit(request))), cursor };
 }
 
+export const submitTask = (daemon: Daemon, request: object, root: Omit<Root, 'eventType' | 'payloadJson'>) =>
+  submit(daemon, { ...root, eventType: 'execution_requested', payloadJson: JSON.stringify(request) });
+
 /** Runs a workflow that takes no input, and returns its item and the payload of its last event. */
 export async function runWorkflow<Ending>(
   daemon: Daemon,
@@ -49,7 +52,7 @@ export async function runWorkflow<Ending>(
   silent: boolean,
 ) {
   const payloadJson = JSON.stringify({ operator_origin: originOf(undefined) });
-  const submission = await submit(daemon, { throttle: 'full', ...root, payloadJson });
+  const submission = await submit(daemon, { ...root, payloadJson });
   const item = await follow(daemon, submission, { silent });
   const { events } = await daemon.foundry.trace({ event_id: submission.event_id });
   const last = events.findLast(({ event_type }) => event_type === root.endsWith);

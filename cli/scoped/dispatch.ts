@@ -6,7 +6,7 @@ import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
 import { originOf } from '../command';
 import { withMemory } from '../memory/open';
-import { submit } from '../runs/follow';
+import { submitTask } from '../runs/follow';
 import { changeAndShow, type WorkOptions } from './open';
 import { withVerifier } from './verifying';
 
@@ -15,16 +15,12 @@ function queueOf(daemon: Daemon, project: string): TaskQueue {
   const itemOf = async (id: string) => (await daemon.foundry.getWorkItem({ id })).item;
   return {
     async submit(request, idempotencyKey) {
-      const payloadJson = JSON.stringify({ ...request, operator_origin });
-      return (
-        await submit(daemon, {
-          eventType: 'execution_requested',
-          project,
-          throttle: 'full',
-          payloadJson,
-          idempotencyKey,
-        })
-      ).work_item_id;
+      const submission = await submitTask(
+        daemon,
+        { ...request, operator_origin },
+        { project, idempotencyKey },
+      );
+      return submission.work_item_id;
     },
     async find(id) {
       const item = await itemOf(id);

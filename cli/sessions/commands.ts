@@ -16,7 +16,7 @@ import { SessionStore } from '#stores/sessions/session-store';
 import { privateStorage } from '#stores/sessions/storage';
 import { countOption, defineCommand, requiredOption, textOption, UsageError } from '../command';
 import { readInput } from '../input';
-import { Progress } from '../output/progress';
+import { withProgress } from '../output/progress';
 import { fields, table } from '../output/table';
 import { plainLine, print, printJson } from '../output/terminal';
 import { PROJECT_OPTION, untilInterrupted, type WorkOptions, workspaceOf } from '../scoped/open';
@@ -107,14 +107,15 @@ function addTurnCommands(session: Argv<SessionOptions>): void {
         run.option('profile', PROFILE_OPTION).example('foundry session run --profile profile.json', ''),
       answering(async (site, args) => {
         const profile = await readProfile(args.profile);
-        const progress = new Progress(args.json === true);
-        const session = await runSessionTurn(
-          { ...site, ...payerOf(site.workspace.root) },
-          profile,
-          untilInterrupted(),
-          ({ task_id, turns_used }) =>
-            progress.begin(`${task_id}, turn ${turns_used} of ${profile.maxTurns}`),
-        ).finally(() => progress.end());
+        const session = await withProgress(args, (progress) =>
+          runSessionTurn(
+            { ...site, ...payerOf(site.workspace.root) },
+            profile,
+            untilInterrupted(),
+            ({ task_id, turns_used }) =>
+              progress.begin(`${task_id}, turn ${turns_used} of ${profile.maxTurns}`),
+          ),
+        );
         return { session, success: !['failed', 'uncertain'].includes(session.status) };
       }),
     )

@@ -12,12 +12,13 @@ import {
   THROTTLE_OPTION,
   textOption,
   UsageError,
+  WAIT_OPTION,
 } from '../command';
 import { readInput } from '../input';
 import { withoutUnset } from '../output/format';
 import { colors, plainLine, print, printJson } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
-import { follow, submit } from '../runs/follow';
+import { follow, submitTask } from '../runs/follow';
 import { renderTrace } from '../runs/render-trace';
 import { limitOptions, limitsOf } from '../spend/limit-options';
 import { closingLine } from '../work-items/closing-line';
@@ -40,11 +41,7 @@ export const taskCommand = defineCommand({
         textOption("Claim this open loop of the project's memory; it is the description if you give none"),
       )
       .option('agent', textOption("A provider to use instead of the project's"))
-      .option('wait', {
-        type: 'boolean',
-        default: true,
-        describe: 'Follow it to its end; --no-wait only queues it',
-      })
+      .option('wait', WAIT_OPTION)
       .option('base', textOption('Carry on from earlier work: a branch, a commit or bundle:<path>'))
       .option(
         'labels',
@@ -81,19 +78,9 @@ export const taskCommand = defineCommand({
           ? undefined
           : await daemon.extensions.getIssue({ project, number: args.issue });
       const fromIssue = issue && { github_issue: issue, prompt: issuePrompt(issue, description) };
-      const root = {
-        eventType: 'execution_requested',
-        project,
-        throttle: args.throttle,
-        payloadJson: JSON.stringify({
-          project,
-          ...payload,
-          ...fromIssue,
-          ...(await orderingOf(daemon, args)),
-        }),
-        idempotencyKey: args.idempotencyKey,
-      };
-      const submission = await submit(daemon, root);
+      const request = { project, ...payload, ...fromIssue, ...(await orderingOf(daemon, args)) };
+      const { throttle, idempotencyKey } = args;
+      const submission = await submitTask(daemon, request, { project, throttle, idempotencyKey });
       const { work_item_id: id, event_id } = submission;
       const queued = `${submission.duplicate ? 'That key has already queued' : 'Queued'} ${id} for ${plainLine(project)}.`;
       if (!args.wait) {
