@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { textAt } from '#domain/json';
 import type { ArgumentsOf, CallName, ResultOf } from '#operations/memory/calls';
 import type { MemoryClient } from '#operations/memory/client';
 import { listOption } from '../command';
@@ -14,8 +15,6 @@ export const PROJECT = {
 export const EVIDENCE_OPTION = listOption('A ref such as receipt:rcp_…; repeat the flag for more');
 
 /** Turns what a person calls a project into its key. */
-export type KeyOf = (given: string) => Promise<string>;
-
 export async function keyOf({ keeper }: MemoryClient, given: string): Promise<string> {
   const { isMemoryKey, memoryKeyOf } = await import('#domain/memory/keys');
   const { bindProject } = await import('#operations/memory/client');
@@ -25,17 +24,17 @@ export async function keyOf({ keeper }: MemoryClient, given: string): Promise<st
   return /^\.|\//.test(given) || existsSync(given) ? (await bindProject(projects, given)).key : given;
 }
 
-/** Makes one call, and prints its result as JSON or as `describe` words it. */
+/** Makes one call and prints its result. A `project_key` may also be a registered name or a path. */
 export function callAndShow<Name extends CallName>(
   options: MemoryOptions,
   name: Name,
-  args: (keyOf: KeyOf) => ArgumentsOf<Name> | Promise<ArgumentsOf<Name>>,
+  args: ArgumentsOf<Name>,
   describe: (result: ResultOf<Name>) => string,
 ): Promise<void> {
   return withMemory(options, '.', async (memory) => {
-    const result = await memory.call(name, await args((given) => keyOf(memory, given)));
+    const project = textAt(args, 'project_key');
+    const keyed = project ? { ...args, project_key: await keyOf(memory, project) } : args;
+    const result = await memory.call(name, keyed);
     show(options, result, describe(result));
   });
 }
-
-export const inProject = (given: string) => async (keyOf: KeyOf) => ({ project_key: await keyOf(given) });

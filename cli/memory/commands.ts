@@ -1,15 +1,14 @@
 import type { Argv } from 'yargs';
-import { plural } from '#domain/text';
 import { countOption, defineCommand, requiredWord, textOption, UsageError } from '../command';
 import { readInput } from '../input';
-import { plainLine } from '../output/terminal';
-import { callAndShow, inProject, PROJECT } from './calling';
+import { show } from '../output/terminal';
+import { callAndShow, keyOf, PROJECT } from './calling';
 import { decisionCommands } from './decisions';
 import { findingCommands } from './findings';
 import { loopCommands } from './loops';
-import { type MemoryOptions, REMOTE_OPTION } from './open';
+import { type MemoryOptions, REMOTE_OPTION, withMemory } from './open';
 import { projectCommands } from './projects';
-import { describeHits, describeState } from './render';
+import { describeHits, describeLogged, describeState } from './render';
 import { upkeepCommands } from './upkeep';
 
 const everydayCommands = (yargs: Argv<MemoryOptions>) =>
@@ -18,7 +17,7 @@ const everydayCommands = (yargs: Argv<MemoryOptions>) =>
       'state [project]',
       'Show traps, open loops, decisions and confirmed findings',
       (yargs) => yargs.positional('project', PROJECT).example('foundry memory state', ''),
-      (args) => callAndShow(args, 'get_project_state', inProject(args.project), describeState),
+      (args) => callAndShow(args, 'get_project_state', { project_key: args.project }, describeState),
     )
     .command(
       'search [words..]',
@@ -42,11 +41,7 @@ const everydayCommands = (yargs: Argv<MemoryOptions>) =>
         return callAndShow(
           args,
           'search_memory',
-          async (keyOf) => ({
-            query,
-            project_key: args.project && (await keyOf(args.project)),
-            limit: args.limit,
-          }),
+          { query, project_key: args.project, limit: args.limit },
           describeHits,
         );
       },
@@ -65,15 +60,12 @@ const everydayCommands = (yargs: Argv<MemoryOptions>) =>
           })
           .example('foundry memory note . "The staging database is reset on Mondays"', ''),
       (args) =>
-        callAndShow(
-          args,
-          'add_note',
-          async (keyOf) => ({
-            project_key: await keyOf(args.project),
-            text: [...args.text, ...afterDashes(args)].join(' ') || (await readPiped('the text')),
-          }),
-          ({ id, project_key }) => `Noted in ${project_key} as ${id}.`,
-        ),
+        withMemory(args, '.', async (memory) => {
+          const project_key = await keyOf(memory, args.project);
+          const text = [...args.text, ...afterDashes(args)].join(' ') || (await readPiped('the text'));
+          const note = await memory.call('add_note', { project_key, text });
+          show(args, note, `Noted in ${note.project_key} as ${note.id}.`);
+        }),
     )
     .command(
       'log [file]',
@@ -83,18 +75,12 @@ const everydayCommands = (yargs: Argv<MemoryOptions>) =>
           .positional('file', { type: 'string', describe: 'A JSON file (else stdin)' })
           .example('foundry memory log event.json', ''),
       (args) =>
-        callAndShow(
-          args,
-          'log_agent_event',
+        withMemory(args, '.', async (memory) => {
           // yargs hands on a lone "-" as an empty text.
-          async () => ({ event_json: args.file ? await readInput(args.file) : await readPiped('a file') }),
-          ({ event_id, decision_ids, open_loop_ids, warnings }) =>
-            [
-              `Logged ${event_id}, with ${plural(decision_ids.length, 'decision')} and ${plural(open_loop_ids.length, 'loop')}.`,
-              ...[...decision_ids, ...open_loop_ids].map((id) => `  ${id}`),
-              ...warnings.map((warning) => plainLine(warning)),
-            ].join('\n'),
-        ),
+          const event_json = args.file ? await readInput(args.file) : await readPiped('a file');
+          const logged = await memory.call('log_agent_event', { event_json });
+          show(args, logged, describeLogged(logged));
+        }),
     );
 
 const afterDashes = (args: Record<string, unknown>) => [args['--'] ?? []].flat().map(String);

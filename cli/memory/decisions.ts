@@ -1,7 +1,7 @@
 import type { Argv, InferredOptionTypes } from 'yargs';
 import { OUTCOMES, type OutcomeName, SEVERITIES, type Severity } from '#domain/memory/records';
 import { listOption, requiredOption, requiredWord, textOption } from '../command';
-import { callAndShow, EVIDENCE_OPTION, inProject, PROJECT } from './calling';
+import { callAndShow, EVIDENCE_OPTION, PROJECT } from './calling';
 import type { MemoryOptions } from './open';
 import { describeDecisions, describeTraps, onGrounds } from './render';
 
@@ -20,7 +20,7 @@ const mark = (args: MemoryOptions & InferredOptionTypes<typeof MARKING> & { id: 
   callAndShow(
     args,
     'override_decision_outcome',
-    () => ({
+    {
       decision_id: args.id,
       // Memory checks both of these, and names the nearest choice.
       outcome: outcome as OutcomeName,
@@ -30,7 +30,7 @@ const mark = (args: MemoryOptions & InferredOptionTypes<typeof MARKING> & { id: 
       recurrence_guard: args['recurrence-guard'],
       evidence_refs: args.evidence,
       applies_to: args['applies-to'],
-    }),
+    },
     ({ decision_id, status, grade }) => `${decision_id} is ${status}, ${onGrounds(grade)}.`,
   );
 
@@ -40,13 +40,13 @@ export const decisionCommands = (yargs: Argv<MemoryOptions>) =>
       'list [project]',
       'List the live decisions, newest first',
       (yargs) => yargs.positional('project', PROJECT).example('foundry memory decision list', ''),
-      (args) => callAndShow(args, 'get_decisions', inProject(args.project), describeDecisions),
+      (args) => callAndShow(args, 'get_decisions', { project_key: args.project }, describeDecisions),
     )
     .command(
       'traps [project]',
       'List the decisions that proved wrong',
       (yargs) => yargs.positional('project', PROJECT).example('foundry memory decision traps shop', ''),
-      (args) => callAndShow(args, 'get_known_traps', inProject(args.project), describeTraps),
+      (args) => callAndShow(args, 'get_known_traps', { project_key: args.project }, describeTraps),
     )
     .command(
       'mark <id> <outcome>',
@@ -81,7 +81,7 @@ export const decisionCommands = (yargs: Argv<MemoryOptions>) =>
         callAndShow(
           args,
           'supersede_decision',
-          () => ({ decision_id: args.id, by: args.by }),
+          { decision_id: args.id, by: args.by },
           ({ id }) => `${id} is superseded.`,
         ),
     )

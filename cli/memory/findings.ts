@@ -29,11 +29,7 @@ export function findingCommands(yargs: Argv<MemoryOptions>) {
       callAndShow(
         args,
         'list_findings',
-        async (keyOf) => ({
-          project_key: await keyOf(args.project),
-          finding_class: args.class,
-          status: args.status,
-        }),
+        { project_key: args.project, finding_class: args.class, status: args.status },
         describeFindings,
       ),
   );
@@ -50,7 +46,7 @@ export function findingCommands(yargs: Argv<MemoryOptions>) {
         callAndShow(
           args,
           call,
-          () => ({ finding_id: args.id, evidence_refs: args.evidence, reason: args.reason }),
+          { finding_id: args.id, evidence_refs: args.evidence, reason: args.reason },
           ({ finding_id, status, grade }) => `${finding_id} is ${status}, ${onGrounds(grade)}.`,
         ),
     );
@@ -68,7 +64,7 @@ export function findingCommands(yargs: Argv<MemoryOptions>) {
         callAndShow(
           args,
           'supersede_finding',
-          () => ({ finding_id: args.id, by: args.by }),
+          { finding_id: args.id, by: args.by },
           ({ finding_id }) => `${finding_id} is superseded.`,
         ),
     )

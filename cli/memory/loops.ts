@@ -23,7 +23,7 @@ export const loopCommands = (yargs: Argv<MemoryOptions>) =>
         callAndShow(
           args,
           'get_open_loops',
-          async (keyOf) => ({ project_key: await keyOf(args.project), owner: args.owner, lane: args.lane }),
+          { project_key: args.project, owner: args.owner, lane: args.lane },
           describeLoops,
         ),
     )
@@ -42,7 +42,7 @@ export const loopCommands = (yargs: Argv<MemoryOptions>) =>
         callAndShow(
           args,
           args.operator ? 'override_loop_resolution' : 'mark_open_loop_resolved',
-          () => ({ loop_id: args.id, evidence_refs: args.evidence }),
+          { loop_id: args.id, evidence_refs: args.evidence },
           ({ id, grade }) => `${id} is resolved, ${onGrounds(grade)}.`,
         ),
     )
@@ -54,7 +54,7 @@ export const loopCommands = (yargs: Argv<MemoryOptions>) =>
         callAndShow(
           args,
           'release_loop',
-          () => ({ loop_id: args.id }),
+          { loop_id: args.id },
           ({ id, status }) => `${id} ${status === 'open' ? 'has no owner' : 'is already resolved'}.`,
         ),
     )

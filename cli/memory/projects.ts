@@ -14,7 +14,7 @@ const setProject = (
   callAndShow(
     args,
     'set_project',
-    async (keyOf) => ({ project_key: await keyOf(args.project), ...changes }),
+    { project_key: args.project, ...changes },
     ({ project_key, objective, strict }) =>
       fields({
         Project: project_key,
@@ -30,27 +30,22 @@ export const projectCommands = (yargs: Argv<MemoryOptions>) =>
       'List the projects that have memory',
       (yargs) => yargs.example('foundry memory projects list', ''),
       (args) =>
-        callAndShow(
-          args,
-          'list_projects',
-          () => ({}),
-          (projects) => {
-            const rows = projects.map(
-              ({ project_key, open_loops, decisions, known_traps, strict, objective }) => [
-                project_key,
-                ...[open_loops, decisions, known_traps].map(String),
-                strict ? 'yes' : 'no',
-                objective ?? '',
-              ],
-            );
-            return tableOr(
-              'No project has memory yet; `foundry connect` lets a coding client fill it.',
-              rows,
-              ['KEY', 'LOOPS', 'DECISIONS', 'TRAPS', 'STRICT', 'OBJECTIVE'],
-              [1, 2, 3],
-            );
-          },
-        ),
+        callAndShow(args, 'list_projects', {}, (projects) => {
+          const rows = projects.map(
+            ({ project_key, open_loops, decisions, known_traps, strict, objective }) => [
+              project_key,
+              ...[open_loops, decisions, known_traps].map(String),
+              strict ? 'yes' : 'no',
+              objective ?? '',
+            ],
+          );
+          return tableOr(
+            'No project has memory yet; `foundry connect` lets a coding client fill it.',
+            rows,
+            ['KEY', 'LOOPS', 'DECISIONS', 'TRAPS', 'STRICT', 'OBJECTIVE'],
+            [1, 2, 3],
+          );
+        }),
     )
     .command(
       'add [project]',

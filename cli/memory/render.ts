@@ -1,4 +1,5 @@
 import { paragraphs } from '#domain/markdown';
+import { plural } from '#domain/text';
 import type { ResultOf } from '#operations/memory/calls';
 import { ago } from '../output/format';
 import { fields, section, table, tableOr } from '../output/table';
@@ -102,3 +103,15 @@ export const describeHits = (hits: ResultOf<'search_memory'>) =>
 
 export const onGrounds = (grade: string | null) =>
   grade ? `on ${grade} evidence` : "on the operator's word";
+
+export const describeLogged = ({
+  event_id,
+  decision_ids,
+  open_loop_ids,
+  warnings,
+}: ResultOf<'log_agent_event'>) =>
+  [
+    `Logged ${event_id}, with ${plural(decision_ids.length, 'decision')} and ${plural(open_loop_ids.length, 'loop')}.`,
+    ...[...decision_ids, ...open_loop_ids].map((id) => `  ${id}`),
+    ...warnings.map((warning) => plainLine(warning)),
+  ].join('\n');
