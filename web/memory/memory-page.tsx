@@ -24,24 +24,20 @@ function Hits({ query, project_key }: { query: string; project_key: string }) {
       <Loaded
         query={useMemory<ReturnType<typeof hitOf>[]>('search_memory', { query, project_key, limit: 50 })}
       >
-        {(hits) =>
-          hits.length === 0 ? (
-            <Empty>No record has all of those words. Try fewer.</Empty>
-          ) : (
-            <Rows>
-              {hits.map(({ ref_id, kind, title, snippet, status }) => (
-                <Row
-                  key={ref_id}
-                  title={title}
-                  meta={[kind.replace('_', ' '), <code key="id">{ref_id}</code>]}
-                  end={status && <Badge of={status} />}
-                >
-                  {snippet !== title && <p>{snippet}</p>}
-                </Row>
-              ))}
-            </Rows>
-          )
-        }
+        {(hits) => (
+          <Rows empty="No record has all of those words. Try fewer.">
+            {hits.map(({ ref_id, kind, title, snippet, status }) => (
+              <Row
+                key={ref_id}
+                title={title}
+                meta={[kind.replace('_', ' '), <code key="id">{ref_id}</code>]}
+                end={status && <Badge of={status} />}
+              >
+                {snippet !== title && <p>{snippet}</p>}
+              </Row>
+            ))}
+          </Rows>
+        )}
       </Loaded>
     </Section>
   );
@@ -61,7 +57,7 @@ function Shelf({
   const note = total && total > rows.length ? `${rows.length} of ${total}; search for the rest` : undefined;
   return (
     <Section title={title} note={note}>
-      {rows.length === 0 ? <Empty>{empty}</Empty> : <Rows>{rows}</Rows>}
+      <Rows empty={empty}>{rows}</Rows>
     </Section>
   );
 }

@@ -1,4 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
+import { Empty } from './states';
+import { Sentence } from './text';
 
 interface PageProps {
   title: string;
@@ -71,7 +73,15 @@ interface RowProps {
   children?: ReactNode;
 }
 
-export const Rows = ({ children }: { children: ReactNode }) => <ul className="rows panel">{children}</ul>;
+/** `empty` is said instead of a list with no rows. */
+export const Rows = ({ empty, children }: { empty?: string; children: ReactNode[] }) =>
+  empty && children.length === 0 ? (
+    <Empty>
+      <Sentence text={empty} />
+    </Empty>
+  ) : (
+    <ul className="rows panel">{children}</ul>
+  );
 
 export const Meta = ({ parts }: { parts: ReactNode[] }) => (
   <div className="meta">

@@ -2,7 +2,7 @@ import type { LaneLimits, PacingStatus } from '#proto/foundry';
 import { call, ORIGIN, useCall } from '../api/calls';
 import { ActionButton } from '../parts/controls';
 import { Row, Rows, Section } from '../parts/layout';
-import { Empty, Loaded } from '../parts/states';
+import { Loaded } from '../parts/states';
 import { Badge, Sentence } from '../parts/text';
 
 function Lane({
@@ -70,25 +70,18 @@ export function Lanes() {
 export const Workers = () => (
   <Section title="Workers">
     <Loaded query={useCall('listWorkers', {})}>
-      {({ workers }) =>
-        workers.length === 0 ? (
-          <Empty>
-            No worker is alive, so nothing can start. Run <code>foundry up</code> or{' '}
-            <code>foundry serve worker</code>.
-          </Empty>
-        ) : (
-          <Rows>
-            {workers.map(({ id, host, pid, state, items, labels }) => (
-              <Row
-                key={id}
-                title={host}
-                meta={[`pid ${pid}`, `${items.length} running`, labels.join(', ')]}
-                end={<Badge of={state} />}
-              />
-            ))}
-          </Rows>
-        )
-      }
+      {({ workers }) => (
+        <Rows empty="No worker is alive, so nothing can start. Run `foundry up` or `foundry serve worker`.">
+          {workers.map(({ id, host, pid, state, items, labels }) => (
+            <Row
+              key={id}
+              title={host}
+              meta={[`pid ${pid}`, `${items.length} running`, labels.join(', ')]}
+              end={<Badge of={state} />}
+            />
+          ))}
+        </Rows>
+      )}
     </Loaded>
   </Section>
 );

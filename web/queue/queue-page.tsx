@@ -4,7 +4,7 @@ import { Link, useSearchParams } from 'wouter';
 import type { WorkItem } from '#proto/foundry';
 import { call } from '../api/calls';
 import { Columns, Page, Row, Rows, Section } from '../parts/layout';
-import { Empty, Loaded } from '../parts/states';
+import { Loaded } from '../parts/states';
 import { Badge, costOf, Sentence, When } from '../parts/text';
 import { ItemButtons } from '../work-items/item-buttons';
 import { ItemLink, stateOf } from '../work-items/item-link';
@@ -66,15 +66,11 @@ function Group({ title, states, empty, project }: (typeof GROUPS)[number] & { pr
       <Loaded query={query}>
         {({ items, more }) => (
           <>
-            {items.length === 0 ? (
-              <Empty>{empty}</Empty>
-            ) : (
-              <Rows>
-                {items.map((item) => (
-                  <ItemRow key={item.id} item={item} />
-                ))}
-              </Rows>
-            )}
+            <Rows empty={empty}>
+              {items.map((item) => (
+                <ItemRow key={item.id} item={item} />
+              ))}
+            </Rows>
             {more && (
               <div className="actions below">
                 <button type="button" className="quiet" onClick={() => setSize(size + PAGE_SIZE)}>

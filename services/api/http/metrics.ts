@@ -4,6 +4,7 @@ import { totalSpend } from '#domain/agents/cost';
 import { payloadsOf } from '#domain/events/catalogue';
 import type { FoundryEvent, LogOffsets } from '#domain/events/event';
 import { textAt } from '#domain/json';
+import { tokensOf } from '#domain/spend/describe';
 import { isLandedThrough } from '#domain/work-items/reconciliation';
 import { isSettled, isTerminal, LANES, STATES } from '#domain/work-items/work-item';
 import { pacingStatus } from '#operations/pacing/controls';
@@ -130,7 +131,7 @@ export class Metrics {
     for (const [provider, hold] of Object.entries(holds))
       if (hold) gauges.held.set({ provider, kind: hold.kind }, 1);
     gauges.today.set({ unit: 'usd' }, spentToday?.usd ?? 0);
-    gauges.today.set({ unit: 'tokens' }, (spentToday?.input_tokens ?? 0) + (spentToday?.output_tokens ?? 0));
+    gauges.today.set({ unit: 'tokens' }, tokensOf(spentToday));
     for (const [unit, cap] of Object.entries({ usd: limits.daily_usd, tokens: limits.daily_tokens }))
       if (cap !== undefined) gauges.cap.set({ unit }, cap);
     gauges.redis.set(Number(context.wakeups.redisIsUp));
