@@ -9,7 +9,7 @@ import { withDaemon } from '../client/connect';
 import { defineCommand, requiredOption, textOption } from '../command';
 import { readInput } from '../input';
 import { withoutUnset } from '../output/format';
-import { tableOr } from '../output/table';
+import { recordTable } from '../output/table';
 import { plain, plainLine, print, show } from '../output/terminal';
 import {
   cancelCommand,
@@ -41,12 +41,11 @@ const newCommand = defineCommand({
       process.env.USER || userInfo().username,
     );
     if (!createFile(file, text)) throw precondition(`${file} exists already; choose another with --file`);
+    const next = `foundry campaign add ${shellWord(file)}`;
     show(
       args,
       { file },
-      plainLine(
-        `Wrote ${file}. Fill in its mission and done evidence, then run \`foundry campaign add ${shellWord(file)}\`.`,
-      ),
+      plainLine(`Wrote ${file}. Fill in its mission and done evidence, then run \`${next}\`.`),
     );
   },
 });
@@ -95,26 +94,16 @@ const listCommand = defineCommand({
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
       const { campaigns } = await foundry.listCampaigns({ project: args.project });
-      const rows = campaigns.map((each) => [
-        each.name,
-        each.project,
-        each.status,
-        `${each.cycles_completed}/${each.max_cycles}`,
-        String(each.cycles_landed),
-        each.open_escalation?.reason ?? '',
-      ]);
-      show(
-        args,
-        { campaigns },
-        tableOr('There is no campaign; start one with `foundry campaign new <name>`.', rows, [
-          'NAME',
-          'PROJECT',
-          'STATUS',
-          'CYCLES',
-          'LANDED',
-          'WAITS BECAUSE',
-        ]),
-      );
+      const rows = campaigns.map((each) => ({
+        NAME: each.name,
+        PROJECT: each.project,
+        STATUS: each.status,
+        CYCLES: `${each.cycles_completed}/${each.max_cycles}`,
+        LANDED: String(each.cycles_landed),
+        'WAITS BECAUSE': each.open_escalation?.reason ?? '',
+      }));
+      const none = 'There is no campaign; start one with `foundry campaign new <name>`.';
+      show(args, { campaigns }, recordTable(rows) || none);
     }),
 });
 
@@ -132,15 +121,8 @@ const showCommand = defineCommand({
       if (!campaign) return;
       if (args.definition) return print(plain(campaign.definition_json));
       const items = await itemsOf(daemon, args.name);
-      show(
-        args,
-        {
-          ...campaign,
-          cycles: items.filter(isCycle).map(withoutUnset),
-          commands: commandsFor(campaign, items),
-        },
-        tellStory(campaign, items),
-      );
+      const cycles = items.filter(isCycle).map(withoutUnset);
+      show(args, { ...campaign, cycles, commands: commandsFor(campaign, items) }, tellStory(campaign, items));
     }),
 });
 

@@ -4,7 +4,7 @@ import { oneLine, shellWord, shortCommit } from '#domain/text';
 import type { CampaignDetail, WorkItem } from '#proto/foundry';
 import type { Daemon } from '../client/daemon';
 import { requiredWord } from '../command';
-import { fields, section, table, tableOr } from '../output/table';
+import { fields, recordTable, section, table } from '../output/table';
 import { plain, plainLine } from '../output/terminal';
 
 export const NAME_POSITIONAL = requiredWord("The campaign's exact name");
@@ -90,23 +90,21 @@ export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]):
         ]
       : ['review', statement],
   );
-  const cycles = items
-    .filter(isCycle)
-    .map((item) => [
-      String(item.source?.cycle),
-      item.id,
-      oneLine(item.objective, 48),
-      item.state,
-      item.verdict ?? '',
-      shortCommit(item.landed_commit ?? ''),
-      (item.spend && (describeCost(item.spend) ?? 'unknown')) ?? '',
-    ]);
+  const cycles = items.filter(isCycle).map((item) => ({
+    '#': String(item.source?.cycle),
+    ITEM: item.id,
+    OBJECTIVE: oneLine(item.objective, 48),
+    STATE: item.state,
+    VERDICT: item.verdict ?? '',
+    COMMIT: shortCommit(item.landed_commit ?? ''),
+    COST: (item.spend && (describeCost(item.spend) ?? 'unknown')) ?? '',
+  }));
 
   return paragraphs(
     record,
     section('Mission', plain(campaign.mission.trim())),
     section('Done when', table(evidence)),
-    section('Cycles', tableOr('', cycles, ['#', 'ITEM', 'OBJECTIVE', 'STATE', 'VERDICT', 'COMMIT', 'COST'])),
+    section('Cycles', recordTable(cycles)),
     section(
       'Owner decisions',
       table(

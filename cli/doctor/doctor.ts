@@ -19,11 +19,8 @@ export const doctorCommand = defineCommand({
     }
     const problems = diagnoses.filter(({ status }) => status === 'problem').length;
     if (problems > 0) process.exitCode = 1;
-    show(
-      args,
-      { ok: problems === 0, checks: diagnoses },
-      problems === 0 ? 'Foundry is ready to work.' : `${plural(problems, 'problem')} to fix.`,
-    );
+    const verdict = problems === 0 ? 'Foundry is ready to work.' : `${plural(problems, 'problem')} to fix.`;
+    show(args, { ok: problems === 0, checks: diagnoses }, verdict);
   },
 });
 

@@ -1,7 +1,7 @@
 import type { Argv } from 'yargs';
 import { plural } from '#domain/text';
 import { countOption, requiredWord } from '../command';
-import { fields, tableOr } from '../output/table';
+import { fields, recordTable } from '../output/table';
 import { showPlain } from '../output/terminal';
 import { rootOf, type WorkOptions } from '../scoped/open';
 
@@ -18,10 +18,12 @@ export const snapshotCommands = (yargs: Argv<WorkOptions>) =>
         const snapshots: Record<string, unknown>[] = (await store()).listSnapshots(
           await rootOf(args.project),
         );
-        const rows = snapshots.map(({ runId, error, exitReason, goal }) =>
-          [runId, error ?? exitReason, goal].map((cell) => String(cell ?? '')),
-        );
-        showPlain(args, snapshots, tableOr('There are no snapshots.', rows, ['ID', 'END', 'GOAL']));
+        const rows = snapshots.map(({ runId, error, exitReason, goal }) => ({
+          ID: String(runId ?? ''),
+          END: String(error ?? exitReason ?? ''),
+          GOAL: String(goal ?? ''),
+        }));
+        showPlain(args, snapshots, recordTable(rows) || 'There are no snapshots.');
       },
     )
     .command(

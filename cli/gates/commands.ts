@@ -33,11 +33,8 @@ export const gatesCommand = defineCommand({
             daemon.extensions.listGates({ project: await projectNamed(daemon, project ?? '') }),
           )
         : await gatesIn(resolve(dir));
-    show(
-      args,
-      config,
-      config.gates.length > 0 ? describeGates(config) : `No checks are configured; ${HOW_TO_ADD_A_CHECK}`,
-    );
+    const none = `No checks are configured; ${HOW_TO_ADD_A_CHECK}`;
+    show(args, config, config.gates.length > 0 ? describeGates(config) : none);
   },
 });
 

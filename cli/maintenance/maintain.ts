@@ -36,11 +36,8 @@ export const maintainCommand = defineCommand({
       );
       const success = item.state === 'landed';
       if (!success) process.exitCode = 1;
-      show(
-        args,
-        { id: item.id, ...ending, success },
-        plainLine(`Maintenance ${success ? 'finished' : item.state}: ${item.reason}`),
-      );
+      const outcome = `Maintenance ${success ? 'finished' : item.state}: ${item.reason}`;
+      show(args, { id: item.id, ...ending, success }, plainLine(outcome));
     });
   },
 });

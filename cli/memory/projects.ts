@@ -1,7 +1,7 @@
 import type { Argv } from 'yargs';
 import type { ArgumentsOf } from '#operations/memory/calls';
 import { requiredWord, textOption } from '../command';
-import { fields, tableOr } from '../output/table';
+import { fields, recordTable } from '../output/table';
 import { callAndShow, PROJECT } from './calling';
 import type { MemoryOptions } from './open';
 
@@ -31,20 +31,16 @@ export const projectCommands = (yargs: Argv<MemoryOptions>) =>
       (yargs) => yargs.example('foundry memory projects list', ''),
       (args) =>
         callAndShow(args, 'list_projects', {}, (projects) => {
-          const rows = projects.map(
-            ({ project_key, open_loops, decisions, known_traps, strict, objective }) => [
-              project_key,
-              ...[open_loops, decisions, known_traps].map(String),
-              strict ? 'yes' : 'no',
-              objective ?? '',
-            ],
-          );
-          return tableOr(
-            'No project has memory yet; `foundry connect` lets a coding client fill it.',
-            rows,
-            ['KEY', 'LOOPS', 'DECISIONS', 'TRAPS', 'STRICT', 'OBJECTIVE'],
-            [1, 2, 3],
-          );
+          const rows = projects.map((each) => ({
+            KEY: each.project_key,
+            LOOPS: String(each.open_loops),
+            DECISIONS: String(each.decisions),
+            TRAPS: String(each.known_traps),
+            STRICT: each.strict ? 'yes' : 'no',
+            OBJECTIVE: each.objective ?? '',
+          }));
+          const none = 'No project has memory yet; `foundry connect` lets a coding client fill it.';
+          return recordTable(rows, [1, 2, 3]) || none;
         }),
     )
     .command(

@@ -2,28 +2,24 @@ import { paragraphs } from '#domain/markdown';
 import { plural } from '#domain/text';
 import type { ResultOf } from '#operations/memory/calls';
 import { ago } from '../output/format';
-import { fields, section, table, tableOr } from '../output/table';
+import { fields, recordTable, section, table } from '../output/table';
 import { colors, indent, plainLine } from '../output/terminal';
 
 export const describeLoops = (loops: ResultOf<'get_open_loops'>) =>
-  tableOr(
-    'No open loops.',
-    loops.map(({ id, created_at, owner, lane, description }) => [
-      id,
-      ago(created_at),
-      owner ?? '',
-      lane ?? '',
-      description,
-    ]),
-    ['ID', 'OPENED', 'OWNER', 'LANE', 'LOOP'],
-  );
+  recordTable(
+    loops.map((loop) => ({
+      ID: loop.id,
+      OPENED: ago(loop.created_at),
+      OWNER: loop.owner ?? '',
+      LANE: loop.lane ?? '',
+      LOOP: loop.description,
+    })),
+  ) || 'No open loops.';
 
 export const describeDecisions = (decisions: ResultOf<'get_decisions'>) =>
-  tableOr(
-    'No live decisions.',
-    decisions.map(({ id, status, statement }) => [id, status, statement]),
-    ['ID', 'STATUS', 'DECISION'],
-  );
+  recordTable(
+    decisions.map(({ id, status, statement }) => ({ ID: id, STATUS: status, DECISION: statement })),
+  ) || 'No live decisions.';
 
 export const describeTraps = (traps: ResultOf<'get_known_traps'>) =>
   traps
@@ -50,17 +46,15 @@ export const describeTraps = (traps: ResultOf<'get_known_traps'>) =>
     .join('\n') || 'No known traps.';
 
 export const describeFindings = (findings: ResultOf<'list_findings'>) =>
-  tableOr(
-    'No findings.',
-    findings.map(({ finding_id, finding_class, status, severity, statement }) => [
-      finding_id,
-      finding_class,
-      status,
-      severity,
-      statement,
-    ]),
-    ['ID', 'CLASS', 'STATUS', 'SEVERITY', 'FINDING'],
-  );
+  recordTable(
+    findings.map((each) => ({
+      ID: each.finding_id,
+      CLASS: each.finding_class,
+      STATUS: each.status,
+      SEVERITY: each.severity,
+      FINDING: each.statement,
+    })),
+  ) || 'No findings.';
 
 export function describeState(state: ResultOf<'get_project_state'>): string {
   const part = (title: string, list: keyof typeof state, shown: readonly unknown[], text: string) => {
@@ -104,14 +98,11 @@ export const describeHits = (hits: ResultOf<'search_memory'>) =>
 export const onGrounds = (grade: string | null) =>
   grade ? `on ${grade} evidence` : "on the operator's word";
 
-export const describeLogged = ({
-  event_id,
-  decision_ids,
-  open_loop_ids,
-  warnings,
-}: ResultOf<'log_agent_event'>) =>
-  [
+export function describeLogged(logged: ResultOf<'log_agent_event'>): string {
+  const { event_id, decision_ids, open_loop_ids, warnings } = logged;
+  return [
     `Logged ${event_id}, with ${plural(decision_ids.length, 'decision')} and ${plural(open_loop_ids.length, 'loop')}.`,
     ...[...decision_ids, ...open_loop_ids].map((id) => `  ${id}`),
     ...warnings.map((warning) => plainLine(warning)),
   ].join('\n');
+}

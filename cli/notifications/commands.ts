@@ -5,7 +5,7 @@ import type { Notification } from '#proto/extensions';
 import { withDaemon } from '../client/connect';
 import { defineCommand, type GlobalOptions, listOption, textOption } from '../command';
 import { ago, withoutUnset } from '../output/format';
-import { tableOr } from '../output/table';
+import { recordTable } from '../output/table';
 import { plainLine, print, printJson, show } from '../output/terminal';
 
 const named = (example: string) => (yargs: Argv<GlobalOptions>) =>
@@ -62,22 +62,14 @@ export const notifyCommand = defineCommand({
           withDaemon(args, async ({ extensions }) => {
             const { notifications } = await extensions.listNotifications({});
             if (args.json) return printJson({ notifications: notifications.map(withoutUnset) });
-            const rows = notifications.map((each) => [
-              each.name,
-              each.receiver,
-              each.format,
-              each.events.join(','),
-              describeState(each),
-            ]);
-            print(
-              tableOr('No notifications. `foundry notify add` adds one.', rows, [
-                'NAME',
-                'RECEIVER',
-                'FORMAT',
-                'ON',
-                'STATE',
-              ]),
-            );
+            const rows = notifications.map((each) => ({
+              NAME: each.name,
+              RECEIVER: each.receiver,
+              FORMAT: each.format,
+              ON: each.events.join(','),
+              STATE: describeState(each),
+            }));
+            print(recordTable(rows) || 'No notifications. `foundry notify add` adds one.');
           }),
       )
       .command(

@@ -25,9 +25,9 @@ export function table(
   return lines.map((line, index) => (index === 0 && head.length > 0 ? colors.dim(line) : line)).join('\n');
 }
 
-/** A table, or the text `none` if there are no rows. */
-export const tableOr = (none: string, ...[rows, head, toRight]: Parameters<typeof table>) =>
-  rows.length > 0 ? table(rows, head, toRight) : none;
+/** A table whose headings are the keys of its rows, or nothing if there are none. */
+export const recordTable = (rows: readonly Record<string, string>[], toRight?: readonly number[]) =>
+  table(rows.map(Object.values), Object.keys(rows[0] ?? {}), toRight);
 
 /** An indented body under a bold title, or nothing if the body is empty. */
 export const section = (title: string, body: string) => body && `${colors.bold(title)}\n${indent(body, 2)}`;

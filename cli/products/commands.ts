@@ -96,11 +96,8 @@ export const listCommand = defineCommand({
   builder: (yargs) => onShelf(yargs).example('foundry list', ''),
   async handler(args) {
     const products = await listProducts(shelfFor(args));
-    show(
-      args,
-      { products },
-      products.length > 0 ? productTable(products) : 'No products. `foundry new` begins one.',
-    );
+    const none = 'No products. `foundry new` begins one.';
+    show(args, { products }, products.length > 0 ? productTable(products) : none);
   },
 });
 

@@ -118,11 +118,8 @@ export const providerCommand = defineCommand({
           const site = await siteOf(args);
           if (args.task_id !== undefined) return showTask(args, site, site.tasks.get(args.task_id));
           const tasks = site.tasks.list();
-          show(
-            args,
-            { tasks: tasks.map(taskView) },
-            tasks.length > 0 ? taskTable(tasks) : 'No provider tasks. `foundry provider run` starts one.',
-          );
+          const none = 'No provider tasks. `foundry provider run` starts one.';
+          show(args, { tasks: tasks.map(taskView) }, taskTable(tasks) || none);
         },
       )
       .command(

@@ -2,7 +2,7 @@ import { isUncertain, type ProviderTask } from '#domain/providers/task';
 import { describeSpend } from '#domain/spend/describe';
 import type { describeAdapters } from '#operations/providers/adapters';
 import { ago } from '../output/format';
-import { fields, table } from '../output/table';
+import { fields, recordTable, table } from '../output/table';
 import { plain } from '../output/terminal';
 
 export const adapterTable = (adapters: ReturnType<typeof describeAdapters>) =>
@@ -18,15 +18,14 @@ export const adapterTable = (adapters: ReturnType<typeof describeAdapters>) =>
   );
 
 export const taskTable = (tasks: readonly ProviderTask[]) =>
-  table(
-    tasks.map(({ id, request, role, status, created_at }) => [
-      id,
-      request.adapter,
-      role,
-      status,
-      ago(created_at),
-    ]),
-    ['TASK', 'ADAPTER', 'ROLE', 'STATUS', 'STARTED'],
+  recordTable(
+    tasks.map((task) => ({
+      TASK: task.id,
+      ADAPTER: task.request.adapter,
+      ROLE: task.role,
+      STATUS: task.status,
+      STARTED: ago(task.created_at),
+    })),
   );
 
 export function describeTask(task: ProviderTask, log: string): string {

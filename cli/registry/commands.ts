@@ -5,7 +5,7 @@ import { describeLimits } from '#domain/spend/describe';
 import type { Project } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import { defineCommand, requiredWord, textOption } from '../command';
-import { fields, tableOr } from '../output/table';
+import { fields, recordTable } from '../output/table';
 import { plainLine, show } from '../output/terminal';
 import { addCommand } from './add';
 import { PROJECT_OPTIONS, projectFields } from './options';
@@ -23,26 +23,16 @@ const listCommand = defineCommand({
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
       const { projects } = await foundry.registryList({});
-      const rows = projects.map((project) => [
-        project.name,
-        project.stack,
-        project.skip || '-',
-        actionsOf(project) || '-',
-        skillOf(project),
-        project.path,
-      ]);
-      show(
-        args,
-        { projects },
-        tableOr('No project is registered; add one with `foundry registry add <path>`.', rows, [
-          'NAME',
-          'STACK',
-          'SKIP',
-          'ACTIONS',
-          'SKILL',
-          'PATH',
-        ]),
-      );
+      const rows = projects.map((project) => ({
+        NAME: project.name,
+        STACK: project.stack,
+        SKIP: project.skip || '-',
+        ACTIONS: actionsOf(project) || '-',
+        SKILL: skillOf(project),
+        PATH: project.path,
+      }));
+      const none = 'No project is registered; add one with `foundry registry add <path>`.';
+      show(args, { projects }, recordTable(rows) || none);
     }),
 });
 
@@ -103,11 +93,8 @@ const removeCommand = defineCommand({
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
       await foundry.registryRemove({ name: args.name });
-      show(
-        args,
-        { removed: args.name },
-        plainLine(`Removed ${args.name} from the registry. Its checkout was left alone.`),
-      );
+      const text = `Removed ${args.name} from the registry. Its checkout was left alone.`;
+      show(args, { removed: args.name }, plainLine(text));
     }),
 });
 
@@ -122,13 +109,9 @@ const initCommand = defineCommand({
       );
     const { registry, home } = (await import('#operations/context')).openLocalContext(process.env);
     const created = await registry.create();
-    show(
-      args,
-      { created, path: home.registry },
-      plainLine(
-        created ? `Created ${home.registry}.` : `${home.registry} exists already; nothing was changed.`,
-      ),
-    );
+    const path = home.registry;
+    const text = created ? `Created ${path}.` : `${path} exists already; nothing was changed.`;
+    show(args, { created, path }, plainLine(text));
   },
 });
 

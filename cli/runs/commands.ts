@@ -2,7 +2,7 @@ import { withDaemon } from '../client/connect';
 import { DaemonUnreachable } from '../client/unreachable';
 import { defineCommand, requiredWord, textOption } from '../command';
 import { ago } from '../output/format';
-import { tableOr } from '../output/table';
+import { recordTable } from '../output/table';
 import { plainLine, print, printError, printJson } from '../output/terminal';
 import { PRODUCTS_DIR_OPTION } from '../products/options';
 import { renderTrace } from './render-trace';
@@ -34,26 +34,16 @@ export const statusCommand = defineCommand({
         .filter((workflow) => project === undefined || workflow.project === project)
         .filter(({ trace_id }) => args.span === undefined || trace_id === spanTrace);
       if (args.json) return printJson({ workflows, notice: notice || undefined });
-      const rows = workflows.map((workflow) => [
-        workflow.workflow_id,
-        workflow.workflow_type,
-        workflow.project,
-        workflow.state,
-        ago(workflow.started_at),
-        workflow.task_blocks.at(-1)?.name ?? '',
-        workflow.work_item_id,
-      ]);
-      print(
-        tableOr('No active workflows.', rows, [
-          'WORKFLOW',
-          'TYPE',
-          'PROJECT',
-          'STATE',
-          'STARTED',
-          'STEP',
-          'ITEM',
-        ]),
-      );
+      const rows = workflows.map((workflow) => ({
+        WORKFLOW: workflow.workflow_id,
+        TYPE: workflow.workflow_type,
+        PROJECT: workflow.project,
+        STATE: workflow.state,
+        STARTED: ago(workflow.started_at),
+        STEP: workflow.task_blocks.at(-1)?.name ?? '',
+        ITEM: workflow.work_item_id,
+      }));
+      print(recordTable(rows) || 'No active workflows.');
       if (notice) printError(notice);
     }).catch((error: unknown) => {
       if (!named || !(error instanceof DaemonUnreachable)) throw error;

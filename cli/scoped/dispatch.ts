@@ -15,12 +15,8 @@ function queueOf(daemon: Daemon, project: string): TaskQueue {
   const itemOf = async (id: string) => (await daemon.foundry.getWorkItem({ id })).item;
   return {
     async submit(request, idempotencyKey) {
-      const submission = await submitTask(
-        daemon,
-        { ...request, operator_origin },
-        { project, idempotencyKey },
-      );
-      return submission.work_item_id;
+      const task = { ...request, operator_origin };
+      return (await submitTask(daemon, task, { project, idempotencyKey })).work_item_id;
     },
     async find(id) {
       const item = await itemOf(id);

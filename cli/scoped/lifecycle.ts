@@ -2,7 +2,7 @@ import type { Argv } from 'yargs';
 import { shellWord } from '#domain/text';
 import { requiredOption, requiredWord, textOption } from '../command';
 import { ago } from '../output/format';
-import { tableOr } from '../output/table';
+import { recordTable } from '../output/table';
 import { plain, print, printJson, show } from '../output/terminal';
 import { changeAndShow, SNAPSHOT_OPTION, type WorkOptions, workspaceOf } from './open';
 import { describeContext } from './render';
@@ -55,8 +55,12 @@ export function lifecycleCommands(yargs: Argv<WorkOptions>) {
       (yargs) => yargs.example('foundry work status', ''),
       async (args) => {
         const status = (await lifecycle()).workStatus(await workspaceOf(args));
-        const rows = status.runs.map(({ id, status, updated_at }) => [id, status, ago(updated_at ?? '')]);
-        show(args, status, tableOr('No scoped change has been started.', rows, ['RUN', 'STATUS', 'CHANGED']));
+        const rows = status.runs.map((run) => ({
+          RUN: run.id,
+          STATUS: run.status,
+          CHANGED: ago(run.updated_at ?? ''),
+        }));
+        show(args, status, recordTable(rows) || 'No scoped change has been started.');
       },
     )
     .command(

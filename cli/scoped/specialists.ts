@@ -15,14 +15,8 @@ export function specialistCommands(yargs: Argv<WorkOptions>) {
       (yargs) => yargs.example('foundry work specialists', ''),
       async (args) => {
         const catalog = (await specialists()).listSpecialists(await workspaceOf(args));
-        show(
-          args,
-          catalog,
-          table(
-            catalog.roles.map(({ name, sandbox, description }) => [name, sandbox, description]),
-            ['ROLE', 'SANDBOX', 'FOR'],
-          ),
-        );
+        const rows = catalog.roles.map(({ name, sandbox, description }) => [name, sandbox, description]);
+        show(args, catalog, table(rows, ['ROLE', 'SANDBOX', 'FOR']));
       },
     )
     .command(

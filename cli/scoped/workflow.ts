@@ -1,6 +1,6 @@
 import type { Argv } from 'yargs';
 import { chosen, textOption } from '../command';
-import { table, tableOr } from '../output/table';
+import { recordTable, table } from '../output/table';
 import { plainLine, show } from '../output/terminal';
 import { FILE_OPTION, readReport, rootOf, type WorkOptions, workspaceOf } from './open';
 
@@ -41,14 +41,12 @@ function ledgerCommands(yargs: Argv<WorkOptions>) {
           ),
           surface: chosen('--surface is', args.surface ?? brief?.surface ?? 'cli', SURFACES),
         });
-        show(
-          args,
-          guide,
-          table(
-            guide.steps.map(({ stage, role, advice }) => [stage, role, advice]),
-            ['STAGE', 'ROLE', 'ADVICE'],
-          ),
-        );
+        const rows = guide.steps.map(({ stage, role, advice }) => ({
+          STAGE: stage,
+          ROLE: role,
+          ADVICE: advice,
+        }));
+        show(args, guide, recordTable(rows));
       },
     )
     .command(
@@ -57,18 +55,14 @@ function ledgerCommands(yargs: Argv<WorkOptions>) {
       (yargs) => yargs.example('foundry work workflow context', ''),
       async (args) => {
         const context = await contextOf(args);
-        const rows = context.records.map(({ id, kind, state, title, reason = '' }) => [
-          id,
-          kind,
-          state,
-          title,
-          reason,
-        ]);
-        show(
-          args,
-          context,
-          tableOr('The ledger has no records.', rows, ['ID', 'KIND', 'STATE', 'TITLE', 'WHY']),
-        );
+        const rows = context.records.map((each) => ({
+          ID: each.id,
+          KIND: each.kind,
+          STATE: each.state,
+          TITLE: each.title,
+          WHY: each.reason ?? '',
+        }));
+        show(args, context, recordTable(rows) || 'The ledger has no records.');
       },
     )
     .command(

@@ -11,7 +11,7 @@ import {
   textOption,
   UsageError,
 } from '../command';
-import { fields, tableOr } from '../output/table';
+import { fields, recordTable } from '../output/table';
 import { plainLine, print, printJson, show } from '../output/terminal';
 
 const NAME = requiredWord("The sentinel's exact name");
@@ -113,22 +113,14 @@ const listCommand = defineCommand({
     withDaemon(args, async ({ foundry }) => {
       const { sentinels } = await foundry.sentinelList({});
       if (args.json) return printJson({ sentinels });
-      const rows = sentinels.map((each) => [
-        each.name,
-        each.cron,
-        each.emit_event_type,
-        each.emit_project,
-        nextOf(each),
-      ]);
-      print(
-        tableOr('There is no sentinel yet; `foundry up` adds the defaults.', rows, [
-          'NAME',
-          'CRON',
-          'EMITS',
-          'PROJECT',
-          'NEXT',
-        ]),
-      );
+      const rows = sentinels.map((each) => ({
+        NAME: each.name,
+        CRON: each.cron,
+        EMITS: each.emit_event_type,
+        PROJECT: each.emit_project,
+        NEXT: nextOf(each),
+      }));
+      print(recordTable(rows) || 'There is no sentinel yet; `foundry up` adds the defaults.');
     }),
 });
 

@@ -27,14 +27,9 @@ export const showCommand = defineCommand({
         reason,
       ]);
       const next = item.settled_at && nextStep(item);
-      print(
-        paragraphs(
-          describeRecord(item),
-          `Objective:\n${indent(plain(item.objective.trim()), 2)}`,
-          `Events:\n${indent(table(rows) || 'none', 2)}`,
-          next && plainLine(next),
-        ),
-      );
+      const objective = `Objective:\n${indent(plain(item.objective.trim()), 2)}`;
+      const history = `Events:\n${indent(table(rows) || 'none', 2)}`;
+      print(paragraphs(describeRecord(item), objective, history, next && plainLine(next)));
     }),
 });
 
