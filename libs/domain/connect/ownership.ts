@@ -1,4 +1,4 @@
-import { conform, listOf, record, type Schema } from '../documents/schema';
+import { conform, listOf, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 import { sha256 } from '../ids';
 import { canonicalJson } from '../json';
@@ -32,15 +32,27 @@ export const entryHash = (entry: unknown) => sha256(canonicalJson(entry));
 export const skillHash = (text: string) => sha256(text.replaceAll('\r\n', '\n'));
 
 const TEXT: Schema = { type: 'string' };
-const SCAFFOLD = record({}, { appended: TEXT, section: { type: 'boolean' }, hollow: TEXT });
-const SCHEMA = record(
-  {
+const SCHEMA: Schema = {
+  type: 'object',
+  required: ['version', 'skills', 'folders'],
+  properties: {
     version: { type: 'integer' },
+    entry: {
+      type: 'object',
+      required: ['hashes', 'scaffold'],
+      properties: {
+        hashes: listOf(TEXT),
+        created: TEXT,
+        scaffold: {
+          type: 'object',
+          properties: { appended: TEXT, section: { type: 'boolean' }, hollow: TEXT },
+        },
+      },
+    },
     skills: { type: 'object', additionalProperties: listOf(TEXT) },
     folders: listOf(TEXT),
   },
-  { entry: record({ hashes: listOf(TEXT), scaffold: SCAFFOLD }, { created: TEXT }) },
-);
+};
 
 export function parseOwnership(file: string, value: unknown, skillsFolder: string): Ownership {
   const ownership = conform<Ownership>(file, SCHEMA, value);

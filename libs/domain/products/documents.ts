@@ -1,6 +1,6 @@
 import { proseLines } from '../documents/fences';
 import { parseDocument } from '../documents/json-document';
-import { conform, listOf, NONBLANK, oneOf, record, text } from '../documents/schema';
+import { conform, listOf, NONBLANK, oneOf, record, type Schema, text } from '../documents/schema';
 import { invalid } from '../errors';
 import { PROJECT_FILE } from '../gates/definitions';
 import type { Gate } from '../gates/gate';
@@ -60,10 +60,14 @@ export function parseTasks(markdown: string): ListedItem[] {
   return tasks;
 }
 
-const CHECK_MAP_SCHEMA = record(
-  { criteria: { type: 'object', additionalProperties: listOf(NONBLANK) } },
-  { schema_version: { type: 'integer' } },
-);
+const CHECK_MAP_SCHEMA: Schema = {
+  type: 'object',
+  required: ['criteria'],
+  properties: {
+    schema_version: { type: 'integer' },
+    criteria: { type: 'object', additionalProperties: listOf(NONBLANK) },
+  },
+};
 
 /** Each criterion's checks, all of which must be required checks of the project. */
 export function parseCheckMap(bytes: Uint8Array, criteria: readonly ListedItem[], gates: Gate[]) {

@@ -72,21 +72,24 @@ function workAction(
   blocker: string,
 ): NextAction {
   const task = tasks.find(({ ready }) => ready);
-  if (task) {
-    const item = dispatch?.scope_revision === scope?.revision && dispatch?.items[task.id];
-    const next = item
-      ? action(
-          'build',
-          `${task.id} was queued as ${item}; \`foundry queue\` shows whether it has landed on ${dispatch.branch}.`,
-          'adopt',
-        )
-      : action(
-          'build',
-          `${task.id} is ready: build it, verify, and record it with task-done.`,
-          'assignment builder',
-        );
-    return { ...next, task_id: task.id };
-  }
+  if (task && dispatch?.items[task.id] && dispatch.scope_revision === scope?.revision)
+    return {
+      ...action(
+        'build',
+        `${task.id} was queued as ${dispatch.items[task.id]}; \`foundry queue\` shows whether it has landed on ${dispatch.branch}.`,
+        'adopt',
+      ),
+      task_id: task.id,
+    };
+  if (task)
+    return {
+      ...action(
+        'build',
+        `${task.id} is ready: build it, verify, and record it with task-done.`,
+        'assignment builder',
+      ),
+      task_id: task.id,
+    };
   if (evidence.status === 'failed' || evidence.status === 'invalid') return action('inspect', blocker);
   if (evidence.status !== 'current')
     return action('verify', `The evidence is ${evidence.status}: ${evidence.reason}.`, 'verify');

@@ -1,5 +1,5 @@
 import { parseDocument } from '../../documents/json-document';
-import { listOf, NONBLANK, record } from '../../documents/schema';
+import { listOf, NONBLANK, record, type Schema } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { sha256 } from '../../ids';
 import { canonicalJson } from '../../json';
@@ -22,7 +22,11 @@ const ROLE = record({
   sandbox: { enum: SANDBOXES },
   instructions: NONBLANK,
 });
-const SCHEMA = record({ roles: listOf(ROLE) }, { schema_version: { type: 'integer' } });
+const SCHEMA: Schema = {
+  type: 'object',
+  required: ['roles'],
+  properties: { schema_version: { type: 'integer' }, roles: listOf(ROLE) },
+};
 
 export function parseRoles(bytes: Uint8Array): Role[] {
   const { roles } = parseDocument<{ roles: Role[] }>(ROLES_FILE, bytes, SCHEMA);
