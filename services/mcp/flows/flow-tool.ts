@@ -29,13 +29,7 @@ export type DefineTool = <Arguments>(
 /** These tools answer a failure with `{error}`, and on a dry run's branch every call is traced. */
 export function toolDefiner({ context, memory }: Binding): DefineTool {
   const { root, name: project } = memory.project;
-  return <Arguments>(
-    name: string,
-    where: keyof typeof BRANCHES,
-    description: string,
-    schema: Schema,
-    run: (site: Site, args: Arguments) => unknown,
-  ) => ({
+  return (name, where, description, schema, run) => ({
     name: `foundry_${name}`,
     description:
       BRANCHES[where].length > 0
@@ -60,7 +54,7 @@ export function toolDefiner({ context, memory }: Binding): DefineTool {
       try {
         checkSize(`the input of ${name}`, Buffer.byteLength(JSON.stringify(args)));
         checkNesting(`the input of ${name}`, JSON.stringify(args));
-        const checked = conform<Arguments>(`foundry_${name}`, schema, args);
+        const checked = conform<Parameters<typeof run>[1]>(`foundry_${name}`, schema, args);
         if (BRANCHES[where].length > 0) await requireBranch(site, ...BRANCHES[where]);
         outcome = { result: await run(site, checked) };
       } catch (error) {
