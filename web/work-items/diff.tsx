@@ -4,6 +4,7 @@ import type { WorkItem } from '#proto/foundry';
 import { ask } from '../api/calls';
 import { Section } from '../parts/layout';
 import { Empty, Loaded } from '../parts/states';
+import { filesOf } from './patch';
 
 const MOST_CHARACTERS = 300_000;
 const MOST_LINES = 3000;
@@ -21,34 +22,7 @@ async function beginningOf(path: string) {
     text += part.value;
   await reader?.cancel();
   const shown = text.slice(0, MOST_CHARACTERS).split('\n').slice(0, MOST_LINES).join('\n');
-  return {
-    files: shown
-      .split(/^(?=diff --git )/m)
-      .filter(Boolean)
-      .map(fileOf),
-    cut: shown.length < text.length,
-  };
-}
-
-function fileOf(patch: string) {
-  const lines = patch.replace(/\n$/, '').split('\n');
-  const firstHunk = lines.findIndex((line) => line.startsWith('@@') || line === 'GIT binary patch');
-  const head = lines.slice(0, firstHunk === -1 ? undefined : firstHunk);
-  const body = lines[firstHunk]?.startsWith('@@') ? lines.slice(firstHunk) : [];
-  const count = (sign: string) => body.filter((line) => line.startsWith(sign)).length;
-  return {
-    name:
-      head.find((line) => line.startsWith('rename to '))?.slice(10) ??
-      /^diff --git "?a\/(.*?)"? "?b\/\1"?$/.exec(head[0] ?? '')?.[1] ??
-      head[0],
-    notes: [
-      ...head.filter((line) => /^(new|deleted|old) |^rename from/.test(line)),
-      ...(body.length === 0 && firstHunk > 0 ? ['binary'] : []),
-    ],
-    added: count('+'),
-    removed: count('-'),
-    body: body.map((text, number) => ({ text, number })),
-  };
+  return { files: filesOf(shown), cut: shown.length < text.length };
 }
 
 const CLASSES: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk' };
