@@ -1,87 +1,50 @@
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
-import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { Queue } from 'bullmq';
-import { privateSocket } from '#lanes/redis';
-import { replaceFile } from '#stores/files/atomic';
-import { appendLines } from '#stores/files/lines';
-import { resolveHome } from '#stores/home';
 import { say } from '#test/chaos/run';
 import { TestFoundry } from '#test/foundry';
-import { inCheckout } from '#test/processes';
-import { atEnd } from '#test/scratch';
+import { RELEASED } from '#test/processes';
 import { DryRuns, inFlight } from './dry-runs';
 import { compare, timed } from './measure';
 
 const TIMEOUT_MS = 1_800_000;
-/** Admission, the start, the run's events, and the settlement. */
-const LOG_APPENDS = 4;
+const MOST_TIMES_RELEASED = 1.25;
 
-const start = () => TestFoundry.start({ env: { FOUNDRY_WORKER_CONCURRENCY: '50' } });
+const start = (program?: string) => TestFoundry.start({ program, env: { FOUNDRY_WORKER_CONCURRENCY: '50' } });
 
-/** Gives the way to run one no-op job on the home's own Redis, in another process. */
-async function noOpJobs(foundry: TestFoundry): Promise<() => Promise<void>> {
-  const path = privateSocket(resolveHome(foundry.env));
-  const worker = fork(inCheckout('bench/no-op-worker.mjs'), [path], { execArgv: [] });
-  const queue = new Queue('no-op', { connection: { path }, defaultJobOptions: { removeOnComplete: 200 } });
-  atEnd(() => queue.close().finally(() => worker.kill('SIGKILL')));
-  await once(worker, 'message');
-  const waiting = new Map<unknown, () => void>();
-  worker.on('message', (id) => waiting.get(id)?.());
-  let count = 0;
-  return async () => {
-    const jobId = `job-${++count}`;
-    await Promise.all([
-      new Promise<void>((resolve) => waiting.set(jobId, resolve)),
-      queue.add('no-op', {}, { jobId }),
-    ]);
-    waiting.delete(jobId);
-  };
+/** Does the same work in this build and in the last release, by turns, and gives the ratio of their times. */
+async function againstRelease(
+  what: string,
+  { projects, ...rounds }: { projects: number; rounds: number; warmUp?: number },
+  work: (runs: DryRuns) => Promise<void>,
+): Promise<number> {
+  const [own, released] = [await start(), await start(RELEASED)];
+  const [ownRuns, releasedRuns] = [await DryRuns.open(own, projects), await DryRuns.open(released, projects)];
+  const ratio = await compare(`${what}, and the same in the last release`, {
+    ...rounds,
+    own: () => work(ownRuns),
+    baseline: () => work(releasedRuns),
+  });
+  await Promise.all([own.cli(['down']), released.cli(['down'])]);
+  return ratio;
 }
 
 test(
-  'a dry run takes at most twice its floor',
+  'a dry run takes at most 1.25 times as long as in the last release',
   async () => {
-    const foundry = await start();
-    const [runs, job, { client }] = [await DryRuns.open(foundry, 1), await noOpJobs(foundry), foundry];
-    await runs.run();
-    const lines = foundry.events({ project: 'p0' }).map((event) => JSON.stringify(event));
-    await inFlight(1, 175, () => runs.run());
-    const ledger = foundry.read('work-items.json');
-    async function floor() {
-      await client.span({});
-      await job();
-      for (let count = 0; count < 3; count++) replaceFile(join(foundry.folder, 'ledger.json'), ledger);
-      for (let part = 0; part < LOG_APPENDS; part++)
-        appendLines(
-          join(foundry.folder, 'log.jsonl'),
-          lines.filter((_line, place) => place % LOG_APPENDS === part),
-        );
-    }
-    expect(
-      await compare('a dry run, and its floor', {
-        rounds: 300,
-        warmUp: 700,
-        own: () => runs.run(),
-        baseline: floor,
-      }),
-    ).toBeLessThanOrEqual(2);
+    const ratio = await againstRelease('a dry run', { projects: 1, rounds: 300, warmUp: 700 }, (runs) =>
+      runs.run(),
+    );
+    expect(ratio).toBeLessThanOrEqual(MOST_TIMES_RELEASED);
   },
   TIMEOUT_MS,
 );
 
 test(
-  'with 50 in flight, dry runs reach a fifth of the rate of no-op jobs',
+  'with 50 in flight, dry runs take at most 1.25 times as long as in the last release',
   async () => {
-    const foundry = await start();
-    const [runs, job] = [await DryRuns.open(foundry, 50), await noOpJobs(foundry)];
-    const ratio = await compare('1,000 dry runs, and 1,000 no-op jobs', {
-      rounds: 3,
-      own: () => inFlight(50, 1000, (line) => runs.run(`p${line}`)),
-      baseline: () => inFlight(50, 1000, job),
-    });
-    expect(ratio).toBeLessThanOrEqual(5);
+    const ratio = await againstRelease('1,000 dry runs', { projects: 50, rounds: 3 }, (runs) =>
+      inFlight(50, 1000, (line) => runs.run(`p${line}`)),
+    );
+    expect(ratio).toBeLessThanOrEqual(MOST_TIMES_RELEASED);
   },
   TIMEOUT_MS,
 );
