@@ -1,7 +1,8 @@
 import { HOUR_MS } from '#domain/pacing/limits';
 import { isRunning, type WorkItem } from '#domain/work-items/work-item';
 import { hasLostItsWorker } from '#domain/workers/fleet';
-import { Lanes } from '#lanes/lanes';
+import { connectRedis } from '#lanes/redis';
+import { WorkerQueues } from '#lanes/worker-queues';
 import { windUpCampaigns } from '#operations/campaigns/controls';
 import { logDamage } from '#operations/housekeeping/silent-damage';
 import { WebhookSender } from '#operations/notifications/webhook-sender';
@@ -13,19 +14,25 @@ import { WakeSignal } from '#operations/wake-signal';
 import { mergePollMs, watchMerges } from './deliveries';
 import { Duties } from './duties';
 import { keepHouse } from './housekeeping';
+import { Lanes } from './lanes';
 import { MemorySweep } from './memory';
 
 /** Also how soon an edit to the pacing files takes effect. */
 const REPAIR_EVERY_MS = 2000;
 /** It sets how soon a dead worker's runs are taken over. */
 const ROLL_CALL_EVERY_MS = 400;
+/** Under load, the changes of this long reach the lanes together. */
+const SYNC_LANES_EVERY_MS = 200;
 const NOTIFY_EVERY_MS = 1000;
 const INDEX_EVERY_MS = 10_000;
+const REMOVE_QUEUES_EVERY_MS = 10_000;
 
 /** Fires sentinels, runs pacing whenever the ledger changes, and keeps Redis in step with the files. */
 export async function startScheduler(context: ServiceContext): Promise<RunningService> {
-  const { ledger, wakeups, logger, settings, workerMonitor } = context;
-  const lanes = new Lanes(context.redisAddress);
+  const { ledger, wakeups, logger, settings, presence, workerMonitor } = context;
+  const redis = connectRedis(context.redisAddress);
+  const lanes = new Lanes(context, redis);
+  const workerQueues = new WorkerQueues(redis);
   const wakeSignal = new WakeSignal();
   const somethingRuns = new WakeSignal();
   const duties = new Duties(logger);
@@ -53,7 +60,8 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     const items = ledger.read((view) => view.unfinished());
     running = items.filter(isRunning);
     if (running.length > 0) somethingRuns.raise();
-    await lanes.sync(items, settings.limits(), { repair });
+    lanes.update(items, repair);
+    await workerQueues.send(running, repair);
     return Math.min(wakeAt ?? Number.POSITIVE_INFINITY, firingAt ?? Number.POSITIVE_INFINITY);
   }
 
@@ -72,13 +80,9 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
 
   async function rollCall(): Promise<void> {
     if (running.length === 0) return somethingRuns.wait(HOUR_MS);
-    if (!wakeups.redisIsUp) return;
     const workers = workerMonitor.workers();
-    // A job's holder is looked up afresh, since a worker that has only just joined may have it by then.
-    await lanes.recall(
-      running.filter((item) => hasLostItsWorker(item, workers)),
-      (worker) => hasLostItsWorker({ worker }, workerMonitor.workers()),
-    );
+    // A worker that dies changes no file, so nothing else would start the pass that reassigns its runs.
+    if (wakeups.redisIsUp && running.some((item) => hasLostItsWorker(item, workers))) wakeSignal.raise();
   }
 
   await duties.apart('damage', async () => logDamage(context));
@@ -90,7 +94,15 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     wakeSignal.raise();
   });
   void loop();
+  void duties.repeat('lanes', SYNC_LANES_EVERY_MS, () => lanes.syncAfterUpdate());
   void duties.repeat('roll call', ROLL_CALL_EVERY_MS, rollCall);
+  // A silent worker may be heard again, and so keeps its queue.
+  void duties.repeat('queues of dead workers', REMOVE_QUEUES_EVERY_MS, () =>
+    workerQueues.removeAllBut(() => [
+      ...presence.list().map(({ id }) => id),
+      ...running.map(({ worker }) => worker),
+    ]),
+  );
   void duties.repeat('merges', mergePollMs(context), () => watchMerges(context, duties));
   void duties.repeat('memory', REPAIR_EVERY_MS, () => memorySweep.run());
   const webhookSender = new WebhookSender(context);
@@ -105,7 +117,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     async stop() {
       duties.stopping = true;
       wakeSignal.raise();
-      lanes.close();
+      redis.disconnect();
     },
   };
 }

@@ -164,7 +164,7 @@ test("Bull Board's pause is pacing's, and the Queue holds, releases and stops", 
   );
 
   const id = await project.submit({ prompt: 'Take long' });
-  await page.goto('/queues/queue/interactive?status=delayed');
+  await page.goto('/queues/queue/interactive?status=waiting');
   await page.getByText(`${project.name}: Take long`).waitFor();
   await page.goto('/queue');
   await page

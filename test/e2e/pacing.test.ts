@@ -1,26 +1,20 @@
 import { beforeAll, beforeEach, expect, test } from '@jest/globals';
-import { Queue } from 'bullmq';
-import { connectRedis, redisAddress } from '#lanes/redis';
-import { resolveHome } from '#stores/home';
 import { TestFoundry } from '#test/foundry';
+import { laneOf } from '#test/lanes';
 import { FIX, resultFile, TestProject } from '#test/project';
 import { anEvent, anItem } from '#test/records';
-import { atEnd } from '#test/scratch';
 import { until } from '#test/wait';
 
 let foundry: TestFoundry;
-let lane: Queue;
+let jobs: ReturnType<typeof laneOf>;
 beforeAll(async () => {
   foundry = await TestFoundry.start();
-  const connection = connectRedis(redisAddress(resolveHome(foundry.env), foundry.env));
-  lane = new Queue('interactive', { connection });
-  atEnd(() => lane.close().then(() => connection.disconnect()));
+  jobs = laneOf(foundry);
 });
 beforeEach(() => foundry.write('pacing.json', {}));
 
 const execute = `pause work; ${FIX}; echo "$FOUNDRY_WORK_ITEM" > "$FOUNDRY_WORK_ITEM"`;
 const statesOf = (ids: string[]) => Promise.all(ids.map(async (id) => (await foundry.settled(id)).state));
-const jobStateOf = (id: string) => lane.getJobState(`${id}-1`);
 
 test('items wait for their repository and for the host, say so, and start when the limit is raised', async () => {
   const [a, b, c] = [
@@ -36,26 +30,33 @@ test('items wait for their repository and for the host, say so, and start when t
     [ids[1], `repository busy: ${ids[0]}`],
     [ids[3], 'host at capacity 2/2'],
   ]);
-  await until('the waiting items are parked jobs', async () => (await lane.getDelayedCount()) === 2);
-  expect(await lane.getGlobalConcurrency()).toBe(2);
+  await until('the lane shows the same', async () => {
+    const { active, waiting } = await jobs.lane.getJobCounts();
+    return active === 2 && waiting === 2;
+  });
+  expect(await jobs.lane.getGlobalConcurrency()).toBe(2);
 
   foundry.write('pacing.json', '{ "max_running": 3, } // one more');
   await c.pausedAt('work');
-  expect(await lane.getGlobalConcurrency()).toBe(3);
+  await jobs.reaches(ids[3] ?? '', 'active');
+  expect(await jobs.lane.getGlobalConcurrency()).toBe(3);
   for (const project of [a, b, c]) project.release('work');
   expect(await statesOf(ids)).toEqual(['landed', 'landed', 'landed', 'landed']);
 });
 
-test('a job that is promoted or removed by hand does not overrule the ledger', async () => {
+test('a job that is removed or added in Redis does not overrule the ledger', async () => {
   const project = await TestProject.create(foundry, { execute });
   const [first, second] = [await project.submit(), await project.submit()];
   await project.pausedAt('work');
-  await until('the job is parked', async () => (await jobStateOf(second)) === 'delayed');
+  await Promise.all([jobs.reaches(first, 'active'), jobs.reaches(second, 'waiting')]);
 
-  await (await lane.getJob(`${second}-1`))?.promote();
-  await until('a worker parks it again', async () => (await jobStateOf(second)) === 'delayed');
-  await lane.remove(`${second}-1`);
-  await until('it is put back', async () => (await jobStateOf(second)) === 'delayed');
+  for (const id of [first, second]) expect(await jobs.lane.remove(`${id}-1`)).toBe(1);
+  await jobs.lane.add('stray', {}, { jobId: 'stray-1', lifo: true });
+  await Promise.all([
+    jobs.reaches(first, 'active'),
+    jobs.reaches(second, 'waiting'),
+    jobs.reaches('stray', 'unknown'),
+  ]);
   expect(project.launches).toEqual(['execute']);
 
   project.release('work');

@@ -160,10 +160,10 @@ test('after Redis is flushed, the running and the waiting item both land', async
   const redis = connectRedis(redisAddress(resolveHome(foundry.env), foundry.env));
   await redis.flushall();
   await until(
-    'the lane and its cap are rebuilt',
+    'the lane has its cap, and the worker its job',
     async () =>
       (await redis.hget('bull:interactive:meta', 'concurrency')) === '2' &&
-      (await redis.exists(`bull:interactive:${ids[0]}-1:lock`)) === 1,
+      (await redis.keys(`bull:worker-*:${ids[0]}-1:lock`)).length === 1,
   );
   redis.disconnect();
   project.release('work');

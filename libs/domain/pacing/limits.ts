@@ -86,7 +86,7 @@ export function withLimits(
   return text;
 }
 
-/** A lane's concurrency in Redis. It never drops below what already runs, or it would delay a takeover. */
+/** A lane's concurrency in Redis. It never drops below what already runs, since a lower cap stops no run. */
 export function laneConcurrency(limits: PacingLimits, lane: Lane, running: number): number {
   return Math.max(
     running,

@@ -14,6 +14,7 @@ import {
 import {
   hasLostItsWorker,
   type Needs,
+  successorFor,
   type Worker,
   whyNoneSuits,
   whyNoRoom,
@@ -50,6 +51,8 @@ export interface PacingInput {
 export interface PacingPlan {
   /** Each with the worker that is to run it. */
   start: WorkItem[];
+  /** Running items that have lost their worker, each with its next one. */
+  reassign: { item: WorkItem; worker: string }[];
   /** Items with a dependency that will not land. */
   strand: { item: WorkItem; reason: string }[];
   /** Stranded items whose dependencies have landed after all. */
@@ -71,8 +74,8 @@ export function pace(input: PacingInput): PacingPlan {
     ]),
   );
   const revive = items.filter((item) => isStranded(item) && deadDependency(item, input) === undefined);
-  const plan: PacingPlan = { start: [], strand: [], revive, reasons: new Map(), recentStarts };
-  const running = keepRoomForTakeovers(items.filter(isRunning), input, plan.reasons);
+  const plan: PacingPlan = { start: [], reassign: [], strand: [], revive, reasons: new Map(), recentStarts };
+  const running = planTakeovers(items.filter(isRunning), input, plan);
   for (const item of items
     .filter(({ state }) => state === 'queued' || state === 'submitted')
     .sort(startOrder)) {
@@ -102,17 +105,15 @@ export function pace(input: PacingInput): PacingPlan {
   return plan;
 }
 
-/** Counts each run that has lost its worker against the one that is likely to take it over. */
-function keepRoomForTakeovers(
-  running: WorkItem[],
-  { workers, needsOf }: PacingInput,
-  reasons: PacingPlan['reasons'],
-): WorkItem[] {
+/** Returns the running items with the workers that they will have, so that new work does not take that room. */
+function planTakeovers(running: WorkItem[], { workers, needsOf }: PacingInput, plan: PacingPlan): WorkItem[] {
   for (const [index, item] of running.entries()) {
     if (!hasLostItsWorker(item, workers)) continue;
-    running[index] = { ...item, worker: workerWithRoom(needsOf(item), workers, running)?.id };
+    const worker = successorFor(needsOf(item), workers, running)?.id;
+    running[index] = { ...item, worker };
+    if (worker) plan.reassign.push({ item, worker });
     const why = whyNoneSuits(needsOf(item), workers);
-    if (why) reasons.set(item.id, `its worker is gone, and ${why}`);
+    if (why) plan.reasons.set(item.id, `its worker is gone, and ${why}`);
   }
   return running;
 }

@@ -7,7 +7,7 @@ import { isSuspect, killsItsWorker } from '../runs/crashes';
 import type { JournalEntry } from '../runs/journal';
 import { RunHistory } from '../runs/run-history';
 import { LANES, type WorkItem } from '../work-items/work-item';
-import { mayTakeOver, type Worker } from './fleet';
+import type { Worker } from './fleet';
 import { needsOf } from './needs';
 
 const aWorker = (id: string, fields: Partial<Worker> = {}): Worker => ({
@@ -73,15 +73,13 @@ test('no item is given to a worker that lacks its lane, its labels or room', () 
   );
 });
 
-test('a full worker takes a lost run only when no other has room, and never a living worker’s', () => {
-  const [full, free] = [aWorker('full'), aWorker('free')];
-  const may = (worker: string, workers: Worker[]) =>
-    mayTakeOver(full, { worker }, { lane: 'campaign', labels: [] }, workers, [{ worker: 'full' }]);
-  expect([
-    may('gone', [full]),
-    may('gone', [full, free]),
-    may('free', [full, { ...free, concurrency: 0 }]),
-  ]).toEqual([true, false, false]);
+test('a full worker gets a lost run only when no other has room, and a living worker keeps its own', () => {
+  const items = ['full', 'gone'].map((worker) => anItem(`on-${worker}`, { state: 'running', worker }));
+  const reassigned = (...workers: Worker[]) =>
+    plan(items, workers).reassign.map(({ item, worker }) => `${item.id} to ${worker}`);
+  expect(reassigned(aWorker('full'))).toEqual(['on-gone to full']);
+  expect(reassigned(aWorker('full'), aWorker('roomy'))).toEqual(['on-gone to roomy']);
+  expect(reassigned(aWorker('full', { lanes: ['campaign'] }))).toEqual([]);
 });
 
 test('low disk holds new work back, but not a run under way or work on the system', () => {

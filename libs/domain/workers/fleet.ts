@@ -98,14 +98,12 @@ export function whyNoRoom(
 export const hasLostItsWorker = (item: Placed, workers: readonly Worker[]) =>
   !workers.some(({ id }) => id === item.worker);
 
-/** A worker takes over a lost run beyond its concurrency rather than let it wait, unless another has room. */
-export function mayTakeOver(
-  taker: Worker,
-  item: Placed,
+/** The worker to take over a lost run. It goes beyond its concurrency rather than let the run wait. */
+export function successorFor(
   needs: Needs,
   workers: readonly Worker[],
   running: readonly Placed[],
-): boolean {
-  if (!hasLostItsWorker(item, workers) || !suits(taker, needs)) return false;
-  return loadOf(taker, running) < taker.concurrency || !workerWithRoom(needs, workers, running);
+): Worker | undefined {
+  const unlimited = workers.map((worker) => ({ ...worker, concurrency: Number.POSITIVE_INFINITY }));
+  return workerWithRoom(needs, workers, running) ?? workerWithRoom(needs, unlimited, running);
 }

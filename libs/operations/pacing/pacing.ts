@@ -3,10 +3,12 @@ import { stateForDependents } from '#domain/deliveries/delivery';
 import { type PacingPlan, pace } from '#domain/pacing/pace';
 import { repositoryKeys } from '#domain/registry/project';
 import { hasNoJournal } from '#domain/work-items/admission';
-import { requeue, settle, start } from '#domain/work-items/lifecycle';
-import { isStranded, isWaiting, type WorkItem } from '#domain/work-items/work-item';
+import { requeue, settle, start, takeOver } from '#domain/work-items/lifecycle';
+import { isRunning, isStranded, isWaiting, type WorkItem } from '#domain/work-items/work-item';
+import { hasLostItsWorker } from '#domain/workers/fleet';
 import { needsOf } from '#domain/workers/needs';
 import { lowDisk } from '#host/disk';
+import { runFolder, stopRequestOf } from '#stores/runs/run-folder';
 import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
 import { admissionOf } from '../events/emit';
@@ -21,6 +23,8 @@ export function planPacing(
   const { registry, settings } = context;
   const limits = settings.limits();
   const projects = registry.list();
+  const needs = needsOf(projects);
+  const isStopping = (item: WorkItem) => isRunning(item) && stopRequestOf(runFolder(context.home, item.id));
   return pace({
     items: items.map((item) =>
       item.attempt === undefined && item.pending_root ? withProvider(context, item) : item,
@@ -29,7 +33,8 @@ export function planPacing(
     awaitsMerge: (id) => stateForDependents(ledger.get(id)) === 'running',
     repositoryOf: repositoryKeys(projects),
     workers: context.workerMonitor.workers(),
-    needsOf: needsOf(projects),
+    // All that is left of a stopped run is to preserve its work, which needs no label.
+    needsOf: (item) => (isStopping(item) ? { lane: item.lane, labels: [] } : needs(item)),
     lowDisk: lowDisk(context.home.workspaces, context.env),
     providersProblem: settings.providersProblem(),
     limits,
@@ -59,16 +64,22 @@ function withProvider(context: Context, item: WorkItem): WorkItem {
 export async function grantSlots(context: Context): Promise<number | undefined> {
   const preview = context.ledger.read((ledger) => {
     const items = ledger.unfinished();
-    return items.some((item) => isWaiting(item) || isStranded(item))
+    const lost = () => {
+      const workers = context.workerMonitor.workers();
+      return items.some((item) => isRunning(item) && hasLostItsWorker(item, workers));
+    };
+    return items.some((item) => isWaiting(item) || isStranded(item)) || (items.some(isRunning) && lost())
       ? planPacing(context, ledger, Date.now(), items)
       : undefined;
   });
   if (!preview) return undefined;
-  if (preview.start.length + preview.strand.length + preview.revive.length === 0) return preview.wakeAt;
+  if ([preview.start, preview.reassign, preview.strand, preview.revive].flat().length === 0)
+    return preview.wakeAt;
   // Planned again under the lock, since another scheduler may have granted the same slots.
   return context.ledger.update((ledger) => {
     const now = Date.now();
     const plan = planPacing(context, ledger, now);
+    for (const { item, worker } of plan.reassign) ledger.apply(takeOver(item, worker, now));
     for (const item of plan.revive) ledger.apply(requeue(item, 'ready', now));
     for (const { item, reason } of plan.strand)
       ledger.apply(settle(item, { state: 'needs_decision', reason }, now));
