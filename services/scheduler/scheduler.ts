@@ -85,6 +85,12 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     if (wakeups.redisIsUp && running.some((item) => hasLostItsWorker(item, workers))) wakeSignal.raise();
   }
 
+  async function removeDeadQueues(): Promise<void> {
+    // A silent worker may be heard again, and so keeps its queue.
+    const inUse = () => [...presence.list().map(({ id }) => id), ...running.map(({ worker }) => worker)];
+    if (wakeups.redisIsUp) await workerQueues.removeAllBut(inUse);
+  }
+
   await duties.apart('damage', async () => logDamage(context));
   await duties.apart('orphans', () => failOrphans(context));
   await seedSentinels(context);
@@ -96,13 +102,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   void loop();
   void duties.repeat('lanes', SYNC_LANES_EVERY_MS, () => lanes.syncAfterUpdate());
   void duties.repeat('roll call', ROLL_CALL_EVERY_MS, rollCall);
-  // A silent worker may be heard again, and so keeps its queue.
-  void duties.repeat('queues of dead workers', REMOVE_QUEUES_EVERY_MS, () =>
-    workerQueues.removeAllBut(() => [
-      ...presence.list().map(({ id }) => id),
-      ...running.map(({ worker }) => worker),
-    ]),
-  );
+  void duties.repeat('queues of dead workers', REMOVE_QUEUES_EVERY_MS, removeDeadQueues);
   void duties.repeat('merges', mergePollMs(context), () => watchMerges(context, duties));
   void duties.repeat('memory', REPAIR_EVERY_MS, () => memorySweep.run());
   const webhookSender = new WebhookSender(context);
