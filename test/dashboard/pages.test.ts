@@ -228,6 +228,7 @@ test('axe finds nothing serious on any page, light and wide or dark and narrow',
     '/nowhere': 'leads nowhere',
     '/queues': 'maintenance',
     '/queues/queue/campaign?status=completed': 'Store the data',
+    '/queues/queue/campaign?status=failed': 'Store the data',
   };
   const findings: string[] = [];
   for (const [colorScheme, width] of [
