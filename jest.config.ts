@@ -16,6 +16,7 @@ const config: Config = {
     project('grpcurl', ['test/grpcurl/*.test.ts']),
     project('chaos', ['test/chaos/*.test.ts']),
     project('e2e', ['test/e2e/**/*.test.ts']),
+    project('night', ['test/night/*.test.ts']),
     project('fleet', ['test/fleet/*.test.ts']),
     project('repositories', ['test/repositories/*.test.ts']),
     project('workspaces', ['test/workspaces/*.test.ts']),

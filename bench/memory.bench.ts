@@ -2,9 +2,9 @@ import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { say } from '#test/chaos/run';
-import { seeded } from '#test/chaos/saboteur';
 import { TestFoundry } from '#test/foundry';
 import { TestMcp } from '#test/mcp';
+import { seeded } from '#test/seeded';
 import { median, timed } from './measure';
 
 const RECORDS = 100_000;

@@ -19,7 +19,8 @@ export const isCycle = (item: WorkItem) => item.source?.cycle !== undefined;
 
 export const awaitsMerge = ({ state, pushed_branch }: WorkItem) =>
   state === 'preserved' && pushed_branch !== undefined;
-export const isInFlight = (item: WorkItem) => !item.settled_at || awaitsMerge(item);
+export const isInFlight = (item: WorkItem) =>
+  !item.settled_at || awaitsMerge(item) || item.retry_at !== undefined;
 
 /** The commands that make sense now. */
 export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]): string[] {
@@ -68,6 +69,7 @@ export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]):
     Status: campaign.status,
     'Waits because': escalation?.reason,
     'Waits for the merge': items.find(awaitsMerge)?.reason,
+    'Waits to land': items.find(({ retry_at }) => retry_at)?.reason,
     Choices: escalation?.choices.join(' / '),
     Owner: campaign.authorized_by || 'none',
     Agent: campaign.agent_provider,

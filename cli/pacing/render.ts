@@ -1,8 +1,11 @@
 import { paragraphs } from '#domain/markdown';
+import { describeHold } from '#domain/pacing/trunk-hold';
 import { describeSpend } from '#domain/spend/describe';
-import type { LaneLimits, PacingItem, PacingStatus } from '#proto/foundry';
+import { plural } from '#domain/text';
+import type { LaneLimits, PacingItem, PacingStatus, ProjectHealth } from '#proto/foundry';
 import { ago } from '../output/format';
 import { fields, section, table } from '../output/table';
+import { busyHint } from '../work-items/standing';
 
 export function renderPacing(pacing: PacingStatus): string {
   const budget = [
@@ -26,10 +29,25 @@ export function renderPacing(pacing: PacingStatus): string {
   return paragraphs(
     summary,
     section('Held providers', table(holds)),
+    section('Held projects', table(pacing.projects.flatMap(holdRows))),
+    section('Flaky checks', table(pacing.projects.flatMap(flakeRows))),
     section('Running', table(pacing.running_items.map(rowOf))),
     section('Waiting', table(pacing.waiting_items.map(rowOf))),
+    busyHint(pacing.waiting_items),
   );
 }
+
+const holdRows = ({ project, hold }: ProjectHealth) =>
+  hold ? [[project, describeHold(hold), `tried again by ${hold.try_at}`]] : [];
+
+const flakeRows = ({ project, flaky_checks }: ProjectHealth) =>
+  flaky_checks.map(({ check, count, last_at, exclusive }) => [
+    project,
+    check,
+    plural(count, 'time'),
+    `last ${ago(last_at)}`,
+    exclusive ? 'now never runs beside itself' : '',
+  ]);
 
 function describeLane({ lane, max_running, starts_per_hour }: LaneLimits): string[] {
   const limits = [

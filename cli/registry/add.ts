@@ -7,6 +7,7 @@ import type { Daemon } from '../client/daemon';
 import { defineCommand, textOption } from '../command';
 import { describeGates } from '../gates/commands';
 import { plainLine, print, printError, printJson } from '../output/terminal';
+import { HOW_TO_RUN_MORE } from '../work-items/standing';
 import { PROJECT_OPTIONS, projectFields } from './options';
 
 /** Stored when no agent is named or found, so that the project follows the daemon's default. */
@@ -54,7 +55,7 @@ export const addCommand = defineCommand({
 });
 
 async function reportAdded(
-  { extensions }: Daemon,
+  { foundry, extensions }: Daemon,
   { name, path, stack, branch, agent, provider }: Project,
   ignoredFiles: readonly string[],
 ): Promise<void> {
@@ -82,5 +83,8 @@ async function reportAdded(
       ),
     );
   }
+  const { pacing } = await foundry.getPacing({}).catch(() => ({ pacing: undefined }));
+  if (pacing?.max_per_repository === 1)
+    print(`Its tasks run one at a time. To run them side by side: ${HOW_TO_RUN_MORE}`);
   print(`Next: foundry task ${plainLine(shellWord(name))} "<what to do>"`);
 }

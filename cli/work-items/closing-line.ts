@@ -1,6 +1,7 @@
 import { shellWord, shortCommit } from '#domain/text';
 import type { WorkItem } from '#proto/foundry';
 import { colors, plainLine } from '../output/terminal';
+import { landsWhen } from './standing';
 
 const HEADINGS: Record<string, string> = {
   preserved: 'Not landed',
@@ -35,6 +36,8 @@ export function nextStep(item: WorkItem): string | undefined {
     return `It lands when ${shellWord(item.pushed_branch)} is merged; to change it first, run \`foundry queue resume ${item.id} --note "<what to do>"\`.`;
   if (item.preservation_ref) {
     const ref = shellWord(item.preservation_ref);
+    if (item.retry_at)
+      return `The work is on ${ref}, and ${landsWhen(item)}; \`foundry queue close ${item.id}\` gives it up.`;
     // Another agent's turn would not help with these, and would cost money.
     if (
       item.land_blocked === 'checkout_not_ready' ||

@@ -1,4 +1,5 @@
 import { invalid } from '#domain/errors';
+import { paragraphs } from '#domain/markdown';
 import { nearest, oneLine, truncate } from '#domain/text';
 import { isOpen, isRunning, isTerminal, isWaiting, type WorkState } from '#domain/work-items/work-item';
 import type { Campaign, ListWorkItemsRequest, WorkItem } from '#proto/foundry';
@@ -18,6 +19,7 @@ import {
 } from './actions';
 import { diffCommand } from './diff';
 import { showCommand } from './show';
+import { busyHint, standingOf } from './standing';
 
 const NEWEST_FINISHED = 20;
 const PAGE_SIZE = 200;
@@ -69,7 +71,7 @@ const listCommand = (command: string, describe: string, groups: typeof GROUPS) =
             escalated_campaigns: escalated.map(withoutUnset),
           });
         print(
-          renderGroups(shown, escalated) ||
+          paragraphs(renderGroups(shown, escalated), busyHint(shown.flatMap((group) => group.items))) ||
             'Nothing here. Queue a task with `foundry task <project> "<description>"`.',
         );
       });
@@ -141,7 +143,7 @@ function renderGroups(groups: { title: string; items: WorkItem[] }[], escalated:
 
 function rowOf(item: WorkItem): string[] {
   const time = ago(item.settled_at ?? (item.state === 'running' ? item.started_at : item.submitted_at));
-  const reason = oneLine(item.reason.replace(/\b([0-9a-f]{10})[0-9a-f]{30}\b/g, '$1'), 100);
+  const reason = oneLine(standingOf(item).replace(/\b([0-9a-f]{10})[0-9a-f]{30}\b/g, '$1'), 100);
   const narrow = onTerminal && (process.stdout.columns || 200) < NARROW_COLUMNS;
   if (narrow) return [item.id.slice(0, 11), item.project, item.state, time, reason];
   return [item.id, item.project, item.kind, item.lane, item.state, time, oneLine(item.objective, 32), reason];

@@ -8,6 +8,7 @@ import { fields, table } from '../output/table';
 import { indent, plain, plainLine, print, printJson } from '../output/terminal';
 import { nextStep } from './closing-line';
 import { ID_POSITIONAL, itemIdFor } from './lookup';
+import { busyHint } from './standing';
 
 export const showCommand = defineCommand({
   command: 'show <id>',
@@ -26,7 +27,7 @@ export const showCommand = defineCommand({
         state,
         reason,
       ]);
-      const next = item.settled_at && nextStep(item);
+      const next = item.settled_at ? nextStep(item) : busyHint([item]);
       const objective = `Objective:\n${indent(plain(item.objective.trim()), 2)}`;
       const history = `Events:\n${indent(table(rows) || 'none', 2)}`;
       print(paragraphs(describeRecord(item), objective, history, next && plainLine(next)));
@@ -41,6 +42,7 @@ function describeRecord(item: WorkItem): string {
     Project: item.project,
     State: item.state,
     Reason: item.reason,
+    'Merge queue': item.merge_queue_place ? `place ${item.merge_queue_place}` : undefined,
     Kind: item.kind,
     Lane: item.lane,
     Origin: item.origin,
@@ -64,6 +66,8 @@ function describeRecord(item: WorkItem): string {
     'Pushed to': item.pushed_branch,
     'Pull request': item.pull_request,
     'Landing blocked': item.land_blocked,
+    'Next look': item.retry_at,
+    'Flaky checks': item.flaky_checks.join(', '),
     'Preserved on': item.preservation_ref,
     Bundle: item.bundle,
     Worktree: item.worktree && `${item.worktree}${item.worktree_removed ? ' (removed)' : ''}`,

@@ -16,6 +16,7 @@ import { Duties } from './duties';
 import { keepHouse } from './housekeeping';
 import { Lanes } from './lanes';
 import { MemorySweep } from './memory';
+import { SecondLooks } from './second-looks';
 
 /** Also how soon an edit to the pacing files takes effect. */
 const REPAIR_EVERY_MS = 2000;
@@ -38,6 +39,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   const duties = new Duties(logger);
   const sentinels = new SentinelClock(context);
   const memorySweep = new MemorySweep(context, duties);
+  const secondLooks = new SecondLooks(context, duties);
   let repairAt = 0;
   let running: WorkItem[] = [];
 
@@ -60,6 +62,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
     const items = ledger.read((view) => view.unfinished());
     running = items.filter(isRunning);
     if (running.length > 0) somethingRuns.raise();
+    if (repair) secondLooks.begin(items);
     lanes.update(items, repair);
     await workerQueues.send(running, repair);
     return Math.min(wakeAt ?? Number.POSITIVE_INFINITY, firingAt ?? Number.POSITIVE_INFINITY);

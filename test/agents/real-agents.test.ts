@@ -95,6 +95,26 @@ describe.each(PINNED_AGENTS)('$kind', ({ kind, version, key, basis, env, shell }
     });
   });
 
+  test('gets a finding in the conversation that made the work, and pays for each turn once', async () => {
+    const DEFECT = { content: '{"verdict":"defect","diagnosis":"MAROON is missing"}' };
+    const { model, foundry, project } = await setUp(({ isReview, text }) => {
+      if (isReview) return text.includes('+maroon') ? APPROVAL : DEFECT;
+      const command = text.includes('MAROON')
+        ? 'echo maroon | cat - app.txt | tee more.txt'
+        : `${FIX} # TEAL`;
+      return text.includes(command.slice(-8)) ? { content: 'Done.' } : { toolCalls: [shell(command)] };
+    });
+    const item = await project.run();
+    expect([item.state, project.repository.show('main', 'more.txt')]).toEqual(['landed', 'maroon\nfixed']);
+    expect(model.requests.find(({ isReview, text }) => !isReview && text.includes('MAROON'))?.text).toContain(
+      '# TEAL',
+    );
+    expect((await foundry.item(item.id)).spend).toMatchObject({
+      sessions: 4,
+      input_tokens: 1000 * model.requests.length,
+    });
+  });
+
   test('resumes its own conversation after its keeper is killed', async () => {
     let interrupted = false;
     const { model, foundry, project } = await setUp(({ isReview, afterTool, text }) => {

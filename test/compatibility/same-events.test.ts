@@ -32,7 +32,10 @@ const sentinel = (name: string, { options, begin }: Partial<Work>): Work => ({
   },
 });
 
-const DEFECT = task({ review: verdict({ verdict: 'defect', diagnosis: 'It breaks' }) });
+const DEFECT = task({
+  review: verdict({ verdict: 'defect', diagnosis: 'It breaks' }),
+  config: { repairs: 0 },
+});
 
 const EVERY_ACTION: Work = {
   options: {
@@ -87,6 +90,11 @@ const DELIBERATE: { reason: string; released: RegExp; now: string }[] = [
       "A flow's stages run in a checkout of their own, so its state is not among the files that the checks see.",
     released: /"removed_ignored":\[".foundry\/state\/.gitignore",".foundry\/state\/flow\/"]/g,
     now: '"removed_ignored":[]',
+  },
+  {
+    reason: 'Work waits for a red trunk to be mended, so its agent need not ask.',
+    released: /ask the owner as the rules describe/g,
+    now: 'change nothing, and your work will wait for trunk to be mended',
   },
 ];
 

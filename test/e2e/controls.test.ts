@@ -43,6 +43,7 @@ test('a lineage stays open until a descendant lands, and then lands whole, but f
   const project = await TestProject.create(foundry, {
     execute: `${FIX}; echo "$TURN" > "turn$TURN"`,
     review: REJECT,
+    config: { repairs: 0 },
   });
   const first = await project.run();
   const second = await resume(first.id, '--note', 'Use UTC');

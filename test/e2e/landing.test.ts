@@ -20,8 +20,8 @@ describe('a blocked landing keeps the verdict and the reviewed commit', () => {
     expect(project.repository.git('log', '--format=%s', 'main')).not.toContain('Fix the app');
   }
 
-  test('trunk moved into conflict', async () => {
-    const project = await TestProject.create(foundry, { execute });
+  test('trunk moved into conflict, and there are no repairs', async () => {
+    const project = await TestProject.create(foundry, { execute, config: { repairs: 0 } });
     await expectBlocked(project, 'trunk_moved_conflict', () =>
       project.repository.commit({ 'app.txt': 'mine\n' }),
     );

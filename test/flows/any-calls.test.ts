@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import type { FeedbackItem } from '#domain/flows/feedback';
-import { seeded } from '#test/chaos/saboteur';
 import { HostedFlow } from '#test/flows';
 import { TestFoundry } from '#test/foundry';
+import { seeded } from '#test/seeded';
 
 const file = 'guides/sums.md';
 const MOST_STAGES = 30;

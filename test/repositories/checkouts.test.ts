@@ -295,7 +295,10 @@ describe('a failing check', () => {
     const { stdout } = await foundry.cli(['task', project.name, 'Tidy up']);
     expect(stdout).toContain('after 1 repair: test; red on untouched trunk too: test');
     expect(project.note('prompt-execute-2')).toContain('red on untouched trunk too');
-    expect([project.note('seen'), project.repository.worktreeCount]).toEqual(['try 1\nother\ntry 2\n', 1]);
+    expect([project.note('seen'), project.repository.worktreeCount]).toEqual([
+      ['try 1\n', 'other\n', 'try 2\n'].map((seen) => seen.repeat(3)).join(''),
+      1,
+    ]);
   });
 
   test('that is green on trunk gets every repair that changes something', async () => {

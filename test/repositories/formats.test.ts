@@ -51,7 +51,7 @@ test.each([
     registry: { push: true },
     execute: `if [ $TURN = 1 ]; then ${FIX}; echo mine >> deep/file.txt; git commit -qam Fix; git cherry-pick HEAD; true
       elif [ $TURN = 2 ]; then git cherry-pick --abort; else git log --patch > $NOTES/log && touch more; pause work; fi`,
-    review: `if [ $TURN = 1 ]; then\n${verdict({ verdict: 'defect', diagnosis: 'no' })}\nelse\n${verdict({ verdict: 'complete' })}\nfi`,
+    review: `if [ $TURN = 1 ]; then\n${verdict({ verdict: 'blocked_on_decision', finding: 'no' })}\nelse\n${verdict({ verdict: 'complete' })}\nfi`,
   });
   const { path } = project.repository;
   const origin = new TestRepository(`${path}-origin`, git);

@@ -166,7 +166,11 @@ test('a changed scope stops the task under way before it lands, and the rest bef
 
 test('what has landed is adopted while a failed task waits, and that task is resumed on the same branch', async () => {
   const review = `if [ $TURN = 2 ]; then\n${verdict({ verdict: 'defect', diagnosis: 'Not yet' })}\nelse\n${verdict({ verdict: 'complete' })}\nfi`;
-  const { workspace, repository, project } = await planned({ execute: BUILD, review });
+  // The turn that gets the finding changes nothing.
+  const { workspace, repository, project } = await planned({
+    execute: `[ $TURN = 3 ] || { ${BUILD}; }`,
+    review,
+  });
   const dispatched = await workspace.work('dispatch');
   const failed = await foundry.settled(itemsOf(dispatched)[1]);
   expect(await workspace.work('adopt')).toMatchObject({

@@ -17,7 +17,7 @@ const context = {
   redact: (text: string) => text,
   registry: { list: () => [] },
   receipts: { folderOf: (id: string) => id },
-  ledger: { read: <T>(look: (view: object) => T) => look({ holds: {}, get: () => undefined }) },
+  ledger: { read: <T>(look: (view: object) => T) => look({ holds: {}, health: {}, get: () => undefined }) },
 } as unknown as Context;
 
 export const queued =
@@ -38,13 +38,13 @@ export const fails = (error: Error) => () => {
   throw error;
 };
 
-export const pinned = (workflow: 'task' | 'validate' | 'formation' | 'iterate'): Script => ({
+export const pinned = (workflow: 'task' | 'validate' | 'formation' | 'iterate', repairs = 2): Script => ({
   'Resolve Gates': announce('gate_resolution_completed', {
     workflow,
     source: 'registry',
     gates: [{ name: 'test', command: 'make test', cwd: '.', timeout: 60, required: true }],
     setup: [],
-    repairs: 2,
+    repairs,
     trunk: { path: '/', branch: 'main', push: false },
     trunk_commit: 'base',
     timeout_secs: 60,
@@ -70,7 +70,7 @@ export const session = (key: string, outcome: Partial<SessionOutcome>): Script =
   },
 });
 
-const workOf = (tree: string) => ({
+export const workOf = (tree: string) => ({
   commit: `commit of ${tree}`,
   tree,
   base: 'base',
@@ -100,26 +100,36 @@ export const checked = (key: string, tree: string, passed: boolean): Script => (
   [`${key}-receipt`]: { id: `receipt of ${tree}`, tree },
 });
 
-export const reviewedAs = (verdict: object): Script => ({
-  'Review Task/reviewer-diff': { text: '' },
-  ...session('Review Task/reviewer-1', { answer: JSON.stringify(verdict) }),
-  'Review Task/reviewer-restore': undefined,
+export const reviewedAs = (verdict: object, step = 'Review Task'): Script => ({
+  [`${step}/reviewer-diff`]: { text: '' },
+  ...session(`${step}/reviewer-1`, { answer: JSON.stringify(verdict) }),
+  [`${step}/reviewer-restore`]: undefined,
 });
 
-export const finalized = (remains: object = {}): Script => ({
-  'Finalize Task/quiet': undefined,
-  'Finalize Task/preserve': remains,
-  'Finalize Task/notices': {},
-  'Finalize Task/clear': remains,
+export const finalized = (remains: object = {}, step = 'Finalize Task'): Script => ({
+  [`${step}/quiet`]: undefined,
+  [`${step}/preserve`]: remains,
+  [`${step}/notices`]: {},
+  [`${step}/clear`]: remains,
 });
 
-export const LANDED: Script = {
-  ...finalized(),
-  'Finalize Task/turn': undefined,
-  'Finalize Task/trunk-0': 'base',
-  'Finalize Task/commit-0': 'c0ffee',
-  'Finalize Task/move-0': { outcome: 'landed' },
-};
+/** It is first in the merge queue, and finds trunk at `tip`. */
+export const firstInQueue = (step: string, tip: string): Script => ({
+  [`${step}/quiet`]: undefined,
+  [`${step}/paths`]: [],
+  [`${step}/ahead-1-ground`]: undefined,
+  [`${step}/trunk-0`]: tip,
+  [`${step}/left`]: undefined,
+});
+
+export const landed = (step: string): Script => ({
+  ...finalized({}, step),
+  ...firstInQueue(step, 'base'),
+  [`${step}/commit-0`]: 'c0ffee',
+  [`${step}/move-0`]: { outcome: 'landed' },
+});
+
+export const LANDED = landed('Finalize Task');
 
 export const inFreshWorkspace = (key: string): Script => ({
   [`${key}-worktree`]: 'tree',

@@ -11,7 +11,7 @@ export const inCheckout = (path: string) => fileURLToPath(new URL(`../../${path}
 export const RELEASED = inCheckout('.tools/released/bin/foundry');
 
 const TOOLS =
-  'sh bash env git npm make cat cp mv rm ln ls mkdir chmod touch sleep echo printf test true false find grep sed head tail tr wc yes setsid basename dirname uname redis-server valkey-server';
+  'sh bash env git npm make cat cp mv rm ln ls mkdir chmod touch sleep echo printf test true false find grep sed head tail tee cut tr wc yes setsid basename dirname uname redis-server valkey-server';
 
 /** A PATH with ordinary tools alone, so that no test can find an agent CLI that this machine has. */
 export function toolsOnlyPath(folder: string): string {

@@ -14,7 +14,7 @@ export const verdict = (value: object) =>
 export const resultFile = (value: object) => `echo '${JSON.stringify(value)}' > "$FOUNDRY_RESULT_FILE"`;
 
 export interface ProjectOptions {
-  /** Shell for each role. It may use `$NOTES` (a folder), `$TURN` (1, 2, …) and `pause NAME`. */
+  /** Shell for each role. It may use `$NOTES` (a folder), `$TURN` (1, 2, …), `$PROMPT` (a file) and `pause NAME`. */
   execute?: string;
   review?: string;
   /** For the roles that only decide: `formation` and `iterate`. */
@@ -83,7 +83,8 @@ NOTES="${this.notes}"
 pause() { "$NOTES/pause" "$1"; }
 echo "$FOUNDRY_ROLE $$" >> "$NOTES/launches"
 TURN=$(grep -c "^$FOUNDRY_ROLE " "$NOTES/launches")
-cat > "$NOTES/prompt-$FOUNDRY_ROLE-$TURN"
+PROMPT="$NOTES/prompt-of-$$"
+tee "$PROMPT" > "$NOTES/prompt-$FOUNDRY_ROLE-$TURN"
 if [ "$FOUNDRY_ROLE" = review ]; then
 ${review}
 elif [ "$FOUNDRY_ACCESS" = read_only ]; then
@@ -115,6 +116,10 @@ fi
     return existsSync(join(this.notes, name)) ? readFileSync(join(this.notes, name), 'utf8') : '';
   }
 
+  setNote(name: string, text = ''): void {
+    writeFiles(this.notes, { [name]: text });
+  }
+
   /** The role of each launch, as the agent itself recorded it. */
   get launches(): string[] {
     return this.note('launches').match(/^\w+/gm) ?? [];
@@ -124,8 +129,12 @@ fi
     return (this.note('launches').match(/\d+$/gm) ?? []).map(Number);
   }
 
+  isPausedAt(name: string): boolean {
+    return existsSync(join(this.notes, `at-${name}`));
+  }
+
   async pausedAt(name: string): Promise<void> {
-    await until(`${this.name} pauses at ${name}`, () => existsSync(join(this.notes, `at-${name}`)));
+    await until(`${this.name} pauses at ${name}`, () => this.isPausedAt(name));
   }
 
   release(name: string): void {

@@ -1,6 +1,8 @@
 // Runs any workflow in memory, and cuts it off after each entry of its journal in turn.
+
 import { expect } from '@jest/globals';
 import type { FoundryEvent } from '#domain/events/event';
+import { valueAt } from '#domain/json';
 import type { StepEntry } from '#domain/runs/journal';
 import { RunHistory } from '#domain/runs/run-history';
 import { Awaiting, Deferred, HandedOver } from '#operations/engine/interruptions';
@@ -74,6 +76,8 @@ async function trial<R extends Run, T>(workflow: Workflow<R, T>, scenario: Scena
     });
     try {
       const result = await workflow.execute(run);
+      // The scheduler queues such an item again.
+      if (valueAt(result, 'retry', 'attempt') === attempt) throw new Deferred('it is tried again');
       return {
         result,
         asked,

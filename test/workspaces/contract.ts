@@ -446,6 +446,30 @@ export function describeWorkspaceContract(kind: string, implementation: Implemen
       });
     });
 
+    test('a rebase leaves markers and deleted files to resolve, and the work is then the difference from its new base', async () => {
+      const b = bench();
+      const workspace = await b.prepared();
+      await b.sh(
+        workspace,
+        'echo two > app.txt; echo more >> deps.txt; touch new; git add -A; git commit -qm Own',
+      );
+      const work = await workspace.snapshot(MESSAGE);
+      b.owner.git('rm', '--quiet', 'deps.txt');
+      b.owner.git('commit', '--quiet', '--message', 'Drop it');
+      const tip = b.owner.commit({ 'app.txt': 'mine\n', later: '' });
+      await workspace.refresh([{ name: 'main', commit: tip }]);
+      expect(await workspace.rebase(work, tip, MESSAGE)).toMatchObject({
+        conflicts: ['app.txt', 'deps.txt'],
+      });
+      expect(await b.sh(workspace, 'git status --porcelain; cat app.txt')).toMatch(
+        /^<{7}.*\nmine\n={7}\ntwo\n>{7}/,
+      );
+      await b.sh(workspace, 'echo both > app.txt; rm deps.txt');
+      const resolved = await workspace.snapshot(MESSAGE);
+      expect(resolved).toMatchObject({ base: tip, strays: [] });
+      expect([resolved.unfinished, await b.changes(resolved)]).toEqual([undefined, 'M\tapp.txt\nA\tnew']);
+    });
+
     describe('setup', () => {
       const commands = [
         'mkdir -p deps/a deps/b; echo a > deps/a/x; echo b > deps/b/x; pwd > deps/where; touch made',

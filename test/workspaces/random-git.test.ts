@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals';
-import { seeded } from '#test/chaos/saboteur';
 import { TestFoundry } from '#test/foundry';
 import { ownersState } from '#test/owners-state';
 import { RELEASED } from '#test/processes';
 import { FIX, TestProject } from '#test/project';
 import { writeFiles } from '#test/scratch';
+import { seeded } from '#test/seeded';
 
 const SEEDS =
   process.env.SEEDS?.split(',').map(Number) ?? Array.from({ length: 12 }, (_none, index) => index + 1);

@@ -37,6 +37,9 @@ const Record = ({ item }: { item: WorkItem }) => (
       Receipt: asCode(item.receipt),
       'Kept on': asCode(item.landed_commit ? undefined : item.preservation_ref),
       Worktree: asCode(item.worktree_removed ? undefined : item.worktree),
+      'Merge queue': item.merge_queue_place !== undefined && `place ${item.merge_queue_place}`,
+      'Next try to land': item.retry_at && <When at={item.retry_at} />,
+      'Flaky checks': item.flaky_checks.join(', '),
       'Ignored, not kept': asCode(item.ignored_files.join(', ')),
       'Unchecked on trunk': asCode(item.unchecked_commits.map(shortCommit).join(', ')),
       'Pull request': item.pull_request && (

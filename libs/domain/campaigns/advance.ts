@@ -3,7 +3,7 @@ import type { Spend } from '../agents/cost';
 import { failedRequired, type GateResult } from '../gates/gate';
 import { textAt } from '../json';
 import { overspent } from '../spend/budget';
-import { failureContext } from '../tasks/prompts';
+import { describeFailures } from '../tasks/repairs';
 import type { TaskResult } from '../tasks/result';
 import { verdictOf } from '../tasks/verdict';
 import { timestamp } from '../time';
@@ -116,7 +116,7 @@ export function overrule(
   return {
     decision: 'advance',
     reason: 'the formation said done, but a required done gate is red',
-    objective: `Make the campaign's done gates pass\n\nThe mission:\n\n${campaign.mission}\n\n${failureContext(results, [])}`,
+    objective: `Make the campaign's done gates pass\n\nThe mission:\n\n${campaign.mission}\n\n${describeFailures(results)}`,
   };
 }
 

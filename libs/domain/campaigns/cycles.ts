@@ -2,6 +2,7 @@ import { awaitsMerge } from '../deliveries/delivery';
 import { textAt } from '../json';
 import { type ItemChange, settleCancelled } from '../work-items/lifecycle';
 import { needsOwner } from '../work-items/lineage';
+import { awaitsRetry } from '../work-items/retry';
 import { isOpen, isSettled, isWaiting, rootOf, type WorkItem } from '../work-items/work-item';
 import { type Campaign, hasEnded } from './campaign';
 
@@ -15,7 +16,7 @@ export function campaignOf(item: WorkItem): string | undefined {
 
 const isReal = (item: WorkItem) => rootOf(item)?.throttle !== 'dry_run';
 
-const isUnderWay = (item: WorkItem) => !isSettled(item) || awaitsMerge(item);
+const isUnderWay = (item: WorkItem) => !isSettled(item) || awaitsMerge(item) || awaitsRetry(item);
 
 /** A dry run is no part of a campaign: it holds nothing up and takes nothing over. */
 export const itemsOf = (name: string, items: readonly WorkItem[]) =>
@@ -58,12 +59,12 @@ export function carryForward(started: WorkItem, items: readonly WorkItem[], now:
   return cancelAll(earlier, `carried forward by campaign ${ref} cycle ${cycle} (${started.id})`, now);
 }
 
-/** What an ended campaign leaves in the ledger: open cycles, and any that have yet to start. */
+/** What an ended campaign leaves in the ledger: open cycles, and any that have yet to start or to be tried again. */
 export function leftBehind(campaign: Campaign, items: readonly WorkItem[], now: number): ItemChange[] {
   if (!hasEnded(campaign)) return [];
   // One that has run and waits for its provider has work to preserve, so it goes on to do that.
   const queued = itemsOf(campaign.name, items).filter(
-    (item) => isWaiting(item) && !isAdvance(item) && !item.attempt,
+    (item) => awaitsRetry(item) || (isWaiting(item) && !isAdvance(item) && !item.attempt),
   );
   return cancelAll(
     [...queued, ...openCycles(campaign.name, items)],

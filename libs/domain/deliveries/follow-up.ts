@@ -8,6 +8,7 @@ import { listSome, oneLine, plural, truncate } from '../text';
 import { compareTimes } from '../time';
 import { admit } from '../work-items/admission';
 import { type ItemChange, itemEvent } from '../work-items/lifecycle';
+import { awaitsRetry } from '../work-items/retry';
 import { isSettled, rootOf, type WorkItem } from '../work-items/work-item';
 import { awaitsMerge, type Delivered, deliveryReason, withDelivery, withReason } from './delivery';
 
@@ -86,7 +87,7 @@ export function answerFeedback(
   most: number,
   now: number,
 ): ItemChange[] {
-  if (!followUps.every(isSettled)) return [];
+  if (!followUps.every(isSettled) || followUps.some(awaitsRetry)) return [];
   const { delivery } = item.disposition;
   const { answered = [], follow_ups = 0 } = delivery;
   const open = feedback.filter(({ key }) => !answered.includes(key));

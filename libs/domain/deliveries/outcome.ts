@@ -39,6 +39,9 @@ export function dropFollowUps(parent: Delivered, items: readonly WorkItem[], now
     .map((item) => settleCancelled(item, `${nameOf(parent)} is no longer open`, now));
 }
 
+const isResultOfRun = ({ state, disposition }: WorkItem) =>
+  state === 'preserved' && disposition?.land_blocked !== undefined;
+
 /** A delivered cycle's result as its campaign should see it, once the item has settled for good. */
 export function resultAfterMerge(item: WorkItem): Pick<AdvanceRequest, 'run_event_id' | 'run_result'> {
   const { verdict, gaps = [], landed_commit, receipt } = item.disposition ?? {};
@@ -64,9 +67,14 @@ export function resultAfterMerge(item: WorkItem): Pick<AdvanceRequest, 'run_even
   return { run_event_id: eventIdFor(`outcome of ${item.id}`), run_result };
 }
 
-export function advanceAfterMerge(item: WorkItem, now: number): FoundryEvent {
+/** A cycle that is still open has its result in its trace, where the advance finds it. */
+export function advanceAfterWaiting(item: WorkItem, now: number): FoundryEvent {
   const campaign = item.source?.ref ?? '';
-  const payload = { campaign, agent_provider: item.provider, ...resultAfterMerge(item) };
+  const payload = {
+    campaign,
+    agent_provider: item.provider,
+    ...(isResultOfRun(item) ? {} : resultAfterMerge(item)),
+  };
   const source = { kind: 'campaign', ref: campaign } as const;
   return newRootEvent(
     {

@@ -43,7 +43,7 @@ export interface RunSettings extends PinnedGates {
 /** The payloads of the events that start workflows, and that their steps tell clients. */
 export interface Payloads extends TaskPayloads {
   execution_requested: TaskRequest;
-  validation_requested: object;
+  validation_requested: { tries_held_trunk?: true };
   gate_resolution_completed: RunSettings;
   task_run_completed: TaskResult;
   validation_completed: WorkflowEnding & { results: GateResult[]; receipt?: string };

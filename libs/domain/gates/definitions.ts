@@ -30,6 +30,8 @@ const gateList = (timeout: Schema) =>
       environment: listOf(NONBLANK),
       inputs: listOf(NONBLANK),
       test_report: NONBLANK,
+      retries: between(0, 10),
+      exclusive: { type: 'boolean' },
     },
   });
 
@@ -47,6 +49,7 @@ const PROJECT_SCHEMA: Schema = {
     cache: listOf(NONBLANK),
     commit_template: { type: 'string', maxLength: 2000 },
     repairs: between(0, 20),
+    mend_trunk: { type: 'boolean' },
   },
 };
 
@@ -58,6 +61,7 @@ interface ProjectFile {
   setup_inputs?: string[];
   ci?: boolean;
   repairs?: number;
+  mend_trunk?: boolean;
   copy?: string[];
   cache?: string[];
   commit_template?: string;
@@ -97,6 +101,7 @@ export function resolveGateConfig(
     ...(inputs.length > 0 && { setup_inputs: inputs }),
     ...(own.ci === false && { ci: false }),
     repairs: own.repairs ?? DEFAULT_REPAIRS,
+    ...(own.mend_trunk && { mend_trunk: true }),
     ...(copy.length > 0 && { copy }),
     ...(own.cache && { cache: repositoryPaths(PROJECT_FILE, 'cache', own.cache) }),
     ...(own.commit_template !== undefined && { commit_template: checkedTemplate(own.commit_template) }),
@@ -182,6 +187,8 @@ function withDefaults({
   environment,
   inputs,
   test_report,
+  retries,
+  exclusive,
 }: GateDefinition): Gate {
   return {
     name,
@@ -193,5 +200,7 @@ function withDefaults({
     environment,
     ...(inputs && { inputs: inputs.map(gitSpelling) }),
     ...(test_report && { test_report: gitSpelling(test_report) }),
+    ...(retries !== undefined && { retries }),
+    ...(exclusive && { exclusive }),
   };
 }

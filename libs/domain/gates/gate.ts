@@ -1,3 +1,4 @@
+import { canonicalJson } from '../json';
 import { shellWord } from '../text';
 
 /** A string is run by `sh -c`; a list is run as it stands. */
@@ -16,6 +17,10 @@ export interface GateDefinition {
   inputs?: string[];
   /** A file in which it must say how many tests ran. */
   test_report?: string;
+  /** How often it is run again, alone, after it fails. */
+  retries?: number;
+  /** It never runs beside itself, as when it binds a fixed port. */
+  exclusive?: boolean;
 }
 
 export interface Gate extends GateDefinition {
@@ -39,6 +44,8 @@ export interface GateConfig {
   /** Ignored folders that one task's workspace may pass on to the next. */
   cache?: string[];
   commit_template?: string;
+  /** When trunk is found red, a task is queued to mend it. */
+  mend_trunk?: true;
 }
 
 /** The checks that a run is held to, fixed before any agent starts. */
@@ -55,7 +62,20 @@ export interface GateResult {
   exit_code: number;
   duration_ms: number;
   fix_applied?: boolean;
+  /** Set if it failed and then passed on the same files. A flake is new if the project has not had it lately. */
+  flake?: { output: string; is_new?: boolean };
 }
+
+const DEFAULT_RETRIES = 2;
+
+/** As a run pins it. An optional check costs no turn when it fails. A check that was pinned without this is never run again. */
+export const withRetries = (gate: Gate): Gate => ({
+  ...gate,
+  retries: gate.retries ?? (gate.required ? DEFAULT_RETRIES : 0),
+});
+
+export const sameGates = (some: readonly Gate[], others: readonly Gate[]) =>
+  canonicalJson(some.map(withRetries)) === canonicalJson(others.map(withRetries));
 
 export const argvOf = (command: Command) => (typeof command === 'string' ? ['sh', '-c', command] : command);
 export const commandText = (command: Command) =>

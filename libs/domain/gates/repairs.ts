@@ -1,3 +1,4 @@
+import { sha256 } from '../ids';
 import { failedRequired, type GateResult } from './gate';
 
 /** What differs between two runs of the same failure. */
@@ -6,7 +7,12 @@ const NOISE = [
   /\b(?:\d+(?:[.,]\d+)? ?(?:[nuµm]?s|secs?|seconds?|milliseconds?|m|mins?|minutes?)(?![a-z]) ?)+/gi,
   /\b(?:duration|elapsed|time|took)\w*\W{1,3}\d+(?:\.\d+)?/gi,
   /, estimated/g,
+  // Work that adds tests which pass has not changed the failure.
+  /^\s*(?:[✓✔√]|PASS\b|ok\b).*|^.*(?:\.\.\. ok|\bPASSED)\b.*/gm,
+  /\b\d+ (?:passed|passing|total)\b|\b(?:tests|suites|pass|running|collected|Ran) \d+/g,
   /(?:\/private)?\/(?:tmp|var\/tmp|var\/folders)\/[^\s'":)]+/g,
+  // Each workspace has a folder of its own.
+  /(?<![\w.])\/(?:[\w.@+-]+\/)+/g,
   /\btmp[.-]?\w{6,}/g,
   /\b0x[0-9a-f]{6,}\b|\(node:\d+\)|\bpid[ =:]+\d+/gi,
 ];
@@ -16,7 +22,7 @@ function essenceOf({ name, exit_code, output }: GateResult): string {
   const lines = NOISE.reduce((text, noise) => text.replace(noise, ''), output)
     .split('\n')
     .map((line) => line.replace(/\(\)/g, '').replace(/\s+/g, ' ').trim());
-  return JSON.stringify([name, exit_code, lines.sort()]);
+  return JSON.stringify([name, exit_code, lines.filter(Boolean).sort()]);
 }
 
 export function sameFailure(before: readonly GateResult[], after: readonly GateResult[]): boolean {
@@ -28,6 +34,20 @@ export function sameFailure(before: readonly GateResult[], after: readonly GateR
 export interface TrunkTrial {
   name: string;
   passed?: boolean;
+  /** Tells its failure from another. */
+  failure?: string;
+}
+
+export const trialOf = (result: GateResult): TrunkTrial => ({
+  name: result.name,
+  passed: result.passed,
+  failure: result.passed ? undefined : sha256(essenceOf(result)).slice(0, 16),
+});
+
+/** Whether the work fails, and only in the very way that trunk does. */
+function failsAsTrunkDoes(results: readonly GateResult[], trials: readonly TrunkTrial[]): boolean {
+  const failed = failedRequired(results).map(trialOf);
+  return failed.length > 0 && failed.every((own) => trials.some(({ failure }) => failure === own.failure));
 }
 
 /** What the trials ran on. A follow-up starts from its pull request's branch, which may be red where trunk is not. */
@@ -41,22 +61,35 @@ export function redOnTrunk(results: readonly GateResult[], trials: readonly Trun
     .filter((name) => trials.some((trial) => trial.name === name && trial.passed === false));
 }
 
-export function deservesRepair(
-  { required_passed, retry_count, futile }: { required_passed: boolean; retry_count: number; futile?: true },
-  mostRepairs: number,
-): boolean {
-  return !required_passed && !futile && retry_count < mostRepairs;
-}
-
-interface Repair {
-  before: readonly GateResult[];
+interface Failures {
+  /** The results before the last turn, if that was a repair. */
+  before?: readonly GateResult[];
   after: readonly GateResult[];
   changedTree: boolean;
   trials: readonly TrunkTrial[];
+  /** The project is known to have a red trunk. */
+  isHeld?: boolean;
 }
 
-/** Whether a repair has shown that another would be money lost. */
-export function repairWasFutile({ before, after, changedTree, trials }: Repair): boolean {
-  if (failedRequired(after).length === 0 || !sameFailure(before, after)) return false;
-  return !changedTree || redOnTrunk(after, trials).length > 0;
+/** Whether another turn would be money lost, and whether that is trunk's fault. */
+export function judgeFailures({ before, after, changedTree, trials, isHeld }: Failures): {
+  futile?: true;
+  trunk_is_red?: true;
+} {
+  if (failedRequired(after).length === 0) return {};
+  const unchanged = before !== undefined && sameFailure(before, after);
+  const asOnTrunk = failsAsTrunkDoes(after, trials);
+  const futile =
+    (unchanged && (!changedTree || redOnTrunk(after, trials).length > 0)) || (isHeld && asOnTrunk);
+  const isTrunks = asOnTrunk || (unchanged && failsOnlyWhereTrunkDoes(after, trials));
+  return { futile: futile || undefined, trunk_is_red: isTrunks || undefined };
+}
+
+/** Whether every check that the work fails is red on trunk too. */
+export function failsOnlyWhereTrunkDoes(
+  results: readonly GateResult[],
+  trials: readonly TrunkTrial[],
+): boolean {
+  const red = redOnTrunk(results, trials);
+  return red.length > 0 && red.length === failedRequired(results).length;
 }

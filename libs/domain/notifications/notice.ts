@@ -1,5 +1,6 @@
 import type { FoundryEvent } from '../events/event';
 import { listAt, numberAt, textAt, valueAt } from '../json';
+import { describeHold } from '../pacing/trunk-hold';
 import { oneLine, shortCommit } from '../text';
 import { isLandedThrough } from '../work-items/reconciliation';
 
@@ -22,6 +23,11 @@ export interface Notice {
 
 type Told = Pick<Notice, 'type' | 'title' | 'detail'> & { choices?: unknown[] };
 
+/** Of work that Foundry tries again, the owner hears once, and only if they can help. A red trunk has its own notice. */
+const needsNoWord = (retry: unknown) =>
+  (numberAt(retry, 'tries') ?? 0) > 1 ||
+  ['red_trunk', 'busy_trunk'].includes(textAt(retry, 'obstacle') ?? '');
+
 function ofSettlement(project: string, payload: unknown): Told | undefined {
   const [state, reason = '', objective = ''] = ['state', 'reason', 'objective'].map((key) =>
     textAt(payload, key),
@@ -39,6 +45,7 @@ function ofSettlement(project: string, payload: unknown): Told | undefined {
   // A campaign carries a cycle that fell short into its next, or escalates. A stop was the owner's own doing.
   if (numberAt(payload, 'source', 'cycle') !== undefined || textAt(disposition, 'failure_kind') === 'stopped')
     return undefined;
+  if (needsNoWord(valueAt(payload, 'retry'))) return undefined;
   if (state === 'needs_decision')
     return {
       type: 'decision',
@@ -68,6 +75,12 @@ function toldBy({ event_type, project, payload }: FoundryEvent): Told | undefine
         type: 'completion',
         title: `${project}: the campaign ${text('campaign')} is complete`,
         detail: text('reason'),
+      };
+    case 'project_held':
+      return {
+        type: 'hold',
+        title: `${project} is held until its trunk is green`,
+        detail: describeHold({ checks: listAt(payload, 'checks').map(String), commit: text('commit') }),
       };
     case 'provider_held':
       return {

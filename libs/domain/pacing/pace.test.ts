@@ -16,6 +16,7 @@ const plan = (items: WorkItem[], rest: Partial<PacingInput> = {}) =>
     limits: DEFAULT_LIMITS,
     paused: [],
     holds: {},
+    health: {},
     recentStarts: {},
     spentToday: undefined,
     workers: [{ id: 'w', lanes: [...LANES], labels: [], concurrency: 256 }],

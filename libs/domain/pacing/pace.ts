@@ -1,5 +1,6 @@
 import type { Spend } from '../agents/cost';
 import { SYSTEM_PROJECT } from '../events/event';
+import { type HealthByProject, healthOf } from '../registry/health';
 import { timestamp } from '../time';
 import { startOrder } from '../work-items/order';
 import {
@@ -22,6 +23,7 @@ import {
 } from '../workers/fleet';
 import { HOUR_MS, type PacingLimits } from './limits';
 import { holdOn, type ProviderHolds } from './provider-holds';
+import { describeHold, waitsForTrunk } from './trunk-hold';
 
 /** When items started in the last hour, oldest first, for each lane that has an hourly limit. */
 export type RecentStarts = Partial<Record<Lane, readonly number[]>>;
@@ -31,11 +33,12 @@ export interface PacingInput {
   items: readonly WorkItem[];
   stateOf: (id: string) => WorkState | undefined;
   /** Such an item is `preserved`, but those that depend on it go on waiting. */
-  awaitsMerge?: (id: string) => boolean;
+  mayYetLand?: (id: string) => boolean;
   repositoryOf: (project: string) => string;
   limits: PacingLimits;
   paused: readonly Lane[];
   holds: ProviderHolds;
+  health: HealthByProject;
   recentStarts: RecentStarts;
   spentToday: Spend | undefined;
   /** Those that can be counted on. */
@@ -118,11 +121,11 @@ function planTakeovers(running: WorkItem[], { workers, needsOf }: PacingInput, p
   return running;
 }
 
-function deadDependency(item: WorkItem, { stateOf, awaitsMerge }: PacingInput): string | undefined {
+function deadDependency(item: WorkItem, { stateOf, mayYetLand }: PacingInput): string | undefined {
   for (const id of item.depends_on ?? []) {
     const state = stateOf(id);
     if (state === undefined) return `waits on ${id}, which is not in the ledger`;
-    if (state !== 'landed' && isSettled({ state }) && !awaitsMerge?.(id))
+    if (state !== 'landed' && isSettled({ state }) && !mayYetLand?.(id))
       return `waits on ${id}, which settled ${state}`;
   }
   return undefined;
@@ -157,6 +160,9 @@ function reasonToWait(item: WorkItem, running: readonly WorkItem[], input: Pacin
   const awaited = item.depends_on?.find((id) => input.stateOf(id) !== 'landed');
   if (awaited !== undefined) return `waits on ${awaited}`;
   if (input.paused.includes(item.lane)) return 'lane paused';
+  if (item.needs_no_agent) return undefined;
+  const red = healthOf(input.health, item.project).hold;
+  if (red && waitsForTrunk(item, red)) return describeHold(red);
   const hold = holdOn(input.holds, item.provider);
   if (hold && Date.parse(hold.until) > now) return `provider ${item.provider} held until ${hold.until}`;
   const probe = hold && running.find(({ provider }) => provider === item.provider);

@@ -2,14 +2,19 @@ import { failedRequired } from '../gates/gate';
 import { sha256 } from '../ids';
 import { canonicalJson } from '../json';
 
-export interface ReceiptCheck {
+interface Attempt {
+  exit_code: number;
+  stdout_sha256: string;
+  stderr_sha256: string;
+}
+
+export interface ReceiptCheck extends Attempt {
   name: string;
   command: string;
   required: boolean;
   passed: boolean;
-  exit_code: number;
-  stdout_sha256: string;
-  stderr_sha256: string;
+  /** Its other attempts on the same tree, oldest first. */
+  failed_attempts?: Attempt[];
 }
 
 /** The piece of scoped work that the checks were run for. */

@@ -1,3 +1,4 @@
+import type { Resumption } from '../agents/adapter';
 import type { FlowAttestation } from '../flows/attestation';
 import type { GateResult } from '../gates/gate';
 import type { TrunkTrial } from '../gates/repairs';
@@ -14,8 +15,10 @@ export interface GateVerification {
   removed_ignored?: string[];
   /** Every check that the run has tried on trunk so far. */
   trunk_trials?: TrunkTrial[];
-  /** The last repair left the failure as it was, and no other follows. */
+  /** The last turn left the failure as it was, and no other follows. */
   futile?: true;
+  /** It has left trunk's own failure as it was. */
+  trunk_is_red?: true;
   receipt?: Receipt;
   work?: TaskWork;
 }
@@ -31,17 +34,31 @@ export interface TurnResult {
   flow?: FlowAttestation;
   /** Set if the work is not to be checked. */
   verdict?: Judgement;
+  /** Where the next turn can take the agent's conversation up. */
+  conversation?: Resumption;
 }
 
-/** A turn and the checks of its work, as far as they have come. */
+/** A turn, and the checks and the review of its work, as far as they have come. */
 export interface Round {
   turn?: TurnResult;
   checks?: GateVerification;
+  review?: Judgement;
 }
 
 export interface Repair {
   retry_count: number;
+  /** Unset for failed checks. */
+  cause?: 'finding' | 'conflict' | 'newer_trunk';
   failure_context: string;
+}
+
+/** Work that has been put on a newer trunk, for its agent or its checks. */
+export interface Rebased {
+  /** The files of `conflicts` hold git's markers. */
+  work: TaskWork;
+  conflicts: string[];
+  /** The commits that trunk has gained, a line each. */
+  met: string[];
 }
 
 export type TaskReview = Judgement & {
@@ -57,8 +74,9 @@ export interface TaskPayloads {
   worktree_prepared: Partial<TaskWorkspace>;
   task_run_started: Partial<TaskWorkspace> & { commit_policy?: CommitPolicy };
   /** `concluded` says that Foundry has reached a verdict already, so no checks follow. */
-  execution_completed: Omit<TurnResult, 'verdict'> & { concluded?: true };
+  execution_completed: Omit<TurnResult, 'verdict' | 'conversation'> & { concluded?: true };
   gate_verification_completed: GateVerification;
   retry_requested: Repair;
+  work_rebased: Rebased;
   task_reviewed: TaskReview;
 }

@@ -89,27 +89,39 @@ export function judgeWork(work: TaskWork): Judgement | undefined {
   return undefined;
 }
 
-/** Stands for the checks while the agent has left a git operation unfinished. */
-export const unfinishedOperation = (operation: string): GateResult => ({
-  name: `unfinished ${operation}`,
-  command: 'git status',
-  passed: false,
-  required: true,
-  output: `Your turn ended in the middle of \`git ${operation}\`. Finish it or abort it, and see that all of your work is in the files.`,
-  exit_code: 1,
-  duration_ms: 0,
-});
-
-/** Stands for the checks when the work has changed what setup depends on, and setup now fails. */
-export const failedSetup = ({ detail, output }: { detail: string; output: string }): GateResult => ({
-  name: 'setup',
-  command: detail,
+const failedStandIn = (name: string, command: string, output: string): GateResult => ({
+  name,
+  command,
   passed: false,
   required: true,
   output,
   exit_code: 1,
   duration_ms: 0,
 });
+
+/** Stands for the checks while the agent has left a git operation unfinished. */
+export const unfinishedOperation = (operation: string) =>
+  failedStandIn(
+    `unfinished ${operation}`,
+    'git status',
+    `Your turn ended in the middle of \`git ${operation}\`. Finish it or abort it, and see that all of your work is in the files.`,
+  );
+
+const CONFLICT_MARKER = /^(<{7}|>{7}) /m;
+
+/** Stands for the checks while one of these files, in which the work conflicted, still holds a marker. */
+export function unresolvedConflicts(files: Readonly<Record<string, string>>): GateResult | undefined {
+  const paths = Object.keys(files).filter((path) => CONFLICT_MARKER.test(files[path] ?? ''));
+  if (paths.length === 0) return undefined;
+  const output = `These files still hold conflict markers:\n${paths.join('\n')}`;
+  return failedStandIn('unresolved conflict', 'git diff --check', output);
+}
+
+export const SETUP = 'setup';
+
+/** Stands for the checks when the work has changed what setup depends on, and setup now fails. */
+export const failedSetup = ({ detail, output }: { detail: string; output: string }) =>
+  failedStandIn(SETUP, detail, output);
 
 export function judgeDefinitions(changed: readonly string[]): Judgement | undefined {
   if (changed.length === 0) return undefined;
@@ -131,7 +143,7 @@ export function judgeRedGates(
   const diagnosis = [
     `required checks fail${after}: ${names}`,
     red.length > 0 && `red on ${trialGround(followsUp)} too: ${listSome(red)}`,
-    futile && 'the last repair left the failure unchanged',
+    futile && `the last ${retry_count > 0 ? 'repair' : 'turn'} left the failure unchanged`,
   ];
   return { verdict: 'defect', diagnosis: diagnosis.filter(Boolean).join('; '), failure_kind: 'gates_failed' };
 }

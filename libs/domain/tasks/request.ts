@@ -29,6 +29,8 @@ export interface TaskRequest extends SpendLimits {
   memory_loop_description?: string;
   /** Set on a task that maintenance asked for. */
   purpose?: (typeof PURPOSES)[number];
+  /** Set on a task that Foundry queued because trunk is red. */
+  mends_trunk?: boolean;
   /** Set on a task of an approved plan, which lands on its run's branch. */
   scoped_task?: ScopedTask;
   /** With either of these no agent is left to itself: a flow's stages, or extractors, do the work. */
@@ -63,6 +65,7 @@ const SCHEMA: Schema = {
     memory_loop: NONBLANK,
     memory_loop_description: { type: 'string' },
     purpose: { enum: PURPOSES },
+    mends_trunk: { type: 'boolean' },
     scoped_task: SCOPED_TASK_SCHEMA,
     flow_run: FLOW_RUN_SCHEMA,
     graph_refresh: GRAPH_REFRESH_SCHEMA,

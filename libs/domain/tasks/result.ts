@@ -1,5 +1,8 @@
 import type { Delivery } from '../deliveries/record';
+import { failedRequired, type GateResult } from '../gates/gate';
 import { listSome, plural, shortCommit } from '../text';
+import { SETUP } from './judgement';
+import type { AttemptedMove, Obstacle } from './obstacle';
 import { explainVerdict, type Verdict, verdictOf } from './verdict';
 
 const MOST_LISTED_COMMITS = 100;
@@ -12,15 +15,52 @@ export type LandBlock =
   | 'git_failed'
   | 'git_hook_timed_out';
 
-export type Landing =
-  | { landed: true; commit: string; receipt: string; note?: string }
-  | { landed: false; blocked: LandBlock; detail: string };
+/** Reviewed work that does not go together with the trunk that it was to land on. */
+export interface Setback {
+  tip: string;
+  /** If there are none, it has failed there. */
+  conflicts: string[];
+  results: GateResult[];
+}
 
-export const blocked = (reason: LandBlock, detail: string): Landing => ({
+export interface Blocked {
+  landed: false;
+  blocked: LandBlock;
+  detail: string;
+  /** An agent could mend this. */
+  setback?: Setback;
+  /** This may go by itself. */
+  obstacle?: Obstacle;
+  move?: AttemptedMove;
+}
+
+export type Landing = { landed: true; commit: string; receipt: string; note?: string } | Blocked;
+
+const OBSTACLES: Partial<Record<LandBlock, Obstacle>> = {
+  trunk_moved_repeatedly: 'busy_trunk',
+  checkout_not_ready: 'checkout',
+};
+
+export const blocked = (reason: LandBlock, detail: string): Blocked => ({
   landed: false,
   blocked: reason,
   detail,
+  obstacle: OBSTACLES[reason],
 });
+
+export function setBack(branch: string, setback: Setback): Blocked {
+  const { conflicts, results } = setback;
+  const failed = failedRequired(results);
+  const what =
+    failed[0]?.name === SETUP
+      ? `then ${failed[0].command}`
+      : `the rebased work fails ${listSome(failed.map(({ name }) => name))}`;
+  const landing =
+    conflicts.length > 0
+      ? blocked('trunk_moved_conflict', `${branch} moved, and now conflicts in ${listSome(conflicts)}`)
+      : blocked('trunk_moved_gates_failed', `${branch} moved, and ${what}`);
+  return { ...landing, setback };
+}
 
 /** A commit that went to a branch for merging, and how to say so. */
 export interface Handover {

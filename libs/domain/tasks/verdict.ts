@@ -9,7 +9,12 @@ export type Verdict =
   | { verdict: 'runner_error'; detail: string };
 
 /** A verdict, with what Foundry adds where it reached the verdict itself. */
-export type Judgement = Verdict & { failure_kind?: string; trunk_arrivals?: string[] };
+export type Judgement = Verdict & {
+  failure_kind?: string;
+  trunk_arrivals?: string[];
+  /** A reviewer found this defect, so another turn may mend it. */
+  mendable?: true;
+};
 
 export const mayLand = ({ verdict }: Verdict) => verdict === 'complete' || verdict === 'remainder';
 

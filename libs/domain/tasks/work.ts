@@ -4,6 +4,10 @@ import { slug } from '../ids';
 export const BLOCKER_FILE = '.foundry/blocker.json';
 export const STATE_DIR = '.foundry/state';
 
+/** In these two steps a workspace may hold trunk, or another item's work, in the place of its own. */
+export const FINALIZE_TASK = 'Finalize Task';
+export const REBASE_WORK = 'Rebase Work';
+
 export interface TaskWorkspace {
   worktree: string;
   task_branch: string;

@@ -1,9 +1,11 @@
 import type { Spend } from '../agents/cost';
 import { type FoundryEvent, newRootEvent, stampEvent } from '../events/event';
 import { isObject } from '../json';
+import type { Retry } from '../tasks/obstacle';
 import { oneLine } from '../text';
 import { timestamp } from '../time';
 import { dueAfterSettling } from './memory-due';
+import { withRetry } from './retry';
 import {
   type Defect,
   type Disposition,
@@ -25,7 +27,16 @@ export interface Settlement {
   disposition?: Disposition;
   spend?: Spend;
   defect?: Defect;
+  retry?: Retry;
 }
+
+/** What an item holds among its repository's other items, and only while it runs. */
+const NO_TURNS = {
+  landing_ticket: undefined,
+  candidate: undefined,
+  reservation: undefined,
+  check_turn: undefined,
+};
 
 const ANNOUNCED = [
   'project',
@@ -79,6 +90,7 @@ export function start(item: WorkItem, now: number): ItemChange {
     attempt: (item.attempt ?? 0) + 1,
     root_event_id: root?.id,
     pending_root: undefined,
+    needs_no_agent: undefined,
     started_root: root && {
       ...root,
       payload: { ...(isObject(root.payload) ? root.payload : {}), admitted_work_item_id: item.id },
@@ -95,24 +107,23 @@ export function takeOver(item: WorkItem, worker: string, now: number): ItemChang
 
 export function settle(
   item: WorkItem,
-  { state, reason, disposition, spend, defect }: Settlement,
+  { state, reason, disposition, spend, defect, retry }: Settlement,
   now: number,
   eventType = 'work_item_settled',
 ): ItemChange {
-  const change = changeOf(
-    eventType,
-    {
-      ...item,
-      state,
-      reason: oneLine(reason),
-      settled_at: timestamp(now),
-      disposition: disposition ?? item.disposition,
-      spend: spend ?? item.spend,
-      landing_ticket: undefined,
-      execution_completed: item.started_root ? true : item.execution_completed,
-    },
-    now,
-  );
+  const settled: WorkItem = {
+    ...item,
+    ...NO_TURNS,
+    state,
+    reason: oneLine(reason),
+    settled_at: timestamp(now),
+    disposition: disposition ?? item.disposition,
+    spend: spend ?? item.spend,
+    execution_completed: item.started_root ? true : item.execution_completed,
+  };
+  const waiting = withRetry(settled, retry, now);
+  const details = retry && { retry: { obstacle: retry.obstacle, tries: retry.tries } };
+  const change = { item: waiting, events: [itemEvent(eventType, waiting, now, details)] };
   // The trace keeps the root from here on, and a prompt can be a megabyte.
   const traced = isTerminal(change.item) && item.attempt !== undefined;
   const started_root = traced ? undefined : item.started_root;
@@ -126,7 +137,8 @@ export const settleCancelled = (item: WorkItem, reason: string, now: number) =>
 /** Sends the item back to wait. Its journal and workspace stay, so its next start carries on. */
 export function requeue(item: WorkItem, reason: string, now: number): ItemChange {
   const waiting: WorkItem = {
-    ...item,
+    ...withRetry(item, undefined, now),
+    ...NO_TURNS,
     state: 'queued',
     reason: oneLine(reason),
     settled_at: undefined,

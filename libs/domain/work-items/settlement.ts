@@ -1,5 +1,6 @@
 import type { WorkflowEnding } from '../events/catalogue';
 import type { GateVerification, TurnResult } from '../tasks/events';
+import type { Retry } from '../tasks/obstacle';
 import type { TaskResult } from '../tasks/result';
 import type { Settlement } from './lifecycle';
 import type { Defect } from './work-item';
@@ -8,11 +9,13 @@ import type { Defect } from './work-item';
 export interface TaskEnding {
   result: TaskResult;
   defect?: Defect;
+  retry?: Retry;
 }
 
 /** How an item settles, given what its workflow returned. */
 export function settlementOf(ending: TaskEnding | (WorkflowEnding & { receipt?: string })): Settlement {
-  if ('result' in ending) return { ...taskSettlement(ending.result), defect: ending.defect };
+  if ('result' in ending)
+    return { ...taskSettlement(ending.result), defect: ending.defect, retry: ending.retry };
   const { receipt, changes } = ending;
   return {
     state: ending.stopped ? 'cancelled' : ending.success ? 'landed' : 'failed',

@@ -67,6 +67,7 @@ class World {
       limits,
       paused: [],
       holds: {},
+      health: {},
       recentStarts: {},
       spentToday: undefined,
     };

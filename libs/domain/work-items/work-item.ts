@@ -1,7 +1,10 @@
 import type { Spend } from '../agents/cost';
 import type { Delivery } from '../deliveries/record';
 import type { FoundryEvent, WorkSource } from '../events/event';
+import type { CheckTurn } from '../gates/check-turns';
+import type { Candidate, Reservation } from '../merge-queue/candidate';
 import type { SpendLimits } from '../spend/budget';
+import type { Retry } from '../tasks/obstacle';
 import type { Notices } from '../tasks/result';
 
 export const LANES = ['interactive', 'campaign', 'maintenance'] as const;
@@ -32,6 +35,8 @@ export interface Disposition extends Notices {
   base_commit?: string;
   receipt?: string;
   land_blocked?: string;
+  /** When Foundry next looks whether the work can land. */
+  retry_at?: string;
   failure_kind?: string;
   gaps?: string[];
   options?: string[];
@@ -108,8 +113,18 @@ export interface WorkItem extends SpendLimits {
   transient_faults?: number;
   /** The items that its run has started, and goes on after, however they settle. */
   awaits?: string[];
-  /** Its place in its repository's queue of landings. */
+  /** Its place in its repository's merge queue. */
   landing_ticket?: number;
+  candidate?: Candidate;
+  reservation?: Reservation;
+  check_turn?: CheckTurn;
+  /** Checks that failed and then passed on the same files. */
+  flaky_checks?: string[];
+  retry?: Retry;
+  /** The cycle that it resumes, if that cycle's campaign is still waiting for it to land. */
+  for_cycle?: string;
+  /** It is queued again only to land, so what holds agents back does not hold it. */
+  needs_no_agent?: true;
   spend?: Spend;
   /** The loop of project memory that it works on. */
   memory_loop?: string;

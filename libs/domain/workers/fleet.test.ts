@@ -28,6 +28,7 @@ const plan = (items: WorkItem[], workers: Worker[], rest: Partial<PacingInput> =
     limits: { ...DEFAULT_LIMITS, max_running: 100, max_per_repository: 100 },
     paused: [],
     holds: {},
+    health: {},
     recentStarts: {},
     spentToday: undefined,
     now: NOW,

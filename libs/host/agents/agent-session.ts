@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import type { AgentReport, Invocation } from '#domain/agents/adapter';
 import { ADAPTERS } from '#domain/agents/adapters/index';
 import type { PriceBook } from '#domain/agents/cost';
@@ -44,11 +45,13 @@ async function launchOf(
 ): Promise<PlacedLaunch> {
   const { provider, access } = request;
   const { invoke, cli } = ADAPTERS[provider.kind];
-  const prompt = assemblePrompt(
+  const text = assemblePrompt(
     request.prompt,
     cli && (await request.instructions?.()),
     cli?.readsInstructions,
   );
+  // Foundry's own prompts quote what programs printed, with their colour codes.
+  const prompt = typeof request.prompt === 'string' ? text : stripVTControlCharacters(text);
   const [model, effort] = [provider.models[request.tier], provider.effort[request.effort]];
   const { args, env, stdin = prompt } = invoke({ ...request, model, effort, prompt, resultPath });
   return {

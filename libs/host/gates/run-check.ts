@@ -9,6 +9,8 @@ import { TestReport } from './test-report';
 export interface FinishedCheck {
   result: GateResult;
   logs: CheckLogs;
+  /** Its other attempts on the same tree. */
+  failed?: FinishedCheck[];
 }
 
 export function launchOf({ env }: Supervision, gate: Gate, command: Command): PlacedLaunch {

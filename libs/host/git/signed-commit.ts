@@ -9,6 +9,8 @@ import { runGitSession } from './git-session';
 /** A signer that takes longer is waiting for a person, as for a touch of a security key. */
 const SIGNING_DEADLINE_MS = 30_000;
 
+export class SignerRefused extends GitError {}
+
 interface SignedCommit {
   tree: string;
   parent: string;
@@ -44,7 +46,7 @@ export async function signedCommit(
     deadlineMs: SIGNING_DEADLINE_MS,
   });
   if (failure)
-    throw new GitError(
+    throw new SignerRefused(
       `the commit could not be signed (${failure}); unlock the key in its agent, or turn commit.gpgsign off`,
     );
   return output;

@@ -7,6 +7,7 @@ import { Git, GitError, gitComplaint, PLAIN_FETCH } from './git';
 
 export const REMOTE = 'origin';
 const FETCH_TIMEOUT_MS = 120_000;
+const ANSWER_TIMEOUT_MS = 20_000;
 
 export const branchRef = ({ branch }: Trunk) => `refs/heads/${branch}`;
 export const trackingRef = ({ branch }: Trunk) => `refs/remotes/${REMOTE}/${branch}`;
@@ -56,6 +57,11 @@ export async function fetchTip(trunk: Trunk): Promise<string | undefined> {
   if (result.stderr.includes("couldn't find remote ref")) return undefined;
   throw new GitError(`cannot fetch ${trunk.branch} from ${REMOTE}: ${gitComplaint(result)}`);
 }
+
+export const remoteAnswers = async (trunk: Trunk) =>
+  (await new Git(trunk.path).ask(['ls-remote', REMOTE, branchRef(trunk)], {
+    timeoutMs: ANSWER_TIMEOUT_MS,
+  })) !== undefined;
 
 /** As `fetchTip`, but only a remote with no branch at all may lack trunk. A push would bring back one that was renamed. */
 export async function remoteTip(trunk: Trunk): Promise<string | undefined> {

@@ -15,6 +15,8 @@ export interface TrunkHolder {
 /** A rebase or bisect detaches HEAD, and notes in these files which branch it will go back to. */
 const RETURN_POINTS = ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START'];
 
+const UNMERGED = /^(U.|.U|AA|DD)/;
+
 /** The worktree in which trunk is checked out, if there is one. */
 export async function findTrunkHolder(git: Git, trunk: Trunk): Promise<TrunkHolder | undefined> {
   const records = (await git.run(['worktree', 'list', '--porcelain']))
@@ -32,4 +34,29 @@ export async function findTrunkHolder(git: Git, trunk: Trunk): Promise<TrunkHold
     }
   }
   return undefined;
+}
+
+/** Whether the checkout that holds trunk, if one does, would let these paths change now. It changes nothing there. */
+export async function isReadyFor(trunk: Trunk, paths: readonly string[]): Promise<boolean> {
+  const holder = await findTrunkHolder(new Git(trunk.path), trunk);
+  if (!holder) return true;
+  const git = new Git(holder.path);
+  const lock = await git.run(['rev-parse', '--path-format=absolute', '--git-path', 'index.lock']);
+  if (holder.busyWith || existsSync(lock)) return false;
+  const status = [
+    'status',
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    '--untracked-files=all',
+    '--ignored=matching',
+  ];
+  const wanted = new Set(paths);
+  const isInTheWay = (entry: string) => {
+    const path = entry.slice(3);
+    // An ignored folder is one entry, and only the files that it has are in the way.
+    const isInside = (each: string) => each.startsWith(path) && existsSync(join(holder.path, each));
+    return UNMERGED.test(entry) || wanted.has(path) || (path.endsWith('/') && paths.some(isInside));
+  };
+  return !(await git.list(['--no-optional-locks', ...status])).some(isInTheWay);
 }

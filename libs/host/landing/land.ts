@@ -18,7 +18,7 @@ const LANDING_DEADLINE_MS = 540_000;
 
 type Move = Omit<LandingIntent, 'lockPath' | 'movingMarker'> & { deadlineMs?: number };
 
-async function hasArrived({ trunk, commit, filesInPlace }: Move): Promise<boolean> {
+export async function hasArrived({ trunk, commit, filesInPlace }: Move): Promise<boolean> {
   if (filesInPlace) return new Git(trunk.path).isAncestor(commit, 'HEAD');
   if (!trunk.remote_only) return (await onTrunk(trunk, [commit])).length > 0;
   // The local branch of that name may be the task's own, which proves nothing.

@@ -18,7 +18,7 @@ import { copyLinkedWorktree, linkedGitFolder, linkedHooksFolder, relink } from '
 import { GLOBAL_CONFIG, hashOfFileSettings, makeCheckout, recordCheckout, renewRefs } from './make-checkout';
 import type { Mirror } from './mirror';
 import { populate } from './populate';
-import { replay } from './replay';
+import { rebase, replay } from './replay';
 import { SavedSetup } from './saved-setup';
 import { setUp } from './setup';
 import { Slot } from './slot';
@@ -174,6 +174,10 @@ export class LocalWorkspace implements Workspace {
 
   async replay(work: { base: string; commit: string }, onto: string, message: string) {
     return replay(await this.open(), work, onto, message);
+  }
+
+  async rebase(work: { base: string; commit: string }, onto: string, message: string) {
+    return rebase(await this.open(), work, onto, message);
   }
 
   async exists(): Promise<boolean> {

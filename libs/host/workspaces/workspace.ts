@@ -122,6 +122,12 @@ export interface Workspace extends Place {
     onto: string,
     message: string,
   ): Promise<Committed | { conflicts: string[] }>;
+  /** As `replay`, but `onto` becomes the base of the work, and conflicts are committed with their markers. */
+  rebase(
+    work: { base: string; commit: string },
+    onto: string,
+    message: string,
+  ): Promise<Committed & { conflicts: string[] }>;
 
   exists(): Promise<boolean>;
   /** Harmless if it is gone already. Unless `leaveNothing` is set, untouched files are kept for the next workspace. */

@@ -8,6 +8,7 @@ import { payloadsOf } from '#domain/events/catalogue';
 import { numberAt, textAt } from '#domain/json';
 import { compareText } from '#domain/text';
 import { compareTimes } from '#domain/time';
+import { awaitsRetry } from '#domain/work-items/retry';
 import { isSettled } from '#domain/work-items/work-item';
 import type { Context } from '../context';
 import { recordsSince } from '../spend/spend';
@@ -33,6 +34,7 @@ export function unrecordedResult(
       itemsOf(campaign.name, ledger.sift({ matches: (traits) => traits.campaign === campaign.name })),
     )
     .filter((item) => item.source?.cycle === last.cycle && isSettled(item));
+  if (cycles.some(awaitsRetry)) return {};
   const delivered = cycles.find(({ disposition }) => disposition?.delivery);
   if (delivered) return awaitsMerge(delivered) ? {} : resultAfterMerge(delivered);
   const ending = cycles

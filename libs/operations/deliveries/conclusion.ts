@@ -1,6 +1,5 @@
-import { hasEnded } from '#domain/campaigns/campaign';
 import { awaitsMerge, type Delivered } from '#domain/deliveries/delivery';
-import { advanceAfterMerge, conclude, dropFollowUps, type Fate } from '#domain/deliveries/outcome';
+import { conclude, dropFollowUps, type Fate } from '#domain/deliveries/outcome';
 import { type Project, trunkOf } from '#domain/registry/project';
 import { openLineage } from '#domain/work-items/lineage';
 import { landThrough } from '#domain/work-items/reconciliation';
@@ -9,8 +8,8 @@ import { Git } from '#host/git/git';
 import { fetchTip } from '#host/git/trunk';
 import type { LedgerDraft, LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
-import { admissionOf } from '../events/emit';
 import { rememberSoon } from '../memory/settled-work';
+import { wakeCampaign } from '../work-items/retries';
 
 export function stillWaiting(ledger: LedgerView, { id }: WorkItem): Delivered | undefined {
   const item = ledger.get(id);
@@ -62,8 +61,5 @@ export function afterWaiting(
       ledger.apply(landThrough(earlier, waited, commit, now));
   }
   for (const dropped of dropFollowUps(waited, ledger.unfinished(), now)) ledger.apply(dropped);
-  const goesOn =
-    waited.kind === 'campaign_cycle' &&
-    context.campaigns.list().some((campaign) => campaign.name === waited.source?.ref && !hasEnded(campaign));
-  if (goesOn) ledger.add(admissionOf(context, advanceAfterMerge(settled, now)));
+  wakeCampaign(context, ledger, settled);
 }

@@ -27,6 +27,13 @@ export interface Turn extends AgentRole, Pick<SessionRequest, 'env' | 'maxSteps'
   place: Place;
   /** In the place of the provider's model for the tier. */
   model?: string;
+  /** The conversation of an earlier turn, which this one carries on. */
+  continues?: Resumption;
+}
+
+export interface Answer extends SessionOutcome {
+  /** For a later turn to carry on, where the provider can. */
+  resumption?: Resumption;
 }
 
 /** What differs between queued work, a provider task and a managed session. */
@@ -45,17 +52,14 @@ export interface Caller extends Pick<SessionRequest, 'instructions' | 'request'>
 }
 
 /** Gets one answer. Each session is launched once, and carries on the conversation of the one before it. */
-export async function runAgent(
-  caller: Caller,
-  supervision: Supervision,
-  turn: Turn,
-): Promise<SessionOutcome> {
-  let { sessions = 0, resume } = caller.earlier ?? {};
+export async function runAgent(caller: Caller, supervision: Supervision, turn: Turn): Promise<Answer> {
+  let { sessions = 0, resume = turn.continues } = caller.earlier ?? {};
   for (;;) {
     const name = `${turn.name}-${++sessions}`;
     const outcome = await runSession(caller, supervision, turn, { name, attempt: sessions, resume });
-    if (!(await caller.triesAgain({ name, outcome, resumed: resume !== undefined }))) return outcome;
+    const again = await caller.triesAgain({ name, outcome, resumed: resume !== undefined });
     resume = resumptionAfter(resume, outcome);
+    if (!again) return { ...outcome, resumption: resume };
   }
 }
 

@@ -6,11 +6,14 @@ import type { SavedWork } from '#domain/housekeeping/manifest';
 import { isUnderWay } from '#domain/housekeeping/restoration';
 import { slug } from '#domain/ids';
 import { snapshotMessage } from '#domain/tasks/commit-message';
+import { mayLand } from '#domain/tasks/verdict';
+import { FINALIZE_TASK, REBASE_WORK } from '#domain/tasks/work';
 import { listSome, shortCommit } from '#domain/text';
 import { isSettled, type WorkItem } from '#domain/work-items/work-item';
 import { withStrays } from '#host/git/commits';
 import { Git } from '#host/git/git';
 import { openMirror } from '#host/workspaces/open';
+import type { RunJournal } from '#stores/runs/run-journal';
 import type { Context } from '../context';
 import { showProject } from '../registry/projects';
 import { journalOf } from '../runs/traces';
@@ -43,8 +46,15 @@ export async function bundleWorkspace(
     return { saved: { item_id: item.id, bundle: `preserved/${name}`, path } };
   const cleared = isSettled(now)
     ? now.disposition?.worktree_removed
-    : now.landing_ticket !== undefined && !existsSync(worktree);
+    : isLanding(journalOf(context, now)) && !existsSync(worktree);
   return cleared ? {} : outcome;
+}
+
+function isLanding(journal: RunJournal | undefined): boolean {
+  const { steps = [], events = [] } = journal?.history ?? {};
+  const review = payloadsOf(events, 'task_reviewed').at(-1);
+  const name = steps.at(-1)?.name;
+  return name === REBASE_WORK || (name === FINALIZE_TASK && review !== undefined && mayLand(review));
 }
 
 async function bundleAsItStands(
@@ -70,8 +80,9 @@ async function bundleAsItStands(
 
   // A landing may have put the workspace back to trunk, to rebase the work that was checked.
   journal?.catchUp();
-  const landing = context.ledger.read((ledger) => ledger.get(item.id))?.landing_ticket !== undefined;
-  const checked = landing ? payloadsOf(events, 'gate_verification_completed').at(-1)?.work : undefined;
+  const checked = isLanding(journal)
+    ? payloadsOf(events, 'gate_verification_completed').at(-1)?.work
+    : undefined;
   const work = checked ?? seen;
   const { base } = work;
   const project = showProject(context, item.project);

@@ -10,6 +10,7 @@ import { isRunning, isWaiting, LANES, type WorkItem } from '#domain/work-items/w
 import { pausedLanesIn } from '#stores/pacing/pauses';
 import type { Context } from '../context';
 import { spentToday } from '../spend/spend';
+import { hastenTrials } from './held-projects';
 import { planPacing } from './pacing';
 
 const systemEvent = (event_type: string, payload: object) =>
@@ -36,6 +37,7 @@ export function pacingStatus(context: Context) {
       running: items.filter(isRunning).sort(listOrder).map(describe),
       waiting: items.filter(isWaiting).sort(heldLast).map(describe),
       holds: ledger.holds,
+      health: ledger.health,
       spentToday: spentToday(context, now),
       problems: settings.problems,
     };
@@ -95,6 +97,7 @@ export function resumePacing(
     checkProviders(context, providers);
     if (providers.length === 0 || lanes.length > 0) await setPaused(context, lanes, false, origin);
     if (providers.length > 0) await liftHolds(context, providers, origin);
+    await context.ledger.update(hastenTrials);
   });
 }
 

@@ -30,7 +30,7 @@ export function planPacing(
       item.attempt === undefined && item.pending_root ? withProvider(context, item) : item,
     ),
     stateOf: (id) => ledger.get(id)?.state,
-    awaitsMerge: (id) => stateForDependents(ledger.get(id)) === 'running',
+    mayYetLand: (id) => stateForDependents(ledger.get(id)) === 'running',
     repositoryOf: repositoryKeys(projects),
     workers: context.workerMonitor.workers(),
     // All that is left of a stopped run is to preserve its work, which needs no label.
@@ -40,6 +40,7 @@ export function planPacing(
     limits,
     paused: settings.pausedLanes(),
     holds: ledger.holds,
+    health: ledger.health,
     recentStarts: ledger.recentStarts,
     spentToday:
       (limits.daily_usd ?? limits.daily_tokens) === undefined ? undefined : spentToday(context, now),

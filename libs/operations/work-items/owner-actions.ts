@@ -9,6 +9,7 @@ import { checkNotBefore } from '#domain/tasks/request';
 import type { ItemChange } from '#domain/work-items/lifecycle';
 import { ancestryOf, lineageOf, type Resumption, resume } from '#domain/work-items/lineage';
 import { authorize, cancel, hold, readyToStop, release, requireText } from '#domain/work-items/owner-actions';
+import { awaitsRetry } from '#domain/work-items/retry';
 import { isSettled, type WorkItem } from '#domain/work-items/work-item';
 import { requestStop, runFolder } from '#stores/runs/run-folder';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
@@ -21,6 +22,7 @@ import { planPacing } from '../pacing/pacing';
 import { taskBudget } from '../spend/budgets';
 import { findPreservedWork } from './preserved-work';
 import { getWorkItem, itemIn } from './queries';
+import { handOverRetries, wakeCampaign } from './retries';
 
 const SETTLE_WAIT_MS = 30_000;
 
@@ -45,6 +47,8 @@ async function act(
     const change = decide(item, ledger, Date.now());
     ledger.apply(change);
     if (awaitsMerge(item) && !awaitsMerge(change.item)) afterWaiting(context, ledger, item, change.item);
+    if (awaitsRetry(item) || (item.for_cycle && !isSettled(item) && isSettled(change.item)))
+      wakeCampaign(context, ledger, change.item);
     return change.item;
   });
   await rememberSoon(context, [changed]);
@@ -121,18 +125,16 @@ export async function resumeWorkItem(
   const followed = context.ledger.read((ledger) => ledger.get(parent.follows_up ?? ''));
   const openBranchOf = followed && awaitsMerge(followed) ? followed.id : undefined;
   const resumption = { ...request, origin: request.operator_origin, ref: work?.ref, openBranchOf, rulings };
-  const { id } = await context.ledger.update((ledger) =>
-    addToLedger(
+  const { id } = await context.ledger.update((ledger) => {
+    const lineage = lineageOf(parent, ledger.unfinished(), (other) => ledger.get(other));
+    const provider = () => projectProviderName(context, project);
+    const next = addToLedger(
       ledger,
-      resume(
-        itemIn(ledger, request.id),
-        lineageOf(parent, ledger.unfinished(), (other) => ledger.get(other)),
-        resumption,
-        () => projectProviderName(context, project),
-        Date.now(),
-      ),
-    ),
-  );
+      resume(itemIn(ledger, request.id), lineage, resumption, provider, Date.now()),
+    );
+    handOverRetries(ledger, lineage, next);
+    return next;
+  });
   return getWorkItem(context, id);
 }
 

@@ -2,7 +2,9 @@ import { awaitingOwner } from '#domain/dashboard/inbox';
 import { invalid, notFound } from '#domain/errors';
 import { parseSource } from '#domain/events/emission';
 import type { FoundryEvent } from '#domain/events/event';
+import { aheadOf } from '#domain/merge-queue/standing';
 import { BY_POSITION, keyIn, type PageRequest, pageOf } from '#domain/paging';
+import { repositoryKeys } from '#domain/registry/project';
 import { choose } from '#domain/registry/registration';
 import { listSome } from '#domain/text';
 import { compareTimes } from '#domain/time';
@@ -52,7 +54,7 @@ export function listWorkItems(
       keyOf: placeOf,
       compare: listOrder,
     });
-    return { items: withWaitingReasons(context, ledger, entries), next_page_token };
+    return { items: withStandings(context, ledger, entries), next_page_token };
   });
 }
 
@@ -71,7 +73,7 @@ export function itemIn(ledger: LedgerView, id: string): WorkItem {
 export function getWorkItem(context: Context, id: string): WorkItem {
   return context.ledger.read((ledger) => {
     const item = itemIn(ledger, id);
-    return withWaitingReasons(context, ledger, [item])[0] ?? item;
+    return withStandings(context, ledger, [item])[0] ?? item;
   });
 }
 
@@ -101,7 +103,20 @@ export function listWorkItemEvents(
   return { events: entries, next_page_token };
 }
 
-/** Why an item waits changes with every other item, so it is worked out here and not stored. */
+/** Why an item waits, and its place in a merge queue, change with every other item. They are worked out here and not stored. */
+function withStandings(context: Context, ledger: LedgerView, items: WorkItem[]): WorkItem[] {
+  const withPlace = (item: WorkItem) => {
+    const repositoryOf = repositoryKeys(context.registry.list());
+    const peers = ledger
+      .unfinished()
+      .filter(({ project }) => repositoryOf(project) === repositoryOf(item.project));
+    return { ...item, merge_queue_place: aheadOf(item, peers.filter(isRunning)).length + 1 };
+  };
+  return withWaitingReasons(context, ledger, items).map((item) =>
+    isRunning(item) && item.landing_ticket ? withPlace(item) : item,
+  );
+}
+
 function withWaitingReasons(context: Context, ledger: LedgerView, items: WorkItem[]): WorkItem[] {
   const unattended = (item: WorkItem) =>
     isRunning(item) && hasLostItsWorker(item, context.workerMonitor.workers());

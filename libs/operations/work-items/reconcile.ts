@@ -14,6 +14,7 @@ import {
   type ReconcileReport,
   supersede,
 } from '#domain/work-items/reconciliation';
+import { awaitsRetry } from '#domain/work-items/retry';
 import { isOpen, isSettled, isWaiting, type WorkItem } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
 import { proveOnTrunk } from '#host/git/supersession';
@@ -23,6 +24,7 @@ import type { Context } from '../context';
 import { watchDeliveries } from '../deliveries/watch';
 import { rememberSoon } from '../memory/settled-work';
 import { findPreservedWork } from './preserved-work';
+import { wakeCampaign } from './retries';
 
 /** Settles the project's open items whose work is provably on trunk. */
 export async function settleSuperseded(
@@ -55,8 +57,11 @@ export async function settleSuperseded(
           ),
         );
       }
-      if (unchanged) ledger.apply(supersede(item, commit, `superseded by ${commit}`, Date.now()));
-      return unchanged;
+      if (!unchanged) return false;
+      const change = supersede(item, commit, `superseded by ${commit}`, Date.now());
+      ledger.apply(change);
+      if (awaitsRetry(item)) wakeCampaign(context, ledger, change.item);
+      return true;
     });
     if (applied) await rememberSoon(context, [item]);
     if (applied) settled.push({ item_id: item.id, project: project.name, commit });

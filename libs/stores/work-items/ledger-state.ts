@@ -1,6 +1,7 @@
 import type { FoundryEvent } from '#domain/events/event';
 import type { RecentStarts } from '#domain/pacing/pace';
 import type { ProviderHold, ProviderHolds } from '#domain/pacing/provider-holds';
+import { type HealthByProject, type ProjectHealth, withHealth } from '#domain/registry/health';
 import type { ItemChange } from '#domain/work-items/lifecycle';
 import { traitsOf } from '#domain/work-items/traits';
 import { isTerminal, type WorkItem } from '#domain/work-items/work-item';
@@ -9,6 +10,7 @@ import type { SegmentRef, Segments, Sieve } from './segments';
 
 export interface LedgerView {
   readonly holds: ProviderHolds;
+  readonly health: HealthByProject;
   readonly recentStarts: RecentStarts;
   ids(): string[];
   get(id: string): WorkItem | undefined;
@@ -27,6 +29,8 @@ export interface LedgerDraft extends LedgerView {
   add(change: ItemChange): void;
   emit(event: FoundryEvent): void;
   setHold(provider: string, hold: ProviderHold | undefined): void;
+  /** Keys that `change` lacks stay as they are. */
+  changeHealth(project: string, change: ProjectHealth): void;
 }
 
 /** The ledger as of one head file. Each item lives in exactly one place: the head or one segment. */
@@ -38,6 +42,7 @@ export class LedgerState implements LedgerDraft {
     private readonly head: Map<string, WorkItem>,
     private refs: readonly SegmentRef[],
     public holds: ProviderHolds,
+    public health: HealthByProject,
     public recentStarts: RecentStarts,
     private readonly segments: Segments,
   ) {}
@@ -48,7 +53,14 @@ export class LedgerState implements LedgerDraft {
 
   /** A copy to change, which can be dropped if the change is refused halfway. */
   fork(): LedgerState {
-    const copy = new LedgerState(new Map(this.head), this.refs, this.holds, this.recentStarts, this.segments);
+    const copy = new LedgerState(
+      new Map(this.head),
+      this.refs,
+      this.holds,
+      this.health,
+      this.recentStarts,
+      this.segments,
+    );
     return Object.assign(copy, { changed: this.changed, events: [...this.events] });
   }
 
@@ -100,6 +112,11 @@ export class LedgerState implements LedgerDraft {
   setHold(provider: string, hold: ProviderHold | undefined): void {
     const others = Object.entries(this.holds).filter(([name]) => name !== provider);
     this.holds = Object.fromEntries(hold ? [...others, [provider, hold]] : others);
+    this.changed = true;
+  }
+
+  changeHealth(project: string, change: ProjectHealth): void {
+    this.health = withHealth(this.health, project, change);
     this.changed = true;
   }
 

@@ -2,6 +2,7 @@ import type { Outbox } from '#domain/events/event';
 import { isObject, type JsonObject } from '#domain/json';
 import type { RecentStarts } from '#domain/pacing/pace';
 import type { ProviderHolds } from '#domain/pacing/provider-holds';
+import type { HealthByProject } from '#domain/registry/health';
 import type { WorkItem } from '#domain/work-items/work-item';
 import type { EventLog } from '../events/event-log';
 import { replaceFile } from '../files/atomic';
@@ -117,6 +118,7 @@ export class Ledger {
       items,
       segments: segments.length > 0 ? segments : undefined,
       provider_holds: Object.keys(state.holds).length > 0 ? state.holds : undefined,
+      project_health: Object.keys(state.health).length > 0 ? state.health : undefined,
       recent_starts: recentStarts.length > 0 ? Object.fromEntries(recentStarts) : undefined,
       outbox: outbox.events.length > 0 ? outbox : undefined,
     };
@@ -150,9 +152,10 @@ export class Ledger {
     if (byId.size < items.length) throw malformed(this.path, 'two items have the same id');
     const refs = recordsOf<SegmentRef>(this.path, file, 'segments', ['file', 'kind']);
     const holds = (isObject(file.provider_holds) ? file.provider_holds : {}) as ProviderHolds;
+    const health = (isObject(file.project_health) ? file.project_health : {}) as HealthByProject;
     this.segments.retain(refs);
     const recentStarts: RecentStarts = isObject(file.recent_starts) ? file.recent_starts : {};
-    const state = new LedgerState(byId, refs, holds, recentStarts, this.segments);
+    const state = new LedgerState(byId, refs, holds, health, recentStarts, this.segments);
     this.cached = { bytes, file, state, undelivered: file.outbox as Outbox | undefined };
     return this.cached;
   }

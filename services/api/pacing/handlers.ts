@@ -1,3 +1,5 @@
+import { failsBesideItself, recentFlakes } from '#domain/gates/flakes';
+import type { HealthByProject } from '#domain/registry/health';
 import { LANES } from '#domain/work-items/work-item';
 import type { Context } from '#operations/context';
 import {
@@ -23,7 +25,7 @@ export function pacingHandlers(context: Context) {
   } satisfies Handlers;
 }
 
-const toWire = ({ limits, paused, running, waiting, holds, spentToday, problems }: PacingStatus) => ({
+const toWire = ({ limits, paused, running, waiting, holds, health, spentToday, problems }: PacingStatus) => ({
   pacing: {
     ...limits,
     lanes: LANES.map((lane) => ({ ...limits.lanes[lane], lane })),
@@ -34,5 +36,18 @@ const toWire = ({ limits, paused, running, waiting, holds, spentToday, problems 
     provider_holds: Object.entries(holds).map(([provider, hold]) => ({ ...hold, provider })),
     spent_today: spentToday,
     problems,
+    projects: healthToWire(health),
   },
 });
+
+const healthToWire = (health: HealthByProject) =>
+  Object.entries(health)
+    .map(([project, { hold, flakes } = {}]) => ({
+      project,
+      hold,
+      flaky_checks: recentFlakes(flakes, Date.now()).map((flake) => ({
+        ...flake,
+        exclusive: failsBesideItself(flake),
+      })),
+    }))
+    .filter(({ hold, flaky_checks }) => hold || flaky_checks.length > 0);

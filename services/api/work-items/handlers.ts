@@ -25,6 +25,7 @@ const toWire = (item: WorkItem) => ({
   ...item,
   ...item.disposition,
   actions: commandsFor(item),
+  retry_obstacle: item.retry?.obstacle,
   pushed_branch: item.disposition?.delivery?.branch,
   pushed_commit: item.disposition?.delivery?.commit,
   pull_request: item.disposition?.delivery?.pull_request?.url,

@@ -1,4 +1,4 @@
-import type { SessionOutcome } from '#domain/agents/session';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { crashReason, killsItsWorker } from '#domain/runs/crashes';
 import { isRunning, type WorkItem } from '#domain/work-items/work-item';
 import { endSessions } from '#host/processes/runner';
@@ -7,13 +7,15 @@ import type { Context } from '#operations/context';
 import { Deferred, HandedOver } from '#operations/engine/interruptions';
 import { BudgetSpent } from '#operations/engine/meter';
 import { Run } from '#operations/engine/run';
-import { runAgent, type Turn } from '#operations/engine/run-agent';
+import { type Answer, runAgent, type Turn } from '#operations/engine/run-agent';
 import type { Step } from '#operations/engine/step';
 import { type RunFolder, runFolder, type StopRequest, stopRequestOf } from '#stores/runs/run-folder';
 import { type RunJournal, Superseded } from '#stores/runs/run-journal';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
 import { type AgentSource, queuedCaller } from './queued-caller';
 import { RunFence } from './run-fence';
+
+const LOOK_EVERY_MS = 50;
 
 /** Too many workers have been lost in one step for it to be tried again. */
 export class KillsItsWorker extends Error {}
@@ -35,7 +37,7 @@ export class ItemRun extends Run {
   }
 
   /** Gets one answer from the item's agent, through however many sessions interruptions and provider faults make it take. */
-  agent(step: Step, turn: Turn & { project: AgentSource }): Promise<SessionOutcome> {
+  agent(step: Step, turn: Turn & { project: AgentSource }): Promise<Answer> {
     return runAgent(queuedCaller(this, step, turn.project), step, turn);
   }
 
@@ -56,15 +58,31 @@ export class ItemRun extends Run {
     if (this.stopRequest) throw new Stopped();
   }
 
+  /** Waits, holding its slot, until `look` gives something. */
+  async waitFor<T>(look: () => T | undefined | false): Promise<T> {
+    for (;;) {
+      const found = look();
+      if (found) return found;
+      this.checkpoint();
+      this.throwIfStopped();
+      await sleep(LOOK_EVERY_MS);
+    }
+  }
+
   /** Changes the ledger only while this claim stands and the item still runs the same attempt. */
-  updateItem(change: (ledger: LedgerDraft, item: WorkItem) => void): Promise<void> {
+  updateItem<T>(change: (ledger: LedgerDraft, item: WorkItem) => T): Promise<T> {
     return this.context.ledger.update((ledger) => {
       this.journal.assertOwner();
       const item = ledger.get(this.item.id);
       if (!item || !isRunning(item) || item.attempt !== this.item.attempt)
         throw new Superseded('the item has moved on');
-      change(ledger, item);
+      return change(ledger, item);
     });
+  }
+
+  /** For fields that no event announces. */
+  changeItem(fields: Partial<WorkItem>): Promise<void> {
+    return this.updateItem((ledger, item) => ledger.apply({ item: { ...item, ...fields }, events: [] }));
   }
 
   protected override async attempt<T>(step: Step, action: (step: Step) => Promise<T>): Promise<T> {

@@ -13,13 +13,13 @@ import { extract } from '#operations/graph/extraction';
 import { openGraph } from '#operations/graph/open';
 import type { ItemRun } from '../engine/item-run';
 import { turnEnded } from '../tasks/execute-task';
-import { endBeforeWork, judgeFailure } from '../tasks/failures';
-import { finalizeTask } from '../tasks/finalize-task';
+import { endBeforeWork } from '../tasks/failures';
 import { inspectTurn } from '../tasks/inspect-turn';
 import { openTask } from '../tasks/open-task';
 import { prepareWorkspace, runSetup } from '../tasks/prepare-workspace';
 import { reviewTask } from '../tasks/review-task';
 import type { Task, TaskTerms } from '../tasks/task';
+import { seeToTheEnd } from '../tasks/task-workflow';
 import { verifyGates } from '../tasks/verify-gates';
 import { flowCheckoutOf, openSite, type WorkerSite } from './flow-site';
 import { takeThrough } from './take-through';
@@ -46,17 +46,16 @@ export const graphRefreshWorkflow = defineWorkflow(
 
 /** No agent is left to itself here: laws judge the work, so it gets no reviewer, and red checks get no repair. */
 async function makeAndLand(run: ItemRun, make: FlowWork, terms: TaskTerms) {
-  const task = await openTask(run, terms);
-  async function makeAndCheck(): Promise<Judgement> {
+  const task = await openTask(run, { ...terms, takesNoRepair: true });
+  return seeToTheEnd(task, async () => {
     task.prepared = await prepareWorkspace(task);
     task.started = await runSetup(task);
     const round = task.beginRound();
     round.turn = await runFlow(task, make);
     if (round.turn.verdict) return round.turn.verdict;
-    round.checks = await verifyGates(task, round.turn);
+    round.checks = await verifyGates(task, round.turn.work);
     return reviewTask(task, round.checks, async () => ({ verdict: { verdict: 'complete' } }));
-  }
-  return finalizeTask(task, await makeAndCheck().catch(run.recover(judgeFailure(task))));
+  });
 }
 
 function runFlow(task: Task, make: FlowWork): Promise<TurnResult> {

@@ -18,13 +18,15 @@ import type { FoundAgent } from '#operations/engine/run-agent';
 import type { Step } from '#operations/engine/step';
 import type { ItemRun } from '../engine/item-run';
 import type { AgentSource } from '../engine/queued-caller';
+import { takeCheckTurn } from './check-turns';
 import { inFreshWorkspace, type WorkspaceUse } from './fresh-workspace';
+import { recordFlakes } from './project-health';
 
 /** A project as one run sees it: with the trunk, the checks and the settings that it had when the run began. */
 export class PinnedProject implements AgentSource {
   constructor(
     readonly run: ItemRun,
-    readonly settings: RunSettings,
+    public settings: RunSettings,
   ) {}
 
   /** If the owner has moved their checkout since, the registry says where to. */
@@ -62,19 +64,30 @@ export class PinnedProject implements AgentSource {
     return workspace.setUp(step, name, { commit, commands, inputs, copy, env, deadlineMs });
   }
 
-  runGates<Work extends Committed>(
+  async runGates<Work extends Committed>(
     step: Step,
-    request: Omit<GateRequest<Work>, 'project' | 'receipts'>,
+    request: Omit<GateRequest<Work>, 'project' | 'receipts' | 'takeTurn'>,
   ): Promise<GateRun<Work>> {
-    const { root, context } = this.run;
-    return runGates(step, { ...request, project: root.project, receipts: context.receipts });
+    const { run } = this;
+    const checked = await runGates(step, {
+      ...request,
+      project: run.root.project,
+      receipts: run.context.receipts,
+      takeTurn: (...turn) => takeCheckTurn(run, ...turn),
+    });
+    if (checked.flakes.length === 0) return checked;
+    const news = await step.once(`${request.name}-flakes`, () => recordFlakes(run, checked.flakes));
+    const results = checked.results.map(({ flake, ...result }) =>
+      flake ? { ...result, flake: { ...flake, is_new: news.includes(result.name) } } : result,
+    );
+    return { ...checked, results };
   }
 
   /** Runs `use` in a fresh workspace of trunk. With `setsUp`, it will call `setUp` before anything else. */
   onTrunk<T>(
     step: Step,
     name: string,
-    { setsUp, ...purpose }: { suffix?: string; setsUp?: boolean; branch?: Branch },
+    { setsUp, ...purpose }: { suffix?: string; setsUp?: boolean; branch?: Branch; commit?: string },
     use: WorkspaceUse<T>,
   ): Promise<T> {
     const { trunk, deadlineMs, settings } = this;
@@ -82,7 +95,7 @@ export class PinnedProject implements AgentSource {
     return inFreshWorkspace(
       this.run,
       step,
-      { ...purpose, name, trunk, commit: settings.trunk_commit, deadlineMs, reusesSetup },
+      { commit: settings.trunk_commit, ...purpose, name, trunk, deadlineMs, reusesSetup },
       use,
     );
   }

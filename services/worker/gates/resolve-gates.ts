@@ -1,6 +1,7 @@
 import pRetry from 'p-retry';
 import { precondition } from '#domain/errors';
 import type { RunSettings } from '#domain/events/catalogue';
+import { withRetries } from '#domain/gates/gate';
 import { HOW_TO_ADD_A_CHECK } from '#domain/gates/missing';
 import { deadlineSecs, type Project, trunkOf } from '#domain/registry/project';
 import { listSome, plural } from '#domain/text';
@@ -12,26 +13,47 @@ import { showProject } from '#operations/registry/projects';
 import type { Destination } from '../deliveries/destination';
 import type { ItemRun } from '../engine/item-run';
 
-/** Pins the checks, and the project's settings with them, for the whole run. */
+type DestinationOf = (project: Project) => Promise<Destination>;
+
+const toTrunk: DestinationOf = async (project) => ({ trunk: trunkOf(project) });
+
+/** The project's checks and settings, as they are now. */
+export async function readSettings(
+  run: ItemRun,
+  workflow: RunSettings['workflow'],
+  destinationOf = toTrunk,
+): Promise<RunSettings> {
+  const project = showProject(run.context, run.root.project);
+  const { trunk, pull_request } = await destinationOf(project);
+  const trunk_commit = await currentTip({ ...trunk, push: trunk.push && run.root.throttle === 'full' });
+  const config = await gatesAt(new Git(trunk.path), trunk_commit, project);
+  // A campaign may be done already, and has gates of its own to show it.
+  if (workflow !== 'formation' && !config.gates.some(({ required }) => required))
+    throw precondition(`${project.name} has no required check on ${trunk.branch}; ${HOW_TO_ADD_A_CHECK}`);
+  const gates = config.gates.map(withRetries);
+  return {
+    workflow,
+    ...config,
+    gates,
+    trunk,
+    trunk_commit,
+    pull_request,
+    timeout_secs: deadlineSecs(project),
+  };
+}
+
+/** Pins the checks, and the project's settings with them, for the run. */
 export function resolveGates(
   run: ItemRun,
   workflow: RunSettings['workflow'],
-  destinationOf = async (project: Project): Promise<Destination> => ({ trunk: trunkOf(project) }),
+  destinationOf?: DestinationOf,
 ): Promise<RunSettings> {
-  async function read(): Promise<RunSettings> {
-    const project = showProject(run.context, run.root.project);
-    const { trunk, pull_request } = await destinationOf(project);
-    const trunk_commit = await currentTip({ ...trunk, push: trunk.push && run.root.throttle === 'full' });
-    const config = await gatesAt(new Git(trunk.path), trunk_commit, project);
-    // A campaign may be done already, and has gates of its own to show it.
-    if (workflow !== 'formation' && !config.gates.some(({ required }) => required))
-      throw precondition(`${project.name} has no required check on ${trunk.branch}; ${HOW_TO_ADD_A_CHECK}`);
-    return { workflow, ...config, trunk, trunk_commit, pull_request, timeout_secs: deadlineSecs(project) };
-  }
-
   return run.step({ name: 'Resolve Gates' }, async () => {
     // A fetch can fail for a moment.
-    const settings = await pRetry(read, { retries: 1, minTimeout: 250 });
+    const settings = await pRetry(() => readSettings(run, workflow, destinationOf), {
+      retries: 1,
+      minTimeout: 250,
+    });
     const { gates, source } = settings;
     const summary = `${plural(gates.length, 'check')} from ${source}: ${listSome(gates.map(({ name }) => name))}`;
     return { ...announce('gate_resolution_completed', settings), summary };

@@ -1,15 +1,16 @@
 import { messageOf } from '#domain/errors';
 import { failedRequired, type GateResult } from '#domain/gates/gate';
-import type { TrunkTrial } from '#domain/gates/repairs';
+import { type TrunkTrial, trialOf } from '#domain/gates/repairs';
 import { Stopped } from '#host/processes/supervision';
 import { interruptsRun } from '#operations/engine/interruptions';
 import type { Step } from '#operations/engine/step';
 import type { PinnedProject } from './pinned-project';
 
-/** Tries on untouched trunk those failed checks that `earlier` does not cover, and adds how they did to it. */
+/** Tries on trunk's untouched `commit` those failed checks that `earlier` does not cover, and adds how they did to it. */
 export async function tryOnTrunk(
   project: PinnedProject,
   step: Step,
+  { name: part, commit }: { name: string; commit: string },
   results: readonly GateResult[],
   earlier: readonly TrunkTrial[],
 ): Promise<TrunkTrial[]> {
@@ -26,12 +27,12 @@ export async function tryOnTrunk(
   if (gates.length === 0) return [...earlier];
 
   const untried: TrunkTrial[] = gates.map(({ name }) => ({ name }));
-  const trials = await step.once('trunk-trials', () =>
+  const trials = await step.once(`${part}-trials`, () =>
     project
-      .onTrunk(step, 'trunk', { suffix: '-trunk', setsUp: true }, async (workspace, work) => {
-        if ((await project.setUp(step, 'trunk-setup', workspace, work.commit)).failure) return untried;
-        const tried = await project.runGates(step, { name: 'trunk-check', workspace, work, gates });
-        return tried.results.map(({ name, passed }) => ({ name, passed }));
+      .onTrunk(step, part, { suffix: '-trunk', setsUp: true, commit }, async (workspace, work) => {
+        if ((await project.setUp(step, `${part}-setup`, workspace, work.commit)).failure) return untried;
+        const tried = await project.runGates(step, { name: `${part}-check`, workspace, work, gates });
+        return tried.results.map(trialOf);
       })
       .catch((error: unknown) => {
         if (interruptsRun(error) || error instanceof Stopped) throw error;

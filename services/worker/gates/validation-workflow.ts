@@ -1,11 +1,13 @@
 import type { Payloads } from '#domain/events/catalogue';
 import { failedRequired, summarizeResults } from '#domain/gates/gate';
+import { valueAt } from '#domain/json';
 import { shortCommit } from '#domain/text';
 import { announce, type Step } from '#operations/engine/step';
 import { defineWorkflow } from '#operations/engine/workflow';
 import { failedEnding } from '../engine/endings';
 import type { ItemRun } from '../engine/item-run';
 import { PinnedProject } from './pinned-project';
+import { isHeld, releaseProject } from './project-health';
 import { resolveGates } from './resolve-gates';
 
 type Validation = Payloads['validation_completed'];
@@ -15,17 +17,26 @@ const onFailure = (run: ItemRun) => (error: unknown) =>
   completed({ ...failedEnding(run, error), results: [] });
 
 /** Runs the checks on a fresh workspace of trunk, with no agent and no fixes. */
-export const validationWorkflow = defineWorkflow(
-  { name: 'validation', version: 2, onFailure },
-  async (run) => {
-    const project = new PinnedProject(run, await resolveGates(run, 'validate'));
-    const dryRun = () => completed({ success: true, summary: 'dry run: no check ran', results: [] });
-    return run.step({ name: 'Validate Project', dryRun }, async (step) => {
-      const validation = await validate(project, step);
-      return { ...completed(validation), success: validation.success, summary: validation.summary };
-    });
-  },
-);
+export const validationWorkflow = defineWorkflow({ name: 'validation', version: 2 }, async (run: ItemRun) => {
+  const ending = await validateProject(run).catch(run.recover(onFailure(run)));
+  // The owner has been told of a held project's trunk, so another failure of it needs nobody to close it.
+  return valueAt(run.root.payload, 'tries_held_trunk') === true && !ending.success
+    ? { ...ending, stopped: true as const }
+    : ending;
+});
+
+async function validateProject(run: ItemRun): Promise<Validation> {
+  const project = new PinnedProject(run, await resolveGates(run, 'validate'));
+  const dryRun = () => completed({ success: true, summary: 'dry run: no check ran', results: [] });
+  return run.step({ name: 'Validate Project', dryRun }, async (step) => {
+    const validation = await validate(project, step);
+    if (validation.success && isHeld(run))
+      await run.updateItem((ledger, item) =>
+        releaseProject(ledger, item.project, project.settings.trunk_commit),
+      );
+    return { ...completed(validation), success: validation.success, summary: validation.summary };
+  });
+}
 
 const validate = (project: PinnedProject, step: Step) =>
   project.onTrunk(step, 'validation', { setsUp: true }, async (workspace, work): Promise<Validation> => {

@@ -9,6 +9,7 @@ import {
 } from '#domain/maintenance/objectives';
 import { describeScan } from '#domain/maintenance/scanners';
 import { type Project, skipReason, trunkOf } from '#domain/registry/project';
+import { awaitsRetry } from '#domain/work-items/retry';
 import { checkFreeDisk } from '#host/disk';
 import { GitError } from '#host/git/git';
 import { currentTip } from '#host/git/trunk';
@@ -62,10 +63,11 @@ async function validateCheckout({ context, root }: ItemRun): Promise<StepResult<
         item.project === project.name &&
         item.kind !== 'task' &&
         item.lane === 'maintenance' &&
-        awaitsMerge(item),
+        (awaitsMerge(item) || (awaitsRetry(item) && item.retry.obstacle !== 'red_trunk')),
     );
   const reason =
-    skipReason(project) ?? (unmerged && `${unmerged.id} has yet to be merged: ${unmerged.reason}`);
+    skipReason(project) ??
+    (unmerged && `${unmerged.id} has yet to ${unmerged.retry ? 'land' : 'be merged'}: ${unmerged.reason}`);
   if (reason) {
     const summary = `skipped: ${reason}`;
     return { ...validated({ status: 'skipped', reason }, { success: true, summary }), summary };

@@ -1,6 +1,6 @@
-import { canonicalJson } from '#domain/json';
+import { sameGates } from '#domain/gates/gate';
 import { ATTESTATION_SCHEMA, type Attestation, carriesAttestation } from '#domain/receipts/attestation';
-import { receiptPassed } from '#domain/receipts/receipt';
+import { type Receipt, receiptPassed } from '#domain/receipts/receipt';
 import { landingMessage } from '#domain/tasks/commit-message';
 import type { Verdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
@@ -13,7 +13,6 @@ import type { Step } from '#operations/engine/step';
 import { beforePush } from './before-push';
 import { commitDraft } from './commit-draft';
 import { runMessageHooks } from './commit-hooks';
-import type { Candidate } from './rebase-work';
 import type { Task } from './task';
 
 /**
@@ -25,7 +24,7 @@ export async function attestedCommit(
   step: Step,
   verdict: Verdict,
   work: TaskWork,
-  { parent, receipt }: Candidate,
+  { parent, receipt }: { parent: string; receipt: Receipt },
 ): Promise<string> {
   if (!receiptPassed(receipt)) throw new Error(`${receipt.id} does not record passing checks`);
   const [{ git }, mirror] = [task.repository, await task.mirror()];
@@ -65,8 +64,7 @@ async function checksCommit(task: Task, parent: string): Promise<string> {
   const { git } = await task.mirror();
   if (parent === trunk_commit || (await git.isAncestor(trunk_commit, parent))) return trunk_commit;
   const now = await gatesAt(git, parent);
-  if (now.source === source && (source === 'registry' || canonicalJson(now.gates) === canonicalJson(gates)))
-    return parent;
+  if (now.source === source && (source === 'registry' || sameGates(now.gates, gates))) return parent;
   throw new GitError(
     `${trunk.branch} was rewritten, and now has other checks than those that ran; resume the work`,
   );

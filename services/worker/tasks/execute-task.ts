@@ -1,24 +1,35 @@
 import type { Prompt } from '#domain/agents/prompt';
 import { EXECUTOR } from '#domain/agents/provider';
 import { memorySection } from '#domain/memory/prompt-section';
-import { briefOf } from '#domain/tasks/brief';
 import { proposedSubject } from '#domain/tasks/commit-subject';
 import type { Repair, TurnResult } from '#domain/tasks/events';
 import { judgeSpentBudget, judgeTurn } from '#domain/tasks/judgement';
 import { executionPrompt } from '#domain/tasks/prompts';
-import { explainVerdict } from '#domain/tasks/verdict';
+import type { RepairRequest } from '#domain/tasks/repairs';
+import { explainVerdict, type Judgement } from '#domain/tasks/verdict';
 import { oneLine, truncate } from '#domain/text';
 import { BudgetSpent } from '#operations/engine/meter';
+import type { Answer } from '#operations/engine/run-agent';
 import { announce, type Step, type StepResult } from '#operations/engine/step';
 import { recall } from '#operations/memory/recall';
 import { reviewed, stoppedVerdict } from './failures';
 import { inspectTurn } from './inspect-turn';
+import { predecessorsOf } from './predecessors';
 import type { Task } from './task';
 
 export function turnEnded(task: Task, turn: TurnResult): StepResult<TurnResult> {
-  const { verdict, ...facts } = turn;
+  const { verdict, conversation: _, ...facts } = turn;
   const { events } = announce('execution_completed', { ...facts, concluded: verdict && true });
   return { value: turn, events: verdict ? [...events, ...reviewed(task, verdict).events] : events };
+}
+
+export async function requestRepair(task: Task, request: RepairRequest): Promise<Repair> {
+  const retry_count = ++task.repairsUsed;
+  const summary = `repair ${retry_count} of ${task.settings.repairs}`;
+  return task.run.step({ name: 'Request Repair' }, async () => ({
+    ...announce('retry_requested', { retry_count, ...request }),
+    summary,
+  }));
 }
 
 /** One turn of the coding agent: the first, or a repair. */
@@ -35,11 +46,12 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
     return {
       ...turnEnded(task, {
         success: failure === undefined,
-        retry_count: repair?.retry_count ?? 0,
+        retry_count: task.repairsUsed,
         session_failure: failure?.message,
         work: facts.work,
         subject: proposedSubject(answer),
         verdict,
+        conversation: session.resumption,
       }),
       success: verdict === undefined,
       summary: verdict ? explainVerdict(verdict) : account || 'the agent finished',
@@ -49,11 +61,18 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
   });
 }
 
-async function askAgent(task: Task, step: Step, repair: Repair | undefined) {
+async function askAgent(
+  task: Task,
+  step: Step,
+  repair: Repair | undefined,
+): Promise<{ session: Answer; overBudget?: Judgement }> {
   const { run, workspace: place } = task;
   const prompt = () => promptFor(task, repair);
+  const continues = task.turns.at(-1)?.conversation;
   try {
-    return { session: await run.agent(step, { ...EXECUTOR, name: 'agent', project: task, place, prompt }) };
+    return {
+      session: await run.agent(step, { ...EXECUTOR, name: 'agent', project: task, place, prompt, continues }),
+    };
   } catch (error) {
     // What a turn did before its budget ended it is inspected like any other's work.
     if (!(error instanceof BudgetSpent && error.session)) throw error;
@@ -66,11 +85,12 @@ async function promptFor(task: Task, repair: Repair | undefined): Promise<Prompt
   const { prompt, memory_loop_description, github_issue: issue } = request;
   const subject = [prompt, memory_loop_description, issue?.title, issue?.body].join('\n');
   return executionPrompt({
-    objective: briefOf(request),
+    objective: task.brief,
     memory: memorySection(await recall(run.context, run.item.project, subject)),
     gates: settings.gates,
     conflict: task.started?.conflict,
-    failures: repair?.failure_context,
+    repair,
+    predecessors: await predecessorsOf(task),
     policy: task.commitPolicy,
     template: settings.commit_template,
   });

@@ -39,7 +39,8 @@ export function reviewed(
   review = '',
 ): Required<Pick<StepResult<Judgement>, 'value' | 'events'>> {
   const gate_results = task.lastChecks?.results ?? [];
-  const payload = { objective: task.run.item.objective, review, gate_results, ...verdict };
+  const { mendable: _, ...told } = verdict;
+  const payload = { objective: task.run.item.objective, review, gate_results, ...told };
   return { ...announce('task_reviewed', payload), value: verdict };
 }
 

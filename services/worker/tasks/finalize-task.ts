@@ -1,5 +1,8 @@
+import { buildsOnTrunk } from '#domain/pacing/trunk-hold';
 import { JOURNAL_LOST } from '#domain/tasks/judgement';
+import type { AttemptedMove, Obstacle, Retry } from '#domain/tasks/obstacle';
 import {
+  type Blocked,
   blocked,
   dryRunResult,
   excusingIdleness,
@@ -7,40 +10,62 @@ import {
   type Landing,
   type Notices,
   type Remains,
+  type Setback,
   taskResult,
   whereabouts,
   withNotices,
 } from '#domain/tasks/result';
 import type { Judgement } from '#domain/tasks/verdict';
 import { mayLand } from '#domain/tasks/verdict';
+import { FINALIZE_TASK } from '#domain/tasks/work';
+import { deservesRetry } from '#domain/work-items/retry';
 import { defectOf, type TaskEnding } from '#domain/work-items/settlement';
-import { GitError } from '#host/git/git';
 import { uncheckedCommits } from '#host/git/trunk';
-import { interruptsRun } from '#operations/engine/interruptions';
 import type { Step, StepResult } from '#operations/engine/step';
 import { handOver } from '../deliveries/deliver-task';
-import { HookTimedOut } from './before-push';
 import { completed, verdictOnError } from './failures';
 import { ignoredFiles } from './inspect-turn';
 import { clearAway, keepDelivered, keepStrays, preserve } from './keep-work';
-import { finishJournalledMove, landTask } from './land-task';
+import { type Attempt, landTask } from './land-task';
+import { holdIfStillRed } from './red-trunk';
+import { finishJournalledMove } from './reviewed-change';
 import type { Task } from './task';
 
-/** Lands what may land, preserves everything else, and only then clears the workspace away. */
-export async function finalizeTask(task: Task, verdict: Judgement): Promise<TaskEnding> {
-  const { run } = task;
-  const dryRun = () => completed(dryRunResult(run.root.project));
-  const { result } = await run
-    .step({ name: 'Finalize Task', dryRun }, (step) => finalize(task, step, verdict))
-    .catch(run.recover((error, step) => salvage(task, step, verdict, error)));
-  return { result, defect: defectOf(result, task.lastChecks, task.turns.at(-1)) };
+/** The work stays in its workspace, for its agent to mend. */
+interface SentBack {
+  setback: Setback;
+  landing: Blocked;
 }
 
-async function finalize(task: Task, step: Step, verdict: Judgement): Promise<StepResult<TaskEnding>> {
+/** Lands what may land, sends back what its agent may mend, and preserves everything else. Only then does the workspace go. */
+export async function finalizeTask(task: Task, verdict: Judgement): Promise<TaskEnding | SentBack> {
+  const { run } = task;
+  const dryRun = () => completed(dryRunResult(run.root.project));
+  const outcome = await run
+    .step<TaskEnding | SentBack>({ name: FINALIZE_TASK, dryRun }, (step) => finalize(task, step, verdict))
+    .catch(run.recover<TaskEnding | SentBack>((error, step) => salvage(task, step, verdict, error)));
+  if ('setback' in outcome) {
+    task.sentBack = outcome.landing;
+    return outcome;
+  }
+  const { result, retry } = outcome;
+  return { result, retry, defect: retry ? undefined : defectOf(result, task.lastChecks, task.turns.at(-1)) };
+}
+
+async function finalize(
+  task: Task,
+  step: Step,
+  verdict: Judgement,
+): Promise<StepResult<TaskEnding | SentBack>> {
   const { run } = task;
   // A step that ended in an error may have left its process running.
   await step.once('quiet', () => run.endProcesses());
   const ending = await step.once('landing', () => tryToLand(task, step, verdict));
+  const refusal = ending.landing?.landed === false ? ending.landing : undefined;
+  if (refusal?.setback && task.hasRepairLeft) {
+    const value = { setback: refusal.setback, landing: { ...refusal, setback: undefined } };
+    return { value, success: false, summary: `${refusal.detail}; it goes back to the agent` };
+  }
   const pushed = pushedCommit(task, ending.landing);
   const handover = pushed
     ? await step.once('handover', () => handOver(task, ending.review, pushed))
@@ -50,11 +75,15 @@ async function finalize(task: Task, step: Step, verdict: Judgement): Promise<Ste
   const remains = await step.once('clear', () => clearAway(task, kept));
   const result = excusingIdleness(
     taskResult({ project: run.root.project, ...ending, handover, remains }),
-    task.terms.mayChangeNothing ?? task.request.purpose === 'maintain',
+    task.terms.mayChangeNothing ?? (task.request.purpose === 'maintain' || task.request.mends_trunk === true),
   );
+  const obstacle = ending.obstacle ?? refusal?.obstacle;
+  const retry = obstacle && (await step.once('retry', () => retryOf(task, obstacle, remains, refusal?.move)));
   const success = result.landed || result.success || result.delivery !== undefined;
+  const { value, events } = completed(withNotices(result, notices));
   return {
-    ...completed(withNotices(result, notices)),
+    value: { ...value, retry },
+    events,
     success,
     summary: success ? result.summary : whereabouts(remains),
     audit_artifacts: remains.bundle ? [remains.bundle] : [],
@@ -87,17 +116,39 @@ async function tryToLand(
   task: Task,
   step: Step,
   review: Judgement,
-): Promise<{ review: Judgement; landing?: Landing }> {
-  const { work, receipt } = task.lastChecks ?? {};
-  if (!mayLand(review) || !work || !receipt) return { review };
-  try {
-    return { review, landing: await landTask(task, step, review, { work, receipt }) };
-  } catch (error) {
-    if (interruptsRun(error)) throw error;
-    if (!(error instanceof GitError)) return { review: verdictOnError(task.run, error) };
-    const reason = error instanceof HookTimedOut ? 'git_hook_timed_out' : 'git_failed';
-    return { review, landing: blocked(reason, error.message) };
+): Promise<Attempt & { obstacle?: Obstacle }> {
+  const { reopenFailure, lastRetry } = task;
+  if (reopenFailure) {
+    const landing = mayLand(review) ? blocked('git_failed', reopenFailure) : undefined;
+    return { review, landing, obstacle: lastRetry?.obstacle };
   }
+  const { checks } = task.rounds.at(-1) ?? {};
+  const { work, receipt, results = [], trunk_is_red } = (checks === task.lastChecksOnBase && checks) || {};
+  if (mayLand(review))
+    return work && receipt
+      ? landTask(task, step, review, { work, receipt })
+      : { review, landing: task.sentBack };
+  if (review.failure_kind !== 'gates_failed' || !trunk_is_red || !buildsOnTrunk(task.run.item))
+    return { review };
+  await holdIfStillRed(task, step, task.trunkCommit, results);
+  // A flow's work cannot be checked anew on another trunk, and a mend that failed has nothing to land.
+  return { review, obstacle: task.terms.takesNoRepair || task.request.mends_trunk ? undefined : 'red_trunk' };
+}
+
+async function retryOf(
+  task: Task,
+  obstacle: Obstacle,
+  { task_branch, worktree_removed }: Remains,
+  move?: AttemptedMove,
+): Promise<Retry | undefined> {
+  const { item, stopRequest } = task.run;
+  const tries = (task.lastRetry?.tries ?? 0) + 1;
+  if (stopRequest || !task_branch || !worktree_removed || !deservesRetry(item, obstacle, tries))
+    return undefined;
+  const commit = await task.repository.git.commitOf(`refs/heads/${task_branch}`);
+  return commit === undefined
+    ? undefined
+    : { obstacle, tries, attempt: item.attempt ?? 0, commit, move: move ?? task.lastRetry?.move };
 }
 
 /** The commit, if it went to a branch that someone else is to merge. */

@@ -1,7 +1,9 @@
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '#domain/errors';
 import { slug } from '#domain/ids';
 import type { Remains } from '#domain/tasks/result';
+import type { TaskWork } from '#domain/tasks/work';
 import { lowDisk } from '#host/disk';
 import { withStrays } from '#host/git/commits';
 import { interruptsRun } from '#operations/engine/interruptions';
@@ -19,13 +21,13 @@ export async function preserve(task: Task): Promise<Remains> {
   const workspace = task.workspace;
   const message = task.snapshotMessage;
   try {
-    const work = task.lastSnapshot ?? (await task.snapshot());
+    const work = withoutMarkers(task, task.lastSnapshot ?? (await task.snapshot()));
     const stays = work.unholdable.length > 0 && !work.folder_deleted;
     if (work.unholdable.length > 0)
       await workspace
         .preserveSubmodules(message)
         .catch(warnOf(task, "only its workspace has its submodules' work"));
-    const strays = work.strays ?? (await workspace.glimpse(message)).strays;
+    const strays = straysOf(task, work.strays ?? (await workspace.glimpse(message)).strays);
     const commit = await withStrays((await task.mirror()).git, { ...work, strays }, message);
     const remains: Remains = stays ? { worktree_removed: false } : {};
     if (commit === work.base) return remains;
@@ -39,34 +41,50 @@ export async function preserve(task: Task): Promise<Remains> {
   }
 }
 
+/** Conflicts that nobody has touched are worth less than the work as it was. */
+function withoutMarkers({ rebased }: Task, work: TaskWork): TaskWork {
+  const isUntouched =
+    rebased?.conflicts.length && rebased.work.tree === work.tree && work.unholdable.length === 0;
+  return isUntouched ? { ...rebased.from, strays: work.strays } : work;
+}
+
+const straysOf = (task: Task, last = task.lastSnapshot?.strays ?? []) => [
+  ...new Set([...task.earlierStrays, ...last]),
+];
+
 /** Keeps a pushed commit here too, on the task's branch and in a bundle, since the remote may drop its branch. */
 export async function keepDelivered(task: Task, commit: string): Promise<Remains> {
   const [{ git }, mirror] = [task.repository, await task.mirror()];
   await mirror.take(git.folder, [commit]);
   const [base = '', tree = ''] = await git.objectsOf([`${commit}^`, `${commit}^{tree}`]);
-  const all = await withStrays(
-    mirror.git,
-    { commit, tree, strays: task.lastSnapshot?.strays },
-    task.snapshotMessage,
-  );
+  const all = await withStrays(mirror.git, { commit, tree, strays: straysOf(task) }, task.snapshotMessage);
   const bundle = await writeBundle(task, { commit: all, base });
   return { task_branch: await putOnBranch(task, commit), base_commit: base, bundle };
 }
 
 /** The work has landed. Other commits and stashes of the agent's would go with its workspace, so they get a bundle. */
 export async function keepStrays(task: Task): Promise<Remains> {
-  const work = task.lastSnapshot;
-  if (!work?.strays?.length) return {};
-  const commit = await withStrays((await task.mirror()).git, work, task.snapshotMessage);
-  return { bundle: await writeBundle(task, { commit, base: work.base }) };
+  const [work, strays] = [task.lastSnapshot, straysOf(task)];
+  let bundle: string | undefined;
+  if (work && strays.length > 0) {
+    const commit = await withStrays((await task.mirror()).git, { ...work, strays }, task.snapshotMessage);
+    bundle = await writeBundle(task, { commit, base: work.base });
+  }
+  if (task.lastRetry) {
+    // It was preserved while it waited. `git branch` leaves one that the owner has checked out.
+    const [{ git }, { branch }] = [task.repository, task.names];
+    if ((await git.commitOf(`refs/heads/${branch}`)) === task.lastRetry.commit)
+      await git.ask(['branch', '--delete', '--force', branch]);
+    if (!bundle) await rm(bundlePath(task), { force: true });
+  }
+  return { bundle };
 }
 
+const bundlePath = ({ run }: Task) =>
+  join(run.context.home.preserved, slug(run.root.project), `${run.item.id}.bundle`);
+
 async function writeBundle(task: Task, range: { commit: string; base: string }): Promise<string> {
-  const path = join(
-    task.run.context.home.preserved,
-    slug(task.run.root.project),
-    `${task.run.item.id}.bundle`,
-  );
+  const path = bundlePath(task);
   await (await task.mirror()).writeBundle(path, task.names.branch, range);
   return path;
 }
@@ -74,6 +92,7 @@ async function writeBundle(task: Task, range: { commit: string; base: string }):
 async function putOnBranch(task: Task, commit: string): Promise<string> {
   const [{ branch }, repository] = [task.names, task.repository];
   await (await task.mirror()).send(commit, repository.git);
+  if ((await repository.git.commitOf(`refs/heads/${branch}`)) !== commit) await task.assertBranchIsOurs();
   await repository.setBranch(branch, commit);
   return branch;
 }

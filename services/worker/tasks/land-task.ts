@@ -1,78 +1,83 @@
+import { messageOf } from '#domain/errors';
+import { buildsOnTrunk } from '#domain/pacing/trunk-hold';
+import { isNetworkFailure } from '#domain/processes/awake-time';
 import type { Receipt } from '#domain/receipts/receipt';
-import { blocked, type Landing } from '#domain/tasks/result';
-import type { Verdict } from '#domain/tasks/verdict';
+import { type Blocked, blocked, type Landing } from '#domain/tasks/result';
+import type { Judgement } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
-import { currentTip } from '#host/git/trunk';
-import { landCommit } from '#host/landing/land';
+import { GitError } from '#host/git/git';
+import { SignerRefused } from '#host/git/signed-commit';
+import { remoteAnswers } from '#host/git/trunk';
+import { interruptsRun } from '#operations/engine/interruptions';
 import type { Step } from '#operations/engine/step';
-import { attestedCommit } from './attested-commit';
-import { awaitTurnToLand } from './landing-turn';
-import { type Candidate, rebase } from './rebase-work';
+import { passQueue } from '../merge-queue/pass-queue';
+import { QueueEntry } from '../merge-queue/queue-entry';
+import { HookTimedOut } from './before-push';
+import { verdictOnError } from './failures';
+import { holdIfStillRed, isRedWithoutIt } from './red-trunk';
+import { ReviewedChange } from './reviewed-change';
 import type { Task } from './task';
 
-const MOST_REBASES = 2;
+/** If it has no landing, its verdict says why. */
+export interface Attempt {
+  review: Judgement;
+  landing?: Landing;
+}
 
-/**
- * Lands reviewed work. Each move is journalled before it is made, so a successor replays these steps,
- * arrives at the same move, and learns how it ended before it does anything else.
- */
+/** Lands reviewed work, or says what is in its way. */
 export async function landTask(
   task: Task,
   step: Step,
-  verdict: Verdict,
+  review: Judgement,
   { work, receipt }: { work: TaskWork; receipt: Receipt },
-): Promise<Landing> {
+): Promise<Attempt> {
   const { run, trunk } = task;
-  let candidate: Candidate = { parent: work.base, receipt };
-  let rebases = 0;
-  if (!trunk.remote_only) await step.once('turn', () => awaitTurnToLand(run));
-  for (let round = 0; round <= MOST_REBASES + 1; round++) {
-    const tip = await step.once(`trunk-${round}`, async () => {
-      run.throwIfStopped();
-      await task.terms.assertWanted?.(trunk.path);
-      const current = await currentTip(trunk);
-      // A branch of its own is rebased only if it would otherwise bring back commits that trunk has dropped.
-      return task.hasOwnBranch && (await task.repository.git.isAncestor(work.base, current))
-        ? work.base
-        : current;
-    });
-    if (tip !== candidate.parent) {
-      if (++rebases > MOST_REBASES) break;
-      const rebased = await rebase(task, step, `rebase-${rebases}`, work, tip);
-      if ('landed' in rebased) return rebased;
-      candidate = rebased;
+  const change = new ReviewedChange(task, step, review, work, receipt);
+  const paths = () =>
+    step.once('paths', async () => (await task.mirror()).git.changedPaths(work.base, work.commit));
+  const entry = trunk.remote_only ? undefined : new QueueEntry(run, await paths());
+  const attempt = await step.once('attempt', async (): Promise<Attempt> => {
+    try {
+      return {
+        review,
+        landing: (await change.finishEarlierMove()) ?? (await passQueue(step, change, entry)),
+      };
+    } catch (error) {
+      if (interruptsRun(error)) throw error;
+      return error instanceof GitError
+        ? { review, landing: blockedBy(error) }
+        : { review: verdictOnError(run, error) };
     }
-    const commit = await step.once(`commit-${round}`, () =>
-      attestedCommit(task, step, verdict, work, candidate),
-    );
-    const moved = await moveTo(task, step, round, commit, tip);
-    if (moved.outcome === 'landed')
-      return { landed: true, commit, receipt: candidate.receipt.id, note: moved.note };
-    if (moved.outcome === 'blocked') return blocked(moved.blocked, moved.detail);
-  }
-  return blocked('trunk_moved_repeatedly', `${trunk.branch} moved again after each rebase`);
+  });
+  const { landing } = attempt;
+  await step.once('left', () => entry?.leave(landing, task.hasRepairLeft));
+  return landing && !landing.landed ? { review, landing: await withCause(task, step, landing) } : attempt;
 }
 
-function moveTo(task: Task, step: Step, round: number, commit: string, expected: string) {
-  const move = {
-    trunk: { ...task.trunk, branch: task.branchToPush },
-    commit,
-    expected,
-    newBranch: task.hasOwnBranch,
-    deadlineMs: task.deadlineMs,
+function blockedBy(error: GitError): Blocked {
+  const landing = blocked(
+    error instanceof HookTimedOut ? 'git_hook_timed_out' : 'git_failed',
+    messageOf(error),
+  );
+  return error instanceof SignerRefused ? { ...landing, obstacle: 'signer' } : landing;
+}
+
+/** Finds out whether the fault is the remote's or trunk's, and so none of the work's. */
+async function withCause(task: Task, step: Step, landing: Blocked): Promise<Blocked> {
+  const { setback, obstacle, detail } = landing;
+  if (!setback) {
+    const isRemote =
+      !obstacle && task.trunk.push && (isNetworkFailure(detail) || !(await remoteAnswers(task.trunk)));
+    return isRemote ? { ...landing, obstacle: 'remote' } : landing;
+  }
+  if (!buildsOnTrunk(task.run.item)) return landing;
+  const { tip, results } = setback;
+  if (!(await isRedWithoutIt(task, step, 'trunk', tip, results))) return landing;
+  await holdIfStillRed(task, step, tip, results);
+  return {
+    ...landing,
+    detail: `${detail}; trunk is red without it`,
+    setback: undefined,
+    obstacle: 'red_trunk',
   };
-  return step.once(`move-${round}`, () => landCommit(step, `move-${round}`, task.repository, move));
-}
-
-/** For a run that is given up: a move that was journalled may have been made, and is seen to its end. */
-export async function finishJournalledMove(task: Task, step: Step): Promise<Landing | undefined> {
-  for (let round = MOST_REBASES + 1; round >= 0; round--) {
-    const [commit, tip] = [`commit-${round}`, `trunk-${round}`].map((part) => step.recorded<string>(part));
-    if (commit === undefined || tip === undefined) continue;
-    const moved = await moveTo(task, step, round, commit, tip);
-    if (moved.outcome !== 'landed') return undefined;
-    const trailer = ['log', '-1', '--format=%(trailers:key=Foundry-Receipt,valueonly)', commit];
-    return { landed: true, commit, receipt: (await task.repository.git.run(trailer)).trim() };
-  }
-  return undefined;
 }

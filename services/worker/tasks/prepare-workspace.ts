@@ -5,7 +5,7 @@ import { plural, shortCommit } from '#domain/text';
 import { checkFreeDisk } from '#host/disk';
 import { readCommitPolicy } from '#host/hooks/commit-policy';
 import type { Branch, SetupOutcome } from '#host/workspaces/workspace';
-import { announce } from '#operations/engine/step';
+import { announce, type Step } from '#operations/engine/step';
 import { showProject } from '#operations/registry/projects';
 import { type EarlierWork, findEarlierWork } from '#operations/work-items/preserved-work';
 import { namesIn } from '#stores/files/atomic';
@@ -94,17 +94,22 @@ export function runSetup(task: Task): Promise<Payloads['task_run_started']> {
     { name: 'Run Setup', dryRun: () => announce('task_run_started', {}) },
     async (step) => {
       const { setup, trunk_commit } = task.settings;
-      const outcome = await task.makeBuildable(step, 'setup', task.prepared?.start_commit ?? trunk_commit);
-      if (outcome.failure)
-        throw new TaskFailure('setup_failed', outcome.failure.detail, outcome.failure.output);
-      const [hooks, policy] = await Promise.all([
-        task.workspace.pinHooks(),
-        readCommitPolicy(task.repository.git, trunk_commit),
-      ]);
-      const started = { ...task.prepared, commit_policy: { hooks, ...policy } };
+      const { outcome, policy } = await makeReady(task, step, task.prepared?.start_commit ?? trunk_commit);
+      const started = { ...task.prepared, commit_policy: policy };
       return { ...announce('task_run_started', started), summary: describeSetup(setup.length, outcome) };
     },
   );
+}
+
+/** Sets the workspace up at `commit`, and pins how its work is to be committed. */
+export async function makeReady(task: Task, step: Step, commit: string) {
+  const outcome = await task.makeBuildable(step, 'setup', commit);
+  if (outcome.failure) throw new TaskFailure('setup_failed', outcome.failure.detail, outcome.failure.output);
+  const [hooks, policy] = await Promise.all([
+    task.workspace.pinHooks(),
+    readCommitPolicy(task.repository.git, task.settings.trunk_commit),
+  ]);
+  return { outcome, policy: { hooks, ...policy } };
 }
 
 function describeSetup(commands: number, { reused, warning }: SetupOutcome): string {

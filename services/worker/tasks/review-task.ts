@@ -2,7 +2,6 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { REVIEWER } from '#domain/agents/provider';
 import type { GateResult } from '#domain/gates/gate';
-import { briefOf } from '#domain/tasks/brief';
 import type { GateVerification } from '#domain/tasks/events';
 import { judgeDefinitions, judgeRedGates, judgeWork, runnerError } from '#domain/tasks/judgement';
 import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
@@ -63,10 +62,15 @@ async function askReviewer(task: Task, step: Step, work: TaskWork, results: Gate
     const diff = await step.once(`${name}-diff`, () => diffFor(task, step, work));
     const prompt = async () =>
       reviewPrompt({
-        objective: briefOf(task.request),
+        objective: task.brief,
         results,
         diff,
         ignored: await ignoredFiles(task),
+        findings: task.reviews.filter(({ mendable }) => mendable).map(explainVerdict),
+        resolved: task.rebased?.conflicts,
+        flaky: task.rounds
+          .flatMap(({ checks }) => checks?.results ?? [])
+          .filter(({ flake }) => flake?.is_new),
         unreadable,
       });
     const turn = { ...REVIEWER, name, prompt, project: task, place: workspace };
@@ -81,7 +85,8 @@ async function askReviewer(task: Task, step: Step, work: TaskWork, results: Gate
     if (failure?.kind === 'stopped') throw new Stopped();
     if (failure)
       return { verdict: runnerError('review_failed', `the review failed: ${failure.message}`), answer };
-    if (verdict) return { verdict, answer };
+    if (verdict)
+      return { verdict: verdict.verdict === 'defect' ? { ...verdict, mendable: true } : verdict, answer };
     unreadable = answer;
   }
   return {

@@ -1,16 +1,20 @@
 import { expect, test } from '@jest/globals';
 import { BudgetSpent } from '#operations/engine/meter';
+import { announce } from '#operations/engine/step';
 import {
   checked,
   fails,
   finalized,
+  firstInQueue,
   inspected,
   LANDED,
+  landed,
   pinned,
   queued,
   READY,
   reviewedAs,
   session,
+  workOf,
 } from '#test/item-scenarios';
 import { cutAfterEachStep, type Script } from '#test/workflow-harness';
 import { taskWorkflow } from './task-workflow';
@@ -45,9 +49,72 @@ test('a red check gets a repair, and the repaired work is reviewed and lands', a
   ]);
 });
 
-test('a defect is preserved, with the tree and the receipt that it is about', async () => {
+const SECOND_TURN = { ...session('Execute Task#2/agent-1', {}), ...inspected('Execute Task#2', 'two') };
+const MENDED = {
+  ...SECOND_TURN,
+  ...checked('Verify Gates#2/check', 'two', true),
+  ...reviewedAs({ verdict: 'complete' }, 'Review Task#2'),
+};
+const FIRST_ROUND = [...BEFORE_WORK, 'Execute Task', 'Verify Gates', 'Review Task'];
+const SECOND_ROUND = ['Request Repair', 'Execute Task#2', 'Verify Gates#2', 'Review Task#2'];
+
+test("a reviewer's finding goes back to the agent", async () => {
+  const found = reviewedAs({ verdict: 'defect', diagnosis: 'wrong' });
+  const { result, steps } = await run({ ...FIRST_TIME, ...found, ...MENDED, ...LANDED });
+  expect(result.result).toMatchObject({ landed: true, receipt: 'receipt of two' });
+  expect(steps).toEqual([...FIRST_ROUND, ...SECOND_ROUND, 'Finalize Task']);
+});
+
+const CONFLICT = {
+  ...FIRST_TIME,
+  ...reviewedAs({ verdict: 'complete' }),
+  ...firstInQueue('Finalize Task', 'newer'),
+  'Finalize Task/rebase-1': { conflicts: ['list'] },
+  'Rebase Work': announce('work_rebased', { work: workOf('marked'), conflicts: ['list'], met: [] }),
+};
+
+test('a conflict goes back to the agent, and its resolution is checked and reviewed', async () => {
+  const { result, steps, events } = await run({
+    ...CONFLICT,
+    ...MENDED,
+    'Verify Gates#2/markers': undefined,
+    'Verify Gates#2/bare': [],
+    ...landed('Finalize Task#2'),
+  });
+  expect(result.result).toMatchObject({ landed: true, receipt: 'receipt of two' });
+  expect(steps).toEqual([...FIRST_ROUND, 'Finalize Task', 'Rebase Work', ...SECOND_ROUND, 'Finalize Task#2']);
+  expect(events.filter((type) => type === 'task_run_completed')).toHaveLength(1);
+});
+
+test('a turn that leaves a conflict as it is ends the task, with the verdict that it had', async () => {
+  const { result } = await run({
+    ...CONFLICT,
+    ...SECOND_TURN,
+    ...inspected('Execute Task#2', 'marked'),
+    ...finalized({ task_branch: 'foundry-task/kiln-1' }, 'Finalize Task#2'),
+  });
+  expect(result.result).toMatchObject({ verdict: 'complete', land_blocked: 'trunk_moved_conflict' });
+});
+
+test('work that cannot land yet settles, and a later attempt lands it with no turn', async () => {
+  const { result, steps } = await run({
+    ...FIRST_TIME,
+    ...reviewedAs({ verdict: 'complete' }),
+    ...LANDED,
+    ...KEPT,
+    'Finalize Task/move-0': { outcome: 'blocked', blocked: 'checkout_not_ready', detail: 'edits' },
+    'Finalize Task/retry': { obstacle: 'checkout', tries: 1, attempt: 1, commit: 'kept' },
+    'Reopen Workspace': { value: {} },
+    ...landed('Finalize Task#2'),
+  });
+  expect(result.result).toMatchObject({ landed: true, receipt: 'receipt of one' });
+  expect(steps).toEqual([...FIRST_ROUND, 'Finalize Task', 'Reopen Workspace', 'Finalize Task#2']);
+});
+
+test('with no repairs a defect is preserved, with the tree and the receipt that it is about', async () => {
   const { result } = await run({
     ...FIRST_TIME,
+    ...pinned('task', 0),
     ...reviewedAs({ verdict: 'defect', diagnosis: 'wrong' }),
     ...KEPT,
   });

@@ -1,47 +1,87 @@
-import { deservesRepair } from '#domain/gates/repairs';
-import type { Repair } from '#domain/tasks/events';
-import type { Judgement } from '#domain/tasks/verdict';
+import type { GateResult } from '#domain/gates/gate';
+import type { Rebased, Repair, Round } from '#domain/tasks/events';
+import type { Retry } from '#domain/tasks/obstacle';
+import { repairOfChecks, repairOfFinding, repairOnTrunk } from '#domain/tasks/repairs';
+import { explainVerdict, type Judgement, mayLand } from '#domain/tasks/verdict';
 import type { TaskEnding } from '#domain/work-items/settlement';
 import { defineWorkflow } from '#operations/engine/workflow';
 import { requestAdvance } from '../campaigns/request-advance';
 import type { ItemRun } from '../engine/item-run';
-import { executeTask } from './execute-task';
+import { executeTask, requestRepair } from './execute-task';
 import { endBeforeWork, judgeFailure } from './failures';
 import { finalizeTask } from './finalize-task';
 import { openTask } from './open-task';
 import { prepareWorkspace, runSetup } from './prepare-workspace';
+import { rebaseWork } from './rebase-work';
+import { reopenWorkspace } from './reopen-workspace';
 import { reviewTask } from './review-task';
 import type { Task, TaskTerms } from './task';
-import { requestRepair, verifyGates } from './verify-gates';
+import { verifyGates } from './verify-gates';
 
 export const taskWorkflow = defineWorkflow({ name: 'task', version: 2 }, async (run: ItemRun) => {
   const ending = await buildAndLand(run).catch(run.recover(endBeforeWork(run)));
-  if (run.item.kind === 'campaign_cycle') await requestAdvance(run, ending.result);
+  if (run.item.kind === 'campaign_cycle' && !ending.retry) await requestAdvance(run, ending.result);
   return ending;
 });
 
 export async function buildAndLand(run: ItemRun, terms?: TaskTerms): Promise<TaskEnding> {
   // Pins the checks and finds the agent. If either fails, nothing has been paid for.
   const task = await openTask(run, terms);
-  // From here on there may be work, so a step that fails only gives the task its verdict.
-  const verdict = await build(task).catch(run.recover(judgeFailure(task)));
-  // Lands the work if the verdict allows it, and preserves it if not.
-  return finalizeTask(task, verdict);
+  return seeToTheEnd(task, async () => {
+    task.prepared = await prepareWorkspace(task);
+    task.started = await runSetup(task);
+    return takeTurn(task);
+  });
 }
 
-async function build(task: Task): Promise<Judgement> {
-  task.prepared = await prepareWorkspace(task);
-  task.started = await runSetup(task);
-
-  let repair: Repair | undefined;
+/** Lands the work that `make` comes up with if its verdict allows that, and preserves it if not. */
+export async function seeToTheEnd(task: Task, make: () => Promise<Judgement>): Promise<TaskEnding> {
+  // From here on there may be work, so a step that fails only gives the task its verdict.
+  const judged = (work: Promise<Judgement>) => work.catch(task.run.recover(judgeFailure(task)));
+  let verdict = await judged(make());
   for (;;) {
-    const round = task.beginRound();
-    round.turn = await executeTask(task, repair);
-    // The agent failed, asked a question, or did something that no check could make good.
-    if (round.turn.verdict) return round.turn.verdict;
-
-    round.checks = await verifyGates(task, round.turn);
-    if (!deservesRepair(round.checks, task.settings.repairs)) return reviewTask(task, round.checks);
-    repair = await requestRepair(task, round.checks);
+    const outcome = await finalizeTask(task, verdict);
+    if ('setback' in outcome) {
+      // The merge queue has sent it back.
+      const { tip, results } = outcome.setback;
+      verdict = await judged(rebaseWork(task, tip).then((rebased) => mendOnTrunk(task, rebased, results)));
+    } else if (outcome.retry && outcome.retry.attempt !== task.run.item.attempt) {
+      // The item has settled here before, and was queued again when its obstacle went.
+      verdict = await judged(tryAgain(task, outcome.retry, verdict));
+    } else return outcome;
   }
+}
+
+async function takeTurn(task: Task, repair?: Repair): Promise<Judgement> {
+  const before = task.lastChecksOnBase?.work ?? task.rebased?.work;
+  const round = task.beginRound();
+  round.turn = await executeTask(task, repair);
+  // The agent failed, asked a question, or did something that no check could make good.
+  if (round.turn.verdict) return round.turn.verdict;
+  // It was sent back with work that had been reviewed, and has changed nothing, so that review stands.
+  const standing = repair?.cause && round.turn.work?.tree === before?.tree && task.reviews.at(-1);
+  return standing || checkAndReview(task, round);
+}
+
+async function checkAndReview(task: Task, round: Round): Promise<Judgement> {
+  const checks = await verifyGates(task, round.turn?.work ?? task.rebased?.work);
+  round.checks = checks;
+  if (!checks.required_passed && !checks.futile && task.hasRepairLeft)
+    return takeTurn(task, await requestRepair(task, repairOfChecks(checks, task.run.item)));
+
+  round.review = await reviewTask(task, checks);
+  if (!round.review.mendable || !task.hasRepairLeft) return round.review;
+  return takeTurn(task, await requestRepair(task, repairOfFinding(explainVerdict(round.review))));
+}
+
+const mendOnTrunk = async (task: Task, rebased: Rebased, results: readonly GateResult[] = []) =>
+  takeTurn(task, await requestRepair(task, repairOnTrunk(rebased, results)));
+
+async function tryAgain(task: Task, retry: Retry, verdict: Judgement): Promise<Judgement> {
+  await reopenWorkspace(task, retry);
+  if (mayLand(verdict) || task.reopenFailure) return verdict;
+  // Trunk was red, so the work has yet to pass its checks.
+  const rebased = await rebaseWork(task, task.settings.trunk_commit);
+  if (rebased.conflicts.length === 0) return checkAndReview(task, task.beginRound());
+  return task.hasRepairLeft ? mendOnTrunk(task, rebased) : verdict;
 }

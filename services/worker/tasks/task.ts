@@ -1,10 +1,14 @@
-import { hasCode, messageOf } from '#domain/errors';
+import { hasCode, messageOf, precondition } from '#domain/errors';
 import type { Payloads, RunSettings } from '#domain/events/catalogue';
 import type { Attestation } from '#domain/receipts/attestation';
+import { briefOf } from '#domain/tasks/brief';
 import { snapshotMessage } from '#domain/tasks/commit-message';
 import type { CommitPolicy } from '#domain/tasks/commit-policy';
-import type { GateVerification, Round, TurnResult } from '#domain/tasks/events';
+import type { GateVerification, Rebased, Round, TurnResult } from '#domain/tasks/events';
+import type { Retry } from '#domain/tasks/obstacle';
 import { parseTaskRequest, type TaskRequest } from '#domain/tasks/request';
+import type { Blocked } from '#domain/tasks/result';
+import type { Judgement } from '#domain/tasks/verdict';
 import { type TaskWork, workspaceNames } from '#domain/tasks/work';
 import type { Git } from '#host/git/git';
 import type { Mirror } from '#host/workspaces/mirror';
@@ -24,6 +28,8 @@ export interface TaskTerms {
   claims?(task: Task, landing: { parent: string; tree: string }): Promise<Partial<Attestation>>;
   /** Earlier work is checked out as it is, and not put on top of trunk. */
   keepsCommits?: true;
+  /** No agent made the work, so none can repair it. */
+  takesNoRepair?: true;
   /** Work that changes nothing is a success. */
   mayChangeNothing?: true;
   /** Removes what it has made beside the workspace. */
@@ -35,6 +41,17 @@ export class Task extends PinnedProject {
   prepared?: Payloads['worktree_prepared'];
   started?: Payloads['task_run_started'];
   readonly rounds: Round[] = [];
+  repairsUsed = 0;
+  /** Its work as last put on a newer trunk, with the work as it was before, and how many rounds it had had. */
+  rebased?: Rebased & { from: TaskWork; rounds: number };
+  /** Why its last landing went back to the agent. */
+  sentBack?: Blocked;
+  /** How its item last settled, if it has been queued again since. */
+  lastRetry?: Retry;
+  /** Why its workspace could not be made again then. */
+  reopenFailure?: string;
+  /** Commits and stashes of the agent's that were in the workspace which was cleared away then. */
+  readonly earlierStrays: string[] = [];
 
   constructor(
     run: ItemRun,
@@ -59,6 +76,30 @@ export class Task extends PinnedProject {
     return this.rounds.findLast(({ checks }) => checks)?.checks;
   }
 
+  get checkedWork(): TaskWork {
+    const work = this.lastChecks?.work;
+    if (!work) throw new Error('no work has been checked');
+    return work;
+  }
+
+  /** The checks so far of the work on its present base. */
+  get lastChecksOnBase(): GateVerification | undefined {
+    return this.rounds.slice(this.rebased?.rounds).findLast(({ checks }) => checks)?.checks;
+  }
+
+  get reviews(): Judgement[] {
+    return this.rounds.flatMap(({ review }) => review ?? []);
+  }
+
+  get hasRepairLeft(): boolean {
+    return !this.terms.takesNoRepair && this.repairsUsed < this.settings.repairs;
+  }
+
+  /** The trunk commit that its work builds on. */
+  get trunkCommit(): string {
+    return this.rebased?.work.base ?? this.settings.trunk_commit;
+  }
+
   /** The snapshot of the agent's last turn, or nothing if that turn broke off before one was taken. */
   get lastSnapshot(): TaskWork | undefined {
     const { turn, checks } = this.rounds.at(-1) ?? {};
@@ -67,6 +108,11 @@ export class Task extends PinnedProject {
 
   get request(): TaskRequest {
     return parseTaskRequest(this.run.root.payload);
+  }
+
+  get brief(): string {
+    const { request } = this;
+    return briefOf(request, request.base_ref !== undefined && !this.started?.conflict);
   }
 
   /** A run that an earlier release began has none. */
@@ -122,6 +168,16 @@ export class Task extends PinnedProject {
       ...works.flatMap((work) => work?.commit ?? []),
     ]);
     return mirror;
+  }
+
+  /** While preserved work waited, its owner may have committed on its branch. */
+  async assertBranchIsOurs(): Promise<void> {
+    const { branch } = this.names;
+    if (
+      this.lastRetry &&
+      (await this.repository.git.commitOf(`refs/heads/${branch}`)) !== this.lastRetry.commit
+    )
+      throw precondition(`${branch} has been changed, so the work is left to you`);
   }
 
   async snapshot(options?: { amending: string }): Promise<TaskWork> {

@@ -1,30 +1,39 @@
 import { failedRequired, summarizeResults } from '#domain/gates/gate';
-import { redOnTrunk, repairWasFutile, trialGround } from '#domain/gates/repairs';
-import type { GateVerification, Repair, TurnResult } from '#domain/tasks/events';
-import { failedSetup, unfinishedOperation } from '#domain/tasks/judgement';
-import { failureContext } from '#domain/tasks/prompts';
+import { judgeFailures, redOnTrunk, trialGround } from '#domain/gates/repairs';
+import type { GateVerification } from '#domain/tasks/events';
+import { failedSetup, unfinishedOperation, unresolvedConflicts } from '#domain/tasks/judgement';
 import type { TaskWork } from '#domain/tasks/work';
 import { listSome } from '#domain/text';
 import { announce, type Step } from '#operations/engine/step';
+import { isHeld } from '../gates/project-health';
 import { tryOnTrunk } from '../gates/trunk-trial';
 import { passCommitHooks } from './commit-hooks';
 import type { Task } from './task';
 
 const verified = (checks: GateVerification) => announce('gate_verification_completed', checks);
 
-export function verifyGates(
-  task: Task,
-  { retry_count, work: submitted }: TurnResult,
-): Promise<GateVerification> {
-  const { run, lastChecks: previous } = task;
+/** Without `submitted`, it checks the workspace as it stands. */
+export function verifyGates(task: Task, submitted: TaskWork | undefined): Promise<GateVerification> {
+  const { run, lastChecksOnBase: previous, repairsUsed: retry_count } = task;
   const dryRun = () => verified({ all_passed: true, required_passed: true, retry_count: 0, results: [] });
   return run.step({ name: 'Verify Gates', dryRun }, async (step) => {
     const checked = await hooksThenChecks(task, step, submitted ?? (await task.snapshot()));
     const { results, receipt } = checked;
-    const trials = await tryOnTrunk(task, step, results, previous?.trunk_trials ?? []);
+    const trials = await tryOnTrunk(
+      task,
+      step,
+      { name: 'trunk', commit: task.trunkCommit },
+      results,
+      previous?.trunk_trials ?? [],
+    );
     const changedTree = submitted?.tree !== previous?.work?.tree;
-    const futile =
-      previous && repairWasFutile({ before: previous.results, after: results, changedTree, trials });
+    const standing = judgeFailures({
+      before: previous?.results,
+      after: results,
+      changedTree,
+      trials,
+      isHeld: isHeld(run) || task.lastRetry?.obstacle === 'red_trunk',
+    });
     const failed = failedRequired(results);
     const red = redOnTrunk(results, trials);
     return {
@@ -34,7 +43,7 @@ export function verifyGates(
         required_passed: failed.length === 0,
         retry_count,
         trunk_trials: trials.length > 0 ? trials : undefined,
-        futile: futile || undefined,
+        ...standing,
       }),
       success: failed.length === 0,
       summary:
@@ -56,14 +65,26 @@ async function hooksThenChecks(
   if (submitted.unfinished) return { work: submitted, results: [unfinishedOperation(submitted.unfinished)] };
   const { workspace } = task;
   const { setup_inputs, gates } = task.settings;
+  const conflicts = task.rebased?.conflicts ?? [];
+  const unresolved =
+    conflicts.length > 0 && (await step.once('markers', () => markersIn(task, submitted, conflicts)));
+  if (unresolved) return { work: submitted, results: [unresolved] };
+  // Setup takes whatever it finds beside the tracked files for its own.
+  if (task.rebased && !setup_inputs) await step.once('bare', () => workspace.restoreBare(submitted.commit));
   // Where it is known what setup depends on, the checks get what it makes from the work, whatever the agent did to that.
-  const { failure } = setup_inputs ? await task.setUp(step, 'setup', workspace, submitted.commit) : {};
+  // Work on a newer trunk may need other dependencies than those that were installed.
+  const { failure } =
+    setup_inputs || task.rebased ? await task.setUp(step, 'setup', workspace, submitted.commit) : {};
   if (failure) return { work: submitted, results: [failedSetup(failure)] };
   const { work, refusal, removed: beforeHooks } = await passCommitHooks(task, step, submitted);
   const removedFirst = setup_inputs ? (submitted.ignored ?? []) : beforeHooks;
   if (refusal) return { work, results: [refusal], removed_ignored: removedFirst.slice(0, 20) };
   const keepFix = () => task.snapshot();
-  const { removed, ...checked } = await task.runGates(step, {
+  const {
+    removed,
+    flakes: _,
+    ...checked
+  } = await task.runGates(step, {
     name: 'check',
     workspace,
     work,
@@ -73,12 +94,6 @@ async function hooksThenChecks(
   return { ...checked, removed_ignored: [...removedFirst, ...removed].slice(0, 20) };
 }
 
-export function requestRepair({ run, settings }: Task, checks: GateVerification): Promise<Repair> {
-  const { results, removed_ignored = [], trunk_trials } = checks;
-  const retry_count = checks.retry_count + 1;
-  return run.step({ name: 'Request Repair' }, async () => {
-    const failure_context = failureContext(results, removed_ignored, trunk_trials, run.item.follows_up);
-    const summary = `repair ${retry_count} of ${settings.repairs}`;
-    return { ...announce('retry_requested', { retry_count, failure_context }), summary };
-  });
+async function markersIn(task: Task, work: TaskWork, paths: readonly string[]) {
+  return unresolvedConflicts(await (await task.mirror()).git.readTexts(work.commit, paths));
 }

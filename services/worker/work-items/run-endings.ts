@@ -17,6 +17,7 @@ import type { MemoryDue, WorkItem } from '#domain/work-items/work-item';
 import { projectProviderName } from '#operations/agents/providers';
 import type { Awaiting, Deferred } from '#operations/engine/interruptions';
 import { rememberSoon, writeDue } from '#operations/memory/settled-work';
+import { wakeCampaign } from '#operations/work-items/retries';
 import type { ItemRun } from '../engine/item-run';
 import { afterLanding } from './after-landing';
 
@@ -32,6 +33,8 @@ export async function settleRun(run: ItemRun, ending: WorkflowEnding | TaskEndin
   await run.updateItem((ledger, item) => {
     const settled = settle(item, settlement, Date.now());
     ledger.apply({ ...settled, item: withoutDue(settled.item, written) });
+    if (item.for_cycle && !settlement.retry && !settlement.disposition?.delivery)
+      wakeCampaign(run.context, ledger, item);
     // In the same commit, so that a crash can neither lose nor repeat what follows.
     for (const root of history.events.slice(1).filter(isWorkflowRoot)) {
       const { item: next, events } = admitChild(run, root);

@@ -1,0 +1,17 @@
+import { OBSTACLE_GOES, type Obstacle } from '#domain/tasks/obstacle';
+import type { WorkItem } from '#proto/foundry';
+
+export const HOW_TO_RUN_MORE = 'foundry pacing set --max-per-repository 4 --max-running 4';
+
+export const landsWhen = ({ retry_obstacle }: WorkItem) =>
+  retry_obstacle && `lands by itself when ${OBSTACLE_GOES[retry_obstacle as Obstacle] ?? 'it can'}`;
+
+/** An item's reason, with what a person wants to know beside it. */
+export function standingOf(item: WorkItem): string {
+  if (item.merge_queue_place) return `merge queue, place ${item.merge_queue_place}`;
+  return item.retry_obstacle ? `${landsWhen(item)}: ${item.reason}` : item.reason;
+}
+
+export const busyHint = (items: readonly { reason: string }[]) =>
+  items.some(({ reason }) => reason.startsWith('repository busy')) &&
+  `To run more of a repository's tasks at once: ${HOW_TO_RUN_MORE}`;
