@@ -32,4 +32,8 @@ test.each(seeds)(
   300_000 + faults * 2000,
 );
 
+test('the run has met each kind of mishap', () => {
+  expect(Object.entries(totals.mishaps ?? { any: 0 }).filter(([, count]) => count === 0)).toEqual([]);
+});
+
 afterAll(() => say(JSON.stringify(totals, null, 2)));

@@ -53,7 +53,12 @@ case $2 in
     ;;
   '')
     prompt=$(cat) step=$FOUNDRY_ROLE item=$FOUNDRY_WORK_ITEM
-    case $step$prompt in execute*"found a broken file"*) step=repair ;; esac
+    case $step$prompt in
+      execute*"found a broken file"*) step=repair ;;
+      execute*"a reviewer found a defect"*) step=finding ;;
+      execute*"The conflicts are in"*) step=conflict:$(git rev-parse main) ;;
+      review*) step=review:$(git rev-parse 'HEAD^{tree}') ;;
+    esac
     join_crowd live
     ;;
   *) step="$2:$(git rev-parse HEAD)" item=$place ;;
@@ -68,16 +73,27 @@ case $step in
     write_work "work/$item-$$"
     leave_daemon
     dawdle 9
+    case $prompt in *"Add to the list"*) grep -qx "$item" list.txt || echo "$item" >> list.txt ;; esac
     case $prompt in *"Commit it yourself"*) git add -A && git commit -qm "Work of the agent" ;; esac
     case $step$prompt in execute*"Break it first"*) : > broken ;; repair*) rm -f broken ;; esac
     campaign=$(echo "$prompt" | grep -o 'STEP OF [a-z0-9]*' | head -1)
     [ -z "$campaign" ] || { mkdir -p "steps/${campaign##* }" && : > "steps/${campaign##* }/$item"; }
     dawdle 9
     ;;
-  review)
+  finding)
+    dawdle 9
+    case $prompt in *"Be careless"*) write_work "work/$item-mended" ;; esac
+    ;;
+  conflict:*)
+    write_work "work/$item-$$"
+    sed -i '/^[<=>]\{7\}/d' list.txt
+    dawdle 9
+    ;;
+  review:*)
     dawdle 7
+    [ ! -e "work/$item-mended" ] || prompt=
     case $prompt in
-      *"Get it wrong"*) echo '{"verdict":"defect","diagnosis":"wrong on purpose"}' ;;
+      *"Get it wrong"* | *"Be careless"*) echo '{"verdict":"defect","diagnosis":"wrong on purpose"}' ;;
       *) echo '{"verdict":"complete"}' ;;
     esac
     ;;
@@ -123,10 +139,13 @@ case $step in
       echo "setup's file is not as setup left it" && code=1
     elif [ -e broken ]; then
       echo "found a broken file" && code=1
+    # One commit in eight fails the first time that it is checked.
+    elif case $step in check:[01]*) mkdir "$notes/flaked-${step#*:}" 2> /dev/null ;; *) false ;; esac; then
+      log "flaked $item" && code=1
     elif [ -z "$(git status --porcelain)" ] && [ "$tree" = "$(git rev-parse 'HEAD^{tree}')" ]; then
       log "passed $item $tree"
     fi
     ;;
 esac
-log "end $item $step"
+if [ $code = 0 ]; then log "end $item $step"; else log "failed $item $step"; fi
 exit $code

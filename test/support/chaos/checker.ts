@@ -85,13 +85,15 @@ function landingsIn(repository: string) {
   });
 }
 
-/** A product's documents are committed unchecked, and nothing else is. A commit's subject names its task. */
+/** A product's documents and the definition of its checks are committed unchecked, and nothing else is. A commit's subject names its task. */
 function codeCommitsOf({ name, path }: Undertaking) {
   const format = `--format=%H %T ${trailer('Foundry-Receipt')} %f`;
-  return git(path, 'log', '--min-parents=1', format, 'main', '--', ':!docs').map((line) => {
-    const [commit = '', tree = '', receipt = '', subject = ''] = line.split(' ');
-    return { commit, tree, item: `${name} ${subject}`, receipt };
-  });
+  return git(path, 'log', '--min-parents=1', format, 'main', '--', ':!docs', ':!.foundry/project.json').map(
+    (line) => {
+      const [commit = '', tree = '', receipt = '', subject = ''] = line.split(' ');
+      return { commit, tree, item: `${name} ${subject}`, receipt };
+    },
+  );
 }
 
 /** An item is lost if it never settled, no agent worked on it, or a file that one wrote is not where it belongs. */
@@ -118,12 +120,15 @@ function lostItems(evidence: Evidence, written: string[][]): string[] {
   });
 }
 
-/** A start after the step's end, or two ends of steps that ran side by side. */
+/** A start after the step's end, or two ends of steps that ran side by side. A check ends when it passes, or fails a third time. */
 function repeatedSteps(lines: string[][]): string[] {
   const finished = new Set<string>();
   const again = new Set<string>();
-  for (const [kind, item, step] of lines) {
+  const failures = new Map<string, number>();
+  for (const [said, item, step] of lines) {
     const key = `${item} ${step}`;
+    if (said === 'failed') failures.set(key, (failures.get(key) ?? 0) + 1);
+    const kind = said === 'failed' && (failures.get(key) ?? 0) >= 3 ? 'end' : said;
     if ((kind === 'start' || kind === 'end') && finished.has(key)) again.add(key);
     if (kind === 'end') finished.add(key);
     // It was ended between saying so and exiting.

@@ -1,13 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Status } from 'nice-grpc';
 import type { FoundryClient, WorkItem } from '#proto/foundry';
+import { pick, type Random } from '../seeded';
 import type { Evidence } from './checker';
-import { pick, type Random } from './saboteur';
 import type { Shift } from './shift';
 
-const PROMPTS = ['Do it', 'Do it', 'Commit it yourself', 'Break it first', 'Get it wrong'];
+const PROMPTS = [
+  'Do it',
+  'Do it',
+  'Commit it yourself',
+  'Break it first',
+  'Get it wrong',
+  'Be careless',
+  'Add to the list',
+  'Add to the list',
+];
 const FLOW = { prompt: 'Write a page', flow_run: { flow: 'page' } };
-const BACKLOG = 6;
+const BACKLOG = 8;
 
 /** Keeps a fleet busy through its API, and remembers what it was told. */
 export class ChaosClient {
@@ -25,7 +34,7 @@ export class ChaosClient {
   ) {}
 
   get unsettled(): WorkItem[] {
-    return this.items.filter(({ settled_at }) => !settled_at);
+    return this.items.filter(({ settled_at, retry_at }) => !settled_at || retry_at);
   }
 
   async look(): Promise<void> {
@@ -80,10 +89,16 @@ export class ChaosClient {
       .catch(() => {});
   }
 
+  /** Most tasks of a spell go to one repository, so that they meet in its merge queue. */
+  private busiest(): string | undefined {
+    const spell = Math.floor(this.acknowledged.length / 12) % this.projects.length;
+    return this.random() < 0.8 ? this.projects[spell] : pick(this.random, this.projects);
+  }
+
   private async submit(payload: object): Promise<string> {
     const request = {
       event_type: 'execution_requested',
-      project: pick(this.random, this.projects),
+      project: this.busiest(),
       payload_json: JSON.stringify(payload),
       idempotency_key: `task-${this.acknowledged.length}`,
     };

@@ -6,14 +6,15 @@ import { TestFleet } from '../fleet';
 import { pageFlow } from '../page-flow';
 import { inCheckout } from '../processes';
 import { TestRepository } from '../repository';
+import { seeded } from '../seeded';
 import { check, type Undertaking } from './checker';
 import { ChaosClient } from './client';
 import { livingProcesses, uses } from './process-scan';
 import { ProductOwner } from './product-owner';
-import { EVERY_FAULT, type FaultWeights, Saboteur, seeded } from './saboteur';
+import { EVERY_FAULT, type FaultWeights, Saboteur } from './saboteur';
 import { ScopedOwner } from './scoped-owner';
 
-const CAPS = { max_running: 4, max_per_repository: 2 };
+const CAPS = { max_running: 5, max_per_repository: 4 };
 const PROJECTS = ['north', 'south', 'west'];
 const SETTLE_WAIT_MS = 180_000;
 const EXIT_WAIT_MS = 10_000;
@@ -127,6 +128,14 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
     processes: tally(
       launches.filter((line) => /^(start|interrupted)/.test(line)).map((line) => line.split(' ')[0] ?? ''),
     ),
+    mishaps: {
+      conflicts: launches.filter((line) => /^end \S+ conflict:/.test(line)).length,
+      findings: launches.filter((line) => /^end \S+ finding/.test(line)).length,
+      flakes: launches.filter((line) => line.startsWith('flaked ')).length,
+      'starts as the fourth agent in a repository': launches.filter((line) =>
+        PROJECTS.some((name) => line.split(' ').filter((word) => word.endsWith(`.${name}`)).length === 4),
+      ).length,
+    },
     recoveries: {
       takeovers: events.filter(({ type }) => type === 'work_item_taken_over').length,
       'of products': products.recoveries,
@@ -159,6 +168,7 @@ function installAgent({ foundry }: TestFleet): string[] {
 
 const projectFiles = (agent: string[], config: object = {}) => ({
   '.gitignore': 'deps/\n',
+  'list.txt': '',
   '.foundry/project.json': JSON.stringify({
     setup: [[...agent, 'setup']],
     checks: [{ name: 'test', command: [...agent, 'check'] }],
