@@ -1,10 +1,13 @@
-// Runs a task and a campaign to their ends, in a temporary home that is removed afterwards.
+// Runs a task, two more side by side, and a campaign to their ends, in a temporary home that is removed afterwards.
 // With `up`, the home is .tools/demo instead, and Foundry is left running on it.
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 const inCheckout = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -38,9 +41,33 @@ function freePort() {
   });
 }
 
+const asTyped = (program, args) =>
+  `$ ${program} ${args.map((arg) => (arg.includes(' ') ? `"${arg}"` : arg)).join(' ')}`;
+
+/** Queues tasks while pacing is paused, so that all start from one trunk, and then shows how each went. */
+async function showSideBySide(objectives) {
+  const quietly = (...args) => execFileSync(inCheckout('bin/foundry'), args, { env, encoding: 'utf8' });
+  quietly('pacing', 'pause');
+  const tasks = objectives.map(async (objective) => {
+    const args = ['task', 'dates', objective, '--agent', agent];
+    const child = spawn(inCheckout('bin/foundry'), args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    const [output, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
+    console.log(`\n${asTyped('foundry', args)} &\n${output.trimEnd()}`);
+    return status;
+  });
+  let ended = false;
+  void Promise.race(tasks).then(() => {
+    ended = true;
+  });
+  while (!ended && JSON.parse(quietly('pacing', 'show', '--json')).waiting_items.length < objectives.length)
+    await sleep(100);
+  quietly('pacing', 'resume');
+  if ((await Promise.all(tasks)).some((status) => status !== 0)) throw new Error('a task did not land');
+}
+
 /** Shows a command, runs it, and insists on the expected exit code. */
 function show(program, args, expectedCode = 0) {
-  console.log(`\n$ ${program} ${args.map((arg) => (arg.includes(' ') ? `"${arg}"` : arg)).join(' ')}`);
+  console.log(`\n${asTyped(program, args)}`);
   const path = program === 'foundry' ? inCheckout('bin/foundry') : program;
   const { status } = spawnSync(path, args, { cwd: repository, env, stdio: ['ignore', 'inherit', 'inherit'] });
   if (status !== expectedCode) throw new Error(`that command ended with ${status}, not ${expectedCode}`);
@@ -80,13 +107,19 @@ console.log(
     ? 'The agent in this demo is a script (examples/agents/scripted-agent.mjs), not a model. It spends nothing.\nFor a real one, run: make demo AGENT=claude'
     : `This demo runs ${agent} with its own login, and uses that account's allowance.`,
 );
-function tour() {
+async function tour() {
   show('foundry', ['registry', 'add', '.', '--agent', agent]);
   console.log('\nThe sample repository starts with a failing test:');
   show('foundry', ['validate', 'dates'], 1);
   show('foundry', ['task', 'dates', 'Fix the date parsing bug', '--agent', agent]);
   show('git', ['--no-pager', 'show', '--format=%h %s%n%(trailers)', 'main']);
   show('foundry', ['attest', 'verify', 'main']);
+  console.log(
+    '\nTwo tasks now add to the same file at once. A finding or a conflict goes back to its agent:',
+  );
+  show('foundry', ['pacing', 'set', '--max-per-repository', '2']);
+  await showSideBySide(['Add isLeapYear', 'Add daysBetween']);
+  show('git', ['--no-pager', 'log', '--oneline', 'main']);
   console.log('\nA campaign is given a mission instead, and works out its own tasks:');
   show('foundry', ['campaign', 'add', inCheckout('examples/format-dates.campaign.json')]);
   show('foundry', ['campaign', 'advance', 'format-dates']);
@@ -112,7 +145,7 @@ try {
     prepare();
   } else spawnSync(wrapper, ['down'], { stdio: 'ignore' });
   show('foundry', ['up', '--detach']);
-  if (isNew) tour();
+  if (isNew) await tour();
   if (staysUp) {
     if (isNew && agent === 'example') {
       console.log('\nThis task has a question in it, which you can answer in the dashboard:');

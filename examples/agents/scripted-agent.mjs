@@ -28,6 +28,19 @@ const CHANGES = [
   },
 ];
 
+// These two meet at the end of one file, and the second is first made with a slip.
+const HELPERS = [
+  {
+    objective: 'Add isLeapYear',
+    line: 'export const isLeapYear = (year) => new Date(Date.UTC(year, 1, 29)).getUTCMonth() === 1;',
+  },
+  {
+    objective: 'Add daysBetween',
+    line: 'export const daysBetween = (from, to) => (to - from) / 86_400_000;',
+    slip: { right: '86_400_000', wrong: '8_640_000', finding: 'a day has 86_400_000 ms, not 8_640_000' },
+  },
+];
+
 // A task with a question in it, which only its owner can answer.
 const TWO_DIGIT_YEARS = {
   objective: 'Settle what a two-digit year means',
@@ -40,8 +53,32 @@ const isMade = ({ file, mark }) => read(file).includes(mark);
 /** The owner's note comes last in the prompt, on a line of its own. */
 const chosenAmong = (options) => prompt.split('\n').findLast((line) => options.includes(line.trim()));
 const asked = CHANGES.find(({ objective }) => prompt.includes(objective));
+const helper = HELPERS.find(({ objective }) => prompt.includes(`# Objective\n\n${objective}`));
 
-if (prompt.includes(TWO_DIGIT_YEARS.objective) && process.env.FOUNDRY_ROLE !== 'formation' && !asked) {
+function addHelper({ line, slip }) {
+  const code = read('dates.js');
+  if (code.includes('<<<<<<<')) {
+    writeFileSync('dates.js', code.replace(/^[<>]{7}.*\n/gm, '').replace(/^={7}$/m, ''));
+    return 'Kept both functions.';
+  }
+  if (slip && prompt.includes(slip.finding)) {
+    writeFileSync('dates.js', code.replace(slip.wrong, slip.right));
+    return 'Corrected the length of a day.';
+  }
+  appendFileSync('dates.js', `\n${slip ? line.replace(slip.right, slip.wrong) : line}\n`);
+  return 'Changed dates.js.';
+}
+
+function reviewHelper({ line, slip }) {
+  if (read('dates.js').includes(line)) return { verdict: 'complete' };
+  return { verdict: 'defect', diagnosis: slip?.finding ?? 'the change is missing' };
+}
+
+if (helper && process.env.FOUNDRY_ROLE !== 'formation') {
+  console.log(
+    process.env.FOUNDRY_ROLE === 'review' ? JSON.stringify(reviewHelper(helper)) : addHelper(helper),
+  );
+} else if (prompt.includes(TWO_DIGIT_YEARS.objective) && process.env.FOUNDRY_ROLE !== 'formation' && !asked) {
   const { finding, options } = TWO_DIGIT_YEARS;
   const answer = options.findLast((option) => read('NOTES.md').includes(option)) ?? chosenAmong(options);
   if (process.env.FOUNDRY_ROLE !== 'review') {
