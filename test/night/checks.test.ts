@@ -20,9 +20,10 @@ const runsOf = (project: TestProject) => project.note('runs').split('\n').length
 const NUMBERED = 'n=1; until mkdir $NOTES/run-$n 2>/dev/null; do n=$((n+1)); done; echo >> $NOTES/runs';
 
 test('a check that fails one time in three costs no turn, and its flake is recorded', async () => {
+  // Beside seven others, one task could draw three unlucky runs in a row, so the same files fail only once.
   const project = await orchard(
     foundry,
-    `${NUMBERED}; [ $((n % 3)) != 1 ] || { echo "unlucky $n"; exit 3; }`,
+    `${NUMBERED}; [ $((n % 3)) != 1 ] || ! mkdir "$NOTES/failed-$(echo *.txt)" || { echo >> $NOTES/failures; echo "unlucky $n"; exit 3; }`,
   );
   const first = await project.run({ prompt: 'Add quince' });
   expect(first).toMatchObject({ state: 'landed', flaky_checks: ['test'] });
@@ -39,7 +40,7 @@ test('a check that fails one time in three costs no turn, and its flake is recor
   for (let review = 2; review <= 9; review++)
     expect(project.note(`prompt-review-${review}`)).not.toContain('New flakes');
   expect((await healthOf(project))?.flaky_checks).toMatchObject([
-    { check: 'test', count: Math.ceil(runsOf(project) / 3) },
+    { check: 'test', count: project.note('failures').length },
   ]);
   expect((await foundry.cli(['pacing', 'show'])).stdout).toMatch(
     new RegExp(`Flaky checks.*${project.name} +test +\\d+ times`, 's'),

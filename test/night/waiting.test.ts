@@ -208,10 +208,11 @@ it('the cycle of a cancelled campaign is not tried again', async () => {
 
 it('a campaign waits for the task by which its owner resumes that cycle', async () => {
   const { project, cycle, rested } = await waitingCampaign();
-  await foundry.cli(['queue', 'resume', cycle.id, '--no-wait', '--not-before', '2999-01-01T00:00:00Z']);
+  const not_before = '2999-01-01T00:00:00Z';
+  const resumed = await foundry.client.resumeWorkItem({ id: cycle.id, not_before, ...OWNER });
   const { items } = await foundry.client.listWorkItems({ project: project.name });
   expect(items.filter(({ kind }) => kind === 'workflow')).toHaveLength(1);
-  await foundry.cli(['queue', 'cancel', items.find(({ resumes }) => resumes)?.id ?? '']);
+  await foundry.client.cancelWorkItem({ id: resumed.item?.id ?? '', ...OWNER });
   await until('the campaign has gone on', () => project.launches.includes('formation', 1));
   project.repository.git('checkout', '--', 'list.txt');
   expect((await rested()).status).toBe('completed');
