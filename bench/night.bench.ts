@@ -84,7 +84,7 @@ test(
       project.release('busy');
       for (let commits = 0; commits < 10; commits++)
         await sleep(1500).then(() => asOwner(() => repository.commit({ 'other.txt': `${commits}` })));
-      while (!(await foundry.item(ids[23] ?? '')).retry_at) await sleep(100);
+      while ((await foundry.item(ids[23] ?? '')).retry_obstacle !== 'checkout') await sleep(100);
       rmSync(join(repository.path, 'edited.txt'));
       await reaches('red');
       await asOwner(() => repository.commit({ poison: '' }));
