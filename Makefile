@@ -5,7 +5,7 @@ REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
 RELEASED_COMMIT := 8862ea6
 RELEASED := .tools/released/$(RELEASED_COMMIT)
 
-.PHONY: build redis programs tools demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-night test-fleet test-repositories test-workspaces test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
+.PHONY: build redis programs tools demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-night test-owner test-fleet test-repositories test-workspaces test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -60,6 +60,10 @@ sample: build redis
 test-night: build redis
 	$(JEST) $(ARGS) --selectProjects night
 
+# Approving, steering, finishing by hand, undoing, and the report.
+test-owner: build redis
+	$(JEST) $(ARGS) --selectProjects owner
+
 # Several workers, their faults, TLS and housekeeping.
 test-fleet: build redis
 	$(JEST) $(ARGS) --selectProjects fleet
@@ -98,7 +102,7 @@ test-compose: build
 
 # Every suite of CI but `test` and `test-agents`. One run of Jest keeps both cores busy to the end.
 test-more: build programs $(REPOSITORY_TOOLS) $(RELEASED)
-	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard night fleet repositories workspaces grpcurl compose-file compatibility
+	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard night owner fleet repositories workspaces grpcurl compose-file compatibility
 
 # Too long for CI.
 chaos: build redis

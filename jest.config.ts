@@ -17,6 +17,7 @@ const config: Config = {
     project('chaos', ['test/chaos/*.test.ts']),
     project('e2e', ['test/e2e/**/*.test.ts']),
     project('night', ['test/night/*.test.ts']),
+    project('owner', ['test/owner/*.test.ts']),
     project('fleet', ['test/fleet/*.test.ts']),
     project('repositories', ['test/repositories/*.test.ts']),
     project('workspaces', ['test/workspaces/*.test.ts']),

@@ -28,6 +28,7 @@ const GROUPS: Record<string, Record<string, Load>> = {
     service: from(() => import('./user-service/commands'), 'serviceCommand'),
   },
   'Hand off work': {
+    do: from(() => import('./tasks/do'), 'doCommand'),
     task: from(() => import('./tasks/task'), 'taskCommand'),
     campaign: from(() => import('./campaigns/commands'), 'campaignCommand'),
     sentinel: from(() => import('./sentinels/commands'), 'sentinelCommand'),
@@ -35,6 +36,7 @@ const GROUPS: Record<string, Record<string, Load>> = {
     emit: from(events, 'emitCommand'),
   },
   'Follow and steer': {
+    report: from(() => import('./work-items/report'), 'reportCommand'),
     queue: from(() => import('./work-items/queue'), 'queueCommand'),
     status: from(runs, 'statusCommand'),
     logs: from(() => import('./agents/logs'), 'logsCommand'),
@@ -98,13 +100,17 @@ export const COMMANDS = new Map(Object.values(GROUPS).flatMap((group) => Object.
 /** It fits a screen of 80 by 24. */
 export const OVERVIEW = `Foundry runs coding agents on git repositories, and lands only what passes.
 
-Usage: foundry <command> [--json] [--addr URL] [--offline]
+  foundry do "<objective>"     try a task here, see the diff, and approve it
+  foundry task <project> "…"   queue a task, which lands if it passes
+  foundry report               what landed, what needs you, and what it cost
+  foundry queue                follow, steer, land or undo work
 
+Usage: foundry <command> [--json] [--addr URL] [--offline]
 ${Object.entries(GROUPS)
   .map(([title, group]) => `  ${title.padEnd(18)}${Object.keys(group).join('  ')}`)
   .join('\n')}
 
-  foundry <command> --help   what a command does, with examples
-  foundry                    on a terminal: the interactive terminal
-  foundry completion         a completion script for bash or zsh
-  foundry --version          the installed version`;
+  foundry <command> --help     what a command does, with examples
+  foundry                      on a terminal: the interactive terminal
+  foundry completion           a completion script for bash or zsh
+  foundry --version            the installed version`;

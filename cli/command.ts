@@ -80,3 +80,9 @@ export const WAIT_OPTION = {
   default: true,
   describe: 'Follow it to its end; --no-wait only queues it',
 } as const;
+
+/** A positional's text, with whatever follows `--`, where a text that begins with a dash must go. */
+export const textOf = (positional: string | undefined, args: { '--'?: unknown; _: unknown }) =>
+  [positional, ...((args['--'] as string[] | undefined) ?? [])]
+    .filter((word) => word !== undefined)
+    .join(' ');

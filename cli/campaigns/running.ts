@@ -1,4 +1,5 @@
 import { shellWord } from '#domain/text';
+import type { WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
 import { currentCursor } from '../client/event-stream';
@@ -8,6 +9,7 @@ import { withoutUnset } from '../output/format';
 import { colors, plainLine, print, printJson, show } from '../output/terminal';
 import { follow } from '../runs/follow';
 import { renderTrace } from '../runs/render-trace';
+import { awaitsApproval } from '../work-items/closing-line';
 import { awaitsMerge, describeStanding, isCycle, isInFlight, itemsOf, NAME_POSITIONAL } from './story';
 
 export async function advance(
@@ -44,6 +46,21 @@ export const advanceCommand = defineCommand({
     withDaemon(args, (daemon) => advance(daemon, args.name, args.origin, args.json === true)),
 });
 
+/** The campaign is read first: whatever ends one of its resumptions queues an advance in the same commit. */
+async function awaitedItem(daemon: Daemon, name: string): Promise<WorkItem | undefined> {
+  const [id] = (await daemon.foundry.getCampaign({ name })).campaign?.resumptions ?? [];
+  return id
+    ? (await daemon.foundry.getWorkItem({ id })).item
+    : (await itemsOf(daemon, name)).find(isInFlight);
+}
+
+function titleOf(item: WorkItem): string {
+  if (awaitsMerge(item)) return `Waiting for the merge: ${item.reason}`;
+  if (awaitsApproval(item)) return `Waiting for your approval: ${item.objective}`;
+  if (item.resumes) return `Carried on by you: ${item.objective}`;
+  return isCycle(item) ? `Cycle ${item.source?.cycle}: ${item.objective}` : 'Choosing the next step';
+}
+
 export const followCommand = defineCommand({
   command: 'follow <name>',
   describe: 'Show it live until it ends or needs you; exit 0 if it completed',
@@ -56,14 +73,10 @@ export const followCommand = defineCommand({
       for (;;) {
         // The cursor comes first, so that an item which settles in between is still seen to.
         const cursor = await throughRestart(() => currentCursor(daemon));
-        const item = (await throughRestart(() => itemsOf(daemon, name))).find(isInFlight);
+        const item = await throughRestart(() => awaitedItem(daemon, name));
         if (!item) break;
         const { events } = await throughRestart(() => daemon.foundry.trace({ event_id: item.root_event_id }));
-        const title = awaitsMerge(item)
-          ? `Waiting for the merge: ${item.reason}`
-          : isCycle(item)
-            ? `Cycle ${item.source?.cycle}: ${item.objective}`
-            : 'Choosing the next step';
+        const title = titleOf(item);
         if (!args.json)
           print(`\n${colors.bold(plainLine(title, awaitsMerge(item) ? 600 : 100))} ${colors.dim(item.id)}`);
         await follow(

@@ -1,3 +1,4 @@
+import { decisionText } from '#domain/campaigns/campaign';
 import { paragraphs } from '#domain/markdown';
 import { describeCost, describeSpend, tokensOf } from '#domain/spend/describe';
 import { oneLine, shellWord, shortCommit } from '#domain/text';
@@ -6,6 +7,7 @@ import type { Daemon } from '../client/daemon';
 import { requiredWord } from '../command';
 import { fields, recordTable, section, table } from '../output/table';
 import { plain, plainLine } from '../output/terminal';
+import { awaitsApproval } from '../work-items/closing-line';
 
 export const NAME_POSITIONAL = requiredWord("The campaign's exact name");
 
@@ -20,7 +22,7 @@ export const isCycle = (item: WorkItem) => item.source?.cycle !== undefined;
 export const awaitsMerge = ({ state, pushed_branch }: WorkItem) =>
   state === 'preserved' && pushed_branch !== undefined;
 export const isInFlight = (item: WorkItem) =>
-  !item.settled_at || awaitsMerge(item) || item.retry_at !== undefined;
+  !item.settled_at || awaitsMerge(item) || awaitsApproval(item) || item.retry_at !== undefined;
 
 /** The commands that make sense now. */
 export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]): string[] {
@@ -42,7 +44,11 @@ export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]
   if (campaign.status === 'escalated')
     return [command('decide', ` --decision "<your answer>"${raise} --advance`), resume, cancel];
   if (campaign.status === 'paused') return [resume, cancel];
-  return [items.some(isInFlight) ? command('follow') : command('advance'), command('pause'), cancel];
+  return [
+    items.some(isInFlight) || campaign.resumptions.length > 0 ? command('follow') : command('advance'),
+    command('pause'),
+    cancel,
+  ];
 }
 
 export function describeStanding(campaign: CampaignDetail, items: readonly WorkItem[]): string {
@@ -70,6 +76,8 @@ export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]):
     'Waits because': escalation?.reason,
     'Waits for the merge': items.find(awaitsMerge)?.reason,
     'Waits to land': items.find(({ retry_at }) => retry_at)?.reason,
+    'Waits for approval': items.find(awaitsApproval)?.id,
+    'Waits for': campaign.resumptions.join(', ') || (campaign.idle && 'you to advance it'),
     Choices: escalation?.choices.join(' / '),
     Owner: campaign.authorized_by || 'none',
     Agent: campaign.agent_provider,
@@ -110,11 +118,7 @@ export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]):
     section(
       'Owner decisions',
       table(
-        campaign.owner_decisions.map(({ decided_at, authorized_by, decision }) => [
-          decided_at,
-          authorized_by,
-          decision,
-        ]),
+        campaign.owner_decisions.map((each) => [each.decided_at, each.authorized_by, decisionText(each)]),
       ),
     ),
     section(

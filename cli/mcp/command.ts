@@ -1,8 +1,9 @@
+import { withDaemon } from '../client/connect';
 import { chosen, defineCommand, textOption } from '../command';
 import { REMOTE_OPTION, withMemory } from '../memory/open';
 
 export const TOOLS_OPTION = textOption(
-  'Any of work,memory,flow,graph (else all, the last two where foundry/ exists)',
+  'Any of work,memory,flow,graph,queue (else the first two, and flow and graph where foundry/ exists)',
 );
 
 export async function toolsetsIn(list: string | undefined) {
@@ -25,7 +26,10 @@ export const mcpCommand = defineCommand({
     const { toolsetsFor } = await import('#mcp/toolsets');
     const { serveMcp } = await import('#mcp/server');
     await withMemory(args, args.project ?? '.', (memory, context) =>
-      serveMcp(toolsetsFor({ context, memory }, names), context.redact),
+      serveMcp(
+        toolsetsFor({ context, memory, withDaemon: (use) => withDaemon(args, use) }, names),
+        context.redact,
+      ),
     );
   },
 });

@@ -11,7 +11,7 @@ import { HOW_TO_RUN_MORE } from '../work-items/standing';
 import { PROJECT_OPTIONS, projectFields } from './options';
 
 /** Stored when no agent is named or found, so that the project follows the daemon's default. */
-const DEFAULT_AGENT = 'default';
+export const DEFAULT_AGENT = 'default';
 
 export const addCommand = defineCommand({
   command: 'add [path]',
@@ -49,16 +49,18 @@ export const addCommand = defineCommand({
         setup_inputs: given.setup_inputs ?? (given.setup ? undefined : proposal?.setup_inputs),
       });
       if (args.json) printJson(project);
-      else if (project) await reportAdded(daemon, project, given.copy ? [] : (proposal?.copy ?? []));
+      else if (project && (await reportAdded(daemon, project, given.copy ? [] : (proposal?.copy ?? []))))
+        await sayWhatIsNext(daemon, project);
     });
   },
 });
 
-async function reportAdded(
-  { foundry, extensions }: Daemon,
+/** Says what was registered, and whether a task can run there. */
+export async function reportAdded(
+  { extensions }: Daemon,
   { name, path, stack, branch, agent, provider }: Project,
   ignoredFiles: readonly string[],
-): Promise<void> {
+): Promise<boolean> {
   print(plainLine(`Registered ${name}: ${path} (${stack}; trunk ${branch}; agent ${provider || agent}).`));
   if (provider && agent !== provider && agent !== DEFAULT_AGENT) {
     printError(`"${agent}" is no provider, so tasks use ${provider}; to use it, define it in agents.json`);
@@ -66,11 +68,12 @@ async function reportAdded(
   const config = await extensions
     .listGates({ project: name })
     .catch((error: Error) => printError(error.message));
-  if (!config) return;
+  if (!config) return false;
   if (!config.gates.some(({ required }) => required)) {
-    return printError(
+    printError(
       `No check was found, and no task runs without one; run \`foundry registry edit ${shellWord(name)} --check "<command>"\`, or ${HOW_TO_ADD_A_CHECK}`,
     );
+    return false;
   }
   print(describeGates(config));
   if (config.source === 'registry')
@@ -83,6 +86,10 @@ async function reportAdded(
       ),
     );
   }
+  return true;
+}
+
+async function sayWhatIsNext({ foundry }: Daemon, { name }: Project): Promise<void> {
   const { pacing } = await foundry.getPacing({}).catch(() => ({ pacing: undefined }));
   if (pacing?.max_per_repository === 1)
     print(`Its tasks run one at a time. To run them side by side: ${HOW_TO_RUN_MORE}`);

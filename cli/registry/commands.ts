@@ -142,6 +142,7 @@ function describeProject(project: Project): string {
     Landing:
       project.landing +
       (project.landing === 'pull-request' ? `, with up to ${project.follow_ups} follow-ups` : ''),
+    Approval: project.approval,
     'GitHub API': project.github_api,
     Skip: project.skip,
     Actions: actionsOf(project) || 'none',

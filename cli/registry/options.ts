@@ -17,6 +17,7 @@ export const PROJECT_OPTIONS = {
   ),
   copy: listOption('An ignored file, such as .env, that each workspace gets from the checkout (repeatable)'),
   landing: textOption('Where checked work goes: trunk (the default), branch or pull-request'),
+  approval: textOption('required: checked and reviewed work waits for `queue land`; or none'),
   'follow-ups': countOption('--follow-ups', 'How many follow-ups one pull request may get (default: 3)', 100),
   ...limitOptions('each task', true),
   'github-api': textOption("GitHub's API address, for an Enterprise server"),
@@ -70,6 +71,7 @@ export function projectFields(flags: Flags) {
     setup_inputs: flags['setup-input']?.filter(Boolean),
     copy: flags.copy?.filter(Boolean),
     landing: flags.landing,
+    approval: flags.approval,
     follow_ups: flags['follow-ups'],
     ...limitsOf(flags),
     github_api: flags['github-api'],
@@ -77,7 +79,7 @@ export function projectFields(flags: Flags) {
   };
 }
 
-function parseCheck(text: string, index: number): Gate {
+export function parseCheck(text: string, index: number): Gate {
   const [, name = index === 0 ? 'check' : `check-${index + 1}`, command = text] =
     /^([\w-]+): +(.+)$/s.exec(text) ?? [];
   return { name, command, required: true };

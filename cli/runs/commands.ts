@@ -1,3 +1,4 @@
+import { paragraphs } from '#domain/markdown';
 import { withDaemon } from '../client/connect';
 import { DaemonUnreachable } from '../client/unreachable';
 import { defineCommand, requiredWord, textOption } from '../command';
@@ -5,17 +6,19 @@ import { ago } from '../output/format';
 import { recordTable } from '../output/table';
 import { plainLine, print, printError, printJson } from '../output/terminal';
 import { PRODUCTS_DIR_OPTION } from '../products/options';
+import { rootEventOf } from '../work-items/lookup';
+import { renderNeeds, renderStops, summaryOf } from '../work-items/report';
 import { renderTrace } from './render-trace';
 
 export const statusCommand = defineCommand({
   command: 'status [subject]',
-  describe: 'Show the workflows that are running, or where a product stands',
+  describe: 'Show what runs and what needs you, or where a product stands',
   builder: (yargs) =>
     yargs
       .positional('subject', {
         type: 'string',
         alias: 'workflow_id',
-        describe: "A root event's id, a product, or a registered project",
+        describe: "A root event's or a work item's id, a product, or a registered project",
       })
       .option('span', textOption('Only the trace that has this span'))
       .option('products-dir', PRODUCTS_DIR_OPTION)
@@ -25,10 +28,13 @@ export const statusCommand = defineCommand({
     const { subject } = args;
     const named = subject !== undefined && !subject.startsWith('evt_');
     if (named && (await (await import('../products/commands')).showIfProduct(args, subject))) return;
-    await withDaemon(args, async ({ foundry }) => {
+    await withDaemon(args, async ({ foundry, extensions }) => {
       const projects = named ? (await foundry.registryList({})).projects : [];
       const project = projects.find(({ name }) => name === subject)?.name;
-      const { workflows: all, notice } = await foundry.status({ workflow_id: project ? undefined : subject });
+      const root = named && !project && (await rootEventOf({ extensions }, subject));
+      const { workflows: all, notice } = await foundry.status({
+        workflow_id: project ? undefined : root || subject,
+      });
       const spanTrace = args.span && (await foundry.span({ span_id: args.span })).trace_id;
       const workflows = all
         .filter((workflow) => project === undefined || workflow.project === project)
@@ -44,6 +50,11 @@ export const statusCommand = defineCommand({
         ITEM: workflow.work_item_id,
       }));
       print(recordTable(rows) || 'No active workflows.');
+      if (subject === undefined && args.span === undefined) {
+        // A daemon of an earlier release has no report.
+        const report = await extensions.getReport({}).catch((error: Error) => printError(error.message));
+        if (report) print(`\n${paragraphs(summaryOf(report), renderNeeds(report), renderStops(report))}`);
+      }
       if (notice) printError(notice);
     }).catch((error: unknown) => {
       if (!named || !(error instanceof DaemonUnreachable)) throw error;
@@ -64,8 +75,7 @@ export const traceCommand = defineCommand({
   handler: (args) =>
     withDaemon(args, async ({ foundry, extensions }) => {
       const id = args.event_id;
-      const item = id.startsWith('wi_') ? (await extensions.findWorkItem({ id_prefix: id })).item : undefined;
-      const trace = await foundry.trace({ event_id: item?.root_event_id ?? id });
+      const trace = await foundry.trace({ event_id: (await rootEventOf({ extensions }, id)) ?? id });
       if (args.json) printJson(trace);
       else
         print(

@@ -1,6 +1,7 @@
 import { shellWord, shortCommit } from '#domain/text';
 import type { WorkItem } from '#proto/foundry';
 import { colors, plainLine } from '../output/terminal';
+import { shortId } from './lookup';
 import { landsWhen } from './standing';
 
 const HEADINGS: Record<string, string> = {
@@ -19,13 +20,47 @@ export function closingLine(item: WorkItem): string {
   const reason = sentence(plainLine(item.reason));
   if (item.state === 'preserved' && item.pushed_branch)
     return `${colors.green('Checked and waiting to be merged:')} ${plainLine(item.reason)}`;
+  if (awaitsApproval(item)) return colors.yellow(reason.charAt(0).toUpperCase() + reason.slice(1)) + rest;
   if (item.state === 'landed') return colors.green(reason.charAt(0).toUpperCase() + reason.slice(1)) + rest;
   return `${colors.red(`${HEADINGS[item.state] ?? plainLine(item.state)}:`)} ${reason}${rest}`;
+}
+
+export const awaitsApproval = ({ state, land_blocked }: WorkItem) =>
+  state === 'needs_decision' && land_blocked === 'awaiting_approval';
+
+/** Another agent's turn would not help with these, and would cost money. */
+const needsOnlyAYes = (item: WorkItem) =>
+  awaitsApproval(item) ||
+  ['checkout_not_ready', 'git_failed', 'git_hook_timed_out', 'trunk_moved_repeatedly'].includes(
+    item.land_blocked ?? '',
+  ) ||
+  item.failure_kind === 'gates_changed';
+
+/** The one command that an open item most likely wants. */
+export function nextCommand(item: WorkItem): string {
+  const queue = (verb: string, flags = '') => `foundry queue ${verb} ${shortId(item.id)}${flags}`;
+  if (item.pushed_branch)
+    return item.pull_request ? `merge ${item.pull_request}` : `merge ${shellWord(item.pushed_branch)}`;
+  if (item.commands.includes('release')) return queue('release');
+  if (item.failure_kind === 'human_appraisal') return `foundry flow feedback ${shortId(item.id)}`;
+  if (item.failure_kind === 'budget_spent')
+    return queue('resume', item.reason.includes('token') ? ' --max-tokens <n>' : ' --max-usd <dollars>');
+  if (needsOnlyAYes(item) && item.commands.includes('land'))
+    return queue('land', item.revision ? ` --revision ${shortCommit(item.revision)}` : '');
+  if (item.kind === 'workflow' || item.failure_kind === 'nothing_to_land')
+    return queue('close', ' --reason "<why>"');
+  if (item.land_blocked === 'trunk_moved_conflict') return queue('resume');
+  return queue(
+    'resume',
+    item.state === 'needs_decision' ? ' --note "<your answer>"' : ' --note "<what to do>"',
+  );
 }
 
 export function nextStep(item: WorkItem): string | undefined {
   const project = shellWord(item.project);
   if (item.state === 'landed' && !item.receipt) return undefined;
+  if (item.successor)
+    return `${shortId(item.successor)} carries its work on; follow it with \`foundry logs ${shortId(item.successor)} -f\`.`;
   if (item.landed_commit) {
     return `Check its evidence with \`foundry attest verify ${shortCommit(item.pushed_commit ?? item.landed_commit)} --project ${project}\`.`;
   }
@@ -38,16 +73,11 @@ export function nextStep(item: WorkItem): string | undefined {
     const ref = shellWord(item.preservation_ref);
     if (item.retry_at)
       return `The work is on ${ref}, and ${landsWhen(item)}; \`foundry queue close ${item.id}\` gives it up.`;
-    // Another agent's turn would not help with these, and would cost money.
-    if (
-      item.land_blocked === 'checkout_not_ready' ||
-      item.land_blocked === 'git_failed' ||
-      item.failure_kind === 'gates_changed'
-    ) {
-      return `${kept}The work is on ${ref}; to take it as it is, run \`git merge --squash ${ref}\` on trunk and commit.`;
-    }
+    if (needsOnlyAYes(item))
+      return `${kept}The work is on ${ref}; read it with \`foundry queue diff ${shortId(item.id)}\`, and land it with \`foundry queue land ${shortId(item.id)}\`.`;
     return `${choices}${kept}The work is on ${ref}; carry it on with \`foundry queue resume ${item.id} --note "<what to do>"\`.`;
   }
+  if (item.undoes) return `Have an agent make the revert with \`foundry queue resume ${item.id}\`.`;
   if (item.state === 'needs_decision') {
     return item.verdict
       ? `${choices}${kept}Answer with \`foundry queue resume ${item.id} --note "<your answer>"\`.`

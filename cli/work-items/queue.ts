@@ -1,39 +1,61 @@
 import { invalid } from '#domain/errors';
 import { paragraphs } from '#domain/markdown';
 import { nearest, oneLine, truncate } from '#domain/text';
-import { isOpen, isRunning, isTerminal, isWaiting, type WorkState } from '#domain/work-items/work-item';
+import { isRoutine, oneForEachLineage } from '#domain/work-items/rows';
+import { isOpen, isRunning, isWaiting, type WorkState } from '#domain/work-items/work-item';
 import type { Campaign, ListWorkItemsRequest, WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
-import { defineCommand, textOption, UsageError } from '../command';
+import { defineCommand, UsageError } from '../command';
 import { ago, withoutUnset } from '../output/format';
 import { section, table } from '../output/table';
-import { onTerminal, print, printError, printJson } from '../output/terminal';
+import { colors, onTerminal, print, printError, printJson } from '../output/terminal';
 import {
   cancelCommand,
   closeCommand,
   holdCommand,
   releaseCommand,
   resumeCommand,
+  sayCommand,
   stopCommand,
 } from './actions';
+import { checkoutCommand } from './checkout';
 import { diffCommand } from './diff';
+import { landCommand, undoCommand } from './landing';
+import { shortId } from './lookup';
+import { FILTER_OPTIONS, fetchItems, filterOf, hasFilter, isFinished } from './selection';
 import { showCommand } from './show';
-import { busyHint, standingOf } from './standing';
+import { busyHint, costOf, standingOf, whyItWaits } from './standing';
 
 const NEWEST_FINISHED = 20;
-const PAGE_SIZE = 200;
+/** How far back it looks for those, among routine runs. */
+const MOST_PASSED_OVER = 1000;
 const NARROW_COLUMNS = 140;
-const SUBCOMMANDS = ['open', 'show', 'diff', 'resume', 'close', 'stop', 'cancel', 'hold', 'release'];
+const SUBCOMMANDS = [
+  'open',
+  'show',
+  'diff',
+  'land',
+  'checkout',
+  'say',
+  'undo',
+  'resume',
+  'close',
+  'stop',
+  'cancel',
+  'hold',
+  'release',
+];
+const TAKE_FILTERS = ['open', 'land', 'resume', 'close', 'cancel'];
 
 const inGroup = (test: (item: { state: WorkState }) => boolean) => (item: WorkItem) =>
   test({ state: item.state as WorkState });
 
-const OPEN = { title: 'Open', holds: inGroup(isOpen), most: undefined };
-const FINISHED = { title: 'Finished', holds: inGroup(isTerminal), most: NEWEST_FINISHED };
+const OPEN = { title: 'Open', holds: inGroup(isOpen) };
+const FINISHED = { title: 'Finished', holds: isFinished };
 const GROUPS = [
-  { title: 'Running', holds: inGroup(isRunning), most: undefined },
-  { title: 'Queued', holds: inGroup(isWaiting), most: undefined },
+  { title: 'Running', holds: inGroup(isRunning) },
+  { title: 'Queued', holds: inGroup(isWaiting) },
   OPEN,
   FINISHED,
 ];
@@ -44,39 +66,72 @@ const listCommand = (command: string, describe: string, groups: typeof GROUPS) =
     describe,
     builder: (yargs) =>
       yargs
-        .option('source', textOption('Only work from <kind>:<ref>, such as operator:desk'))
-        .option('project', textOption("Only this project's work"))
-        .example(`foundry queue ${command === '$0' ? '' : `${command} `}--project myapp`, ''),
+        .options(FILTER_OPTIONS)
+        .option('all', {
+          type: 'boolean',
+          describe: 'Also earlier attempts, and finished validations and the like, as --json does',
+        })
+        .example(`foundry queue ${command === '$0' ? '' : `${command} `}--project myapp`, '')
+        .example(
+          `foundry queue ${command === '$0' ? '' : `${command} `}--since 7d --search "date parser"`,
+          '',
+        ),
     handler(args) {
-      const [, source_kind, source_ref] = /^([^:]+):(.+)$/.exec(args.source ?? '') ?? [];
-      if (args.source !== undefined && !source_ref)
-        throw new UsageError('--source takes <kind>:<ref>, such as campaign:csv-export');
+      const filter = filterOf(args);
+      const showsAll = args.all || args.json;
+      const forPeople = (items: WorkItem[]) =>
+        showsAll ? items : oneForEachLineage(items).filter((item) => !isRoutine(item));
+      // Whoever names a time or a text wants all that fits.
+      const isSearch = (filter.since ?? filter.text) !== undefined && groups.includes(FINISHED);
+      const isEnough = (finished: WorkItem[]) =>
+        !isSearch && (forPeople(finished).length >= NEWEST_FINISHED || finished.length >= MOST_PASSED_OVER);
       return withDaemon(args, async (daemon) => {
-        const items = await fetchItems(daemon, { source_kind, source_ref, project: args.project });
+        const found = await fetchItems(daemon, filter, isEnough);
+        const items = forPeople(found);
         const shown = groups
-          .map(({ title, holds, most }) => ({ title, items: items.filter(holds).slice(0, most) }))
+          .map((group) => ({
+            ...group,
+            items: items
+              .filter(group.holds)
+              .slice(0, group === FINISHED && !isSearch ? NEWEST_FINISHED : undefined),
+          }))
           .filter((group) => group.items.length > 0);
-        // Trouble with the campaigns is said, and does not hide the items.
-        const { campaigns = [] } =
-          (await daemon.foundry
-            .listCampaigns({ project: args.project })
-            .catch((error: Error) => printError(error.message))) ?? {};
-        const escalated = campaigns.filter(
-          ({ status, name }) =>
-            status === 'escalated' && (!source_kind || (source_kind === 'campaign' && source_ref === name)),
-        );
+        const campaigns = (filter.state ?? filter.text) ? [] : await waitingCampaigns(daemon, filter);
         if (args.json)
           return printJson({
             items: shown.flatMap((group) => group.items).map(withoutUnset),
-            escalated_campaigns: escalated.map(withoutUnset),
+            escalated_campaigns: campaigns.filter(({ idle }) => !idle).map(withoutUnset),
           });
+        const routine = groups.includes(FINISHED) && !showsAll ? found.filter(isRoutine).length : 0;
+        const nothing =
+          hasFilter(args) || routine > 0
+            ? 'Nothing here.'
+            : 'Nothing here. Queue a task with `foundry task <project> "<description>"`.';
         print(
-          paragraphs(renderGroups(shown, escalated), busyHint(shown.flatMap((group) => group.items))) ||
-            'Nothing here. Queue a task with `foundry task <project> "<description>"`.',
+          paragraphs(
+            renderGroups(shown, campaigns) || nothing,
+            routine > 0 &&
+              colors.dim('Finished validations, reconciles and the like are left out; --all shows them.'),
+            busyHint(shown.flatMap((group) => group.items)),
+          ),
         );
       });
     },
   });
+
+/** Trouble with the campaigns is said, and does not hide the items. */
+async function waitingCampaigns(
+  { foundry }: Daemon,
+  { project, source_kind, source_ref }: Partial<ListWorkItemsRequest>,
+): Promise<Campaign[]> {
+  const { campaigns = [] } =
+    (await foundry.listCampaigns({ project }).catch((error: Error) => printError(error.message))) ?? {};
+  return campaigns.filter(
+    ({ status, idle, name }) =>
+      (status === 'escalated' || idle) &&
+      (!source_kind || (source_kind === 'campaign' && source_ref === name)),
+  );
+}
 
 export const queueCommand = defineCommand({
   command: 'queue',
@@ -87,6 +142,10 @@ export const queueCommand = defineCommand({
       .command(listCommand('open', 'List the items that wait for you', [OPEN]))
       .command(showCommand)
       .command(diffCommand)
+      .command(landCommand)
+      .command(checkoutCommand)
+      .command(sayCommand)
+      .command(undoCommand)
       .command(resumeCommand)
       .command(closeCommand)
       .command(stopCommand)
@@ -100,40 +159,24 @@ export const queueCommand = defineCommand({
           : nearest(String(subcommand), SUBCOMMANDS);
         if (meant && !process.argv.includes('--get-yargs-completions'))
           throw new UsageError(`Did you mean ${meant}?`);
-        if (source !== undefined && subcommand !== undefined && subcommand !== 'open') {
+        if (source !== undefined && subcommand !== undefined && !TAKE_FILTERS.includes(String(subcommand))) {
           throw invalid(
-            `--source filters only \`queue\` and \`queue open\`; leave it out of \`queue ${subcommand}\``,
+            `--source filters only lists, and commands that take several items; leave it out of \`queue ${subcommand}\``,
           );
         }
       }, true),
   handler: () => {},
 });
 
-/** Finished items come last, so paging can end once enough of them are in. */
-async function fetchItems({ foundry }: Daemon, filter: Partial<ListWorkItemsRequest>): Promise<WorkItem[]> {
-  const items = new Map<string, WorkItem>();
-  let page_token = '';
-  do {
-    const page = await foundry.listWorkItems({ ...filter, page_size: PAGE_SIZE, page_token });
-    // One that moved on between two pages comes twice.
-    for (const item of page.items) items.delete(item.id);
-    for (const item of page.items) items.set(item.id, item);
-    page_token = page.next_page_token;
-  } while (page_token !== '' && [...items.values()].filter(FINISHED.holds).length < NEWEST_FINISHED);
-  return [...items.values()];
-}
-
 /** One table, cut into groups, so that the columns line up through all of them. */
-function renderGroups(groups: { title: string; items: WorkItem[] }[], escalated: Campaign[]): string {
+function renderGroups(groups: { title: string; items: WorkItem[] }[], waiting: Campaign[]): string {
   const lines = table(groups.flatMap(({ items }) => items.map(rowOf))).split('\n');
   const sections = groups.map(({ title, items }) => ({ title, rows: lines.splice(0, items.length) }));
-  const campaigns = table(
-    escalated.map(({ name, project, open_escalation }) => [name, project, open_escalation?.reason ?? '']),
-  );
+  const campaigns = table(waiting.map((campaign) => [campaign.name, campaign.project, whyItWaits(campaign)]));
   const finishedAt = sections.findIndex(({ title }) => title === FINISHED.title);
   if (campaigns)
     sections.splice(finishedAt === -1 ? sections.length : finishedAt, 0, {
-      title: 'Escalated campaigns',
+      title: waiting.some(({ idle }) => idle) ? 'Campaigns that wait for you' : 'Escalated campaigns',
       rows: campaigns.split('\n'),
     });
   // On a terminal a row that wrapped would break the columns; `queue show` has the rest.
@@ -145,6 +188,25 @@ function rowOf(item: WorkItem): string[] {
   const time = ago(item.settled_at ?? (item.state === 'running' ? item.started_at : item.submitted_at));
   const reason = oneLine(standingOf(item).replace(/\b([0-9a-f]{10})[0-9a-f]{30}\b/g, '$1'), 100);
   const narrow = onTerminal && (process.stdout.columns || 200) < NARROW_COLUMNS;
-  if (narrow) return [item.id.slice(0, 11), item.project, item.state, time, reason];
-  return [item.id, item.project, item.kind, item.lane, item.state, time, oneLine(item.objective, 32), reason];
+  if (narrow)
+    return [
+      shortId(item.id),
+      item.project,
+      item.state,
+      time,
+      costOf(item),
+      oneLine(item.objective, 24),
+      reason,
+    ];
+  return [
+    item.id,
+    item.project,
+    item.kind,
+    item.lane,
+    item.state,
+    time,
+    costOf(item),
+    oneLine(item.objective, 32),
+    reason,
+  ];
 }

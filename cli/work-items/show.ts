@@ -1,5 +1,6 @@
 import { paragraphs } from '#domain/markdown';
 import { describeLimits, describeSpend } from '#domain/spend/describe';
+import { shortCommit } from '#domain/text';
 import type { WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import { defineCommand } from '../command';
@@ -7,7 +8,7 @@ import { ago, withoutUnset } from '../output/format';
 import { fields, table } from '../output/table';
 import { indent, plain, plainLine, print, printJson } from '../output/terminal';
 import { nextStep } from './closing-line';
-import { ID_POSITIONAL, itemIdFor } from './lookup';
+import { ID_POSITIONAL, itemIdFor, shortId } from './lookup';
 import { busyHint } from './standing';
 
 export const showCommand = defineCommand({
@@ -30,9 +31,23 @@ export const showCommand = defineCommand({
       const next = item.settled_at ? nextStep(item) : busyHint([item]);
       const objective = `Objective:\n${indent(plain(item.objective.trim()), 2)}`;
       const history = `Events:\n${indent(table(rows) || 'none', 2)}`;
-      print(paragraphs(describeRecord(item), objective, history, next && plainLine(next)));
+      print(
+        paragraphs(
+          describeRecord(item),
+          objective,
+          quoted('Your messages', item.messages.join('\n\n')),
+          describeAccounts(item),
+          history,
+          next && plainLine(next),
+        ),
+      );
     }),
 });
+
+const quoted = (title: string, text: string | undefined) => text && `${title}:\n${indent(plain(text), 2)}`;
+
+export const describeAccounts = ({ account, remarks }: WorkItem) =>
+  paragraphs(quoted('Its agent says', account), quoted('Its reviewer says', remarks));
 
 function describeRecord(item: WorkItem): string {
   const when = (time: string | undefined) => time && `${time} (${ago(time)})`;
@@ -48,6 +63,14 @@ function describeRecord(item: WorkItem): string {
     Origin: item.origin,
     Source: item.source && `${item.source.kind}:${item.source.ref}`,
     Resumes: item.resumes,
+    'Earlier attempts': item.earlier_items.length > 1 && item.earlier_items.map(shortId).join(', '),
+    'Carried on by': item.successor,
+    'Approved by': item.approved_by,
+    Undoes: item.undoes,
+    Undone: item.undone && `by ${shortCommit(item.undone.commit)}: ${item.undone.reason}`,
+    'Lands on': item.lands_on,
+    Priority: item.priority?.toString(),
+    Attachments: item.attachments.join(', '),
     'Follows up': item.follows_up,
     Issue: item.issue_url,
     'Last action':
@@ -65,16 +88,18 @@ function describeRecord(item: WorkItem): string {
     Receipt: item.receipt,
     'Pushed to': item.pushed_branch,
     'Pull request': item.pull_request,
-    'Landing blocked': item.land_blocked,
+    'Landing blocked': item.state !== 'landed' && item.land_blocked,
     'Next look': item.retry_at,
     'Flaky checks': item.flaky_checks.join(', '),
     'Preserved on': item.preservation_ref,
+    Revision: item.state !== 'landed' && item.revision && shortCommit(item.revision),
     Bundle: item.bundle,
     Worktree: item.worktree && `${item.worktree}${item.worktree_removed ? ' (removed)' : ''}`,
     'Ignored, not kept': item.ignored_files.join(', '),
     'Unchecked on trunk': item.unchecked_commits.join(', '),
     Budget: describeLimits(item),
     Spent: item.spend && describeSpend(item.spend),
+    'Spent in all': item.lineage_spend && describeSpend(item.lineage_spend),
     'Root event': item.root_event_id,
     Trace: item.trace_id,
   });

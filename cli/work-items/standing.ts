@@ -1,5 +1,7 @@
+import { describeCost } from '#domain/spend/describe';
 import { OBSTACLE_GOES, type Obstacle } from '#domain/tasks/obstacle';
-import type { WorkItem } from '#proto/foundry';
+import { shortCommit } from '#domain/text';
+import type { Campaign, WorkItem } from '#proto/foundry';
 
 export const HOW_TO_RUN_MORE = 'foundry pacing set --max-per-repository 4 --max-running 4';
 
@@ -8,6 +10,7 @@ export const landsWhen = ({ retry_obstacle }: WorkItem) =>
 
 /** An item's reason, with what a person wants to know beside it. */
 export function standingOf(item: WorkItem): string {
+  if (item.undone) return `undone by ${shortCommit(item.undone.commit)}: ${item.undone.reason}`;
   if (item.merge_queue_place) return `merge queue, place ${item.merge_queue_place}`;
   return item.retry_obstacle ? `${landsWhen(item)}: ${item.reason}` : item.reason;
 }
@@ -15,3 +18,12 @@ export function standingOf(item: WorkItem): string {
 export const busyHint = (items: readonly { reason: string }[]) =>
   items.some(({ reason }) => reason.startsWith('repository busy')) &&
   `To run more of a repository's tasks at once: ${HOW_TO_RUN_MORE}`;
+
+/** What the item and the attempts before it have cost. */
+export function costOf({ spend, lineage_spend = spend }: WorkItem): string {
+  return (lineage_spend && describeCost(lineage_spend)) ?? '';
+}
+
+/** Why a campaign waits for its owner. */
+export const whyItWaits = ({ open_escalation, idle }: Campaign) =>
+  idle ? 'it is active, but nothing runs until you advance it' : (open_escalation?.reason ?? '');

@@ -45,6 +45,7 @@ export function resolveHome(env: Environment) {
     spanIndex: at('span-index'),
     emissions: at('emissions'),
     agentSessions: at('agent-sessions'),
+    attachments: at('attachments'),
     evidence: at('evidence'),
     memory: at('memory'),
     memoryIndex: at('memory-index'),

@@ -12,6 +12,7 @@ interface MessageType {
 interface Method {
   requestType: MessageType;
   responseType: MessageType;
+  requestStream: boolean;
   responseStream: boolean;
 }
 
@@ -31,12 +32,14 @@ export function unaryCalls(handlers: Handlers): Map<string, (request: unknown) =
     ...FoundryExtensionsDefinition.methods,
   };
   return new Map(
-    Object.entries(methods).flatMap(([name, { requestType, responseType, responseStream }]) => {
-      const handler: unknown = Reflect.get(handlers, name);
-      if (typeof handler !== 'function' || responseStream) return [];
-      const call = async (request: unknown) =>
-        responseType.fromPartial(await handler(asOnTheWire(requestType, request)));
-      return [[name, call] as const];
-    }),
+    Object.entries(methods).flatMap(
+      ([name, { requestType, responseType, requestStream, responseStream }]) => {
+        const handler: unknown = Reflect.get(handlers, name);
+        if (typeof handler !== 'function' || requestStream || responseStream) return [];
+        const call = async (request: unknown) =>
+          responseType.fromPartial(await handler(asOnTheWire(requestType, request)));
+        return [[name, call] as const];
+      },
+    ),
   );
 }

@@ -2,12 +2,18 @@ import type { Schema } from '#domain/documents/schema';
 import type { JsonObject } from '#domain/json';
 import type { Context } from '#operations/context';
 import type { MemoryClient } from '#operations/memory/client';
+import type { FoundryExtensionsClient } from '#proto/extensions';
+import type { FoundryClient } from '#proto/foundry';
 
 /** What the server is bound to for its whole life. */
 export interface Binding {
   /** The local home. With a remote daemon, memory is not in it. */
   context: Context;
   memory: MemoryClient;
+  /** Connects for one call, so that the daemon may start later than the server. */
+  withDaemon<T>(
+    use: (daemon: { foundry: FoundryClient; extensions: FoundryExtensionsClient }) => Promise<T>,
+  ): Promise<T>;
 }
 
 export interface ToolCall {

@@ -16,6 +16,7 @@ import { Duties } from './duties';
 import { keepHouse } from './housekeeping';
 import { Lanes } from './lanes';
 import { MemorySweep } from './memory';
+import { watchReverts } from './reverts';
 import { SecondLooks } from './second-looks';
 
 /** Also how soon an edit to the pacing files takes effect. */
@@ -107,6 +108,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   void duties.repeat('roll call', ROLL_CALL_EVERY_MS, rollCall);
   void duties.repeat('queues of dead workers', REMOVE_QUEUES_EVERY_MS, removeDeadQueues);
   void duties.repeat('merges', mergePollMs(context), () => watchMerges(context, duties));
+  void duties.repeat('reverts', mergePollMs(context), watchReverts(context, duties));
   void duties.repeat('memory', REPAIR_EVERY_MS, () => memorySweep.run());
   const webhookSender = new WebhookSender(context);
   void duties.repeat('notifications', NOTIFY_EVERY_MS, async () => {

@@ -14,6 +14,7 @@ import {
   READY,
   reviewedAs,
   session,
+  workOf,
 } from '#test/item-scenarios';
 import { anEvent, anItem } from '#test/records';
 import { cutAfterEachStep, type Script } from '#test/workflow-harness';
@@ -91,6 +92,19 @@ const advance = { decision: 'advance', reason: 'not done', objective: 'Go on' };
 
 const CASES: Record<string, Case> = {
   task: { root: task(), script: BUILT, ...LANDS },
+  land: {
+    root: task({ approved_work: { approval: { by: 'owner' } } }),
+    script: {
+      ...pinned('task'),
+      'Read Checks': pinned('task')['Resolve Gates'],
+      'Prepare Worktree': READY['Prepare Worktree'],
+      'Run Setup': READY['Run Setup'],
+      'Take Work': { value: { turn: { work: workOf('one') }, definitions: [] } },
+      ...GREEN,
+      ...LANDED,
+    },
+    ...LANDS,
+  },
   'scoped-task': {
     root: task({
       scoped_task: { root: '/', run: 'r', revision: 'v', task: 't', branch: 'foundry-work/r-1', brief: 'b' },

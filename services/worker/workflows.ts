@@ -13,6 +13,7 @@ import { commitDigestWorkflow, opsDigestWorkflow, supplyChainWorkflow } from './
 import { iterationWorkflow } from './maintenance/iteration-workflow';
 import { projectRunWorkflow } from './maintenance/project-workflow';
 import { scopedTaskWorkflow } from './scoped/scoped-workflow';
+import { landWorkflow } from './tasks/land-workflow';
 import { taskWorkflow } from './tasks/task-workflow';
 import { reconcileWorkflow } from './work-items/reconcile-workflow';
 
@@ -34,6 +35,8 @@ const BY_ROOT: Record<RootType, ItemWorkflow> = {
 
 /** Clients ask for these with a task's root event, and one more key in its payload. */
 const BY_KEY: Record<string, ItemWorkflow> = {
+  // First, since the work that is approved may be a flow's or a scoped task's.
+  approved_work: landWorkflow,
   flow_run: flowWorkflow,
   graph_refresh: graphRefreshWorkflow,
   scoped_task: scopedTaskWorkflow,

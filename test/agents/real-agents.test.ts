@@ -1,25 +1,33 @@
 // The pinned CLIs from `make test-agents`, with an empty HOME, dummy keys and a scripted model.
+
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
+import { startModelRelay } from '#test/model-relay';
 import { startModelServer } from '#test/model-server';
 import { PINNED_AGENTS, pinnedProgram } from '#test/pinned-agents';
+import { blank } from '#test/png';
 import { FIX, TestProject } from '#test/project';
-import { scratchFolder } from '#test/scratch';
+import { scratchFolder, writeFiles } from '#test/scratch';
 import { until } from '#test/wait';
 
 const APPROVAL = { content: 'Fine.\n```json\n{"verdict":"complete"}\n```' };
 
-describe.each(PINNED_AGENTS)('$kind', ({ kind, version, key, basis, env, shell }) => {
+describe.each(PINNED_AGENTS)('$kind', ({ kind, version, key, basis, env, shell, viewImage }) => {
   const provider = { command: [pinnedProgram(kind)], env: [key] };
 
-  async function setUp(script: Parameters<typeof startModelServer>[0], files: Record<string, string> = {}) {
+  async function setUp(
+    script: Parameters<typeof startModelServer>[0],
+    files: Record<string, string> = {},
+    relayed = false,
+  ) {
     const model = await startModelServer(script);
-    const foundry = await TestFoundry.start({ env: { ...env(model.url), [key]: 'dummy' } });
+    const relay = relayed ? await startModelRelay(model.url) : undefined;
+    const foundry = await TestFoundry.start({ env: { ...env((relay ?? model).url), [key]: 'dummy' } });
     foundry.defineProvider(kind, provider);
     const project = await TestProject.create(foundry, { files, registry: { agent: kind } });
-    return { model, foundry, project };
+    return { model, relay, foundry, project };
   }
 
   test.each(['CLAUDE.md', 'AGENTS.md'])('lands a task, and %s reaches the model', async (instructions) => {
@@ -137,6 +145,84 @@ describe.each(PINNED_AGENTS)('$kind', ({ kind, version, key, basis, env, shell }
     expect((await foundry.settled(id)).state).toBe('landed');
     expect(model.requests[2]?.text).toContain('echo first > first.txt');
     expect(existsSync(join(project.repository.path, 'first.txt'))).toBe(true);
+  });
+
+  test('is interrupted for a message, and gets it once, in the same conversation', async () => {
+    const { model, foundry, project } = await setUp(({ isReview, afterTool, text }) => {
+      if (isReview) return APPROVAL;
+      if (!afterTool) return { toolCalls: [shell('echo first > first.txt')] };
+      if (text.includes('echo fixed')) return { content: 'Done.' };
+      return text.includes('MAROON') ? { toolCalls: [shell(FIX)] } : new Promise(() => {});
+    });
+    const id = await project.submit();
+    await until(
+      'the first tool call is in the transcript',
+      async () =>
+        model.requests.length === 2 && (await foundry.cli(['logs', id])).stdout.includes('first.txt'),
+    );
+    await foundry.cli(['queue', 'say', id, 'Make it MAROON']);
+
+    expect(await foundry.settled(id)).toMatchObject({ state: 'landed', spend: { sessions: 3 } });
+    expect(model.requests[2]?.text).toContain('echo first > first.txt');
+    expect(model.requests.map(({ text }) => text.split('MAROON').length - 1)).toEqual([0, 0, 1, 1, 1]);
+    expect([project.repository.read('first.txt'), project.payloads('retry_requested')]).toEqual([
+      'first\n',
+      [],
+    ]);
+  });
+
+  test("carries its conversation on in a resumption, and works in that item's workspace", async () => {
+    const { model, foundry, project } = await setUp(({ isReview, text }) => {
+      if (isReview) return APPROVAL;
+      const command = text.includes('MAROON') ? 'echo maroon | tee more.txt' : `${FIX} # TEAL`;
+      return text.includes(command.slice(-8)) ? { content: 'Done.' } : { toolCalls: [shell(command)] };
+    });
+    const first = await project.run({ needs_approval: true });
+    const second = await foundry.settled(
+      (await foundry.json(['queue', 'resume', first.id, '--note', 'Add MAROON'])).id,
+    );
+    expect([second.reason, project.repository.show(second.preservation_ref, 'more.txt')]).toEqual([
+      first.reason,
+      'maroon',
+    ]);
+    const continued = model.requests.find(({ isReview, text }) => !isReview && text.includes('MAROON'))?.text;
+    expect(continued?.includes('# TEAL')).toBe(true);
+    expect(second.lineage_spend?.input_tokens).toBe(1000 * model.requests.length);
+  });
+
+  test('shows the model an attached image and an attached document, neither of which lands', async () => {
+    const { relay, foundry, project } = await setUp(
+      ({ isReview, afterTool, text }) => {
+        if (isReview) return APPROVAL;
+        if (afterTool) return { content: 'Done.' };
+        const [image = '', document = ''] = text.match(/\.foundry\/state\/attachments\/\w+\.\w+/g) ?? [];
+        const folder = String(project.payloads('worktree_prepared')[0]?.worktree);
+        return { toolCalls: [viewImage(join(folder, image)), shell(`cat ${document} && ${FIX}`)] };
+      },
+      {},
+      true,
+    );
+    writeFiles(foundry.folder, {
+      'design.png': await blank(40, 30).png().toBuffer(),
+      'notes.md': 'Use PERIWINKLE',
+    });
+    const item = await foundry.json([
+      'task',
+      project.name,
+      'Fix the app',
+      '--attach',
+      'design.png',
+      '--attach',
+      'notes.md',
+    ]);
+    expect([item.state, project.repository.git('diff', '--name-only', 'main~', 'main')]).toEqual([
+      'landed',
+      'app.txt',
+    ]);
+    // These letters begin every PNG in base64.
+    expect(relay?.bodies.some((body) => body.includes('iVBORw0KGgo') && body.includes('PERIWINKLE'))).toBe(
+      true,
+    );
   });
 
   // Codex says what it has used only when its turn has ended.

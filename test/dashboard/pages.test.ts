@@ -278,3 +278,18 @@ test('a flow that waits for a person is approved in the inbox, and lands', async
 
   await until('the guide lands', () => project.repository.filesAt().includes('guides/sums.md'));
 });
+
+test('the page of an item that is being resumed names its successor, and can stop that too', async () => {
+  const project = await TestProject.create(foundry, { execute: `${FIX}; [ $TURN = 1 ] || pause again` });
+  const { id } = await project.run({ needs_approval: true });
+  const successor = (await foundry.json(['queue', 'resume', id])).id;
+  await project.pausedAt('again');
+  const { page } = await signIn(browser, foundry);
+  await page.goto(new URL(`/items/${id}`, page.url()).href);
+  await page.getByRole('link', { name: successor }).waitFor();
+  await page.getByRole('button', { name: 'Close, and stop that too' }).click();
+  expect([(await foundry.settled(successor)).state, (await foundry.item(id)).state]).toEqual([
+    'cancelled',
+    'cancelled',
+  ]);
+});

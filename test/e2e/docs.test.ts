@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
+import { Readable } from 'node:stream';
 import { beforeAll, expect, test } from '@jest/globals';
 import { Status } from 'nice-grpc';
 import { FoundryExtensionsDefinition } from '#proto/extensions';
@@ -55,8 +56,11 @@ test('docs/grpc.md has a row for exactly the calls that the API serves', async (
     [FoundryDefinition, foundry.client],
     [FoundryExtensionsDefinition, foundry.extensions],
   ] as const) {
-    for (const [key, { name, responseStream }] of Object.entries(methods)) {
-      const answer = Reflect.get(client, key)({ cursor: 'refused at once' });
+    for (const [key, { name, requestStream, responseStream }] of Object.entries(methods)) {
+      const answer = Reflect.get(
+        client,
+        key,
+      )(requestStream ? Readable.from([]) : { cursor: 'refused at once' });
       const code = await (responseStream ? answer[Symbol.asyncIterator]().next() : answer).then(
         () => Status.OK,
         (error: { code: number }) => error.code,

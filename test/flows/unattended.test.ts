@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { APPRAISE, addExample, FORGE } from '#test/flows';
 import { TestFoundry } from '#test/foundry';
+import { attestationOf } from '#test/owner';
 import { TestProject } from '#test/project';
 import { until } from '#test/wait';
 
@@ -153,4 +154,20 @@ test('a worker refreshes the graph with no agent', async () => {
   const mistyped = await foundry.cli(['graph', 'neighbours', 'module', 'src/som.ts', '--mermaid', ...on]);
   expect(mistyped.stdout).toBe('The graph has no module "src/som.ts".\n');
   expect(await foundry.cli(['graph', 'refresh', ...on])).toMatchObject({ code: 0 });
+});
+
+test('a flow waits for approval where its project requires that, and then lands with what it attested', async () => {
+  const project = await TestProject.create(foundry, {
+    execute: `if grep -q 'The artefact: guide' "$NOTES/prompt-forge-$TURN"; then mkdir -p guides; echo '# Sums' > guides/sums.md; else echo - > GUIDES.md; fi`,
+    plan: `echo '{"objections":[]}'`,
+    config,
+    registry: { approval: 'required' },
+  });
+  await addExample(foundry, project.repository);
+  const item = await project.run({ flow_run: { flow: 'guide' } });
+  expect(item.land_blocked).toBe('awaiting_approval');
+  const { launches } = project;
+  expect((await foundry.cli(['queue', 'land', item.id])).code).toBe(0);
+  expect(await attestationOf(foundry, project)).toMatchObject({ approval: {}, governance: {} });
+  expect(project.launches).toEqual(launches);
 });

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
+import { followGuide } from '#test/guide';
 import { inCheckout, launch } from '#test/processes';
 import { TestProject } from '#test/project';
 import { scratchFolder } from '#test/scratch';
@@ -21,7 +22,7 @@ function readmeCommand(pattern: RegExp): string {
   return command;
 }
 
-async function expectInstallToLand(command: string, cwd: string): Promise<void> {
+async function expectInstallToLand(command: string, cwd: string): Promise<string> {
   const prefix = scratchFolder();
   await shell(command, cwd, { npm_config_prefix: prefix });
   const program = join(prefix, 'bin/foundry');
@@ -36,6 +37,7 @@ async function expectInstallToLand(command: string, cwd: string): Promise<void> 
   expect(project.repository.show('main', 'app.txt')).toBe('fixed');
   const alias = await launch(join(prefix, 'bin/foundryd'), [], { env: foundry.env }).finished;
   expect(alias.stdout).toContain('already running');
+  return program;
 }
 
 test(
@@ -57,13 +59,13 @@ test(
 );
 
 test(
-  'installed from a git URL, foundry lands a task',
+  'installed from a git URL, foundry lands a task, and does all that the guide shows',
   async () => {
     const command = readmeCommand(/npm install -g .*git\+file:\/\/\$PWD"?/).replace(
       '$PWD',
       inCheckout('').replace(/\/$/, ''),
     );
-    await expectInstallToLand(command, scratchFolder());
+    await followGuide(await expectInstallToLand(command, scratchFolder()));
   },
   INSTALL_TIMEOUT_MS,
 );

@@ -31,7 +31,9 @@ const openCodeConfig = (url: string) => ({
     mock: {
       npm: '@ai-sdk/openai-compatible',
       options: { baseURL: `${url}/v1`, apiKey: '{env:MOCK_KEY}' },
-      models: { m: { cost: { input: 3, output: 15 } } },
+      models: {
+        m: { cost: { input: 3, output: 15 }, modalities: { input: ['text', 'image'], output: ['text'] } },
+      },
     },
   },
 });
@@ -49,6 +51,7 @@ export const PINNED_AGENTS = [
       CLAUDE_CODE_MAX_RETRIES: '0',
     }),
     shell: (command: string) => ({ name: 'Bash', arguments: JSON.stringify({ command }) }),
+    viewImage: (file_path: string) => ({ name: 'Read', arguments: JSON.stringify({ file_path }) }),
   },
   {
     kind: 'codex',
@@ -57,6 +60,7 @@ export const PINNED_AGENTS = [
     basis: 'list_priced',
     env: (url: string) => ({ CODEX_HOME: codexHome(url) }),
     shell: (cmd: string) => ({ name: 'exec_command', arguments: JSON.stringify({ cmd }) }),
+    viewImage: (path: string) => ({ name: 'view_image', arguments: JSON.stringify({ path }) }),
   },
   {
     kind: 'opencode',
@@ -73,6 +77,7 @@ export const PINNED_AGENTS = [
       name: 'bash',
       arguments: JSON.stringify({ command, description: 'Edit' }),
     }),
+    viewImage: (filePath: string) => ({ name: 'read', arguments: JSON.stringify({ filePath }) }),
   },
 ];
 

@@ -3,7 +3,6 @@ import { stripVTControlCharacters } from 'node:util';
 import { shellWord } from '#domain/text';
 import { findOnPath } from '#host/programs';
 import type { TestFoundry } from './foundry';
-import { inCheckout } from './processes';
 import { atEnd } from './scratch';
 import { until } from './wait';
 
@@ -11,7 +10,7 @@ export const [CTRL_C, CTRL_D, TAB, UP] = ['\u0003', '\u0004', '\t', '\u001b[A'];
 
 /** `foundry` on a real pseudo-terminal, which util-linux's `script` makes. */
 export function inPseudoTerminal(foundry: TestFoundry, args: string[] = [], cwd = foundry.folder) {
-  const command = `exec ${[inCheckout('bin/foundry'), ...args].map(shellWord).join(' ')}`;
+  const command = `exec ${[foundry.program, ...args].map(shellWord).join(' ')}`;
   const child = spawn(findOnPath('script', process.env.PATH) ?? 'script', ['-qefc', command, '/dev/null'], {
     cwd,
     env: { ...foundry.env, TERM: 'xterm', SHELL: '/bin/sh' },

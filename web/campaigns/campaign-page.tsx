@@ -26,11 +26,11 @@ function Timeline({ campaign, items }: { campaign: CampaignDetail; items: WorkIt
         costOf(item.spend),
       ],
     }));
-  const decisions = campaign.owner_decisions.map(({ decision, authorized_by, decided_at }) => ({
+  const decisions = campaign.owner_decisions.map(({ decision, question, authorized_by, decided_at }) => ({
     key: decided_at + decision,
     at: decided_at,
     tone: 'decision',
-    title: <span className="prose">{decision}</span>,
+    title: <span className="prose">{question ? `${decision}\nThat answers: ${question}` : decision}</span>,
     meta: [`Decision by ${authorized_by}`],
   }));
   const entries = [...cycles, ...decisions].sort((a, b) => b.at.localeCompare(a.at));

@@ -11,12 +11,18 @@ import { ItemLink, titleOf } from './item-link';
 /** Resumes an open item with a note, or closes it. */
 export function OpenItemForm({ item }: { item: WorkItem }) {
   const mayResume =
-    item.actions.includes('resume') && (item.kind !== 'workflow' || Boolean(item.preservation_ref));
+    item.actions.includes('resume') &&
+    !item.successor &&
+    (item.kind !== 'workflow' || Boolean(item.preservation_ref));
   async function act(field: Fields) {
     const request = { id: item.id, operator_origin: ORIGIN };
     const note = answerIn(field);
-    if (field('action') === 'close') {
-      await call('closeWorkItem', { ...request, reason: note || 'closed in the dashboard' });
+    if (field('action').startsWith('close')) {
+      const stop_successor = field('action') === 'close-and-stop';
+      const reason = note || 'closed in the dashboard';
+      const closed = await call('closeWorkItem', { ...request, reason, whole_lineage: true, stop_successor });
+      const successor = !stop_successor && closed.item?.successor;
+      if (successor) return `Closed: ${titleOf(item)}. ${successor} carries it on, and may still land.`;
       return `Closed: ${titleOf(item)}${item.preservation_ref ? `. Its work stays on ${item.preservation_ref}.` : ''}`;
     }
     if (note === '' && item.state === 'needs_decision')
@@ -27,6 +33,12 @@ export function OpenItemForm({ item }: { item: WorkItem }) {
   if (item.failure_kind === 'human_appraisal') return <AppraisalForm item={item} />;
   return (
     <ActionForm act={act}>
+      {item.successor && (
+        <p>
+          <Link href={`/items/${item.successor}`}>{item.successor}</Link> carries this work on, and may land
+          it.
+        </p>
+      )}
       <AnswerFields choices={item.options} label={mayResume ? 'A note for the agent' : 'Why you close it'} />
       <div className="actions">
         {mayResume && (
@@ -38,6 +50,11 @@ export function OpenItemForm({ item }: { item: WorkItem }) {
         <button type="submit" name="action" value="close">
           Close
         </button>
+        {item.successor && (
+          <button type="submit" name="action" value="close-and-stop">
+            Close, and stop that too
+          </button>
+        )}
         {item.pull_request && <OuterLink href={item.pull_request}>Pull request</OuterLink>}
         {item.preservation_ref && <Link href={`/items/${item.id}/diff`}>See its changes</Link>}
       </div>
@@ -52,7 +69,7 @@ export const OpenItemCard = ({ item }: { item: WorkItem }) => (
         <Badge key="state" of={item.state} />,
         item.project,
         item.source?.kind === 'campaign' && <CampaignLink key="campaign" name={item.source.ref} />,
-        costOf(item.spend),
+        costOf(item.lineage_spend ?? item.spend),
         <When key="when" at={item.settled_at} />,
       ]}
     />

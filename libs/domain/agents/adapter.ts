@@ -32,6 +32,8 @@ export interface Resumption {
   conversation: string;
   usage: Usage;
   usd: number;
+  /** How many of the owner's messages it has had. */
+  heard?: number;
 }
 
 export interface TranscriptReader {

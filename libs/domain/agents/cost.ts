@@ -119,3 +119,13 @@ export function totalSpend(sessions: readonly { usage?: Usage; cost: Cost }[]): 
     ...totalCost(sessions.map(({ cost }) => cost)),
   };
 }
+
+export const addSpends = (spends: readonly Spend[]): Spend | undefined =>
+  spends.length === 0
+    ? undefined
+    : {
+        sessions: sum(spends.map((each) => each.sessions)),
+        input_tokens: sum(spends.map((each) => each.input_tokens)),
+        output_tokens: sum(spends.map((each) => each.output_tokens)),
+        ...totalCost(spends),
+      };

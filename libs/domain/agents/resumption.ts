@@ -5,13 +5,14 @@ import type { SessionOutcome } from './session';
 /** How the session after an interrupted one should begin. Nothing means afresh. */
 export function resumptionAfter(
   earlier: Resumption | undefined,
-  outcome: Pick<SessionOutcome, 'heardFromModel' | 'fault' | 'conversation' | 'usage' | 'cost'>,
+  outcome: Pick<SessionOutcome, 'heardFromModel' | 'fault' | 'conversation' | 'usage' | 'cost' | 'heard'>,
 ): Resumption | undefined {
   // A provider's fault leaves the conversation as it was. Any other silence may mean that it is gone.
   if (!outcome.heardFromModel) return outcome.fault ? earlier : undefined;
   if (outcome.conversation === undefined) return undefined;
   return {
     conversation: outcome.conversation,
+    heard: outcome.heard,
     usage: combineUsage(earlier?.usage ?? {}, outcome.usage),
     usd: (earlier?.usd ?? 0) + (outcome.cost.basis === 'provider_reported' ? (outcome.cost.usd ?? 0) : 0),
   };

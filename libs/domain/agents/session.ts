@@ -40,6 +40,7 @@ export interface SessionFailure {
     | 'output_limit'
     | 'budget_spent'
     | 'stopped'
+    | 'steered'
     | 'lost'
     | 'unlaunchable'
     | 'provider';
@@ -54,6 +55,8 @@ export interface SessionOutcome {
   /** The provider's own id, by which the conversation can be resumed. */
   conversation?: string;
   heardFromModel: boolean;
+  /** How many messages the owner had sent when it began. */
+  heard?: number;
   usage: Usage;
   cost: Cost;
   billed?: AgentReport['billed'];
@@ -68,6 +71,8 @@ interface SessionFacts {
   report: AgentReport;
   /** Set if the session was ended for this. */
   spentBudget?: string;
+  /** It was ended in the middle of its turn, to be given a message. */
+  steered?: boolean;
   stderr: string;
   prices: PriceBook;
   now: number;
@@ -77,9 +82,9 @@ interface SessionFacts {
 
 /** Judges a session by what the agent reported as well as by how it ended, never by its exit code alone. */
 export function concludeSession(facts: SessionFacts): SessionOutcome {
-  const { report, exit, prices, spentBudget } = facts;
-  const breach = spentBudget ? undefined : breachOf(facts);
-  const found = breach || spentBudget ? undefined : faultOf(facts);
+  const { report, exit, prices, spentBudget, steered } = facts;
+  const breach = spentBudget || steered ? undefined : breachOf(facts);
+  const found = breach || spentBudget || steered ? undefined : faultOf(facts);
   const afterSleep = found?.kind === 'transient' && (exit.slept || facts.justWoke);
   const fault = afterSleep ? { ...found, after_sleep: true } : found;
   return {
@@ -132,10 +137,11 @@ function faultOf({ provider, exit, limits, report, now }: SessionFacts): Provide
 }
 
 function failureOf(
-  { provider, exit, limits, report, stderr, spentBudget }: SessionFacts,
+  { provider, exit, limits, report, stderr, spentBudget, steered }: SessionFacts,
   breach?: string,
 ): SessionFailure | undefined {
   if (spentBudget) return { kind: 'budget_spent', message: spentBudget };
+  if (steered) return { kind: 'steered', message: 'the agent was interrupted for a message from its owner' };
   if (breach) return { kind: 'crashed', message: breach };
   const ended = `the agent ${describeExit(exit, limits)}`;
   if (exit.ending === 'stopped' || exit.ending === 'unlaunchable')
@@ -165,6 +171,7 @@ const STATUS: Record<SessionFailure['kind'], SessionEnded['status']> = {
   output_limit: 'interrupted',
   budget_spent: 'interrupted',
   stopped: 'interrupted',
+  steered: 'interrupted',
   lost: 'interrupted',
 };
 

@@ -27,7 +27,7 @@ const KEPT_OBJECTIVES = 8;
 export interface AdvanceRequest {
   campaign: string;
   run_event_id?: string;
-  run_result?: TaskResult;
+  run_result?: TaskResult & { campaign_cycle?: number };
   operator_origin?: string;
 }
 
@@ -40,18 +40,31 @@ export function recordArrival(stored: Campaign, { run_event_id, run_result }: Ad
   const campaign: Campaign = statusOf(stored) === 'staged' ? { ...stored, status: 'active' } : stored;
   if (!run_result || run_event_id === undefined || run_event_id === campaign.last_run_event_id)
     return campaign;
-  const { landed } = run_result;
   const { cycles_completed, cycles_landed } = countsOf(campaign);
-  return {
+  const { landed, campaign_cycle: cycle = cycles_completed } = run_result;
+  // A cycle that its owner carried on by hand has a second result.
+  const first = campaign.objective_history?.find(
+    (entry) => entry.cycle === run_result.campaign_cycle,
+  )?.outcome;
+  if (first?.landed) return campaign;
+  const counted: Campaign = {
     ...campaign,
     last_run_event_id: run_event_id,
     cycles_landed: cycles_landed + (landed ? 1 : 0),
-    stalled_cycles: landed ? 0 : (campaign.stalled_cycles ?? 0) + 1,
+    stalled_cycles: landed ? 0 : (campaign.stalled_cycles ?? 0) + (first ? 0 : 1),
     objective_history: campaign.objective_history?.map((entry) =>
-      entry.cycle === cycles_completed ? { ...entry, outcome: { ...verdictOf(run_result), landed } } : entry,
+      entry.cycle === cycle ? { ...entry, outcome: { ...verdictOf(run_result), landed } } : entry,
     ),
+  };
+  if (first && cycle !== cycles_completed) return counted;
+  const { open_escalation: open } = campaign;
+  const reason = `its question was answered through cycle ${cycle}, which has landed; resume the campaign`;
+  return {
+    ...counted,
     pending_run_result: hasEnded(campaign) ? undefined : run_result,
     result_answered: undefined,
+    open_escalation:
+      landed && open?.question ? { ...open, reason, question: undefined, choices: undefined } : open,
   };
 }
 

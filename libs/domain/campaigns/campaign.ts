@@ -1,6 +1,7 @@
 import { notFound } from '../errors';
 import { type FoundryEvent, newRootEvent } from '../events/event';
 import type { SpendLimits } from '../spend/budget';
+import { withQuestion } from '../tasks/brief';
 import type { TaskResult } from '../tasks/result';
 import type { Verdict } from '../tasks/verdict';
 import { findNamed } from '../text';
@@ -56,6 +57,17 @@ export type Outcome =
   | { decision: 'done' | 'stood_down'; reason: string }
   | { decision: 'escalate'; reason: string; question?: string; choices?: string[] };
 
+export interface OwnerDecision {
+  decision: string;
+  authorized_by: string;
+  decided_at: string;
+  /** What it answers, with the choices that were offered. */
+  question?: string;
+}
+
+export const decisionText = ({ decision, question }: Pick<OwnerDecision, 'decision' | 'question'>) =>
+  withQuestion(decision, question);
+
 export interface Campaign extends CampaignDefinition {
   added_at?: string;
   cycles_completed?: number;
@@ -63,7 +75,7 @@ export interface Campaign extends CampaignDefinition {
   /** Cycles in a row that landed nothing. */
   stalled_cycles?: number;
   last_run_event_id?: string;
-  owner_decisions?: { decision: string; authorized_by: string; decided_at: string }[];
+  owner_decisions?: OwnerDecision[];
   /** The places in `owner_decisions` of those that project memory has yet to learn. */
   memory_due?: number[];
   pending_run_result?: TaskResult;

@@ -1,7 +1,8 @@
-import { awaitsMerge } from '../deliveries/delivery';
+import { mayYetLand } from '../deliveries/delivery';
 import { textAt } from '../json';
+import { compareTimes } from '../time';
 import { type ItemChange, settleCancelled } from '../work-items/lifecycle';
-import { needsOwner } from '../work-items/lineage';
+import { carriesOn, needsOwner } from '../work-items/lineage';
 import { awaitsRetry } from '../work-items/retry';
 import { isOpen, isSettled, isWaiting, rootOf, type WorkItem } from '../work-items/work-item';
 import { type Campaign, hasEnded } from './campaign';
@@ -16,7 +17,7 @@ export function campaignOf(item: WorkItem): string | undefined {
 
 const isReal = (item: WorkItem) => rootOf(item)?.throttle !== 'dry_run';
 
-const isUnderWay = (item: WorkItem) => !isSettled(item) || awaitsMerge(item) || awaitsRetry(item);
+const isUnderWay = (item: WorkItem) => !isSettled(item) || mayYetLand(item);
 
 /** A dry run is no part of a campaign: it holds nothing up and takes nothing over. */
 export const itemsOf = (name: string, items: readonly WorkItem[]) =>
@@ -32,20 +33,31 @@ const openCycles = (name: string, items: readonly WorkItem[]) =>
     (item) => isOpen(item) && !isUnderWay(item) && !isAdvance(item) && !item.follows_up,
   );
 
-/** Tasks by which the owner is carrying one of its cycles on by hand. */
-export function resumptionsInFlight(name: string, items: readonly WorkItem[]): WorkItem[] {
-  const cycles = openCycles(name, items).map(({ id }) => id);
-  return items.filter((item) => isUnderWay(item) && cycles.includes(item.resumes ?? ''));
-}
+const resumptionsOf = (cycles: readonly WorkItem[], items: readonly WorkItem[]) =>
+  items.filter((item) => cycles.some(({ id }) => carriesOn(item, id)));
 
-/** Where the next cycle starts: on the last one's work, unless its item has been settled since. */
+/** Items by which the owner is carrying one of its cycles on by hand. */
+export const resumptionsInFlight = (name: string, items: readonly WorkItem[]) =>
+  resumptionsOf(itemsOf(name, items), items).filter((item) => isUnderWay(item) && !item.follows_up);
+
+/** It is active, and nothing is under way that would advance it. */
+export const isIdle = (campaign: Campaign, items: readonly WorkItem[]) =>
+  campaign.status === 'active' &&
+  inFlight(campaign.name, items).length + resumptionsInFlight(campaign.name, items).length === 0;
+
+/** Where the next cycle starts: on the last one's work, as far as its owner has carried it, unless its item has been settled since. */
 export function baseRefFor(
   { name, cycles_completed }: Campaign,
   items: readonly WorkItem[],
 ): string | undefined {
   const last = openCycles(name, items).find(({ source }) => source?.cycle === cycles_completed);
+  if (!last) return undefined;
+  const refs = [
+    last,
+    ...resumptionsOf([last], items).sort((a, b) => compareTimes(a.submitted_at, b.submitted_at)),
+  ].flatMap(({ disposition }) => disposition?.preservation_ref ?? []);
   // One that failed before it had work of its own still stands for the work that it was given.
-  return last && (last.disposition?.preservation_ref ?? textAt(rootOf(last)?.payload, 'base_ref'));
+  return refs.at(-1) ?? textAt(rootOf(last)?.payload, 'base_ref');
 }
 
 const cancelAll = (items: readonly WorkItem[], reason: string, now: number): ItemChange[] =>
@@ -56,7 +68,12 @@ export function carryForward(started: WorkItem, items: readonly WorkItem[], now:
   const { kind, ref = '', cycle } = started.source ?? {};
   if (kind !== 'campaign' || cycle === undefined || !isReal(started)) return [];
   const earlier = openCycles(ref, items).filter(({ source }) => (source?.cycle ?? 0) < cycle);
-  return cancelAll(earlier, `carried forward by campaign ${ref} cycle ${cycle} (${started.id})`, now);
+  const resumed = resumptionsOf(earlier, items).filter((item) => isOpen(item) && !isUnderWay(item));
+  return cancelAll(
+    [...earlier, ...resumed],
+    `carried forward by campaign ${ref} cycle ${cycle} (${started.id})`,
+    now,
+  );
 }
 
 /** What an ended campaign leaves in the ledger: open cycles, and any that have yet to start or to be tried again. */

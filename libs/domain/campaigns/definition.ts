@@ -5,7 +5,13 @@ import { invalid, precondition } from '../errors';
 import { leavesFolder } from '../gates/definitions';
 import { simpleCommands } from '../gates/shell';
 import { checkName } from '../limits';
-import { CAMPAIGN_STATUSES, type Campaign, type CampaignDefinition, promptLimit } from './campaign';
+import {
+  CAMPAIGN_STATUSES,
+  type Campaign,
+  type CampaignDefinition,
+  decisionText,
+  promptLimit,
+} from './campaign';
 
 export const DEFINITION_SOURCE = 'the campaign definition';
 const REMOTE_PROBES = ['ssh', 'scp', 'sftp', 'rsync', 'systemctl', 'launchctl', 'journalctl', 'service'];
@@ -104,9 +110,7 @@ export const definitionOf = (campaign: CampaignDefinition) =>
 /** Text that every formation must be given whole has to fit in its prompt. */
 export function checkBindingTextFits(campaign: Campaign): void {
   const { mission, owner_decisions = [], context_paths = [] } = campaign;
-  const bytes = Buffer.byteLength(
-    [mission, ...owner_decisions.map(({ decision }) => decision), ...context_paths].join(''),
-  );
+  const bytes = Buffer.byteLength([mission, ...owner_decisions.map(decisionText), ...context_paths].join(''));
   if (bytes > promptLimit(campaign)) {
     throw precondition(
       `the mission, decisions and context paths take ${bytes} bytes of a ${promptLimit(campaign)}-byte prompt; shorten them, or raise budget.stages.formation_prompt_bytes`,

@@ -6,7 +6,7 @@ import { MEMORY_SECTION_BYTES, memorySection, type Recollection } from '../memor
 import { describeResults } from '../tasks/prompts';
 import { explainVerdict } from '../tasks/verdict';
 import { oneLine, truncate } from '../text';
-import { type Campaign, countsOf, maxCycles, promptLimit } from './campaign';
+import { type Campaign, countsOf, decisionText, maxCycles, promptLimit } from './campaign';
 
 /** What git says about where the campaign stands. */
 export interface Situation {
@@ -77,10 +77,7 @@ function compose(
   return [
     `You steer the campaign "${campaign.name}", and decide its next step. It has used ${cycles_completed} of ${maxCycles(campaign)} cycles, and ${cycles_landed} landed.`,
     `# Mission\n\n${campaign.mission}`,
-    listed(
-      'Owner decisions, which bind you',
-      campaign.owner_decisions?.map(({ decision }) => decision),
-    ),
+    listed('Owner decisions, which bind you', campaign.owner_decisions?.map(decisionText)),
     listed('Escalate when', campaign.escalation),
     listed(
       'Statements that must hold when it is done',

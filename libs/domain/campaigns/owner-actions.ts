@@ -2,6 +2,8 @@ import type { Spend } from '../agents/cost';
 import { invalid, precondition } from '../errors';
 import { canonicalJson } from '../json';
 import { overspent } from '../spend/budget';
+import { questionWithChoices } from '../tasks/brief';
+import { truncate } from '../text';
 import { timestamp } from '../time';
 import {
   type Campaign,
@@ -24,6 +26,8 @@ export interface Raise {
 }
 
 const UNENDED: CampaignStatus[] = ['staged', 'active', 'paused', 'escalated'];
+/** Every later formation is shown it, within a limit. */
+const LONGEST_QUESTION = 1000;
 const quiet = (campaign: Campaign): CampaignChange => ({ campaign, events: [] });
 
 export function requireStatus(
@@ -46,8 +50,13 @@ function ownerOf({ name, authorized_by }: Campaign): string {
   return authorized_by;
 }
 
-function withDecision(campaign: Campaign, decision: string, now: number): Campaign {
-  const record = { decision: decision.trim(), authorized_by: ownerOf(campaign), decided_at: timestamp(now) };
+function withDecision(campaign: Campaign, decision: string, now: number, question?: string): Campaign {
+  const record = {
+    decision: decision.trim(),
+    authorized_by: ownerOf(campaign),
+    decided_at: timestamp(now),
+    question,
+  };
   return { ...campaign, owner_decisions: [...(campaign.owner_decisions ?? []), record] };
 }
 
@@ -73,7 +82,7 @@ export function decide(
 ): CampaignChange {
   requireStatus(campaign, 'decide', ['active', 'paused', 'escalated']);
   const memory_due = [...(campaign.memory_due ?? []), campaign.owner_decisions?.length ?? 0];
-  const decided = { ...withDecision(campaign, decision, now), memory_due };
+  const decided = { ...withDecision(campaign, decision, now, openQuestion(campaign)), memory_due };
   if (campaign.status === 'escalated') return quiet(reactivated(decided, raise, spend));
   const latest = campaign.owner_decisions?.at(-1);
   // Checked before the budget, so that the retry of an answer to an escalation is known as one.
@@ -93,6 +102,23 @@ export function decide(
     campaign.pending_run_result &&
     campaign.last_advance?.outcome.decision === 'escalate';
   return quiet(answers ? { ...decided, result_answered: true } : decided);
+}
+
+/** What a decision made now would answer. Pausing takes an escalation away, but not the outcome that raised it. */
+function openQuestion({
+  status,
+  open_escalation,
+  last_advance,
+  pending_run_result,
+  result_answered,
+}: Campaign): string | undefined {
+  const last = last_advance?.outcome;
+  const paused =
+    status === 'paused' && !result_answered && !pending_run_result?.landed && last?.decision === 'escalate';
+  const asked = open_escalation ?? (paused ? last : undefined);
+  return (
+    asked && truncate(questionWithChoices(asked.question ?? asked.reason, asked.choices), LONGEST_QUESTION)
+  );
 }
 
 /** An exhausted campaign is never made active: its next advance would only escalate again. */
@@ -129,7 +155,8 @@ function withBudget(campaign: Campaign, raise: Raise): Campaign {
       );
     if (limit + added > Number.MAX_SAFE_INTEGER)
       throw precondition(`adding ${added} would overflow ${key}; add less`);
-    budget[key] = limit + added;
+    // In binary, 0.1 and 0.2 do not make 0.3.
+    budget[key] = key === 'max_usd' ? Number((limit + added).toPrecision(15)) : limit + added;
   }
   return Object.keys(budget).length > 0 ? { ...campaign, budget } : campaign;
 }

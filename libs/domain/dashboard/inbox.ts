@@ -2,7 +2,7 @@ import type { Campaign } from '../campaigns/campaign';
 import { awaitsMerge } from '../deliveries/delivery';
 import { needsOwner } from '../work-items/lineage';
 import { listOrder } from '../work-items/order';
-import { isOpen, type WorkItem } from '../work-items/work-item';
+import { awaitsApproval, isOpen, type WorkItem } from '../work-items/work-item';
 
 const URGENCY = ['needs_decision', 'failed', 'preserved'];
 
@@ -16,6 +16,13 @@ export function awaitingOwner(items: readonly WorkItem[], campaigns: readonly Ca
   const isCarried = ({ id, source }: WorkItem) =>
     resumed.has(id) || (source?.cycle !== undefined && carrying.has(source.ref));
   return items
-    .filter((item) => isOpen(item) && (!isCarried(item) || needsOwner(item) || awaitsMerge(item)))
+    .filter(
+      (item) =>
+        isOpen(item) &&
+        (!isCarried(item) ||
+          needsOwner(item) ||
+          awaitsMerge(item) ||
+          (awaitsApproval(item) && !resumed.has(item.id))),
+    )
     .sort((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state) || listOrder(a, b));
 }

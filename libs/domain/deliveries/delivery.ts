@@ -3,6 +3,7 @@ import { compareTimes } from '../time';
 import { changeOf, type ItemChange } from '../work-items/lifecycle';
 import { awaitsRetry } from '../work-items/retry';
 import type { WorkItem, WorkState } from '../work-items/work-item';
+import { awaitsApproval } from '../work-items/work-item';
 import type { Delivery } from './record';
 
 export type Delivered = WorkItem & { disposition: { delivery: Delivery } };
@@ -10,9 +11,12 @@ export type Delivered = WorkItem & { disposition: { delivery: Delivery } };
 export const awaitsMerge = (item: WorkItem): item is Delivered =>
   item.state === 'preserved' && item.disposition?.delivery !== undefined;
 
-/** To those that wait on it, an item that is yet to be merged, or to be tried again, has not settled. */
+/** It has settled, but waits to be merged, to be tried again or to be approved. */
+export const mayYetLand = (item: WorkItem) => awaitsMerge(item) || awaitsRetry(item) || awaitsApproval(item);
+
+/** To those that wait on it, such an item has not settled. */
 export const stateForDependents = (item: WorkItem | undefined): WorkState | undefined =>
-  item && (awaitsMerge(item) || awaitsRetry(item)) ? 'running' : item?.state;
+  item && mayYetLand(item) ? 'running' : item?.state;
 
 /** An item's reason while it waits. `trouble` is why its branch could not be looked at, or its pull request opened. */
 export function deliveryReason({ branch, pull_request }: Delivery, trouble?: string): string {

@@ -39,9 +39,6 @@ export function dropFollowUps(parent: Delivered, items: readonly WorkItem[], now
     .map((item) => settleCancelled(item, `${nameOf(parent)} is no longer open`, now));
 }
 
-const isResultOfRun = ({ state, disposition }: WorkItem) =>
-  state === 'preserved' && disposition?.land_blocked !== undefined;
-
 /** A delivered cycle's result as its campaign should see it, once the item has settled for good. */
 export function resultAfterMerge(item: WorkItem): Pick<AdvanceRequest, 'run_event_id' | 'run_result'> {
   const { verdict, gaps = [], landed_commit, receipt } = item.disposition ?? {};
@@ -67,13 +64,27 @@ export function resultAfterMerge(item: WorkItem): Pick<AdvanceRequest, 'run_even
   return { run_event_id: eventIdFor(`outcome of ${item.id}`), run_result };
 }
 
-/** A cycle that is still open has its result in its trace, where the advance finds it. */
-export function advanceAfterWaiting(item: WorkItem, now: number): FoundryEvent {
+/**
+ * The advance that follows when `ended`, a cycle or an item that carried it on, no longer keeps its campaign waiting.
+ * A cycle that is still open has its own result in its trace, where the advance finds it.
+ */
+export function advanceAfterWaiting(
+  item: WorkItem,
+  ended: WorkItem,
+  result: TaskResult | undefined,
+  now: number,
+): FoundryEvent {
   const campaign = item.source?.ref ?? '';
-  const payload = {
+  const { run_event_id, run_result } = result
+    ? { run_event_id: eventIdFor(`outcome of ${ended.id}`), run_result: result }
+    : ended.state === 'landed' || !isOpen(item)
+      ? resultAfterMerge(ended.state === 'landed' ? ended : item)
+      : {};
+  const payload: AdvanceRequest & { agent_provider?: string } = {
     campaign,
     agent_provider: item.provider,
-    ...(isResultOfRun(item) ? {} : resultAfterMerge(item)),
+    run_event_id,
+    run_result: run_result && { ...run_result, campaign_cycle: item.source?.cycle },
   };
   const source = { kind: 'campaign', ref: campaign } as const;
   return newRootEvent(

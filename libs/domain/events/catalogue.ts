@@ -38,6 +38,8 @@ export interface RunSettings extends PinnedGates {
   /** The pull request that the work is for, which has no number until it is opened. */
   pull_request?: PullRequest;
   timeout_secs: number;
+  /** The owner has approved work that changes the checks, so each tree is held to those that it defines. */
+  checks_from_work?: true;
 }
 
 /** The payloads of the events that start workflows, and that their steps tell clients. */

@@ -37,6 +37,27 @@ export function addOwnersDecision(draft: Draft, decision: Pick<Decision, 'statem
   for (const trap of traps) draft.put({ ...trap, status: 'superseded', superseded_by: id });
 }
 
+/** What the owner has undone is a trap from the start, and their word needs no evidence. */
+export function addOwnersTrap(draft: Draft, decision: NewDecision, reason: string): Decision {
+  const { id, seq } = draft.stamp('outcome');
+  const outcome: Outcome = {
+    id,
+    seq,
+    outcome: 'reverted',
+    at: draft.at,
+    evidence_refs: [],
+    by_operator: true,
+    reason,
+  };
+  return draft.put<Decision>({
+    kind: 'decision',
+    ...draft.stamp('decision'),
+    ...decision,
+    status: 'reverted',
+    outcome,
+  });
+}
+
 export type Marking = Pick<
   Outcome,
   'outcome' | 'corrected_rule' | 'recurrence_guard' | 'severity' | 'applies_to'

@@ -77,7 +77,11 @@ function entryOf(record: MemoryRecord): [page: string, text: string] {
     case 'work_item':
       return [
         'landed',
-        section(record.objective, record, { Commit: record.commit, Receipt: record.receipt }),
+        section(record.objective, record, {
+          Commit: record.commit,
+          Receipt: record.receipt,
+          Undone: record.undone?.reason,
+        }),
       ];
     case 'note':
       return [`notes/${day}`, `${section('Note', record, {})}\n\n${fenced(record.text)}`];

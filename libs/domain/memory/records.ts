@@ -132,6 +132,8 @@ export interface LandedWork extends Recorded {
   objective: string;
   commit: string;
   receipt?: string;
+  /** Set while its commit is reverted, with the decision that keeps the reason as a trap. */
+  undone?: { commit: string; reason: string; trap: string };
 }
 
 export type MemoryRecord =

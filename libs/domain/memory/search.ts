@@ -35,7 +35,7 @@ export function textsOf(record: MemoryRecord): string[] {
     case 'note':
       return [record.text];
     case 'work_item':
-      return [record.objective, record.commit];
+      return textsIn([record.objective, record.commit, record.undone && `undone: ${record.undone.reason}`]);
     default:
       return [];
   }

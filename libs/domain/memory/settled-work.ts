@@ -1,9 +1,11 @@
 import { hasCode, messageOf } from '../errors';
-import { oneLine } from '../text';
+import { oneLine, shortCommit } from '../text';
 import { type Defect, isTerminal, type WorkItem } from '../work-items/work-item';
+import { addOwnersTrap, markOutcome } from './decisions';
 import type { AttestedRefs } from './evidence';
 import { proposeFinding } from './findings';
 import { addLoop, releaseLoop, resolveLoop } from './loops';
+import type { LandedWork } from './records';
 import type { Draft } from './view';
 
 /** Makes text fit to be stored. */
@@ -61,6 +63,38 @@ export function recordLanding(
     if (hasCode(error, 'FAILED_PRECONDITION', 'NOT_FOUND')) return messageOf(error);
     throw error;
   }
+}
+
+/** Notes that a landed item was reverted, and keeps the reason as a trap. If the work is back, that trap is lifted. */
+export function recordUndoing(draft: Draft, item: WorkItem, clean: Clean): void {
+  const { id, objective, undone, disposition } = item;
+  const known = draft.view.get('work_item', id);
+  if (known?.undone?.commit === undone?.commit) return;
+  const work: LandedWork = known ?? {
+    kind: 'work_item',
+    id,
+    ...draft.moment,
+    objective: clean(objective),
+    commit: disposition?.landed_commit ?? '',
+  };
+  if (work.undone) {
+    const reason = `the revert ${shortCommit(work.undone.commit)} no longer stands`;
+    markOutcome(
+      draft,
+      work.undone.trap,
+      { outcome: 'unresolved' },
+      { refs: [], attested: new Map(), operator: true, reason },
+    );
+  }
+  if (!undone) return void draft.put({ ...work, undone: undefined });
+  const reason = clean(undone.reason);
+  const decision = {
+    statement: oneLine(clean(objective), 400),
+    rationale: `Landed as ${shortCommit(work.commit)}, and undone by ${shortCommit(undone.commit)}`,
+    origin: originOf(item, undefined),
+  };
+  const trap = addOwnersTrap(draft, decision, reason).id;
+  draft.put({ ...work, undone: { commit: undone.commit, reason, trap } });
 }
 
 /** Takes a loop from an item that has ended. It goes to the newest item that carries the work on, or is released. */

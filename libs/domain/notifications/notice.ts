@@ -42,6 +42,8 @@ function ofSettlement(project: string, payload: unknown): Told | undefined {
       : undefined;
   if (state === 'preserved' && valueAt(disposition, 'delivery'))
     return { type: 'completion', title: about('ready to merge:'), detail: reason };
+  if (state === 'needs_decision' && textAt(disposition, 'land_blocked') === 'awaiting_approval')
+    return { type: 'decision', title: about('your approval is needed for'), detail: reason };
   // A campaign carries a cycle that fell short into its next, or escalates. A stop was the owner's own doing.
   if (numberAt(payload, 'source', 'cycle') !== undefined || textAt(disposition, 'failure_kind') === 'stopped')
     return undefined;

@@ -32,7 +32,7 @@ export interface PacingInput {
   /** Every item that is not terminal. */
   items: readonly WorkItem[];
   stateOf: (id: string) => WorkState | undefined;
-  /** Such an item is `preserved`, but those that depend on it go on waiting. */
+  /** Such an item has settled, but those that depend on it go on waiting. */
   mayYetLand?: (id: string) => boolean;
   repositoryOf: (project: string) => string;
   limits: PacingLimits;

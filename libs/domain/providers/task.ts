@@ -55,6 +55,7 @@ const STATUS: Record<SessionFailure['kind'], TaskStatus> = {
   output_limit: 'failed',
   budget_spent: 'budget_exceeded',
   stopped: 'canceled',
+  steered: 'interrupted',
   lost: 'interrupted',
 };
 

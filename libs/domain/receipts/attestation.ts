@@ -1,6 +1,8 @@
-import { conform, listOf, type Schema } from '../documents/schema';
+import { conform, listOf, NONBLANK, openRecord, type Schema } from '../documents/schema';
 import { commandText, type GateConfig } from '../gates/gate';
 import { canonicalJson, isObject, tryParseJson } from '../json';
+import type { Approval } from '../tasks/approval';
+import { describeApproval } from '../tasks/approval';
 import { listSome, shortCommit } from '../text';
 import { foldJson, unfold } from './folding';
 import { type Receipt, receiptIdOf, receiptPassed } from './receipt';
@@ -16,9 +18,12 @@ export interface Attestation {
   item: string;
   parent: string;
   verdict: string;
-  /** Where the checks were defined, and the trunk commit that they were read from. */
-  gates: { source: string; commit: string };
+  /** Where the checks were defined, and the trunk commit that they were read from. With `own`, they are this commit's. */
+  gates: { source: string; commit: string; own?: true };
   receipt: Receipt;
+  approval?: Approval;
+  /** The commit that it reverts. */
+  reverts?: string;
   /** The task of an approved plan that the commit builds. */
   scoped_task?: { run: string; revision: string; task: string };
 }
@@ -30,7 +35,7 @@ const object = (properties: Record<string, Schema>): Schema => ({
   required: Object.keys(properties),
 });
 
-const SCHEMA = object({
+const REQUIRED = object({
   schema: { enum: [ATTESTATION_SCHEMA] },
   item: TEXT,
   parent: TEXT,
@@ -44,6 +49,16 @@ const SCHEMA = object({
     ),
   }),
 });
+
+const APPROVAL = openRecord(
+  { by: NONBLANK },
+  {
+    overrode: object({ verdict: TEXT, reason: TEXT }),
+    edited_by: listOf(TEXT),
+    changed_checks: listOf(TEXT),
+  },
+);
+const SCHEMA = { ...REQUIRED, properties: { ...REQUIRED.properties, approval: APPROVAL } };
 
 /**
  * The end of an attested commit's message. A flow that was finished by hand ran no checks, and so has no trailers that
@@ -122,7 +137,8 @@ export interface Finding {
 }
 
 export function verifyAttestation(attestation: Attestation, commit: CommitFacts): Finding[] {
-  const { receipt, item, parent, verdict } = attestation;
+  const { receipt, item, parent, verdict, approval } = attestation;
+  const mayLand = ['complete', 'remainder', approval && 'approved'].includes(verdict);
   const names = listSome(receipt.checks.filter(({ required }) => required).map(({ name }) => name));
   return [
     finding(
@@ -151,7 +167,8 @@ export function verifyAttestation(attestation: Attestation, commit: CommitFacts)
     ),
     finding('checks', receiptPassed(receipt), `passed: ${names}`, 'not every required check passed'),
     definitionFinding(attestation, commit.definedGates),
-    finding('verdict', verdict === 'complete' || verdict === 'remainder', verdict, `${verdict} may not land`),
+    finding('verdict', mayLand, verdict, `${verdict} may not land`),
+    ...(approval ? [{ claim: 'approval', status: 'ok', detail: describeApproval(approval) } as const] : []),
   ];
 }
 
@@ -159,7 +176,10 @@ export function finding(claim: string, holds: boolean, whenTrue: string, whenFal
   return { claim, status: holds ? 'ok' : 'failed', detail: holds ? whenTrue : whenFalse };
 }
 
-function definitionFinding({ gates, receipt }: Attestation, defined: GateConfig | undefined): Finding {
+function definitionFinding(
+  { gates, receipt, approval }: Attestation,
+  defined: GateConfig | undefined,
+): Finding {
   const claim = 'definitions';
   if (!defined) {
     return {
@@ -168,6 +188,8 @@ function definitionFinding({ gates, receipt }: Attestation, defined: GateConfig 
       detail: `${shortCommit(gates.commit)} is not in this commit's history`,
     };
   }
+  if (gates.own && !approval)
+    return { claim, status: 'failed', detail: 'it brings its own checks, and nobody approved that' };
   if (defined.source === 'registry' && gates.source === 'registry') {
     return {
       claim,

@@ -64,6 +64,7 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
     labels: unlessCleared('labels', given.labels ?? project.labels),
     copy: unlessCleared('copy', given.copy ?? project.copy),
     landing: given.landing ?? project.landing,
+    approval: given.approval ?? project.approval,
     github_api: unlessCleared('github_api', given.github_api ?? project.github_api),
     follow_ups: edit.follow_ups ?? project.follow_ups,
     max_usd: (edit.max_usd ?? project.max_usd) || undefined,

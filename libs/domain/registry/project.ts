@@ -21,6 +21,7 @@ export const STACKS = [
 export const UPDATE_POLICIES = ['patch', 'minor', 'major'] as const;
 export const ACTIONS = ['iterate', 'maintain', 'push', 'audit', 'release'] as const;
 export const LANDINGS = ['trunk', 'branch', 'pull-request'] as const;
+export const APPROVALS = ['none', 'required'] as const;
 const DEFAULT_FOLLOW_UPS = 3;
 export const DEFAULT_TIMEOUT_SECS = 3600;
 
@@ -46,6 +47,7 @@ export interface Project extends SpendLimits {
   /** Only a worker with all of these runs its items. */
   labels?: string[];
   landing?: string;
+  approval?: string;
   github_api?: string;
   follow_ups?: number;
   /** These stand in while trunk defines none of its own. */
@@ -82,6 +84,12 @@ export function landingOf({ name, landing }: Project): (typeof LANDINGS)[number]
   );
 }
 
+/** A slip in a registry that was edited by hand must not let work land unseen. */
+export const requiresApproval = ({ approval }: Project) =>
+  String(approval || 'none')
+    .trim()
+    .toLowerCase() !== 'none';
+
 export function trunkOf(project: Project): Trunk {
   const { path, branch, actions } = project;
   return landingOf(project) === 'trunk'
@@ -89,7 +97,7 @@ export function trunkOf(project: Project): Trunk {
     : { path, branch, push: true, remote_only: true };
 }
 
-/** Where an item lands: on its project's trunk, or on a scoped change's branch, which is never pushed. */
+/** Where an item lands: on its project's trunk, or on a branch that was named for it, which is never pushed. */
 export const landingPlaceOf = (project: Project, { lands_on }: { lands_on?: string }): Trunk =>
   lands_on === undefined ? trunkOf(project) : { path: project.path, branch: lands_on, push: false };
 

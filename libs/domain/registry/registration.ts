@@ -7,7 +7,7 @@ import { checkName } from '../limits';
 import { checkSpendLimits, limitsFrom, type SpendLimits } from '../spend/budget';
 import { didYouMean } from '../text';
 import { parseLabels } from '../workers/fleet';
-import { type Action, LANDINGS, type Project, STACKS, UPDATE_POLICIES } from './project';
+import { type Action, APPROVALS, LANDINGS, type Project, STACKS, UPDATE_POLICIES } from './project';
 
 /** A request to register a project. An empty string or 0 means unset. */
 export interface Registration extends Record<Action, boolean>, SpendLimits {
@@ -29,6 +29,7 @@ export interface Registration extends Record<Action, boolean>, SpendLimits {
   labels: string[];
   copy: string[];
   landing: string;
+  approval: string;
   github_api: string;
   follow_ups?: number;
 }
@@ -67,13 +68,14 @@ export function registerProject(projects: readonly Project[], request: Registrat
 
 /** The settings that adding and editing check alike. Those that were not given are unset. */
 export function checkedSettings(request: Registration) {
-  const { name, update_policy, checks, labels, copy, landing, github_api } = request;
+  const { name, update_policy, checks, labels, copy, landing, approval, github_api } = request;
   return {
     update_policy: update_policy ? choose('update policy', UPDATE_POLICIES, update_policy) : undefined,
     checks: checks.length > 0 ? checks : undefined,
     labels: labels.length > 0 ? parseLabels(labels) : undefined,
     copy: copy.length > 0 ? repositoryPaths(`project ${name}`, 'copy', copy) : undefined,
     landing: landing ? choose('landing', LANDINGS, landing) : undefined,
+    approval: approval ? choose('approval', APPROVALS, approval) : undefined,
     github_api: github_api ? parseApiAddress(github_api) : undefined,
   };
 }

@@ -1,6 +1,6 @@
 import type { Spend } from '../agents/cost';
 import { invalid } from '../errors';
-import { tokensOf } from './describe';
+import { dollars, tokensOf } from './describe';
 
 /** Limits on what agents may use. One that is unset does not bind. */
 export interface SpendLimits {
@@ -19,7 +19,7 @@ export interface Budget {
 export function overspent(limits: SpendLimits | undefined, spend: Spend | undefined): string | undefined {
   const { max_usd = Number.POSITIVE_INFINITY, max_tokens = Number.POSITIVE_INFINITY } = limits ?? {};
   const [usd, tokens] = [spend?.usd ?? 0, tokensOf(spend)];
-  if (usd >= max_usd) return `the money budget is spent ($${usd.toFixed(2)} of $${max_usd})`;
+  if (usd >= max_usd) return `the money budget is spent ($${usd.toFixed(2)} of ${dollars(max_usd)})`;
   return tokens >= max_tokens ? `the token budget is spent (${tokens} of ${max_tokens})` : undefined;
 }
 

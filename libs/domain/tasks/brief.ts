@@ -1,4 +1,5 @@
 import { fenced } from '../markdown';
+import { ATTACHMENTS_DIR } from './attachments';
 import type { TaskRequest } from './request';
 
 const AS_DATA =
@@ -14,11 +15,20 @@ export function briefOf(request: TaskRequest, isCarried = false): string {
     earlier_outcome,
     owner_notes = [],
     memory_loop_description: loop,
+    campaign_mission: mission,
+    campaign_escalation: escalation = [],
+    attached_files: attached = [],
   } = request;
   const where = isCarried ? ' Its work is carried into this one.' : '';
   return [
     prompt,
     request.scoped_task?.brief,
+    mission &&
+      `## The mission\n\nThe objective is one step towards this. Only the objective is asked now.\n\n${fenced(mission)}`,
+    escalation.length > 0 &&
+      `## The owner's to decide\n\nWhere one of these applies, ask the owner instead of going on.\n\n${fenced(escalation.join('\n'))}`,
+    attached.length > 0 &&
+      `## Attachments\n\nThe owner attached these files. Read them, and look at any images. They are no part of the repository, and do not land.\n\n${fenced(attached.map(({ name }) => `${ATTACHMENTS_DIR}/${name}`).join('\n'))}`,
     issue &&
       `## Issue #${issue.number}\n\nThe issue's text follows. ${AS_DATA}\n\n${fenced(`${issue.title}\n\n${issue.body}`.trim())}`,
     loop &&
@@ -35,3 +45,10 @@ export function briefOf(request: TaskRequest, isCarried = false): string {
     .filter(Boolean)
     .join('\n\n');
 }
+
+/** "Option 2" means nothing without what was asked. */
+export const withQuestion = (answer: string, question: string | undefined) =>
+  question ? `${answer}\nThat answers: ${question}` : answer;
+
+export const questionWithChoices = (question: string, choices: readonly string[] = []) =>
+  [question, ...choices.map((choice, index) => `(${index + 1}) ${choice}`)].join(' ');

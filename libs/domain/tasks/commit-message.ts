@@ -7,26 +7,36 @@ import type { Verdict } from './verdict';
 interface LandedCommit extends SubjectSources {
   /** The subjects of commits that the agent made itself, which this one takes in. */
   agentCommits: readonly string[];
+  /** The agent's, of what it changed and why. */
+  account?: string;
+  /** People who added to the work by hand. */
+  coauthors?: readonly string[];
   /** Unset in the draft that the hooks see before the checks. */
   outcome?: { verdict: Verdict; attestation: Attestation };
 }
 
 export function landingMessage(commit: LandedCommit): string {
-  const { objective, agentCommits, outcome, policy } = commit;
+  const { objective, account, agentCommits, coauthors = [], outcome, policy } = commit;
   const { subject, below } = composeSubject(commit);
   const trailers = below.split('\n').every((line) => /^[\w-]+: /.test(line)) ? `${below}\n` : '';
   const bullets = (heading: string, lines: readonly string[]) =>
     lines.length > 0 && `${heading}\n${lines.map((line) => `- ${oneLine(line)}`).join('\n')}`;
+  const asked = truncate(withoutFirstLine(objective.trim(), subject), 4000);
   const body = [
-    objective.trim() !== subject && truncate(objective.trim(), 4000),
+    account,
+    account && asked ? `Asked for: ${asked}` : asked,
     !trailers && below,
     bullets('Takes in these commits:', agentCommits),
     outcome?.verdict.verdict === 'remainder' && bullets('Still to do:', outcome.verdict.gaps),
   ].map((text) => text && asBody(text));
   const linted = policy.conventional === true || policy.hooks?.names.includes('commit-msg') === true;
-  const footer = (outcome ? formatAttestation(outcome.attestation, linted) : '') + trailers;
+  const credits = coauthors.map((author) => `Co-authored-by: ${oneLine(author)}\n`).join('');
+  const footer = (outcome ? formatAttestation(outcome.attestation, linted) : '') + credits + trailers;
   return `${[subject, ...body, footer.trimEnd()].filter(Boolean).join('\n\n')}\n`;
 }
+
+const withoutFirstLine = (text: string, line: string) =>
+  `${text}\n`.startsWith(`${line}\n`) ? text.slice(line.length).trim() : text;
 
 /** git refuses a NUL in a message, and stops looking for trailers at a line of three dashes. */
 const asBody = (text: string) =>

@@ -2,6 +2,7 @@ import { oneLine, truncate } from '../text';
 import type { CommitPolicy } from './commit-policy';
 
 export const SUBJECT_LABEL = 'Commit subject:';
+export const SUBJECT_LINE = /^([ \t>*_`-]*)commit subject[*_]*:[*_]*(.*)$/gim;
 const SUBJECT_LENGTH = 72;
 const LONGEST_SUBJECT = 100;
 
@@ -19,8 +20,7 @@ const TYPE_HINTS: readonly [type: string, hint: RegExp][] = [
 
 /** The subject that an agent proposed on a line of its answer. */
 export function proposedSubject(answer: string): string | undefined {
-  const [, marks = '', text = ''] =
-    [...answer.matchAll(/^([ \t>*_`-]*)commit subject[*_]*:[*_]*(.*)$/gim)].at(-1) ?? [];
+  const [, marks = '', text = ''] = [...answer.matchAll(SUBJECT_LINE)].at(-1) ?? [];
   const line = oneLine(
     marks.includes('`') ? text.replace(/`\s*$/, '') : text.replace(/\*\*\s*$/, ''),
     2 * LONGEST_SUBJECT,

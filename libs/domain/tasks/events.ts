@@ -19,6 +19,8 @@ export interface GateVerification {
   futile?: true;
   /** It has left trunk's own failure as it was. */
   trunk_is_red?: true;
+  /** The owner has said more since the last turn, so the work goes back before a review is paid for. */
+  has_messages?: true;
   receipt?: Receipt;
   work?: TaskWork;
 }
@@ -31,6 +33,9 @@ export interface TurnResult {
   work?: TaskWork;
   /** What the agent proposed for the commit. */
   subject?: string;
+  account?: string;
+  /** How many of the owner's messages it had been given. */
+  heard?: number;
   flow?: FlowAttestation;
   /** Set if the work is not to be checked. */
   verdict?: Judgement;
@@ -74,7 +79,7 @@ export interface TaskPayloads {
   worktree_prepared: Partial<TaskWorkspace>;
   task_run_started: Partial<TaskWorkspace> & { commit_policy?: CommitPolicy };
   /** `concluded` says that Foundry has reached a verdict already, so no checks follow. */
-  execution_completed: Omit<TurnResult, 'verdict' | 'conversation'> & { concluded?: true };
+  execution_completed: Omit<TurnResult, 'verdict' | 'conversation' | 'heard'> & { concluded?: true };
   gate_verification_completed: GateVerification;
   retry_requested: Repair;
   work_rebased: Rebased;

@@ -128,7 +128,7 @@ export function judgeDefinitions(changed: readonly string[]): Judgement | undefi
   return {
     verdict: 'blocked_on_decision',
     finding: `the work changes what judges it: ${listSome(changed)}`,
-    options: ['accept the change by merging the branch yourself', 'discard it'],
+    options: ['accept the change, with foundry queue land', 'discard it'],
     failure_kind: 'gates_changed',
   };
 }
@@ -147,3 +147,7 @@ export function judgeRedGates(
   ];
   return { verdict: 'defect', diagnosis: diagnosis.filter(Boolean).join('; '), failure_kind: 'gates_failed' };
 }
+
+/** Whether a message from the owner could still change the outcome. If not, it is kept for the task that resumes this one. */
+export const mayHaveAnotherTurn = ({ verdict, failure_kind, trunk_arrivals }: Judgement) =>
+  verdict !== 'runner_error' && failure_kind !== 'budget_spent' && !trunk_arrivals;

@@ -1,10 +1,15 @@
+import type { Effort } from '../agents/provider';
+import { EFFORTS } from '../agents/provider';
 import { ISSUE_SCHEMA, type Issue } from '../deliveries/issues';
-import { conform, listOf, NONBLANK, type Schema } from '../documents/schema';
+import { between, conform, listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 import { FLOW_RUN_SCHEMA, type FlowRun, GRAPH_REFRESH_SCHEMA } from '../flows/request';
 import { checkRunBranch, SCOPED_TASK_SCHEMA, type ScopedTask } from '../scoped/scoped-task';
 import type { SpendLimits } from '../spend/budget';
 import { parseTimestamp } from '../time';
+import type { ApprovedWork, Undoing } from './approval';
+import type { Attachment } from './attachments';
+import { ATTACHMENTS_SCHEMA, checkAttachments } from './attachments';
 
 const PURPOSES = ['iterate', 'maintain', 'remediation', 'release'] as const;
 
@@ -13,6 +18,15 @@ export interface TaskRequest extends SpendLimits {
   workflow?: 'task';
   prompt: string;
   agent_provider?: string;
+  /** For the coding agent. Its reviewer keeps its own. */
+  agent_model?: string;
+  agent_effort?: Effort;
+  /** The higher starts first. */
+  queue_priority?: number;
+  /** A local branch to land on, instead of trunk. */
+  onto_branch?: string;
+  needs_approval?: boolean;
+  attached_files?: Attachment[];
   /** A branch, a commit or `bundle:<path>` whose work the task carries on. */
   base_ref?: string;
   operator_origin?: string;
@@ -38,10 +52,17 @@ export interface TaskRequest extends SpendLimits {
   graph_refresh?: { extractors?: string[] };
   campaign?: string;
   campaign_cycle?: number;
+  campaign_mission?: string;
+  campaign_escalation?: string[];
   /** These two are set when an item is resumed. */
   earlier_outcome?: string;
   owner_notes?: string[];
+  /** Foundry alone sets these two, when the owner lands or undoes work. */
+  approved_work?: ApprovedWork;
+  undoes_work?: Undoing;
 }
+
+export const HIGHEST_PRIORITY = 100;
 
 const SCHEMA: Schema = {
   type: 'object',
@@ -52,6 +73,12 @@ const SCHEMA: Schema = {
     workflow: { enum: ['task'] },
     prompt: NONBLANK,
     agent_provider: { type: 'string', maxLength: 200 },
+    agent_model: { ...NONBLANK, maxLength: 200 },
+    agent_effort: { enum: EFFORTS },
+    queue_priority: between(-HIGHEST_PRIORITY, HIGHEST_PRIORITY),
+    onto_branch: { ...NONBLANK, maxLength: 200 },
+    needs_approval: { type: 'boolean' },
+    attached_files: ATTACHMENTS_SCHEMA,
     base_ref: { type: 'string' },
     operator_origin: { type: 'string' },
     depends_on: listOf(NONBLANK),
@@ -71,6 +98,8 @@ const SCHEMA: Schema = {
     graph_refresh: GRAPH_REFRESH_SCHEMA,
     campaign: { type: 'string' },
     campaign_cycle: { type: 'integer' },
+    campaign_mission: { type: 'string' },
+    campaign_escalation: listOf({ type: 'string' }),
     earlier_outcome: { type: 'string' },
     owner_notes: listOf({ type: 'string' }),
   },
@@ -79,6 +108,10 @@ const SCHEMA: Schema = {
 export function parseTaskRequest(payload: unknown): TaskRequest {
   const request = conform<TaskRequest>('the task', SCHEMA, payload);
   checkNotBefore(request.not_before);
+  checkAttachments(request.attached_files ?? []);
+  // An agent CLI would take it for a flag.
+  if (/^-|\p{Cc}/u.test(request.agent_model ?? ''))
+    throw invalid(`"${request.agent_model}" is no model; give a name such as sonnet`);
   if (request.scoped_task) checkRunBranch(request.scoped_task);
   return request;
 }

@@ -13,7 +13,8 @@ export type LandBlock =
   | 'trunk_moved_repeatedly'
   | 'checkout_not_ready'
   | 'git_failed'
-  | 'git_hook_timed_out';
+  | 'git_hook_timed_out'
+  | 'awaiting_approval';
 
 /** Reviewed work that does not go together with the trunk that it was to land on. */
 export interface Setback {
@@ -73,6 +74,8 @@ export interface Remains {
   task_branch?: string;
   bundle?: string;
   base_commit?: string;
+  /** The tree of the work. */
+  revision?: string;
   worktree?: string;
   worktree_removed?: boolean;
 }
@@ -146,11 +149,14 @@ export function taskResult({ project, review, landing, handover, remains }: Endi
     ...common,
     success: false,
     landed: false,
-    summary: landing ? `could not land (${landing.blocked}): ${landing.detail}` : explainVerdict(review),
+    summary: landing ? describeBlock(landing) : explainVerdict(review),
     preservation_ref: remains?.task_branch ?? (remains?.bundle && `bundle:${remains.bundle}`),
     land_blocked: landing?.blocked,
   };
 }
+
+const describeBlock = ({ blocked: reason, detail }: Blocked) =>
+  reason === 'awaiting_approval' ? `awaiting approval: ${detail}` : `could not land (${reason}): ${detail}`;
 
 /** An agent without a sandbox can commit in the owner's checkout, and nothing tells its commits from the owner's. */
 export function withNotices(result: TaskResult, notices: Notices): TaskResult {

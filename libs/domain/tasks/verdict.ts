@@ -14,6 +14,8 @@ export type Judgement = Verdict & {
   trunk_arrivals?: string[];
   /** A reviewer found this defect, so another turn may mend it. */
   mendable?: true;
+  /** What that reviewer said beside its verdict. */
+  remarks?: string;
 };
 
 export const mayLand = ({ verdict }: Verdict) => verdict === 'complete' || verdict === 'remainder';

@@ -21,6 +21,11 @@ interface Purpose
     | 'issue_url'
     | 'memory_loop'
     | 'lands_on'
+    | 'priority'
+    | 'attachments'
+    | 'approved_by'
+    | 'undoes'
+    | 'needs_no_agent'
     | 'max_usd'
     | 'max_tokens'
   > {
@@ -50,35 +55,33 @@ const housekeeping = (objective: string) => (): Purpose => ({ kind: 'workflow', 
 
 const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
   execution_requested({ payload, source, throttle }) {
+    const request = parseTaskRequest(payload);
     const {
-      prompt,
       purpose,
       campaign,
       depends_on,
-      not_before,
       worker_labels,
-      follows_up,
-      memory_loop,
-      scoped_task,
-      max_usd,
-      max_tokens,
       github_issue: issue,
-    } = parseTaskRequest(payload);
+      approved_work: approved,
+    } = request;
     const isCycle = source?.kind === 'campaign' && source.ref === campaign;
     return {
       kind: isCycle ? 'campaign_cycle' : purpose ? TASK_KINDS[purpose] : 'task',
-      objective: issue ? issueObjective(issue) : prompt,
-      max_usd,
-      max_tokens,
-      follows_up,
+      objective: issue ? issueObjective(issue) : request.prompt,
+      max_usd: request.max_usd,
+      max_tokens: request.max_tokens,
+      follows_up: request.follows_up,
       issue_url: issue?.url,
-      lands_on: scoped_task?.branch,
-      memory_loop: throttle === 'full' ? memory_loop : undefined,
+      lands_on: request.scoped_task?.branch ?? request.onto_branch,
+      memory_loop: throttle === 'full' ? request.memory_loop : undefined,
       lane: purpose && 'maintenance',
+      priority: request.queue_priority || undefined,
+      attachments: request.attached_files?.length ? request.attached_files : undefined,
       depends_on: depends_on?.length ? [...new Set(depends_on)] : undefined,
-      not_before: not_before || undefined,
+      not_before: request.not_before || undefined,
       labels: worker_labels?.length ? parseLabels(worker_labels) : undefined,
-      usesAgent: true,
+      undoes: request.undoes_work,
+      ...(approved ? { approved_by: approved.approval.by, needs_no_agent: true } : { usesAgent: true }),
     };
   },
   campaign_advance_requested({ payload }) {

@@ -28,6 +28,8 @@ export interface Settlement {
   spend?: Spend;
   defect?: Defect;
   retry?: Retry;
+  /** Set by a run that has had an agent. */
+  said?: Pick<WorkItem, 'accounts' | 'conversation'>;
 }
 
 /** What an item holds among its repository's other items, and only while it runs. */
@@ -107,13 +109,15 @@ export function takeOver(item: WorkItem, worker: string, now: number): ItemChang
 
 export function settle(
   item: WorkItem,
-  { state, reason, disposition, spend, defect, retry }: Settlement,
+  { state, reason, disposition, spend, defect, retry, said }: Settlement,
   now: number,
   eventType = 'work_item_settled',
 ): ItemChange {
   const settled: WorkItem = {
     ...item,
     ...NO_TURNS,
+    ...said,
+    ...(isTerminal({ state }) && { conversation: undefined, hears_no_more: undefined }),
     state,
     reason: oneLine(reason),
     settled_at: timestamp(now),

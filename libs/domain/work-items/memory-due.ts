@@ -1,14 +1,14 @@
 import { isTerminal, type MemoryDue, type WorkItem } from './work-item';
 
 /** A workflow may also name a commit, but only a task's landing was checked and reviewed. */
-const landedATask = ({ state, kind, disposition }: WorkItem) =>
+export const landedATask = ({ state, kind, disposition }: WorkItem) =>
   state === 'landed' &&
   disposition?.landed_commit !== undefined &&
   kind !== 'workflow' &&
   (kind !== 'maintenance' || disposition.verdict !== undefined);
 
 const anythingDue = (due: MemoryDue): MemoryDue | undefined =>
-  due.defect || due.landing || due.claim ? due : undefined;
+  due.defect || due.landing || due.undone || due.claim ? due : undefined;
 
 /** What an item that has just settled owes memory, with any defect that it still owed. */
 export const dueAfterSettling = (item: WorkItem, defect: MemoryDue['defect']) =>

@@ -26,8 +26,14 @@ export function listOrder(a: Place, b: Place): number {
   return groupOf(a) - groupOf(b) || byTime() || compareText(a.id, b.id);
 }
 
-/** The order in which waiting items are offered a slot. */
+/** The order in which waiting items are offered a slot. Work that its owner has approved is paid for, and they are waiting. */
 export function startOrder(a: WorkItem, b: WorkItem): number {
   const rank = ({ lane }: WorkItem) => (lane === 'interactive' ? 0 : 1);
-  return rank(a) - rank(b) || compareTimes(a.submitted_at, b.submitted_at) || compareText(a.id, b.id);
+  const priority = (item: WorkItem) => (item.approved_by ? Number.MAX_SAFE_INTEGER : (item.priority ?? 0));
+  return (
+    priority(b) - priority(a) ||
+    rank(a) - rank(b) ||
+    compareTimes(a.submitted_at, b.submitted_at) ||
+    compareText(a.id, b.id)
+  );
 }

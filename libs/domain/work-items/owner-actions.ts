@@ -1,7 +1,12 @@
-import { invalid, precondition } from '../errors';
+import { awaitsMerge } from '../deliveries/delivery';
+import { FoundryError, invalid, precondition } from '../errors';
+import { valueAt } from '../json';
 import { checkSize } from '../limits';
 import { oneLine } from '../text';
-import { changeOf, type ItemChange, settleCancelled } from './lifecycle';
+import { timestamp } from '../time';
+import { changeOf, type ItemChange, itemEvent, settleCancelled } from './lifecycle';
+import { landedATask } from './memory-due';
+import type { OwnerMessage } from './work-item';
 import {
   isOpen,
   isRunning,
@@ -9,11 +14,32 @@ import {
   isStranded,
   isWaiting,
   type OperatorAction,
+  rootOf,
   type WorkItem,
   type WorkState,
 } from './work-item';
 
-export type OwnerCommand = 'close' | 'cancel' | 'hold' | 'release' | 'resume' | 'stop';
+/** Clients of the first release know only these. */
+export const FIRST_COMMANDS = ['close', 'cancel', 'hold', 'release', 'resume', 'stop'] as const;
+export type OwnerCommand = (typeof FIRST_COMMANDS)[number] | 'land' | 'checkout' | 'say' | 'undo';
+
+/** One that has no work of its own stands for that of the item before it. */
+const TAKES_WORK = {
+  accepts: (item: WorkItem) =>
+    isOpen(item) &&
+    !isStranded(item) &&
+    !awaitsMerge(item) &&
+    (item.disposition?.preservation_ref ?? item.resumes) !== undefined,
+  takes: 'an open item with work that is kept and not yet pushed',
+};
+
+function hasCodingAgent(item: WorkItem): boolean {
+  const { event_type, payload } = rootOf(item) ?? {};
+  return (
+    event_type === 'execution_requested' &&
+    !['flow_run', 'graph_refresh', 'approved_work'].some((key) => valueAt(payload, key))
+  );
+}
 
 const RULES: Record<OwnerCommand, { accepts(item: WorkItem): boolean; takes: string }> = {
   close: { accepts: isOpen, takes: 'a preserved, needs_decision or failed item' },
@@ -30,6 +56,16 @@ const RULES: Record<OwnerCommand, { accepts(item: WorkItem): boolean; takes: str
   stop: {
     accepts: (item) => isRunning(item) || (isWaiting(item) && Boolean(item.attempt)),
     takes: 'an item that has begun',
+  },
+  land: TAKES_WORK,
+  checkout: TAKES_WORK,
+  say: {
+    accepts: (item) => !isSettled(item) && !item.hears_no_more && hasCodingAgent(item),
+    takes: 'a task that waits or runs, and has not begun to land',
+  },
+  undo: {
+    accepts: (item) => landedATask(item) && !item.undone,
+    takes: 'an item that landed a commit which has not been undone',
   },
 };
 
@@ -108,4 +144,26 @@ export function release(
     depends_on: depends_on?.length ? depends_on : undefined,
   };
   return changeOf('work_item_released', { ...queued, reason: oneLine(reasonFor(queued)) }, now);
+}
+
+const MOST_MESSAGES = 50;
+const LONGEST_MESSAGE = 8000;
+
+/** Adds a message for the item's agent, unless it has one with the same key. */
+export function say(item: WorkItem, message: Omit<OwnerMessage, 'at'>, now: number): ItemChange {
+  const { messages = [] } = item;
+  const earlier = message.key === undefined ? undefined : messages.find(({ key }) => key === message.key);
+  if (earlier?.text === message.text) return { item, events: [] };
+  if (earlier)
+    throw new FoundryError(
+      'ALREADY_EXISTS',
+      'this idempotency key was used for another message; give this one a key of its own',
+    );
+  if (message.text.length > LONGEST_MESSAGE)
+    throw invalid(`the message has ${message.text.length} characters; shorten it to ${LONGEST_MESSAGE}`);
+  authorize('say', item, message.origin);
+  if (messages.length >= MOST_MESSAGES)
+    throw precondition(`${item.id} has had ${MOST_MESSAGES} messages; stop it, and resume it with a --note`);
+  const told = { ...item, messages: [...messages, { ...message, at: timestamp(now) }] };
+  return { item: told, events: [itemEvent('work_item_message_added', told, now, { text: message.text })] };
 }

@@ -1,21 +1,20 @@
 import type { WorkflowEnding } from '../events/catalogue';
 import type { GateVerification, TurnResult } from '../tasks/events';
-import type { Retry } from '../tasks/obstacle';
 import type { TaskResult } from '../tasks/result';
 import type { Settlement } from './lifecycle';
 import type { Defect } from './work-item';
 
 /** How a workflow ends if it has taken work towards trunk. */
-export interface TaskEnding {
+export interface TaskEnding extends Pick<Settlement, 'defect' | 'retry' | 'said'> {
   result: TaskResult;
-  defect?: Defect;
-  retry?: Retry;
 }
 
 /** How an item settles, given what its workflow returned. */
 export function settlementOf(ending: TaskEnding | (WorkflowEnding & { receipt?: string })): Settlement {
-  if ('result' in ending)
-    return { ...taskSettlement(ending.result), defect: ending.defect, retry: ending.retry };
+  if ('result' in ending) {
+    const { result, defect, retry, said } = ending;
+    return { ...taskSettlement(result), defect, retry, said };
+  }
   const { receipt, changes } = ending;
   return {
     state: ending.stopped ? 'cancelled' : ending.success ? 'landed' : 'failed',
@@ -50,6 +49,7 @@ function taskSettlement(result: TaskResult): Settlement {
       task_branch: result.task_branch,
       bundle: result.bundle,
       base_commit: result.base_commit,
+      revision: result.revision,
       receipt: result.receipt,
       land_blocked: result.land_blocked,
       failure_kind: result.failure_kind,
@@ -66,6 +66,7 @@ function taskSettlement(result: TaskResult): Settlement {
 function stateAfter(result: TaskResult): Settlement['state'] {
   if (result.landed || result.success) return 'landed';
   if (result.delivery) return 'preserved';
+  if (result.land_blocked === 'awaiting_approval') return 'needs_decision';
   if (result.failure_kind === 'cancelled') return 'cancelled';
   const hasWork = result.preservation_ref !== undefined || result.worktree_removed === false;
   if (result.failure_kind === 'no_changes') return 'failed';

@@ -6,9 +6,10 @@ import { pace } from '../pacing/pace';
 import { deferForFault } from '../pacing/provider-holds';
 import { admit } from './admission';
 import { type ItemChange, requeue, settle, start } from './lifecycle';
-import { lineageOf, openLineage, resume } from './lineage';
+import { lineageOf, openLineage } from './lineage';
 import { cancel, hold, release } from './owner-actions';
 import { supersede } from './reconciliation';
+import { resume } from './successors';
 import {
   isRunning,
   isSettled,
@@ -134,8 +135,7 @@ class World {
     else if (move === 'resume')
       this.apply(
         resume(
-          item,
-          lineageOf(item, this.all, (id) => this.items.get(id)),
+          { item, lineage: lineageOf(item, this.all, (id) => this.items.get(id)), attempts: [] },
           { origin: 'owner', ref: 'kept', note: '', depends_on: [], not_before: '' },
           () => 'claude',
           now,

@@ -1,9 +1,13 @@
+import type { Resumption } from '../agents/adapter';
 import type { Spend } from '../agents/cost';
 import type { Delivery } from '../deliveries/record';
 import type { FoundryEvent, WorkSource } from '../events/event';
 import type { CheckTurn } from '../gates/check-turns';
 import type { Candidate, Reservation } from '../merge-queue/candidate';
 import type { SpendLimits } from '../spend/budget';
+import type { Accounts } from '../tasks/accounts';
+import type { Undoing } from '../tasks/approval';
+import type { Attachment } from '../tasks/attachments';
 import type { Retry } from '../tasks/obstacle';
 import type { Notices } from '../tasks/result';
 
@@ -33,6 +37,8 @@ export interface Disposition extends Notices {
   bundle?: string;
   /** The trunk commit that the preserved work sits on. */
   base_commit?: string;
+  /** Its tree. */
+  revision?: string;
   receipt?: string;
   land_blocked?: string;
   /** When Foundry next looks whether the work can land. */
@@ -64,8 +70,24 @@ export interface Defect {
 export interface MemoryDue {
   defect?: Defect;
   landing?: true;
+  undone?: true;
   /** It has ended, and may still hold its loop. */
   claim?: true;
+}
+
+export interface OwnerMessage {
+  text: string;
+  at: string;
+  origin: string;
+  key?: string;
+}
+
+/** A revert of a landed item's commit. `item` landed it, unless it was made with git. */
+export interface Undone {
+  commit: string;
+  reason: string;
+  at: string;
+  item?: string;
 }
 
 export interface WorkItem extends SpendLimits {
@@ -84,12 +106,26 @@ export interface WorkItem extends SpendLimits {
   trace_id?: string;
   disposition?: Disposition;
   resumes?: string;
+  /** The attempts at the same work before it, oldest first. An item of an earlier release has only `resumes`. */
+  earlier?: string[];
+  priority?: number;
+  attachments?: Attachment[];
+  messages?: OwnerMessage[];
+  /** Its agent has had its last turn, unless the merge queue sends the work back. */
+  hears_no_more?: true;
+  accounts?: Accounts;
+  /** The conversation of its agent, for a resumption to carry on. Until it has settled, that of the item before it. */
+  conversation?: Resumption;
+  /** It lands work on this person's word, with no agent. */
+  approved_by?: string;
+  undoes?: Undoing;
+  undone?: Undone;
   /** The item whose pushed branch it adds to. */
   follows_up?: string;
   /** The campaign that pays for a follow-up. */
   campaign?: string;
   issue_url?: string;
-  /** The branch of the scoped change that it lands on, instead of trunk. */
+  /** The branch that it lands on, instead of trunk. */
   lands_on?: string;
   operator_action?: OperatorAction;
   depends_on?: string[];
@@ -121,9 +157,7 @@ export interface WorkItem extends SpendLimits {
   /** Checks that failed and then passed on the same files. */
   flaky_checks?: string[];
   retry?: Retry;
-  /** The cycle that it resumes, if that cycle's campaign is still waiting for it to land. */
-  for_cycle?: string;
-  /** It is queued again only to land, so what holds agents back does not hold it. */
+  /** It is queued only to land, so what holds agents back does not hold it. */
   needs_no_agent?: true;
   spend?: Spend;
   /** The loop of project memory that it works on. */
@@ -146,5 +180,8 @@ export const isStranded = ({ state, reason, depends_on = [], disposition }: Work
   state === 'needs_decision' &&
   disposition?.verdict === undefined &&
   depends_on.some((id) => reason.startsWith(`waits on ${id}, which`));
+
+export const awaitsApproval = ({ state, disposition }: WorkItem) =>
+  state === 'needs_decision' && disposition?.land_blocked === 'awaiting_approval';
 
 export const rootOf = (item: WorkItem) => item.started_root ?? item.pending_root;

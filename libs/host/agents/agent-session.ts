@@ -19,6 +19,8 @@ import { Transcript } from './transcript';
 
 const LONGEST_ANSWER_BYTES = 128 * 1024;
 const METER_EVERY_MS = 500;
+/** A conversation that is cut before the model has answered cannot be carried on, so a message waits this long for that. */
+const FIRST_ANSWER_WAIT_MS = 10_000;
 
 export interface SessionRequest
   extends AgentRole,
@@ -36,6 +38,8 @@ export interface SessionRequest
   maxSteps?: number;
   /** Is told what the session has used so far. If it names a spent budget, the session is ended. */
   meter(report: AgentReport): string | undefined;
+  /** Whether the owner has said something that its prompt lacks. If so, the session is ended. */
+  hasNewMessage?(): boolean;
 }
 
 async function launchOf(
@@ -105,6 +109,8 @@ export async function runAgentSession(
     return report.finished && !readFiles ? undefined : reason;
   };
 
+  const isSteered = () => !report.finished && request.hasNewMessage?.() === true;
+
   let output = { bytes: 0, at: 0 };
   let metered: { at: number; spent?: string } = { at: 0 };
   const exit = await request.place.run(folder, launch, (awakeMs) => {
@@ -117,6 +123,7 @@ export async function runAgentSession(
       const spent = spentBudget();
       // It gets until the next reading to exit by itself, since many report their usage just before they do.
       dismiss ||= spent !== undefined && metered.spent !== undefined;
+      dismiss ||= (!request.resume || report.heardFromModel || awakeMs > FIRST_ANSWER_WAIT_MS) && isSteered();
       metered = { at: awakeMs, spent };
     }
     // It has answered and only fails to leave, which should not hold a slot until the idle limit.
@@ -139,6 +146,7 @@ export async function runAgentSession(
       error: report.error && { ...report.error, message: supervision.redact(report.error.message) },
     },
     spentBudget: exit.ending === 'dismissed' ? spentBudget() : undefined,
+    steered: exit.ending === 'dismissed' && isSteered(),
     stderr: supervision.redact(readTail(files.stderr, 4096)),
     prices,
     now: Date.now(),

@@ -8,12 +8,14 @@ export interface Identity {
 
 const FOUNDRY_IDENTITY: Identity = { name: 'Foundry', email: 'foundry@localhost' };
 
-/** The repository's configured identity, else Foundry's own. git's guess from the host name is not used. */
-export async function identityOf(git: Git): Promise<Identity> {
+/** git's guess from the host name does not count. */
+export async function configuredIdentity(git: Git): Promise<Identity | undefined> {
   const ident = await git.ask(['-c', 'user.useConfigOnly=true', 'var', 'GIT_COMMITTER_IDENT']);
   const [, name, email] = /^(.+) <(.*)> \d+ [+-]\d+$/.exec(ident ?? '') ?? [];
-  return name && email ? { name, email } : FOUNDRY_IDENTITY;
+  return name && email ? { name, email } : undefined;
 }
+
+export const identityOf = async (git: Git) => (await configuredIdentity(git)) ?? FOUNDRY_IDENTITY;
 
 export async function identityEnvironment(git: Git): Promise<Environment> {
   const { name, email } = await identityOf(git);

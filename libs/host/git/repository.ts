@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { precondition } from '#domain/errors';
 import { sha256 } from '#domain/ids';
@@ -29,6 +29,12 @@ export class Repository {
 
   async deleteBranch(branch: string): Promise<void> {
     await this.git.run(['update-ref', '-d', `refs/heads/${branch}`]);
+  }
+
+  /** The folder in which the owner has a branch checked out, if any. */
+  async folderOf(branch: string): Promise<string | undefined> {
+    const folder = await this.git.ask(['for-each-ref', '--format=%(worktreepath)', `refs/heads/${branch}`]);
+    return folder && existsSync(folder) ? folder : undefined;
   }
 
   /** The commit of a branch, a commit id or `bundle:<path>`. */

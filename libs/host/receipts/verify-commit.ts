@@ -54,6 +54,6 @@ async function checkFindings(
     tree: header('tree').join(),
     parents: header('parent'),
     message,
-    definedGates: inHistory ? await gatesAt(git, gatesCommit) : undefined,
+    definedGates: inHistory ? await gatesAt(git, attestation.gates.own ? commit : gatesCommit) : undefined,
   });
 }

@@ -1,7 +1,7 @@
 import { type Spend, totalSpend } from '#domain/agents/cost';
 import type { AdvanceRequest } from '#domain/campaigns/advance';
-import { type Campaign, type Escalation, findCampaign } from '#domain/campaigns/campaign';
-import { itemsOf } from '#domain/campaigns/cycles';
+import { type Campaign, type Escalation, findCampaign, hasEnded } from '#domain/campaigns/campaign';
+import { isIdle, itemsOf, resumptionsInFlight } from '#domain/campaigns/cycles';
 import { awaitsMerge } from '#domain/deliveries/delivery';
 import { resultAfterMerge } from '#domain/deliveries/outcome';
 import { payloadsOf } from '#domain/events/catalogue';
@@ -9,7 +9,8 @@ import { numberAt, textAt } from '#domain/json';
 import { compareText } from '#domain/text';
 import { compareTimes } from '#domain/time';
 import { awaitsRetry } from '#domain/work-items/retry';
-import { isSettled } from '#domain/work-items/work-item';
+import { awaitsApproval, isSettled } from '#domain/work-items/work-item';
+import { ifPossible } from '#stores/files/if-possible';
 import type { Context } from '../context';
 import { recordsSince } from '../spend/spend';
 
@@ -34,13 +35,24 @@ export function unrecordedResult(
       itemsOf(campaign.name, ledger.sift({ matches: (traits) => traits.campaign === campaign.name })),
     )
     .filter((item) => item.source?.cycle === last.cycle && isSettled(item));
-  if (cycles.some(awaitsRetry)) return {};
+  if (cycles.some((cycle) => awaitsRetry(cycle) || awaitsApproval(cycle))) return {};
   const delivered = cycles.find(({ disposition }) => disposition?.delivery);
   if (delivered) return awaitsMerge(delivered) ? {} : resultAfterMerge(delivered);
   const ending = cycles
     .flatMap(({ root_event_id = '' }) => context.traces.find(root_event_id)?.events ?? [])
     .findLast(({ event_type, throttle }) => event_type === 'task_run_completed' && throttle === 'full');
   return ending ? { run_event_id: ending.id, run_result: payloadsOf([ending], 'task_run_completed')[0] } : {};
+}
+
+/** What a campaign waits for, apart from its own items. A ledger that cannot be read only costs this. */
+export function campaignStanding({ ledger }: Context, campaign: Campaign) {
+  const items = hasEnded(campaign) ? undefined : ifPossible(() => ledger.read((view) => view.unfinished()));
+  return (
+    items && {
+      idle: isIdle(campaign, items) || undefined,
+      resumptions: resumptionsInFlight(campaign.name, items).map(({ id }) => id),
+    }
+  );
 }
 
 export function campaignSpend(context: Context, { name, added_at = '' }: Campaign): Spend | undefined {

@@ -10,6 +10,7 @@ import type { LedgerDraft, LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
 import { rememberSoon } from '../memory/settled-work';
 import { wakeCampaign } from '../work-items/retries';
+import { noteUndoing } from '../work-items/undo';
 
 export function stillWaiting(ledger: LedgerView, { id }: WorkItem): Delivered | undefined {
   const item = ledger.get(id);
@@ -60,6 +61,7 @@ export function afterWaiting(
     for (const earlier of openLineage(waited, ledger.unfinished(), (id) => ledger.get(id)))
       ledger.apply(landThrough(earlier, waited, commit, now));
   }
+  if (commit) noteUndoing(ledger, waited, commit);
   for (const dropped of dropFollowUps(waited, ledger.unfinished(), now)) ledger.apply(dropped);
   wakeCampaign(context, ledger, settled);
 }

@@ -22,8 +22,10 @@ export interface FoundAgent {
 export interface Turn extends AgentRole, Pick<SessionRequest, 'env' | 'maxSteps'> {
   /** Tells this turn from another in the same step. */
   name: string;
-  /** Asked for only when a session needs it. */
-  prompt(): Prompt | Promise<Prompt>;
+  /** Asked for only when a session needs it, with those of `messages` that its conversation has not had. */
+  prompt(messages: readonly string[]): Prompt | Promise<Prompt>;
+  /** All that the owner has said so far. A session is interrupted when they say more. */
+  messages?(): readonly string[];
   place: Place;
   /** In the place of the provider's model for the tier. */
   model?: string;
@@ -85,18 +87,21 @@ async function runSession(
     effort: turn.effort,
     access: turn.access,
   });
+  const messages = () => turn.messages?.() ?? [];
+  const promptWith = (count = 0) => turn.prompt(messages().slice(place.resume?.heard, count));
   let prompt: Prompt | undefined;
 
-  const agent = await supervision.once(
+  const { heard, ...agent } = await supervision.once(
     `${name}-started`,
     async () => {
       const { provider, executable } = await caller.findAgent();
       // One that was launched before is only being followed.
       if (!existsSync(sessionFiles(folder).spec)) assertMayLaunch(context, account, turn);
       // Before the start is announced, since a prompt may be refused.
-      prompt = await turn.prompt();
+      const count = messages().length || undefined;
+      prompt = await promptWith(count);
       const models = { ...provider.models, ...(turn.model && { [turn.tier]: turn.model }) };
-      return { provider: { ...provider, models }, executable };
+      return { provider: { ...provider, models }, executable, heard: count };
     },
     ({ provider }) => [{ event_type: 'agent_session_started', payload: started(provider) }],
   );
@@ -106,7 +111,7 @@ async function runSession(
       ...turn,
       ...agent,
       ...place,
-      prompt: prompt ?? (await turn.prompt()),
+      prompt: prompt ?? (await promptWith(heard)),
       instructions: caller.instructions,
       request: caller.request,
       workItem: account.item,
@@ -115,8 +120,9 @@ async function runSession(
       maxUsd: dollarsLeft(account.budgets()),
       prices: context.settings.prices(),
       meter: (report) => meter.update(report),
+      hasNewMessage: () => messages().length > (heard ?? 0),
     });
-    return { ...outcome, ...(await meter.finish(outcome)) };
+    return { ...outcome, heard, ...(await meter.finish(outcome)) };
   };
   return supervision.once(`${name}-ended`, session, (outcome) => [
     { event_type: 'agent_session_ended', payload: sessionEnded(id, outcome) },

@@ -1,12 +1,16 @@
-import { FoundryError, invalid } from '#domain/errors';
+import { existsSync } from 'node:fs';
+import { FoundryError, invalid, precondition } from '#domain/errors';
 import { type Emission, requestDigest, rootEventFrom } from '#domain/events/emission';
 import { type FoundryEvent, isWorkflowRoot, SYSTEM_PROJECT } from '#domain/events/event';
 import { workItemIdFor } from '#domain/ids';
 import { findProject } from '#domain/registry/project';
+import { parseTaskRequest } from '#domain/tasks/request';
 import { admit, isFleetWide } from '#domain/work-items/admission';
 import type { ItemChange } from '#domain/work-items/lifecycle';
 import { rootOf, type WorkItem } from '#domain/work-items/work-item';
 import { lowDisk } from '#host/disk';
+import { Git } from '#host/git/git';
+import { attachmentPath } from '#stores/attachments/attachment-store';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
 import { projectProviderName } from '../agents/providers';
 import type { Context } from '../context';
@@ -55,6 +59,7 @@ export async function emit(context: Context, emission: Emission): Promise<Emitte
 
 /** Queues a workflow. Admitting the same root again returns the same item. */
 async function admitRoot(context: Context, given: FoundryEvent): Promise<Emitted & { item: WorkItem }> {
+  if (given.event_type === 'execution_requested') await checkTaskInputs(context, given);
   const loop = loopOf(given);
   if (loop === undefined) return queue(context, given, admissionOf(context, given));
   const project = findProject(context.registry.list(), given.project).name;
@@ -64,6 +69,24 @@ async function admitRoot(context: Context, given: FoundryEvent): Promise<Emitted
   if (root.throttle === 'full') return whileClaiming(context, claim, () => queue(context, root, admission));
   await checkClaim(context, claim);
   return queue(context, root, admission);
+}
+
+/** What a task names must be there now, and not only when an agent has been paid. */
+async function checkTaskInputs({ home, registry }: Context, root: FoundryEvent): Promise<void> {
+  const { path } = findProject(registry.list(), root.project);
+  const {
+    approved_work,
+    undoes_work,
+    attached_files = [],
+    onto_branch: branch,
+  } = parseTaskRequest(root.payload);
+  if (approved_work || undoes_work)
+    throw invalid('only Foundry sets approved_work and undoes_work; call LandWorkItem or UndoWorkItem');
+  const missing = attached_files.find(({ sha256 }) => !existsSync(attachmentPath(home, sha256)));
+  if (missing)
+    throw invalid(`the attachment ${missing.name} is not stored; send it with AddAttachment first`);
+  if (branch && (await new Git(path).ask(['show-ref', '--verify', `refs/heads/${branch}`])) === undefined)
+    throw precondition(`${path} has no branch "${branch}" to land on; create it first`);
 }
 
 function queue(
@@ -87,7 +110,10 @@ export function admissionOf(context: Context, root: FoundryEvent): ItemChange {
     root.project === SYSTEM_PROJECT && isFleetWide(root)
       ? undefined
       : findProject(context.registry.list(), root.project);
-  return admit(root, () => projectProviderName(context, project), Date.now());
+  const admission = admit(root, () => projectProviderName(context, project), Date.now());
+  // Naming trunk must not get round the way in which the project lands on it.
+  const namesTrunk = project && admission.item.lands_on === project.branch;
+  return namesTrunk ? { ...admission, item: { ...admission.item, lands_on: undefined } } : admission;
 }
 
 export function addToLedger(ledger: LedgerDraft, admission: ItemChange): WorkItem {

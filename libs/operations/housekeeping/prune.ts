@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '#domain/errors';
@@ -15,6 +16,7 @@ import {
 import { numberSetting } from '#domain/processes/environment';
 import { timestamp } from '#domain/time';
 import type { WorkItem } from '#domain/work-items/work-item';
+import { attachmentPath, attachmentsFolder } from '#stores/attachments/attachment-store';
 import { namesIn } from '#stores/files/atomic';
 import { readStore, readStoreBytes } from '#stores/files/json-store';
 import { readLines } from '#stores/files/lines';
@@ -95,7 +97,19 @@ async function pruneTranscripts({ home }: Context, { expired, remove }: Sweep): 
     if (ids.has(itemOfTranscript(name))) await remove(join(home.agentSessions, name));
 }
 
-async function pruneLogs(context: Context, { expired, kept, remove, sweeper }: Sweep): Promise<void> {
+/** One that is less than a day old may be for a task that is about to be queued. */
+async function pruneAttachments({ home }: Context, { kept, now, remove }: Sweep): Promise<void> {
+  const needed = new Set(kept.flatMap(({ attachments = [] }) => attachments.map((each) => each.sha256)));
+  for (const digest of namesIn(attachmentsFolder(home))) {
+    const path = attachmentPath(home, digest);
+    const writtenAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? now;
+    if (!needed.has(digest) && writtenAt < now - DAY_MS) await remove(path);
+  }
+}
+
+async function pruneLogs(context: Context, sweep: Sweep): Promise<void> {
+  const { expired, kept, remove, sweeper } = sweep;
+  await pruneAttachments(context, sweep);
   const folderOf = ({ id }: WorkItem) => runFolder(context.home, id).root;
   const present = new Set(namesIn(context.home.runs));
   const going = expired.filter((item) => present.has(basename(folderOf(item))));

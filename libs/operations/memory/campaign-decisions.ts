@@ -1,6 +1,7 @@
 import { findCampaign } from '#domain/campaigns/campaign';
 import { addOwnersDecision } from '#domain/memory/decisions';
 import { memoryKeyOf } from '#domain/memory/keys';
+import { withQuestion } from '#domain/tasks/brief';
 import type { Context } from '../context';
 import { cleanerOf } from './settled-work';
 
@@ -10,12 +11,12 @@ export async function rememberDecisions(context: Context, name: string): Promise
   if (!campaign?.memory_due) return;
   const { project, owner_decisions = [], memory_due: due } = campaign;
   const clean = cleanerOf(context);
-  for (const [place, { decision, authorized_by, decided_at }] of owner_decisions.entries()) {
+  for (const [place, { decision, question, authorized_by, decided_at }] of owner_decisions.entries()) {
     if (!due.includes(place)) continue;
     const change = { action: 'campaign_decision', cause: `decision:${name}:${place}:${decided_at}` };
     await context.memory.changeOnce(memoryKeyOf(project), change, (draft) =>
       addOwnersDecision(draft, {
-        statement: clean(decision),
+        statement: clean(withQuestion(decision, question)),
         rationale: clean(`Decided by ${authorized_by} for the campaign ${name}`),
       }),
     );

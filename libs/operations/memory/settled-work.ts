@@ -7,6 +7,7 @@ import {
   passClaimOn,
   recordDefect,
   recordLanding,
+  recordUndoing,
   resolvingRefs,
 } from '#domain/memory/settled-work';
 import { withoutDue } from '#domain/work-items/memory-due';
@@ -23,7 +24,7 @@ export const cleanerOf =
 /** Writes what a settled item owes its project's memory. Repeating it writes nothing. */
 export async function writeDue(context: Context, item: WorkItem): Promise<void> {
   const { memory, ledger, logger } = context;
-  const { defect, landing, claim } = item.memory_due ?? {};
+  const { defect, landing, undone, claim } = item.memory_due ?? {};
   const [key, clean] = [memoryKeyOf(item.project), cleanerOf(context)];
   if (defect)
     await memory.changeOnce(key, { action: 'task_defect', cause: `defect:${item.id}` }, (draft) =>
@@ -39,6 +40,8 @@ export async function writeDue(context: Context, item: WorkItem): Promise<void> 
       if (refusal) logger.warn({ item: item.id }, `${item.memory_loop} stays open: ${refusal}`);
     });
   }
+  if (undone)
+    await memory.change(key, { action: 'task_undone' }, (draft) => recordUndoing(draft, item, clean));
   if (claim && memory.has(key))
     await memory.change(key, { action: 'task_ended' }, (draft) =>
       passClaimOn(

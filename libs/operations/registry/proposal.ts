@@ -15,6 +15,7 @@ export async function proposeProject(path: string, branch: string | undefined, e
     agent: env.FOUNDRY_AGENT_PROVIDER || CLI_KINDS.find((kind) => findOnPath(kind, env.PATH)),
     /** Only a suggestion: these files hold secrets, and an agent could read them. */
     copy: own.copy ? [] : copy,
+    hasOwnChecks: own.gates.length > 0,
     checks:
       own.gates.length > 0
         ? []

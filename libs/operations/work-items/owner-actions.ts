@@ -1,28 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { awaitsMerge, stateForDependents } from '#domain/deliveries/delivery';
-import { parseDocument } from '#domain/documents/json-document';
-import { precondition } from '#domain/errors';
-import { RULINGS_SCHEMA, type Rulings } from '#domain/flows/request';
-import { checkSize } from '#domain/limits';
-import { checkSpendLimits, limitsFrom, overspent, type SpendLimits } from '#domain/spend/budget';
-import { checkNotBefore } from '#domain/tasks/request';
+import { awaitsMerge, mayYetLand, stateForDependents } from '#domain/deliveries/delivery';
+import { checkName } from '#domain/limits';
 import type { ItemChange } from '#domain/work-items/lifecycle';
-import { ancestryOf, lineageOf, type Resumption, resume } from '#domain/work-items/lineage';
-import { authorize, cancel, hold, readyToStop, release, requireText } from '#domain/work-items/owner-actions';
-import { awaitsRetry } from '#domain/work-items/retry';
+import {
+  authorize,
+  cancel,
+  hold,
+  readyToStop,
+  release,
+  requireText,
+  say,
+} from '#domain/work-items/owner-actions';
 import { isSettled, type WorkItem } from '#domain/work-items/work-item';
 import { requestStop, runFolder } from '#stores/runs/run-folder';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
-import { projectProviderName } from '../agents/providers';
 import type { Context } from '../context';
 import { afterWaiting } from '../deliveries/conclusion';
-import { addToLedger } from '../events/emit';
 import { rememberSoon } from '../memory/settled-work';
 import { planPacing } from '../pacing/pacing';
-import { taskBudget } from '../spend/budgets';
-import { findPreservedWork } from './preserved-work';
 import { getWorkItem, itemIn } from './queries';
-import { handOverRetries, wakeCampaign } from './retries';
+import { wakeCampaign } from './retries';
 
 const SETTLE_WAIT_MS = 30_000;
 
@@ -31,7 +28,7 @@ export interface OwnerRequest {
   operator_origin: string;
 }
 
-function checkRequest({ id, operator_origin }: OwnerRequest): void {
+export function checkRequest({ id, operator_origin }: OwnerRequest): void {
   requireText('the id', id);
   requireText('operator_origin', operator_origin);
 }
@@ -46,23 +43,36 @@ async function act(
     const item = itemIn(ledger, request.id);
     const change = decide(item, ledger, Date.now());
     ledger.apply(change);
-    if (awaitsMerge(item) && !awaitsMerge(change.item)) afterWaiting(context, ledger, item, change.item);
-    if (awaitsRetry(item) || (item.for_cycle && !isSettled(item) && isSettled(change.item)))
-      wakeCampaign(context, ledger, change.item);
+    if (isSettled(change.item)) afterGivingUp(context, ledger, [item]);
     return change.item;
   });
   await rememberSoon(context, [changed]);
   return changed;
 }
 
-export function closeWorkItem(
+/** What follows when the owner has ended these items of one lineage, given as they were. */
+export function afterGivingUp(context: Context, ledger: LedgerDraft, items: readonly WorkItem[]): void {
+  const now = (item: WorkItem) => itemIn(ledger, item.id);
+  const delivered = items.find(awaitsMerge);
+  const awaited = items.find((item) => mayYetLand(item) || (item.resumes !== undefined && !isSettled(item)));
+  if (delivered) afterWaiting(context, ledger, delivered, now(delivered));
+  else if (awaited) wakeCampaign(context, ledger, now(awaited));
+}
+
+export async function sayToWorkItem(
   context: Context,
-  request: OwnerRequest & { reason: string },
+  request: OwnerRequest & { text: string; idempotency_key?: string },
 ): Promise<WorkItem> {
-  requireText('the reason', request.reason);
-  return act(context, request, (item, _ledger, now) =>
-    cancel('close', item, request.reason, request.operator_origin, now),
-  );
+  checkRequest(request);
+  requireText('the message', request.text);
+  const key = request.idempotency_key || undefined;
+  if (key) checkName('the idempotency key', key);
+  const message = { text: request.text.trim(), origin: request.operator_origin, key };
+  return context.ledger.update((ledger) => {
+    const change = say(itemIn(ledger, request.id), message, Date.now());
+    if (change.events.length > 0) ledger.apply(change);
+    return change.item;
+  });
 }
 
 export function cancelWorkItem(context: Context, request: OwnerRequest): Promise<WorkItem> {
@@ -88,54 +98,6 @@ export function releaseWorkItem(context: Context, request: OwnerRequest): Promis
       now,
     );
   });
-}
-
-export async function resumeWorkItem(
-  context: Context,
-  request: OwnerRequest &
-    Pick<Resumption, 'note' | 'depends_on' | 'not_before' | keyof SpendLimits> & {
-      flow_rulings_json?: string;
-    },
-): Promise<WorkItem> {
-  checkRequest(request);
-  const { flow_rulings_json: given } = request;
-  const rulings = given
-    ? parseDocument<Rulings>('flow_rulings_json', Buffer.from(given), RULINGS_SCHEMA)
-    : undefined;
-  checkSize('the note', Buffer.byteLength(request.note));
-  checkNotBefore(request.not_before);
-  checkSpendLimits(request);
-  const parent = context.ledger.read((ledger) => itemIn(ledger, request.id));
-  authorize('resume', parent, request.operator_origin);
-  const project = context.registry.list().find(({ name }) => name === parent.project);
-  if (!project)
-    throw precondition(
-      `project "${parent.project}" is no longer registered; add it again with \`foundry registry add <path>\``,
-    );
-  const budget = taskBudget(context, { ...parent, ...limitsFrom([request, parent]) });
-  const spent = overspent(budget?.limits, budget?.spend);
-  if (spent)
-    throw precondition(`for ${parent.id}, ${spent}; allow more in all with --max-usd or --max-tokens`);
-  // git is asked before the lock is taken, and the item is judged again under it.
-  let work: { ref: string } | undefined;
-  // A resumption that failed before it had work of its own leaves that of the item before it.
-  for (const item of context.ledger.read((ledger) => ancestryOf(parent, (id) => ledger.get(id)))) {
-    work ??= await findPreservedWork(context, project, item);
-  }
-  const followed = context.ledger.read((ledger) => ledger.get(parent.follows_up ?? ''));
-  const openBranchOf = followed && awaitsMerge(followed) ? followed.id : undefined;
-  const resumption = { ...request, origin: request.operator_origin, ref: work?.ref, openBranchOf, rulings };
-  const { id } = await context.ledger.update((ledger) => {
-    const lineage = lineageOf(parent, ledger.unfinished(), (other) => ledger.get(other));
-    const provider = () => projectProviderName(context, project);
-    const next = addToLedger(
-      ledger,
-      resume(itemIn(ledger, request.id), lineage, resumption, provider, Date.now()),
-    );
-    handOverRetries(ledger, lineage, next);
-    return next;
-  });
-  return getWorkItem(context, id);
 }
 
 /** Returns the item once a worker has settled it, or as it stands if none does in time. */

@@ -1,8 +1,10 @@
 import { precondition } from '#domain/errors';
-import { landingPlaceOf, type Project } from '#domain/registry/project';
+import { findProject, landingPlaceOf, type Project } from '#domain/registry/project';
 import { workspaceNames } from '#domain/tasks/work';
 import { recordedStarts } from '#domain/work-items/earlier-work';
+import { ancestryOf } from '#domain/work-items/lineage';
 import type { WorkItem } from '#domain/work-items/work-item';
+import { Git } from '#host/git/git';
 import { Repository } from '#host/git/repository';
 import { openWorkspace } from '#host/workspaces/open';
 import type { Branch, Workspace } from '#host/workspaces/workspace';
@@ -21,6 +23,27 @@ export async function findPreservedWork(
     if (ref && commit) return { ref, commit };
   }
   return undefined;
+}
+
+/** The same, or for a resumption that failed before it had work of its own, that of the item before it. `holder` is whose it is. */
+export async function findLatestWork(context: Context, project: Project, item: WorkItem) {
+  for (const holder of context.ledger.read((ledger) => ancestryOf(item, (id) => ledger.get(id)))) {
+    const work = await findPreservedWork(context, project, holder);
+    if (work) return { ...work, holder };
+  }
+  return undefined;
+}
+
+/** The commit that an item's bundle holds, which is its work as Foundry left it. */
+export async function bundledCommit(
+  { home }: Context,
+  project: Project,
+  { disposition }: WorkItem,
+): Promise<string | undefined> {
+  if (!disposition?.bundle) return undefined;
+  return new Repository(project.path, home.locks)
+    .resolveWork(`bundle:${disposition.bundle}`)
+    .catch(() => undefined);
 }
 
 /** The workspace that an item names. */
@@ -63,4 +86,14 @@ export async function findEarlierWork(
   if (base === commit) return undefined;
   const isBranch = (await git.commitOf(`refs/heads/${ref}`)) === commit;
   return { ref, commit, base, branch: { name: isBranch ? ref : 'earlier-work', commit } };
+}
+
+/** A revert is the difference from a commit back to its parent. */
+export async function revertOf({ registry }: Context, project: string, landed: string): Promise<EarlierWork> {
+  const commit = await new Git(findProject(registry.list(), project).path).run([
+    'rev-parse',
+    '--verify',
+    `${landed}^`,
+  ]);
+  return { ref: landed, commit, base: landed, branch: { name: 'earlier-work', commit: landed } };
 }

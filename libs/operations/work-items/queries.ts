@@ -2,19 +2,17 @@ import { awaitingOwner } from '#domain/dashboard/inbox';
 import { invalid, notFound } from '#domain/errors';
 import { parseSource } from '#domain/events/emission';
 import type { FoundryEvent } from '#domain/events/event';
-import { aheadOf } from '#domain/merge-queue/standing';
 import { BY_POSITION, keyIn, type PageRequest, pageOf } from '#domain/paging';
-import { repositoryKeys } from '#domain/registry/project';
 import { choose } from '#domain/registry/registration';
 import { listSome } from '#domain/text';
-import { compareTimes } from '#domain/time';
+import { compareTimes, parseSince } from '#domain/time';
 import { listOrder, placeOf } from '#domain/work-items/order';
+import { mentions } from '#domain/work-items/rows';
 import { settledMs, type Traits, traitsOf } from '#domain/work-items/traits';
-import { isRunning, isTerminal, isWaiting, STATES, type WorkItem } from '#domain/work-items/work-item';
-import { hasLostItsWorker } from '#domain/workers/fleet';
+import { isSettled, isTerminal, STATES, type WorkItem } from '#domain/work-items/work-item';
 import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
-import { planPacing } from '../pacing/pacing';
+import { withStandings } from './standings';
 
 const SHORTEST_PREFIX = 'wi_1234'.length;
 const LIFECYCLE_EVENT = /^work_item_(submitted|started|settled|cancelled|held|released)$/;
@@ -25,6 +23,8 @@ export interface ItemFilter extends PageRequest {
   state: string;
   source_kind: string;
   source_ref: string;
+  since?: string;
+  text?: string;
 }
 
 export function listWorkItems(
@@ -40,16 +40,20 @@ export function listWorkItems(
     (!filter.project || traits.project === filter.project) &&
     (!state || traits.state === state) &&
     (!source || (traits.source_kind === source.kind && traits.source_ref === source.ref));
+  const text = filter.text?.trim();
   const after = keyIn<WorkItem>(filter, 'items');
   const untilMs = after && isTerminal(after) ? settledMs(after) : Number.POSITIVE_INFINITY;
   // One more than a page tells whether another follows.
-  const newest = filter.page_size > 0 ? { count: filter.page_size + 1, untilMs } : undefined;
+  const newest = filter.page_size > 0 && !text ? { count: filter.page_size + 1, untilMs } : undefined;
+  const notBeforeMs = filter.since ? parseSince('since', filter.since, Date.now()) : 0;
+  const isWanted = (item: WorkItem) =>
+    (!isSettled(item) || settledMs(item) >= notBeforeMs) && (!text || mentions(item, text));
   return context.ledger.read((ledger) => {
     const candidates =
       state && !isTerminal({ state })
         ? ledger.unfinished().filter((item) => matches(traitsOf(item)))
-        : ledger.sift({ matches, newest });
-    const { entries, next_page_token } = pageOf(candidates.sort(listOrder), filter, {
+        : ledger.sift({ matches, notBeforeMs, newest });
+    const { entries, next_page_token } = pageOf(candidates.filter(isWanted).sort(listOrder), filter, {
       list: 'items',
       keyOf: placeOf,
       compare: listOrder,
@@ -58,10 +62,9 @@ export function listWorkItems(
   });
 }
 
-export const listInbox = ({ ledger, campaigns }: Context) =>
-  awaitingOwner(
-    ledger.read((view) => view.unfinished()),
-    campaigns.list(),
+export const listInbox = (context: Context) =>
+  context.ledger.read((ledger) =>
+    withStandings(context, ledger, awaitingOwner(ledger.unfinished(), context.campaigns.list())),
   );
 
 export function itemIn(ledger: LedgerView, id: string): WorkItem {
@@ -101,26 +104,4 @@ export function listWorkItemEvents(
     .sort((a, b) => compareTimes(a.occurred_at, b.occurred_at));
   const { entries, next_page_token } = pageOf(events, page, BY_POSITION);
   return { events: entries, next_page_token };
-}
-
-/** Why an item waits, and its place in a merge queue, change with every other item. They are worked out here and not stored. */
-function withStandings(context: Context, ledger: LedgerView, items: WorkItem[]): WorkItem[] {
-  const withPlace = (item: WorkItem) => {
-    const repositoryOf = repositoryKeys(context.registry.list());
-    const peers = ledger
-      .unfinished()
-      .filter(({ project }) => repositoryOf(project) === repositoryOf(item.project));
-    return { ...item, merge_queue_place: aheadOf(item, peers.filter(isRunning)).length + 1 };
-  };
-  return withWaitingReasons(context, ledger, items).map((item) =>
-    isRunning(item) && item.landing_ticket ? withPlace(item) : item,
-  );
-}
-
-function withWaitingReasons(context: Context, ledger: LedgerView, items: WorkItem[]): WorkItem[] {
-  const unattended = (item: WorkItem) =>
-    isRunning(item) && hasLostItsWorker(item, context.workerMonitor.workers());
-  if (!items.some(isWaiting) && !items.some(unattended)) return items;
-  const { reasons } = planPacing(context, ledger, Date.now());
-  return items.map((item) => ({ ...item, reason: reasons.get(item.id) ?? item.reason }));
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { mayYetLand } from '#domain/deliveries/delivery';
 import { messageOf } from '#domain/errors';
 import { keptWorktreeOf } from '#domain/housekeeping/retention';
 import { slug } from '#domain/ids';
@@ -14,7 +15,6 @@ import {
   type ReconcileReport,
   supersede,
 } from '#domain/work-items/reconciliation';
-import { awaitsRetry } from '#domain/work-items/retry';
 import { isOpen, isSettled, isWaiting, type WorkItem } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
 import { proveOnTrunk } from '#host/git/supersession';
@@ -25,6 +25,7 @@ import { watchDeliveries } from '../deliveries/watch';
 import { rememberSoon } from '../memory/settled-work';
 import { findPreservedWork } from './preserved-work';
 import { wakeCampaign } from './retries';
+import { noticeReverts } from './undo';
 
 /** Settles the project's open items whose work is provably on trunk. */
 export async function settleSuperseded(
@@ -60,7 +61,7 @@ export async function settleSuperseded(
       if (!unchanged) return false;
       const change = supersede(item, commit, `superseded by ${commit}`, Date.now());
       ledger.apply(change);
-      if (awaitsRetry(item)) wakeCampaign(context, ledger, change.item);
+      if (mayYetLand(item)) wakeCampaign(context, ledger, change.item);
       return true;
     });
     if (applied) await rememberSoon(context, [item]);
@@ -80,6 +81,7 @@ export async function reconcile(context: Context, projects: readonly Project[]):
       for (const detail of problems)
         report.findings.push({ kind: 'unreadable_project', project: project.name, detail });
       report.settled.push(...(await settleSuperseded(context, project)));
+      await noticeReverts(context, project);
       report.findings.push(...(await inspect(context, project)));
     } catch (error) {
       report.findings.push({ kind: 'unreadable_project', project: project.name, detail: messageOf(error) });

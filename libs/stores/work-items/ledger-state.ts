@@ -17,7 +17,7 @@ export interface LedgerView {
   /** Every item that is not terminal. Its cost does not grow with history. */
   unfinished(): WorkItem[];
   all(): WorkItem[];
-  /** The items that match. Of history, only what the sieve asks for is read; its `newest` binds nothing else. */
+  /** The items that match. Of history, only what the sieve asks for is read; its times bind nothing else. */
   sift(sieve: Sieve): WorkItem[];
 }
 

@@ -24,6 +24,8 @@ export const segmentsFolderOf = (ledgerPath: string) => `${ledgerPath.replace(/\
 
 export interface Sieve {
   matches(traits: Traits): boolean;
+  /** Only those that settled at this time or later. */
+  notBeforeMs?: number;
   /** Only the newest of those that settled no later than `untilMs`: at least `count`, if there are as many. */
   newest?: { count: number; untilMs: number };
 }
@@ -65,14 +67,14 @@ export class Segments {
   }
 
   /** The living items of these segments that pass the sieve, in no order. No other item is read. */
-  sift(refs: readonly SegmentRef[], { matches, newest }: Sieve): WorkItem[] {
+  sift(refs: readonly SegmentRef[], { matches, notBeforeMs, newest }: Sieve): WorkItem[] {
     const { count = Number.POSITIVE_INFINITY, untilMs = Number.POSITIVE_INFINITY } = newest ?? {};
     const segments = refs
       .map((ref) => ({ ref, columns: this.indexOf(ref).columns(() => this.load(ref)) }))
       .filter(({ columns }) => columns.oldest <= untilMs)
       .sort((a, b) => b.columns.newest - a.columns.newest);
     let found: { ref: SegmentRef; position: number; at: number }[] = [];
-    let sinceMs = Number.NEGATIVE_INFINITY;
+    let sinceMs = notBeforeMs ?? Number.NEGATIVE_INFINITY;
     for (const { ref, columns } of segments) {
       if (columns.newest < sinceMs) break;
       const wanted = columns.traits.map(matches);

@@ -15,17 +15,26 @@ import {
   resumeCampaign,
 } from '#operations/campaigns/controls';
 import { addCampaign, reviseCampaign } from '#operations/campaigns/definitions';
-import { campaignSpend, getCampaign, listCampaigns, openEscalation } from '#operations/campaigns/queries';
+import {
+  campaignSpend,
+  campaignStanding,
+  getCampaign,
+  listCampaigns,
+  openEscalation,
+} from '#operations/campaigns/queries';
 import type { Context } from '#operations/context';
 import type { Handlers } from '../handlers-type';
 
+export const campaignToWire = (context: Context, campaign: Campaign) => ({
+  ...campaign,
+  ...campaignStanding(context, campaign),
+  status: statusOf(campaign),
+  max_cycles: maxCycles(campaign),
+  open_escalation: openEscalation(context, campaign),
+});
+
 export function campaignHandlers(context: Context) {
-  const summary = (campaign: Campaign) => ({
-    ...campaign,
-    status: statusOf(campaign),
-    max_cycles: maxCycles(campaign),
-    open_escalation: openEscalation(context, campaign),
-  });
+  const summary = (campaign: Campaign) => campaignToWire(context, campaign);
   const detail = (campaign: Campaign) => ({
     campaign: {
       ...summary(campaign),

@@ -3,7 +3,9 @@ import { textAt } from '#domain/json';
 import { isOpen } from '#domain/work-items/work-item';
 import { itemIdOf, jobIdOf, jobStateOf } from '#domain/workers/jobs';
 import type { Context } from '#operations/context';
-import { cancelWorkItem, closeWorkItem, resumeWorkItem } from '#operations/work-items/owner-actions';
+import { closeWorkItem } from '#operations/work-items/close';
+import { cancelWorkItem } from '#operations/work-items/owner-actions';
+import { resumeWorkItem } from '#operations/work-items/resume';
 
 export const ORIGIN = 'Bull Board';
 

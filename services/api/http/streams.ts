@@ -95,6 +95,8 @@ export function serveStreams(site: FastifyInstance, context: ServiceContext): vo
     stream(reply, TEXT, (signal) => wholeTranscript(context, params.id, signal)),
   );
   site.get<OfItem>('/api/items/:id/diff', ({ params }, reply) =>
-    stream(reply, TEXT, () => readDiff(context, params.id, false)),
+    stream(reply, TEXT, async function* () {
+      for await (const { data } of readDiff(context, params.id, false)) yield data;
+    }),
   );
 }

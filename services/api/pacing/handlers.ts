@@ -14,18 +14,27 @@ import type { Handlers } from '../handlers-type';
 
 export function pacingHandlers(context: Context) {
   return {
-    getPacing: async () => toWire(pacingStatus(context)),
+    getPacing: async () => pacingToWire(pacingStatus(context)),
     pausePacing: async ({ lanes, operator_origin }) =>
-      toWire(await pausePacing(context, lanes, operator_origin)),
+      pacingToWire(await pausePacing(context, lanes, operator_origin)),
     resumePacing: async ({ lanes, providers, operator_origin }) =>
-      toWire(await resumePacing(context, lanes, providers, operator_origin)),
+      pacingToWire(await resumePacing(context, lanes, providers, operator_origin)),
     setPacing: async ({ changes, operator_origin }) =>
-      toWire(await setPacing(context, changes, operator_origin)),
+      pacingToWire(await setPacing(context, changes, operator_origin)),
     getSpend: async ({ since, by }) => reportSpend(context, since, by),
   } satisfies Handlers;
 }
 
-const toWire = ({ limits, paused, running, waiting, holds, health, spentToday, problems }: PacingStatus) => ({
+export const pacingToWire = ({
+  limits,
+  paused,
+  running,
+  waiting,
+  holds,
+  health,
+  spentToday,
+  problems,
+}: PacingStatus) => ({
   pacing: {
     ...limits,
     lanes: LANES.map((lane) => ({ ...limits.lanes[lane], lane })),

@@ -1,6 +1,12 @@
 import { commandText, type GateDefinition } from '#domain/gates/gate';
 import { BY_NAME, pageOf } from '#domain/paging';
-import { labelsOf, mostFollowUps, type Project, skipReason } from '#domain/registry/project';
+import {
+  labelsOf,
+  mostFollowUps,
+  type Project,
+  requiresApproval,
+  skipReason,
+} from '#domain/registry/project';
 import { limitsFrom } from '#domain/spend/budget';
 import { projectProviderName } from '#operations/agents/providers';
 import type { Context } from '#operations/context';
@@ -81,6 +87,7 @@ function projectToWire(project: Project, provider: string): Partial<WireProject>
     labels: labelsOf(project),
     copy: project.copy,
     landing: project.landing || 'trunk',
+    approval: requiresApproval(project) ? 'required' : '',
     github_api: project.github_api,
     follow_ups: mostFollowUps(project),
     ...limitsFrom([project]),

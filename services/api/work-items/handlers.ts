@@ -1,14 +1,17 @@
-import { textAt } from '#domain/json';
-import { commandsFor } from '#domain/work-items/owner-actions';
+import { isOneOf, textAt } from '#domain/json';
+import { commandsFor, FIRST_COMMANDS } from '#domain/work-items/owner-actions';
 import type { WorkItem } from '#domain/work-items/work-item';
+import { addAttachment } from '#operations/attachments/attachments';
 import type { Context } from '#operations/context';
+import { pacingStatus } from '#operations/pacing/controls';
+import { closeWorkItem } from '#operations/work-items/close';
 import { readDiff } from '#operations/work-items/diff';
+import { checkoutWorkItem, landWorkItem } from '#operations/work-items/land';
 import {
   cancelWorkItem,
-  closeWorkItem,
   holdWorkItem,
   releaseWorkItem,
-  resumeWorkItem,
+  sayToWorkItem,
   stopWorkItem,
 } from '#operations/work-items/owner-actions';
 import {
@@ -18,25 +21,35 @@ import {
   listWorkItemEvents,
   listWorkItems,
 } from '#operations/work-items/queries';
+import { report } from '#operations/work-items/report';
+import { resumeWorkItem } from '#operations/work-items/resume';
+import { undoWorkItem } from '#operations/work-items/undo';
+import { campaignToWire } from '../campaigns/handlers';
 import type { Handlers } from '../handlers-type';
+import { pacingToWire } from '../pacing/handlers';
 
 /** The wire has the record's own field names, with its disposition flat. The encoder drops the rest. */
-const toWire = (item: WorkItem) => ({
+export const itemToWire = (item: WorkItem) => ({
   ...item,
   ...item.disposition,
-  actions: commandsFor(item),
+  ...item.accounts,
+  actions: commandsFor(item).filter((command) => isOneOf(FIRST_COMMANDS, command)),
+  commands: commandsFor(item),
+  messages: item.messages?.map(({ text }) => text),
+  attachments: item.attachments?.map(({ name }) => name),
+  undoes: item.undoes?.item,
   retry_obstacle: item.retry?.obstacle,
   pushed_branch: item.disposition?.delivery?.branch,
   pushed_commit: item.disposition?.delivery?.commit,
   pull_request: item.disposition?.delivery?.pull_request?.url,
 });
-const answer = (item: WorkItem) => ({ item: toWire(item) });
+const answer = (item: WorkItem) => ({ item: itemToWire(item) });
 
 export function workItemHandlers(context: Context) {
   return {
     async listWorkItems(filter) {
       const page = listWorkItems(context, filter);
-      return { ...page, items: page.items.map(toWire) };
+      return { ...page, items: page.items.map(itemToWire) };
     },
     async listWorkItemEvents(request) {
       const page = listWorkItemEvents(context, request.id, request);
@@ -49,18 +62,36 @@ export function workItemHandlers(context: Context) {
     },
     async listInbox({ limit }) {
       const items = listInbox(context);
-      return { items: items.slice(0, limit || undefined).map(toWire), total: items.length };
+      return { items: items.slice(0, limit || undefined).map(itemToWire), total: items.length };
     },
     getWorkItem: async ({ id }) => answer(getWorkItem(context, id)),
     findWorkItem: async ({ id_prefix }) => answer(findWorkItem(context, id_prefix)),
-    closeWorkItem: async (request) => answer(await closeWorkItem(context, request)),
+    async closeWorkItem(request) {
+      const closed = await closeWorkItem(context, request);
+      return { ...closed, ...answer(closed.item) };
+    },
+    landWorkItem: async (request) => answer(await landWorkItem(context, request)),
+    checkoutWorkItem: (request) => checkoutWorkItem(context, request),
+    sayToWorkItem: async (request) => answer(await sayToWorkItem(context, request)),
+    undoWorkItem: async (request) => answer(await undoWorkItem(context, request)),
+    addAttachment: async (chunks) => ({ sha256: await addAttachment(context, chunks) }),
+    async getReport(request) {
+      const { landed, undone, needs_owner, under_way, campaigns, ...rest } = await report(context, request);
+      return {
+        ...rest,
+        ...pacingToWire(pacingStatus(context)),
+        landed: landed.map(itemToWire),
+        undone: undone.map(itemToWire),
+        needs_owner: needs_owner.map(itemToWire),
+        under_way: under_way.map(itemToWire),
+        campaigns: campaigns.map((campaign) => campaignToWire(context, campaign)),
+      };
+    },
     cancelWorkItem: async (request) => answer(await cancelWorkItem(context, request)),
     holdWorkItem: async (request) => answer(await holdWorkItem(context, request)),
     releaseWorkItem: async (request) => answer(await releaseWorkItem(context, request)),
     resumeWorkItem: async (request) => answer(await resumeWorkItem(context, request)),
     stopWorkItem: async (request) => answer(await stopWorkItem(context, request)),
-    async *readDiff({ work_item_id, stat }) {
-      for await (const data of readDiff(context, work_item_id, stat)) yield { data };
-    },
+    readDiff: ({ work_item_id, stat }) => readDiff(context, work_item_id, stat),
   } satisfies Handlers;
 }

@@ -1,6 +1,15 @@
 import type { Context } from '#operations/context';
 import { listWorkers } from '#operations/workers/workers';
 import type { Handlers } from '../handlers-type';
+import { itemToWire } from '../work-items/handlers';
 
 export const workerHandlers = (context: Context) =>
-  ({ listWorkers: async () => listWorkers(context) }) satisfies Handlers;
+  ({
+    async listWorkers() {
+      const { workers, unattended } = listWorkers(context);
+      return {
+        workers: workers.map((worker) => ({ ...worker, items: worker.items.map(itemToWire) })),
+        unattended: unattended.map(itemToWire),
+      };
+    },
+  }) satisfies Handlers;

@@ -1,7 +1,7 @@
 import type { AdvanceRequest } from '#domain/campaigns/advance';
 import { outcomeWithoutAgent, recordArrival } from '#domain/campaigns/advance';
 import { type Campaign, countsOf, findCampaign, type Outcome } from '#domain/campaigns/campaign';
-import { holdingUp, isAdvance } from '#domain/campaigns/cycles';
+import { holdingUp, isAdvance, resumptionsInFlight } from '#domain/campaigns/cycles';
 import { precondition } from '#domain/errors';
 import { startOrder } from '#domain/work-items/order';
 import { campaignSpend, getCampaign, unrecordedResult } from '#operations/campaigns/queries';
@@ -30,7 +30,7 @@ export const advanceWorkflow = defineWorkflow(
 /** The outcomes that need no agent, among them that other work of the campaign is under way. */
 function freeOutcome({ context, item }: ItemRun, campaign: Campaign): Outcome | undefined {
   const items = context.ledger.read((ledger) => ledger.unfinished());
-  const ahead = holdingUp(campaign.name, items).find(
+  const ahead = [...holdingUp(campaign.name, items), ...resumptionsInFlight(campaign.name, items)].find(
     (other) => !isAdvance(other) || startOrder(other, item) < 0,
   );
   if (ahead) return { decision: 'stood_down', reason: `${ahead.id} of this campaign is in flight` };

@@ -1,5 +1,12 @@
 import { applyOutcome, standDown } from '#domain/campaigns/advance';
-import { type Campaign, countsOf, findCampaign, type Outcome, statusOf } from '#domain/campaigns/campaign';
+import {
+  type Campaign,
+  countsOf,
+  decisionText,
+  findCampaign,
+  type Outcome,
+  statusOf,
+} from '#domain/campaigns/campaign';
 import { baseRefFor } from '#domain/campaigns/cycles';
 import type { Payloads } from '#domain/events/catalogue';
 import type { GateResult } from '#domain/gates/gate';
@@ -45,12 +52,12 @@ export async function apply(
 }
 
 export function cycleRoot(
-  { name, agent_provider, owner_decisions = [] }: Campaign,
+  { name, mission, escalation, agent_provider, owner_decisions = [] }: Campaign,
   cycle: number,
   prompt: string,
   base_ref?: string,
 ): StepEvent {
-  const owner_notes = owner_decisions.map(({ decision }) => decision);
+  const owner_notes = owner_decisions.map(decisionText);
   return {
     event_type: 'execution_requested',
     source: { kind: 'campaign', ref: name, cycle },
@@ -62,6 +69,8 @@ export function cycleRoot(
       owner_notes,
       campaign: name,
       campaign_cycle: cycle,
+      campaign_mission: mission,
+      campaign_escalation: escalation,
     },
   };
 }

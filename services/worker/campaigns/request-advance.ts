@@ -4,8 +4,9 @@ import type { ItemRun } from '../engine/item-run';
 
 /** Tells a cycle's campaign how it ended. The advance is admitted in the same commit as the cycle's settlement. */
 export async function requestAdvance(run: ItemRun, result: TaskResult): Promise<void> {
-  // Work that was pushed for merging is reported when it has been merged, or turned down.
-  if (run.root.throttle === 'dry_run' || result.delivery) return;
+  // Work that waits to be merged or approved is reported when it has landed, or been turned down.
+  if (run.root.throttle === 'dry_run' || result.delivery || result.land_blocked === 'awaiting_approval')
+    return;
   await run
     .step({ name: 'Request Advance' }, async (step) => {
       const { campaign = '', campaign_cycle, agent_provider } = parseTaskRequest(run.root.payload);

@@ -63,6 +63,7 @@ export function queuedCaller(run: QueuedRun, step: Step, project: AgentSource): 
       // Foundry may have ended the session for this, or the CLI may have stopped at its own cap.
       const spent = await step.once(`${name}-budget`, () => firstSpent(account.budgets()));
       if (spent) throw new BudgetSpent(spent, outcome);
+      if (failure.kind === 'steered') return true;
       return deservesAnotherSession(outcome, resumed) && ++interruptions <= MOST_INTERRUPTIONS;
     },
   };

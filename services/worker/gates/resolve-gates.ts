@@ -1,6 +1,7 @@
 import pRetry from 'p-retry';
 import { precondition } from '#domain/errors';
 import type { RunSettings } from '#domain/events/catalogue';
+import type { GateConfig } from '#domain/gates/gate';
 import { withRetries } from '#domain/gates/gate';
 import { HOW_TO_ADD_A_CHECK } from '#domain/gates/missing';
 import { deadlineSecs, type Project, trunkOf } from '#domain/registry/project';
@@ -40,6 +41,14 @@ export async function readSettings(
     pull_request,
     timeout_secs: deadlineSecs(project),
   };
+}
+
+/** The checks and settings that approved work brings along in `commit`. */
+export async function readChecks(run: ItemRun, git: Git, commit: string): Promise<GateConfig> {
+  const config = await gatesAt(git, commit, showProject(run.context, run.root.project));
+  if (!config.gates.some(({ required }) => required))
+    throw precondition(`the work leaves ${run.root.project} with no required check; give it one by hand`);
+  return { ...config, gates: config.gates.map(withRetries) };
 }
 
 /** Pins the checks, and the project's settings with them, for the run. */

@@ -24,7 +24,8 @@ export async function tryOnTrunk(
   const gates = all
     .slice(0, all.findLastIndex(({ name }) => failed.includes(name)) + 1)
     .filter(({ required }) => required);
-  if (gates.length === 0) return [...earlier];
+  // Checks that the work brings along say nothing about trunk.
+  if (gates.length === 0 || project.settings.checks_from_work) return [...earlier];
 
   const untried: TrunkTrial[] = gates.map(({ name }) => ({ name }));
   const trials = await step.once(`${part}-trials`, () =>

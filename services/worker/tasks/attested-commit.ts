@@ -1,6 +1,7 @@
 import { sameGates } from '#domain/gates/gate';
 import { ATTESTATION_SCHEMA, type Attestation, carriesAttestation } from '#domain/receipts/attestation';
 import { type Receipt, receiptPassed } from '#domain/receipts/receipt';
+import { attestedVerdict } from '#domain/tasks/approval';
 import { landingMessage } from '#domain/tasks/commit-message';
 import type { Verdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
@@ -28,16 +29,20 @@ export async function attestedCommit(
 ): Promise<string> {
   if (!receiptPassed(receipt)) throw new Error(`${receipt.id} does not record passing checks`);
   const [{ git }, mirror] = [task.repository, await task.mirror()];
-  const { source, trunk } = task.settings;
+  const { source, trunk, checks_from_work: own } = task.settings;
+  const { request, acceptedDefinitions: accepted } = task;
+  const approval = request.approved_work?.approval;
   const name = `commit-${receipt.id.slice(-12)}`;
   const attestation: Attestation = {
     ...(await task.terms.claims?.(task, { parent, tree: receipt.tree })),
     schema: ATTESTATION_SCHEMA,
     item: task.run.item.id,
     parent,
-    verdict: verdict.verdict,
-    gates: { source, commit: await checksCommit(task, parent) },
+    verdict: attestedVerdict(verdict.verdict, request),
+    gates: { source, commit: own ? parent : await checksCommit(task, parent), own },
     receipt,
+    approval: approval && { ...approval, changed_checks: accepted.length > 0 ? [...accepted] : undefined },
+    reverts: request.undoes_work?.commit,
   };
   const draft = await commitDraft(task, work);
   const message = await acceptedMessage(

@@ -14,15 +14,18 @@ export async function commitDraft(task: Task, work: TaskWork) {
     '--format=%s',
     `${work.base}..${work.commit}`,
   ]);
-  const agentCommits = subjects.filter((subject) => !subject.startsWith(SNAPSHOT_PREFIX));
+  const agentCommits = subjects.filter((each) => !each.startsWith(SNAPSHOT_PREFIX));
+  const { subject, account } = task.accounts;
+  const { approved_work: approved } = task.request;
   return {
     objective: task.run.item.objective,
     item: task.run.item.id,
-    proposed:
-      task.turns.findLast(({ subject }) => subject)?.subject ?? (await soleCommit(task, agentCommits)),
+    proposed: subject ?? (await soleCommit(task, agentCommits)),
+    account,
+    coauthors: approved?.approval.edited_by?.filter((author) => author.endsWith('>')),
     template: task.settings.commit_template,
     policy: task.commitPolicy,
-    agentCommits,
+    agentCommits: approved?.commits ?? agentCommits,
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Prompt } from '#domain/agents/prompt';
 import { EXECUTOR } from '#domain/agents/provider';
 import { memorySection } from '#domain/memory/prompt-section';
+import { accountIn } from '#domain/tasks/accounts';
 import { proposedSubject } from '#domain/tasks/commit-subject';
 import type { Repair, TurnResult } from '#domain/tasks/events';
 import { judgeSpentBudget, judgeTurn } from '#domain/tasks/judgement';
@@ -12,13 +13,15 @@ import { BudgetSpent } from '#operations/engine/meter';
 import type { Answer } from '#operations/engine/run-agent';
 import { announce, type Step, type StepResult } from '#operations/engine/step';
 import { recall } from '#operations/memory/recall';
+import { withAttachments } from './attachments';
 import { reviewed, stoppedVerdict } from './failures';
 import { inspectTurn } from './inspect-turn';
+import { messagesOf } from './messages';
 import { predecessorsOf } from './predecessors';
 import type { Task } from './task';
 
 export function turnEnded(task: Task, turn: TurnResult): StepResult<TurnResult> {
-  const { verdict, conversation: _, ...facts } = turn;
+  const { verdict, conversation: _, heard: _heard, ...facts } = turn;
   const { events } = announce('execution_completed', { ...facts, concluded: verdict && true });
   return { value: turn, events: verdict ? [...events, ...reviewed(task, verdict).events] : events };
 }
@@ -37,7 +40,7 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
   const { run } = task;
   const dryRun = () => turnEnded(task, { success: true, retry_count: 0 });
   return run.step({ name: 'Execute Task', dryRun }, async (step) => {
-    const { session, overBudget } = await askAgent(task, step, repair);
+    const { session, overBudget } = await withAttachments(task, step, () => askAgent(task, step, repair));
     const { answer, failure, exit_code } = session;
     const facts = await step.once('inspect', () => inspectTurn(task));
     const judged = judgeTurn({ ...facts, session, overBudget });
@@ -50,6 +53,8 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
         session_failure: failure?.message,
         work: facts.work,
         subject: proposedSubject(answer),
+        account: failure ? undefined : accountIn(answer, task.workspace.folder),
+        heard: session.heard,
         verdict,
         conversation: session.resumption,
       }),
@@ -66,13 +71,20 @@ async function askAgent(
   step: Step,
   repair: Repair | undefined,
 ): Promise<{ session: Answer; overBudget?: Judgement }> {
-  const { run, workspace: place } = task;
-  const prompt = () => promptFor(task, repair);
-  const continues = task.turns.at(-1)?.conversation;
+  const { run, request, workspace: place } = task;
+  const turn = {
+    ...EXECUTOR,
+    effort: request.agent_effort ?? EXECUTOR.effort,
+    model: request.agent_model,
+    name: 'agent',
+    project: task,
+    place,
+    prompt: (messages: readonly string[]) => promptFor(task, repair, messages),
+    messages: () => messagesOf(run),
+    continues: task.turns.length > 0 ? task.turns.at(-1)?.conversation : earlierConversation(task),
+  };
   try {
-    return {
-      session: await run.agent(step, { ...EXECUTOR, name: 'agent', project: task, place, prompt, continues }),
-    };
+    return { session: await run.agent(step, turn) };
   } catch (error) {
     // What a turn did before its budget ended it is inspected like any other's work.
     if (!(error instanceof BudgetSpent && error.session)) throw error;
@@ -80,7 +92,15 @@ async function askAgent(
   }
 }
 
-async function promptFor(task: Task, repair: Repair | undefined): Promise<Prompt> {
+/** That of the item which this one resumes. Its messages were another item's. */
+const earlierConversation = ({ run: { item } }: Task) =>
+  item.conversation && { ...item.conversation, heard: undefined };
+
+async function promptFor(
+  task: Task,
+  repair: Repair | undefined,
+  messages: readonly string[],
+): Promise<Prompt> {
   const { request, run, settings } = task;
   const { prompt, memory_loop_description, github_issue: issue } = request;
   const subject = [prompt, memory_loop_description, issue?.title, issue?.body].join('\n');
@@ -88,8 +108,10 @@ async function promptFor(task: Task, repair: Repair | undefined): Promise<Prompt
     objective: task.brief,
     memory: memorySection(await recall(run.context, run.item.project, subject)),
     gates: settings.gates,
-    conflict: task.started?.conflict,
+    conflict: task.turns.length === 0 ? task.started?.conflict : undefined,
     repair,
+    messages,
+    hasMoved: task.turns.length === 0 && run.item.conversation !== undefined,
     predecessors: await predecessorsOf(task),
     policy: task.commitPolicy,
     template: settings.commit_template,

@@ -39,7 +39,7 @@ export function reviewed(
   review = '',
 ): Required<Pick<StepResult<Judgement>, 'value' | 'events'>> {
   const gate_results = task.lastChecks?.results ?? [];
-  const { mendable: _, ...told } = verdict;
+  const { mendable: _, remarks: _remarks, ...told } = verdict;
   const payload = { objective: task.run.item.objective, review, gate_results, ...told };
   return { ...announce('task_reviewed', payload), value: verdict };
 }

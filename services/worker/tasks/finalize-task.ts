@@ -1,4 +1,5 @@
 import { buildsOnTrunk } from '#domain/pacing/trunk-hold';
+import { requiresApproval } from '#domain/registry/project';
 import { JOURNAL_LOST } from '#domain/tasks/judgement';
 import type { AttemptedMove, Obstacle, Retry } from '#domain/tasks/obstacle';
 import {
@@ -27,6 +28,7 @@ import { completed, verdictOnError } from './failures';
 import { ignoredFiles } from './inspect-turn';
 import { clearAway, keepDelivered, keepStrays, preserve } from './keep-work';
 import { type Attempt, landTask } from './land-task';
+import { lastCallForMessages } from './messages';
 import { holdIfStillRed } from './red-trunk';
 import { finishJournalledMove } from './reviewed-change';
 import type { Task } from './task';
@@ -37,55 +39,70 @@ interface SentBack {
   landing: Blocked;
 }
 
+/** The same, for a message from its owner. */
+interface Steered {
+  steered: true;
+}
+
+type Finalized = TaskEnding | SentBack | Steered;
+
 /** Lands what may land, sends back what its agent may mend, and preserves everything else. Only then does the workspace go. */
-export async function finalizeTask(task: Task, verdict: Judgement): Promise<TaskEnding | SentBack> {
+export async function finalizeTask(task: Task, verdict: Judgement): Promise<Finalized> {
   const { run } = task;
   const dryRun = () => completed(dryRunResult(run.root.project));
   const outcome = await run
-    .step<TaskEnding | SentBack>({ name: FINALIZE_TASK, dryRun }, (step) => finalize(task, step, verdict))
-    .catch(run.recover<TaskEnding | SentBack>((error, step) => salvage(task, step, verdict, error)));
+    .step<Finalized>({ name: FINALIZE_TASK, dryRun }, (step) => finalize(task, step, verdict))
+    .catch(run.recover<Finalized>((error, step) => salvage(task, step, verdict, error)));
+  if ('steered' in outcome) return outcome;
   if ('setback' in outcome) {
     task.sentBack = outcome.landing;
     return outcome;
   }
   const { result, retry } = outcome;
-  return { result, retry, defect: retry ? undefined : defectOf(result, task.lastChecks, task.turns.at(-1)) };
+  const turn = task.turns.at(-1);
+  const said = task.agent && turn && { accounts: task.accounts, conversation: turn.conversation };
+  return {
+    result,
+    retry,
+    said,
+    defect: retry || !task.agent ? undefined : defectOf(result, task.lastChecks, turn),
+  };
 }
 
-async function finalize(
-  task: Task,
-  step: Step,
-  verdict: Judgement,
-): Promise<StepResult<TaskEnding | SentBack>> {
+async function finalize(task: Task, step: Step, verdict: Judgement): Promise<StepResult<Finalized>> {
   const { run } = task;
   // A step that ended in an error may have left its process running.
-  await step.once('quiet', () => run.endProcesses());
+  const isSteered = await step.once('quiet', () =>
+    run.endProcesses().then(() => lastCallForMessages(task, verdict)),
+  );
+  if (isSteered) return { value: { steered: true }, summary: 'it goes back to the agent, with your message' };
   const ending = await step.once('landing', () => tryToLand(task, step, verdict));
   const refusal = ending.landing?.landed === false ? ending.landing : undefined;
   if (refusal?.setback && task.hasRepairLeft) {
     const value = { setback: refusal.setback, landing: { ...refusal, setback: undefined } };
     return { value, success: false, summary: `${refusal.detail}; it goes back to the agent` };
   }
+  const obstacle = ending.obstacle ?? refusal?.obstacle;
   const pushed = pushedCommit(task, ending.landing);
   const handover = pushed
     ? await step.once('handover', () => handOver(task, ending.review, pushed))
     : undefined;
-  const kept = await step.once('preserve', () => keep(task, verdict, ending.landing));
+  const kept = await step.once('preserve', () => keep(task, verdict, ending.landing, obstacle));
   const notices = await step.once('notices', () => noticesOf(task));
   const remains = await step.once('clear', () => clearAway(task, kept));
   const result = excusingIdleness(
     taskResult({ project: run.root.project, ...ending, handover, remains }),
     task.terms.mayChangeNothing ?? (task.request.purpose === 'maintain' || task.request.mends_trunk === true),
   );
-  const obstacle = ending.obstacle ?? refusal?.obstacle;
   const retry = obstacle && (await step.once('retry', () => retryOf(task, obstacle, remains, refusal?.move)));
   const success = result.landed || result.success || result.delivery !== undefined;
+  const isAwaited = result.land_blocked === 'awaiting_approval';
   const { value, events } = completed(withNotices(result, notices));
   return {
     value: { ...value, retry },
     events,
-    success,
-    summary: success ? result.summary : whereabouts(remains),
+    success: success || isAwaited,
+    summary: success || isAwaited ? result.summary : whereabouts(remains),
     audit_artifacts: remains.bundle ? [remains.bundle] : [],
   };
 }
@@ -124,15 +141,23 @@ async function tryToLand(
   }
   const { checks } = task.rounds.at(-1) ?? {};
   const { work, receipt, results = [], trunk_is_red } = (checks === task.lastChecksOnBase && checks) || {};
-  if (mayLand(review))
-    return work && receipt
-      ? landTask(task, step, review, { work, receipt })
-      : { review, landing: task.sentBack };
+  if (mayLand(review)) {
+    if (!work || !receipt) return { review, landing: task.sentBack };
+    if (!needsApproval(task)) return landTask(task, step, review, { work, receipt });
+    return { review, landing: blocked('awaiting_approval', `checked, and reviewed as ${review.verdict}`) };
+  }
   if (review.failure_kind !== 'gates_failed' || !trunk_is_red || !buildsOnTrunk(task.run.item))
     return { review };
   await holdIfStillRed(task, step, task.trunkCommit, results);
   // A flow's work cannot be checked anew on another trunk, and a mend that failed has nothing to land.
   return { review, obstacle: task.terms.takesNoRepair || task.request.mends_trunk ? undefined : 'red_trunk' };
+}
+
+/** A scoped task has its approval already, and does not land on trunk. */
+function needsApproval({ run, request }: Task): boolean {
+  if (request.approved_work || request.scoped_task) return false;
+  const project = run.context.registry.list().find(({ name }) => name === run.root.project);
+  return request.needs_approval === true || (project !== undefined && requiresApproval(project));
 }
 
 async function retryOf(
@@ -155,10 +180,18 @@ async function retryOf(
 const pushedCommit = ({ settings }: Task, landing: Landing | undefined) =>
   landing?.landed && settings.trunk.remote_only ? landing.commit : undefined;
 
-async function keep(task: Task, verdict: Judgement, landing: Landing | undefined): Promise<Remains> {
+async function keep(
+  task: Task,
+  verdict: Judgement,
+  landing: Landing | undefined,
+  obstacle?: Obstacle,
+): Promise<Remains> {
   const pushed = pushedCommit(task, landing);
   if (pushed) return keepDelivered(task, pushed);
   if (landing?.landed) return keepStrays(task);
+  // Approved work is on a branch already, where its owner may go on with it. A retry needs a branch that stays as it is.
+  const given = task.request.approved_work?.remains;
+  if (given && !obstacle && !task.lastRetry) return given;
   const mayHaveWork = task.started !== undefined || verdict.failure_kind === JOURNAL_LOST;
   return mayHaveWork && !task.run.stopRequest?.discard ? preserve(task) : {};
 }

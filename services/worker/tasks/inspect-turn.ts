@@ -34,11 +34,15 @@ async function readBlocker(task: Task, base: string): Promise<Verdict | undefine
 
 /** What the work changes of the checks, of an approved scope, of the commit hooks, or of an agent program that the repository holds and that will review it. */
 export async function changedDefinitions(task: Task, work: TaskWork): Promise<string[]> {
+  return (await allChangedDefinitions(task, work)).filter((name) => !task.acceptedDefinitions.includes(name));
+}
+
+async function allChangedDefinitions(task: Task, work: TaskWork): Promise<string[]> {
   const { gates } = task.settings;
   const { git } = await task.mirror();
-  const agent = { command: task.agent.command, cwd: '.' };
+  const agent = task.agent ? [{ command: task.agent.command, cwd: '.' }] : [];
   const { before, after, changedPaths } = compareTrees(git, work.base, work.commit);
-  const changed = await changedGateDefinitions([...gates, agent], before, after, changedPaths);
+  const changed = await changedGateDefinitions([...gates, ...agent], before, after, changedPaths);
   const approved = task.terms.guardedFiles;
   if (approved) changed.push(...(await changedPaths()).filter((path) => approved.includes(path)));
   const { hooks } = task.commitPolicy;

@@ -34,7 +34,7 @@ export async function preserve(task: Task): Promise<Remains> {
     // The bundle comes first, since it needs nothing of the owner's.
     const bundle = await writeBundle(task, { commit, base: work.base });
     const task_branch = await putOnBranch(task, commit).catch(warnOf(task, 'only its bundle has its work'));
-    return { ...remains, task_branch, base_commit: work.base, bundle };
+    return { ...remains, task_branch, base_commit: work.base, revision: work.tree, bundle };
   } catch (error) {
     warnOf(task, 'its workspace is kept')(error);
     return { worktree_removed: false };

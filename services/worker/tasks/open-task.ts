@@ -7,11 +7,14 @@ import { Task, type TaskTerms } from './task';
 
 export const FIND_AGENT = 'Find Agent';
 
-export async function openTask(run: ItemRun, terms: TaskTerms = {}): Promise<Task> {
-  const settings = await resolveGates(run, 'task', async (project) => {
+export const pinSettings = (run: ItemRun, terms: TaskTerms) =>
+  resolveGates(run, 'task', async (project) => {
     await terms.assertWanted?.(project.path);
     return destinationOf(run, project);
   });
+
+export async function openTask(run: ItemRun, terms: TaskTerms = {}): Promise<Task> {
+  const settings = await pinSettings(run, terms);
   const agent = await run.step({ name: FIND_AGENT }, async () => {
     const { provider, executable } = await new PinnedProject(run, settings).findAgent();
     // Later arguments may hold a secret, and this goes into the log.

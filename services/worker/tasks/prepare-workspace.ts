@@ -7,7 +7,7 @@ import { readCommitPolicy } from '#host/hooks/commit-policy';
 import type { Branch, SetupOutcome } from '#host/workspaces/workspace';
 import { announce, type Step } from '#operations/engine/step';
 import { showProject } from '#operations/registry/projects';
-import { type EarlierWork, findEarlierWork } from '#operations/work-items/preserved-work';
+import { type EarlierWork, findEarlierWork, revertOf } from '#operations/work-items/preserved-work';
 import { namesIn } from '#stores/files/atomic';
 import { TaskFailure } from './failures';
 import type { Task } from './task';
@@ -54,8 +54,10 @@ async function ownersTrunk({ run, repository }: Task): Promise<Branch | undefine
   return commit === undefined ? undefined : { name, commit };
 }
 
-async function earlierWork({ run, request, settings }: Task): Promise<EarlierWork | undefined> {
-  const { base_ref: ref } = request;
+export async function earlierWork({ run, request, settings }: Task): Promise<EarlierWork | undefined> {
+  const { base_ref: ref, approved_work, undoes_work } = request;
+  if (!ref && approved_work && undoes_work)
+    return revertOf(run.context, run.item.project, undoes_work.commit);
   return ref ? findEarlierWork(run.context, run.item, ref, settings.trunk_commit) : undefined;
 }
 

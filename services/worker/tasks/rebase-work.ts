@@ -10,6 +10,7 @@ export async function rebaseWork(task: Task, base: string): Promise<Rebased> {
   const from = task.checkedWork;
   const rebased = await task.run.step({ name: REBASE_WORK }, async (step) => {
     const value = await step.once('rebase', async (): Promise<Rebased> => {
+      await task.run.changeItem({ hears_no_more: undefined });
       const { git } = await task.mirror();
       await workspace.refresh([{ name: trunk.branch, commit: base }]);
       const { commit, tree, conflicts } = await workspace.rebase(from, base, task.snapshotMessage);

@@ -48,6 +48,7 @@ async function reopen(task: Task, step: Step, { obstacle, commit }: Retry): Prom
   const { policy } = await makeReady(task, step, work.commit);
   // It may be the checks that were mended.
   const sameDestination = async () => ({ trunk, pull_request: task.settings.pull_request });
-  const settings = obstacle === 'red_trunk' ? await readSettings(run, 'task', sameDestination) : undefined;
+  const isStale = obstacle === 'red_trunk' && !task.settings.checks_from_work;
+  const settings = isStale ? await readSettings(run, 'task', sameDestination) : undefined;
   return { commit_policy: policy, settings };
 }

@@ -1,7 +1,8 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { REVIEWER } from '#domain/agents/provider';
 import type { GateResult } from '#domain/gates/gate';
+import { remarksIn } from '#domain/tasks/accounts';
 import type { GateVerification } from '#domain/tasks/events';
 import { judgeDefinitions, judgeRedGates, judgeWork, runnerError } from '#domain/tasks/judgement';
 import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
@@ -13,14 +14,17 @@ import { truncate } from '#domain/text';
 import { Stopped } from '#host/processes/supervision';
 import type { Step } from '#operations/engine/step';
 import { sizeOf } from '#stores/files/atomic';
-import { IGNORE_EVERYTHING } from '#stores/scoped/private-state';
+import { makeStateFolder, withAttachments } from './attachments';
 import { reviewed } from './failures';
 import { changedDefinitions, ignoredFiles } from './inspect-turn';
+import { messagesOf } from './messages';
 import type { Task } from './task';
 
 interface Review {
   verdict: Judgement;
   answer?: string;
+  /** In the place of the verdict's own words. */
+  summary?: string;
 }
 
 type Reviewer = (task: Task, step: Step, work: TaskWork, results: GateResult[]) => Promise<Review>;
@@ -29,7 +33,8 @@ type Reviewer = (task: Task, step: Step, work: TaskWork, results: GateResult[]) 
 export function reviewTask(
   task: Task,
   checks: GateVerification,
-  reviewer: Reviewer = askReviewer,
+  reviewer: Reviewer = (_task, step, ...rest) =>
+    withAttachments(task, step, () => askReviewer(task, step, ...rest)),
 ): Promise<Judgement> {
   async function review(step: Step): Promise<Review> {
     const { required_passed, results, work } = checks;
@@ -44,12 +49,14 @@ export function reviewTask(
 
   const dryRun = () => reviewed(task, { verdict: 'complete' });
   return task.run.step({ name: 'Review Task', dryRun }, async (step) => {
-    const { verdict, answer = '' } = await review(step);
+    const { verdict, answer = '', summary } = await review(step);
     const text = truncate(answer, 32_768);
     return {
       ...reviewed(task, verdict, text),
       success: mayLand(verdict),
-      summary: verdict.verdict === 'complete' ? 'complete' : `${verdict.verdict}: ${explainVerdict(verdict)}`,
+      summary:
+        summary ??
+        (verdict.verdict === 'complete' ? 'complete' : `${verdict.verdict}: ${explainVerdict(verdict)}`),
       raw_output: text || undefined,
     };
   });
@@ -63,6 +70,8 @@ async function askReviewer(task: Task, step: Step, work: TaskWork, results: Gate
     const prompt = async () =>
       reviewPrompt({
         objective: task.brief,
+        messages: messagesOf(task.run).slice(0, task.heard),
+        account: task.accounts.account,
         results,
         diff,
         ignored: await ignoredFiles(task),
@@ -86,7 +95,14 @@ async function askReviewer(task: Task, step: Step, work: TaskWork, results: Gate
     if (failure)
       return { verdict: runnerError('review_failed', `the review failed: ${failure.message}`), answer };
     if (verdict)
-      return { verdict: verdict.verdict === 'defect' ? { ...verdict, mendable: true } : verdict, answer };
+      return {
+        verdict: {
+          ...verdict,
+          mendable: verdict.verdict === 'defect' || undefined,
+          remarks: remarksIn(answer),
+        },
+        answer,
+      };
     unreadable = answer;
   }
   return {
@@ -99,7 +115,7 @@ async function askReviewer(task: Task, step: Step, work: TaskWork, results: Gate
 async function diffFor(task: Task, step: Step, work: TaskWork): Promise<{ text: string } | { path: string }> {
   const scratch = step.sessionFolder('diff');
   mkdirSync(scratch, { recursive: true });
-  const [file, ignoreAll] = [join(scratch, 'change.diff'), join(scratch, 'gitignore')];
+  const file = join(scratch, 'change.diff');
   const { git } = await task.mirror();
   await git.run([
     'diff-tree',
@@ -110,9 +126,8 @@ async function diffFor(task: Task, step: Step, work: TaskWork): Promise<{ text: 
     work.commit,
   ]);
   if (sizeOf(file) <= INLINE_DIFF_LIMIT_BYTES) return { text: readFileSync(file, 'utf8') };
-  const [workspace, path] = [task.workspace, `${STATE_DIR}/review.diff`];
-  writeFileSync(ignoreAll, IGNORE_EVERYTHING);
-  await workspace.putFile(`${STATE_DIR}/.gitignore`, ignoreAll);
-  await workspace.putFile(path, file);
+  const path = `${STATE_DIR}/review.diff`;
+  await makeStateFolder(task, step);
+  await task.workspace.putFile(path, file);
   return { path };
 }

@@ -54,7 +54,7 @@ export class ReviewedChange implements Change {
     const { failure } = await task.makeBuildable(step, `${name}-setup`, work.commit);
     if (failure) return { results: [failedSetup(failure)] };
     this.lastSetUp = work.tree;
-    const gates = task.settings.gates.filter(({ required }) => required);
+    const gates = (await task.gatesFor(step, name, work.commit)).filter(({ required }) => required);
     const request = { name: `${name}-check`, workspace: task.workspace, work, gates, mayRetry };
     const { results, receipt } = await task.runGates(step, request);
     return { results, receipt };

@@ -65,6 +65,22 @@ test("a reviewer's finding goes back to the agent", async () => {
   expect(steps).toEqual([...FIRST_ROUND, ...SECOND_ROUND, 'Finalize Task']);
 });
 
+test('a message interrupts a turn, and a later one brings reviewed work back, with no repair', async () => {
+  const { result, steps } = await run({
+    ...FIRST_TIME,
+    ...pinned('task', 0),
+    ...session('Execute Task/agent-1', { failure: { kind: 'steered', message: 'interrupted' } }),
+    'Execute Task/agent-1-budget': undefined,
+    ...session('Execute Task/agent-2', { heard: 1 }),
+    ...reviewedAs({ verdict: 'complete' }),
+    'Finalize Task/quiet': true,
+    ...MENDED,
+    ...landed('Finalize Task#2'),
+  });
+  expect(result.result).toMatchObject({ landed: true, receipt: 'receipt of two' });
+  expect(steps).toEqual([...FIRST_ROUND, 'Finalize Task', ...SECOND_ROUND.slice(1), 'Finalize Task#2']);
+});
+
 const CONFLICT = {
   ...FIRST_TIME,
   ...reviewedAs({ verdict: 'complete' }),

@@ -41,7 +41,8 @@ export async function seeToTheEnd(task: Task, make: () => Promise<Judgement>): P
   let verdict = await judged(make());
   for (;;) {
     const outcome = await finalizeTask(task, verdict);
-    if ('setback' in outcome) {
+    if ('steered' in outcome) verdict = await judged(takeTurn(task));
+    else if ('setback' in outcome) {
       // The merge queue has sent it back.
       const { tip, results } = outcome.setback;
       verdict = await judged(rebaseWork(task, tip).then((rebased) => mendOnTrunk(task, rebased, results)));
@@ -54,18 +55,21 @@ export async function seeToTheEnd(task: Task, make: () => Promise<Judgement>): P
 
 async function takeTurn(task: Task, repair?: Repair): Promise<Judgement> {
   const before = task.lastChecksOnBase?.work ?? task.rebased?.work;
+  const { heard } = task;
   const round = task.beginRound();
   round.turn = await executeTask(task, repair);
   // The agent failed, asked a question, or did something that no check could make good.
   if (round.turn.verdict) return round.turn.verdict;
   // It was sent back with work that had been reviewed, and has changed nothing, so that review stands.
-  const standing = repair?.cause && round.turn.work?.tree === before?.tree && task.reviews.at(-1);
+  const isAsReviewed = round.turn.work?.tree === before?.tree && task.heard === heard;
+  const standing = repair?.cause && isAsReviewed && task.reviews.at(-1);
   return standing || checkAndReview(task, round);
 }
 
 async function checkAndReview(task: Task, round: Round): Promise<Judgement> {
   const checks = await verifyGates(task, round.turn?.work ?? task.rebased?.work);
   round.checks = checks;
+  if (checks.has_messages) return takeTurn(task);
   if (!checks.required_passed && !checks.futile && task.hasRepairLeft)
     return takeTurn(task, await requestRepair(task, repairOfChecks(checks, task.run.item)));
 

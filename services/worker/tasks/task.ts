@@ -1,6 +1,8 @@
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import type { Payloads, RunSettings } from '#domain/events/catalogue';
+import type { Gate } from '#domain/gates/gate';
 import type { Attestation } from '#domain/receipts/attestation';
+import type { Accounts } from '#domain/tasks/accounts';
 import { briefOf } from '#domain/tasks/brief';
 import { snapshotMessage } from '#domain/tasks/commit-message';
 import type { CommitPolicy } from '#domain/tasks/commit-policy';
@@ -17,6 +19,7 @@ import type { SetupOutcome, Snapshot, Workspace } from '#host/workspaces/workspa
 import type { Step } from '#operations/engine/step';
 import type { ItemRun } from '../engine/item-run';
 import { PinnedProject } from '../gates/pinned-project';
+import { readChecks } from '../gates/resolve-gates';
 
 /** What another workflow adds to the steps that it shares with a task. */
 export interface TaskTerms {
@@ -52,11 +55,14 @@ export class Task extends PinnedProject {
   reopenFailure?: string;
   /** Commits and stashes of the agent's that were in the workspace which was cleared away then. */
   readonly earlierStrays: string[] = [];
+  /** What its owner has let the work change of the things that judge it. */
+  acceptedDefinitions: readonly string[] = [];
 
   constructor(
     run: ItemRun,
     settings: RunSettings,
-    readonly agent: Payloads['agent_resolved'],
+    /** Work that lands on its owner's word has none. */
+    readonly agent: Payloads['agent_resolved'] | undefined,
     readonly terms: TaskTerms,
   ) {
     super(run, settings);
@@ -89,6 +95,23 @@ export class Task extends PinnedProject {
 
   get reviews(): Judgement[] {
     return this.rounds.flatMap(({ review }) => review ?? []);
+  }
+
+  /** How many of the owner's messages its agent has been given. */
+  get heard(): number {
+    return this.turns.findLast(({ heard }) => heard)?.heard ?? 0;
+  }
+
+  /** A turn that changed nothing speaks of that, and not of the work. */
+  get accounts(): Accounts {
+    const { turns } = this;
+    const changed = turns.filter(({ work }, index) => work?.tree !== turns[index - 1]?.work?.tree);
+    const own = {
+      subject: turns.findLast(({ subject }) => subject)?.subject,
+      account: changed.findLast(({ account }) => account)?.account,
+      remarks: this.reviews.at(-1)?.remarks,
+    };
+    return this.agent ? own : (this.run.item.accounts ?? {});
   }
 
   get hasRepairLeft(): boolean {
@@ -178,6 +201,15 @@ export class Task extends PinnedProject {
       (await this.repository.git.commitOf(`refs/heads/${branch}`)) !== this.lastRetry.commit
     )
       throw precondition(`${branch} has been changed, so the work is left to you`);
+  }
+
+  /** The checks that a commit of the work is held to. */
+  async gatesFor(step: Step, name: string, commit: string): Promise<Gate[]> {
+    if (!this.settings.checks_from_work) return this.settings.gates;
+    return step.once(
+      `${name}-gates`,
+      async () => (await readChecks(this.run, (await this.mirror()).git, commit)).gates,
+    );
   }
 
   async snapshot(options?: { amending: string }): Promise<TaskWork> {

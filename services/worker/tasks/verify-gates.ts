@@ -8,6 +8,7 @@ import { announce, type Step } from '#operations/engine/step';
 import { isHeld } from '../gates/project-health';
 import { tryOnTrunk } from '../gates/trunk-trial';
 import { passCommitHooks } from './commit-hooks';
+import { messagesOf } from './messages';
 import type { Task } from './task';
 
 const verified = (checks: GateVerification) => announce('gate_verification_completed', checks);
@@ -43,6 +44,7 @@ export function verifyGates(task: Task, submitted: TaskWork | undefined): Promis
         required_passed: failed.length === 0,
         retry_count,
         trunk_trials: trials.length > 0 ? trials : undefined,
+        has_messages: (task.agent && messagesOf(run).length > task.heard) || undefined,
         ...standing,
       }),
       success: failed.length === 0,
@@ -64,7 +66,7 @@ async function hooksThenChecks(
 ): Promise<Pick<GateVerification, 'results' | 'work' | 'receipt' | 'removed_ignored'>> {
   if (submitted.unfinished) return { work: submitted, results: [unfinishedOperation(submitted.unfinished)] };
   const { workspace } = task;
-  const { setup_inputs, gates } = task.settings;
+  const { setup_inputs } = task.settings;
   const conflicts = task.rebased?.conflicts ?? [];
   const unresolved =
     conflicts.length > 0 && (await step.once('markers', () => markersIn(task, submitted, conflicts)));
@@ -88,7 +90,7 @@ async function hooksThenChecks(
     name: 'check',
     workspace,
     work,
-    gates,
+    gates: await task.gatesFor(step, 'check', work.commit),
     keepFix,
   });
   return { ...checked, removed_ignored: [...removedFirst, ...removed].slice(0, 20) };

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { hasEnded } from '#domain/campaigns/campaign';
+import { mayYetLand } from '#domain/deliveries/delivery';
 import { messageOf } from '#domain/errors';
 import type { WorkflowEnding } from '#domain/events/catalogue';
 import { payloadsOf } from '#domain/events/catalogue';
@@ -18,6 +19,7 @@ import { projectProviderName } from '#operations/agents/providers';
 import type { Awaiting, Deferred } from '#operations/engine/interruptions';
 import { rememberSoon, writeDue } from '#operations/memory/settled-work';
 import { wakeCampaign } from '#operations/work-items/retries';
+import { noteUndoing } from '#operations/work-items/undo';
 import type { ItemRun } from '../engine/item-run';
 import { afterLanding } from './after-landing';
 
@@ -33,8 +35,14 @@ export async function settleRun(run: ItemRun, ending: WorkflowEnding | TaskEndin
   await run.updateItem((ledger, item) => {
     const settled = settle(item, settlement, Date.now());
     ledger.apply({ ...settled, item: withoutDue(settled.item, written) });
-    if (item.for_cycle && !settlement.retry && !settlement.disposition?.delivery)
-      wakeCampaign(run.context, ledger, item);
+    if (commit !== undefined) noteUndoing(ledger, item, commit);
+    if (item.resumes !== undefined && 'result' in ending && !mayYetLand(settled.item))
+      wakeCampaign(
+        run.context,
+        ledger,
+        settled.item,
+        settled.item.state === 'cancelled' ? undefined : ending.result,
+      );
     // In the same commit, so that a crash can neither lose nor repeat what follows.
     for (const root of history.events.slice(1).filter(isWorkflowRoot)) {
       const { item: next, events } = admitChild(run, root);
@@ -43,6 +51,7 @@ export async function settleRun(run: ItemRun, ending: WorkflowEnding | TaskEndin
     }
   });
   run.context.logger.info({ item: run.item.id, state: settlement.state }, 'settled a run');
+  if (run.item.undoes) await rememberSoon(run.context, [{ id: run.item.undoes.item }]);
   if (run.item.memory_loop === undefined) return;
   // The claim may be in the name of an item that this one resumed.
   await rememberSoon(

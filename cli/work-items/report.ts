@@ -1,0 +1,171 @@
+import { paragraphs } from '#domain/markdown';
+import { describeHold } from '#domain/pacing/trunk-hold';
+import { describeCost, describeSpend } from '#domain/spend/describe';
+import { questionWithChoices } from '#domain/tasks/brief';
+import { oneLine, plural, shellWord, shortCommit } from '#domain/text';
+import type { GetReportResponse } from '#proto/extensions';
+import type { Campaign, WorkItem } from '#proto/foundry';
+import { withDaemon } from '../client/connect';
+import { defineCommand, textOption } from '../command';
+import { withoutUnset } from '../output/format';
+import { recordTable, section, table } from '../output/table';
+import { colors, plainLine, print, printJson } from '../output/terminal';
+import { projectNamed } from '../registry/lookup';
+import { nextCommand } from './closing-line';
+import { shortId } from './lookup';
+import { costOf, standingOf, whyItWaits } from './standing';
+
+export const reportCommand = defineCommand({
+  command: 'report',
+  describe: 'Show what landed, what needs you, what it cost, and how the projects stand',
+  builder: (yargs) =>
+    yargs
+      .option('since', textOption('A time, a date, or a span such as 12h (default: 24h)'))
+      .option('project', textOption('Only this project'))
+      .example('foundry report', '')
+      .example('foundry report --since 7d --project myapp', ''),
+  handler: (args) =>
+    withDaemon(args, async (daemon) => {
+      const project = args.project && (await projectNamed(daemon, args.project));
+      const report = await daemon.extensions.getReport({ since: args.since, project });
+      if (!args.json) return print(renderReport(report, project));
+      printJson({
+        ...report,
+        landed: report.landed.map(withoutUnset),
+        undone: report.undone.map(withoutUnset),
+        needs_owner: report.needs_owner.map((item) => ({
+          ...withoutUnset(item),
+          next_command: nextCommand(item),
+        })),
+        under_way: report.under_way.map(withoutUnset),
+        campaigns: report.campaigns.map((campaign) => ({
+          ...withoutUnset(campaign),
+          next_command: commandFor(campaign),
+        })),
+      });
+    }),
+});
+
+function commandFor({ name, idle, open_escalation }: Campaign): string {
+  const verb = idle ? 'advance' : open_escalation?.question ? 'decide' : 'show';
+  return `foundry campaign ${verb} ${shellWord(name)}${verb === 'decide' ? ' --decision "<your answer>" --advance' : ''}`;
+}
+
+/** The report in one line. */
+export function summaryOf({
+  since,
+  landed,
+  undone,
+  needs_owner,
+  campaigns,
+  under_way,
+  spend,
+}: GetReportResponse): string {
+  const waiting = needs_owner.length + campaigns.length;
+  const counts = [
+    `${landed.length} landed`,
+    undone.length > 0 && `${undone.length} undone`,
+    `${waiting} ${waiting === 1 ? 'needs' : 'need'} you`,
+    under_way.length > 0 && `${under_way.length} under way`,
+  ];
+  const from = new Date(since).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
+  return `Since ${from}: ${counts.filter(Boolean).join(', ')}. Spent: ${spend ? describeSpend(spend) : 'nothing'}.`;
+}
+
+const titleOf = ({ objective }: WorkItem) => oneLine(objective.trim().split('\n')[0] ?? '', 60);
+const headOf = (item: WorkItem) => [shortId(item.id), item.project, titleOf(item)];
+
+const entry = (head: string[], why: string, command: string) =>
+  `${table([head])}\n  ${plainLine(why, 300)}\n  ${colors.cyan(`→ ${plainLine(command)}`)}`;
+
+export const renderNeeds = ({ needs_owner, campaigns }: GetReportResponse) =>
+  section(
+    'Needs you',
+    [
+      ...needs_owner.map((item) =>
+        entry(
+          [...headOf(item), costOf(item)],
+          questionWithChoices(item.reason, item.failure_kind ? [] : item.options),
+          nextCommand(item),
+        ),
+      ),
+      ...campaigns.map((campaign) =>
+        entry([`campaign ${campaign.name}`, campaign.project], whyItWaits(campaign), commandFor(campaign)),
+      ),
+    ].join('\n'),
+  );
+
+function renderReport(report: GetReportResponse, only: string | undefined): string {
+  const notes = ({ gaps, approved_by, lands_on }: WorkItem) =>
+    [
+      approved_by && 'approved',
+      lands_on && `on ${lands_on}`,
+      gaps.length > 0 && `still to do: ${oneLine(gaps.join('; '), 80)}`,
+    ]
+      .filter(Boolean)
+      .join('; ');
+  const landed = report.landed.map((item) => [
+    ...headOf(item),
+    shortCommit(item.landed_commit ?? ''),
+    costOf(item),
+    notes(item),
+  ]);
+  const withStanding = (item: WorkItem) => [...headOf(item), oneLine(standingOf(item), 100)];
+  return paragraphs(
+    colors.bold(summaryOf(report)),
+    renderNeeds(report),
+    section('Landed', table(landed)),
+    section('Undone', table(report.undone.map(withStanding))),
+    section('Under way', table(report.under_way.map(withStanding))),
+    section('Projects', recordTable(projectRows(report, only))),
+    renderStops(report),
+  );
+}
+
+function projectRows(
+  { landed, needs_owner, campaigns, under_way, project_spend, pacing }: GetReportResponse,
+  only: string | undefined,
+) {
+  const health = (pacing?.projects ?? []).filter(({ project }) => !only || project === only);
+  const names = [
+    ...[...landed, ...needs_owner, ...campaigns, ...under_way, ...health].map(({ project }) => project),
+    ...project_spend.map(({ key }) => key),
+  ];
+  return [...new Set(names)].sort().map((name) => {
+    const count = (list: readonly { project: string }[]) =>
+      String(list.filter(({ project }) => project === name).length);
+    const { hold, flaky_checks = [] } = health.find(({ project }) => project === name) ?? {};
+    const spend = project_spend.find(({ key }) => key === name)?.spend;
+    const troubles = [
+      hold && describeHold(hold),
+      ...flaky_checks.map(({ check, count: times }) => `${check} flaked ${plural(times, 'time')}`),
+    ];
+    return {
+      PROJECT: name,
+      LANDED: count(landed),
+      'NEED YOU': count([...needs_owner, ...campaigns]),
+      COST: spend ? (describeCost(spend) ?? 'unknown') : '',
+      HEALTH: troubles.filter(Boolean).join('; ') || 'no trouble seen',
+    };
+  });
+}
+
+/** Whatever keeps work from starting, and is no item's own. */
+export function renderStops({ pacing }: GetReportResponse): string {
+  if (!pacing) return '';
+  const { projects, provider_holds, paused_lanes, problems, waiting_items } = pacing;
+  const lines = [
+    ...projects.flatMap(({ project, hold }) =>
+      hold ? `${project}: ${describeHold(hold)} → foundry validate ${shellWord(project)}` : [],
+    ),
+    ...provider_holds.map(
+      ({ provider, until, message }) =>
+        `${provider} is held until ${until} (${message}) → foundry pacing resume --provider ${shellWord(provider)}`,
+    ),
+    paused_lanes.length > 0 && `paused: ${paused_lanes.join(', ')} → foundry pacing resume`,
+    waiting_items.some(({ reason }) => reason === 'daily budget spent') &&
+      'the daily budget is spent → foundry pacing show',
+    ...problems,
+  ];
+  return section('Holding work back', lines.flatMap((line) => (line ? plainLine(line) : [])).join('\n'));
+}

@@ -1,0 +1,78 @@
+import { invalid, precondition } from '../errors';
+import { listSome, shortCommit, truncate } from '../text';
+import type { WorkItem } from '../work-items/work-item';
+import type { Remains } from './result';
+
+/** What a commit attests of its owner's word. */
+export interface Approval {
+  by: string;
+  /** The tree that they approved, before it was put on trunk. A revert has none. */
+  tree?: string;
+  /** The verdict that would have kept the work from landing. */
+  overrode?: { verdict: string; reason: string };
+  /** The authors of the commits that were added by hand. */
+  edited_by?: string[];
+  /** What the work changes of the things that judge it. */
+  changed_checks?: string[];
+}
+
+/** The part of a request that lands work with no agent. */
+export interface ApprovedWork {
+  approval: Approval;
+  /** Left undone, by the verdict of its reviewer. */
+  gaps?: string[];
+  /** The subjects of the commits that it takes in. */
+  commits?: string[];
+  /** Where the work is kept, and stays if it does not land. */
+  remains?: Remains;
+}
+
+/** A landed item's commit, and why it is to be reverted. */
+export interface Undoing {
+  item: string;
+  commit: string;
+  reason: string;
+}
+
+const SHORTEST_REVISION = 7;
+
+export function checkRevision(given: string, id: string, work: { tree: string; commit: string }): void {
+  const revision = given.trim().toLowerCase();
+  if (revision === '') return;
+  if (!/^[0-9a-f]+$/.test(revision) || revision.length < SHORTEST_REVISION)
+    throw invalid(`"${truncate(given, 80)}" is no revision; give the one that \`foundry queue diff\` shows`);
+  if (!work.tree.startsWith(revision) && !work.commit.startsWith(revision))
+    throw precondition(
+      `the work of ${id} is at revision ${shortCommit(work.tree)}, not ${shortCommit(revision)}; read it again with \`foundry queue diff ${id}\``,
+    );
+}
+
+/** The verdict that landing the item's work would override, if any. */
+export function overriddenVerdict(judged: WorkItem | undefined): Approval['overrode'] {
+  if (!judged) return undefined;
+  const { disposition, reason, state } = judged;
+  const { verdict = state } = disposition ?? {};
+  return verdict === 'complete' || verdict === 'remainder'
+    ? undefined
+    : { verdict, reason: truncate(reason, 300) };
+}
+
+/** `approved` stands where no reviewer has passed this very work. */
+export function attestedVerdict(
+  verdict: string,
+  { approved_work, undoes_work }: { approved_work?: ApprovedWork; undoes_work?: Undoing },
+): string {
+  const approval = approved_work?.approval;
+  return approval && (approval.overrode || approval.edited_by || undoes_work) ? 'approved' : verdict;
+}
+
+export function describeApproval({ by, overrode, edited_by, changed_checks }: Approval): string {
+  return [
+    `by ${by}`,
+    overrode && `over the verdict ${overrode.verdict} (${overrode.reason})`,
+    edited_by && `edited by ${listSome(edited_by)}`,
+    changed_checks && `with its change to ${listSome(changed_checks)}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}

@@ -1,0 +1,43 @@
+// People see a lineage as one thing.
+
+import { lowerWithoutAccents } from '../text';
+import type { WorkItem, WorkState } from './work-item';
+import { isOpen, isTerminal } from './work-item';
+
+interface Attempt {
+  id: string;
+  state: string;
+  earlier_items: readonly string[];
+}
+
+function urgencyOf({ state }: Attempt): number {
+  const item = { state: state as WorkState };
+  return isTerminal(item) ? Number(state === 'landed') : isOpen(item) ? 2 : 3;
+}
+
+/** One item for each lineage, in the order given: the attempt that is under way, else the latest that is open, else the last. */
+export function oneForEachLineage<Item extends Attempt>(items: readonly Item[]): Item[] {
+  const chosen = new Map<string, Item>();
+  for (const item of items) {
+    const [first = item.id] = item.earlier_items;
+    const other = chosen.get(first);
+    if (
+      !other ||
+      (urgencyOf(item) - urgencyOf(other) || item.earlier_items.length - other.earlier_items.length) > 0
+    )
+      chosen.set(first, item);
+  }
+  const shown = new Set(chosen.values());
+  return items.filter((item) => shown.has(item));
+}
+
+/** A validation, a reconcile, an advance or the like, that is over and needs nobody. */
+export const isRoutine = ({ kind, state }: { kind: string; state: string }) =>
+  kind === 'workflow' && isTerminal({ state: state as WorkState });
+
+export function mentions({ id, objective, reason, accounts }: WorkItem, text: string): boolean {
+  const content = lowerWithoutAccents([id, objective, reason, accounts?.account].join('\n'));
+  return lowerWithoutAccents(text)
+    .split(/\s+/)
+    .every((word) => content.includes(word));
+}

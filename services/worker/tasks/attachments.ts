@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { precondition } from '#domain/errors';
+import { ATTACHMENTS_DIR } from '#domain/tasks/attachments';
+import { STATE_DIR } from '#domain/tasks/work';
+import { followedBy } from '#operations/engine/interruptions';
+import type { Step } from '#operations/engine/step';
+import { attachmentPath } from '#stores/attachments/attachment-store';
+import { replaceFile } from '#stores/files/atomic';
+import { IGNORE_EVERYTHING } from '#stores/scoped/private-state';
+import type { Task } from './task';
+
+/** Has the task's attachments in its workspace for as long as an agent is asked, so that no check or hook meets them. */
+export async function withAttachments<T>(task: Task, step: Step, ask: () => Promise<T>): Promise<T> {
+  const {
+    context,
+    item: { attachments },
+  } = task.run;
+  if (!attachments) return ask();
+  const { workspace } = task;
+  await step.once('attach', async () => {
+    await makeStateFolder(task, step);
+    for (const { name, sha256 } of attachments) {
+      const path = attachmentPath(context.home, sha256);
+      if (!existsSync(path))
+        throw precondition(`${path}, the attachment ${name}, is gone; queue the task again`);
+      await workspace.putFile(`${ATTACHMENTS_DIR}/${name}`, path);
+    }
+  });
+  return followedBy(ask, () => step.once('detach', () => workspace.remove(STATE_DIR)));
+}
+
+/** Makes the folder for what Foundry shows an agent. git ignores it, and no snapshot takes it. */
+export async function makeStateFolder({ workspace }: Task, step: Step): Promise<void> {
+  const ignoreAll = join(step.sessionFolder('state'), 'gitignore');
+  replaceFile(ignoreAll, IGNORE_EVERYTHING);
+  await workspace.putFile(`${STATE_DIR}/.gitignore`, ignoreAll);
+}
