@@ -2,9 +2,8 @@ import { precondition } from '#domain/errors';
 import { WORK_FILES } from '#domain/flows/workfile';
 import { oneLine } from '#domain/text';
 import { commitPaths } from '#host/flows/changes';
-import { withFlowLock } from '#stores/flows/flow-state';
 import { readWork, requireWork, saveWorkFiles } from '#stores/flows/work-files';
-import { gitOf, type Site } from './site';
+import { changingFlow, gitOf, type Site } from './site';
 
 export function refuseIfFailed(root: string): void {
   const { status, reason } = readWork(root)?.settings ?? {};
@@ -24,5 +23,4 @@ export async function markFailed(site: Site, reason: string) {
   return { error: reason, flow_failed: true };
 }
 
-export const failFlow = (site: Site, reason: string) =>
-  withFlowLock(site.root, () => markFailed(site, reason));
+export const failFlow = (site: Site, reason: string) => changingFlow(site, () => markFailed(site, reason));

@@ -12,12 +12,13 @@ import { randomHex } from '#domain/ids';
 import { listSome } from '#domain/text';
 import { timestamp } from '#domain/time';
 import { soundConfig } from '#stores/flows/config-files';
-import { readFlowState, saveFlowState, tokenKey, withFlowLock } from '#stores/flows/flow-state';
+import { readFlowState, saveFlowState, tokenKey } from '#stores/flows/flow-state';
 import { readFeedback, readHistory, requireWork } from '#stores/flows/work-files';
 import { CycleRecord, describeStrays } from './cycle-record';
 import { refuseUnjudgedEdits } from './edits';
 import { markFailed, refuseIfFailed } from './failure';
 import type { Site } from './site';
+import { changingFlow } from './site';
 import { settledWork, uncommitted } from './workfile';
 
 type Ending = { cycle: string; artefact_file: string | null };
@@ -55,7 +56,7 @@ const violation = (details: string, recoverable: boolean, affected_files: string
 
 /** Commits the stage that has just ended, and says what comes next. Asking again gives the same answer, with a new token. */
 export const orchestrate = (site: Site, lastResult?: { ok: boolean; error?: string }): Promise<Action> =>
-  withFlowLock(site.root, async () => {
+  changingFlow(site, async () => {
     const { root } = site;
     refuseIfFailed(root);
     const work = requireWork(root);

@@ -3,8 +3,10 @@ import { type BranchKind, kindOfBranch } from '#domain/flows/branches';
 import type { Environment } from '#domain/processes/environment';
 import type { ReceiptSink } from '#host/gates/write-receipt';
 import { Git } from '#host/git/git';
+import { type Fence, within } from '#host/processes/fence';
 import type { Place } from '#host/processes/place';
 import type { Supervision } from '#host/processes/supervision';
+import { withFlowLock } from '#stores/flows/flow-state';
 
 /** A checkout in which flows run: the owner's, under a coding client, or one of a worker's own. */
 export interface Site {
@@ -20,7 +22,14 @@ export interface Site {
   git?: Git;
   /** Where a worker's branch left trunk. */
   base?: string;
+  fence?: Fence;
 }
+
+/** For every change to a flow's state and work files. A worker that has lost its run makes none, and its successor waits for one under way. */
+export const changingFlow = <T>(
+  { root, fence }: Pick<Site, 'root' | 'fence'>,
+  action: () => T | Promise<T>,
+) => within(fence, () => withFlowLock(root, action));
 
 export const gitOf = ({ root, git }: Pick<Site, 'root' | 'git'>) => git ?? new Git(root);
 

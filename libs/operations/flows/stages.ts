@@ -16,13 +16,12 @@ import {
   readFlowState,
   saveFlowState,
   tokenKey,
-  withFlowLock,
 } from '#stores/flows/flow-state';
 import { copyWorkFiles, readFeedback, readWork, requireWork, saveWorkFiles } from '#stores/flows/work-files';
 import { extract } from '../graph/extraction';
 import { refuseUnjudgedEdits } from './edits';
 import { failFlow, refuseIfFailed } from './failure';
-import { gitOf, type Site } from './site';
+import { changingFlow, gitOf, type Site } from './site';
 import { runValidators } from './validators';
 
 function activeStage(root: string): ActiveStage {
@@ -43,7 +42,7 @@ export const beginStage = (
   site: Site,
   { stage, cycle, token }: { stage: string; cycle: string; token: string },
 ) =>
-  withFlowLock(site.root, async () => {
+  changingFlow(site, async () => {
     const { root } = site;
     refuseIfFailed(root);
     refuseIfActive(root);
@@ -79,7 +78,7 @@ export async function runAssay(site: Site, given?: { cycle: string; extractors: 
     throw invalid(`the assay of ${active.cycle} runs ${extractors.join(', ')}; pass exactly that`);
   const { perExtractor, failure } = await extract(site, extractors, labelOf(active));
   if (!failure) {
-    await withFlowLock(root, () => saveFlowState(root, { active: { ...activeStage(root), assayed: true } }));
+    await changingFlow(site, () => saveFlowState(root, { active: { ...activeStage(root), assayed: true } }));
     return { ok: true, perExtractor };
   }
   const { failedExtractor, reason } = failure;
@@ -108,7 +107,7 @@ export async function endStage(site: Site, summary: string) {
       declared(config.cycles, 'cycle', active.cycle).outputType,
       labelOf(active),
     ));
-  return withFlowLock(root, () => {
+  return changingFlow(site, () => {
     if (activeStage(root).tokenHash !== active.tokenHash)
       throw precondition(`${active.stage} has ended already; call foundry_orchestrate`);
     if (quench?.ok)
@@ -123,15 +122,16 @@ export async function endStage(site: Site, summary: string) {
   });
 }
 
-function changingFeedback<T>(root: string, change: (active: ActiveStage) => T): Promise<T> {
-  return withFlowLock(root, () => {
+function changingFeedback<T>(site: Site, change: (active: ActiveStage, root: string) => T): Promise<T> {
+  const { root } = site;
+  return changingFlow(site, () => {
     refuseIfFailed(root);
-    return change(activeStage(root));
+    return change(activeStage(root), root);
   });
 }
 
-export const raiseFeedback = ({ root }: Site, raised: { file: string; text: string; tag: string }) =>
-  changingFeedback(root, (active) => {
+export const raiseFeedback = (site: Site, raised: { file: string; text: string; tag: string }) =>
+  changingFeedback(site, (active, root) => {
     const { file, text, tag } = raised;
     const feedback = readFeedback(root);
     const { item, deduped } = addFeedback(feedback, { id: ulid(), file, text, tag }, actorOf(active));
@@ -144,8 +144,8 @@ export const raiseFeedback = ({ root }: Site, raised: { file: string; text: stri
     return { ok: true, id: item.id, deduped };
   });
 
-export const answerFeedback = ({ root }: Site, id: string, to: FeedbackState, reason?: string) =>
-  changingFeedback(root, (active) => {
+export const answerFeedback = (site: Site, id: string, to: FeedbackState, reason?: string) =>
+  changingFeedback(site, (active, root) => {
     const feedback = readFeedback(root);
     if (!feedback.some((item) => item.id === id))
       throw notFound(`there is no feedback ${oneLine(id, 40)}; foundry_feedback_list has the ids`);

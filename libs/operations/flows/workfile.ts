@@ -9,18 +9,18 @@ import { declared } from '#domain/graph/rows';
 import { listSome } from '#domain/text';
 import { changedSince, commitPaths } from '#host/flows/changes';
 import { soundConfig } from '#stores/flows/config-files';
-import { saveFlowState, withFlowLock } from '#stores/flows/flow-state';
+import { saveFlowState } from '#stores/flows/flow-state';
 import { readWork, requireWork, saveWorkFiles } from '#stores/flows/work-files';
 import { refuseIfFailed } from './failure';
-import { gitOf, type Site } from './site';
+import { changingFlow, gitOf, type Site } from './site';
 import { refuseIfActive } from './stages';
 import { filesOfType } from './validators';
 
 export const uncommitted = (site: Site, base?: string) => changedSince(gitOf(site), base);
 
-function betweenStages<T>({ root }: Site, action: () => Promise<T>): Promise<T> {
-  return withFlowLock(root, () => {
-    refuseIfActive(root);
+function betweenStages<T>(site: Site, action: () => Promise<T>): Promise<T> {
+  return changingFlow(site, () => {
+    refuseIfActive(site.root);
     return action();
   });
 }

@@ -2,6 +2,7 @@ import { FoundryError, messageOf, precondition } from '#domain/errors';
 import { baseOf } from '#domain/flows/stages';
 import { checkFact, type EdgeRow, edgeKey, type Fact } from '#domain/graph/rows';
 import { embed } from '#host/graph/embeddings';
+import { within } from '#host/processes/fence';
 import { readFlowState } from '#stores/flows/flow-state';
 import { GraphDraft, withGraphLock } from '#stores/graph/graph-files';
 import { failFlow, refuseIfFailed } from '../flows/failure';
@@ -42,11 +43,13 @@ async function write(site: Site, facts: readonly Fact[], apply: (draft: GraphDra
   for (const fact of facts) checkFact(graph.config, fact, graph.access?.write);
   await embedFacts(site, graph, facts);
   try {
-    await withGraphLock(root, () => {
-      const draft = new GraphDraft(root);
-      apply(draft);
-      draft.save();
-    });
+    await within(site.fence, () =>
+      withGraphLock(root, () => {
+        const draft = new GraphDraft(root);
+        apply(draft);
+        draft.save();
+      }),
+    );
   } catch (error) {
     if (!active || error instanceof FoundryError) throw error;
     return failFlow(site, `memory could not be saved: ${messageOf(error)}`);

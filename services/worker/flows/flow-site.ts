@@ -6,11 +6,13 @@ import { followedBy } from '#operations/engine/interruptions';
 import type { Step } from '#operations/engine/step';
 import type { Site } from '#operations/flows/site';
 import { STATE_FILES } from '#stores/flows/work-files';
+import type { RunFence } from '../engine/run-fence';
 import type { Task } from '../tasks/task';
 
 /** An unattended flow's records are in a checkout of Foundry's, and its processes run in the workspace. */
 export interface WorkerSite extends Site {
   base: string;
+  fence: RunFence;
   place: Workspace;
   checkout: FlowCheckout;
   task: Task;
@@ -42,6 +44,7 @@ export async function openSite(task: Task, step: Step): Promise<WorkerSite> {
     project: run.root.project,
     receipts: run.context.receipts,
     base,
+    fence: run.fence,
     checkout,
     task,
     step,
