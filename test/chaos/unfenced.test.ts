@@ -6,8 +6,10 @@ import { runChaos, say } from '#test/chaos/run';
 /** A worker no longer notices that its claim is void. */
 const NO_EPOCHS = { 'this.history.epoch !== this.claimedEpoch': 'false' };
 /** Each worker has session folders of its own, so the lock on another's no longer keeps it from launching. */
-// biome-ignore lint/suspicious/noTemplateCurlyInString: it is source text
-const NO_SESSION_FENCE = { '(`${this.key}-${name}`)': '(`${this.key}-${name}-${process.pid}`)' };
+const NO_SESSION_FENCE = {
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: it is source text
+  '(`${this.history.label}-${name}`)': '(`${this.history.label}-${name}-${process.pid}`)',
+};
 
 test('with fencing removed, the checker reports violations', async () => {
   const program = mutantBuild({ ...NO_EPOCHS, ...NO_SESSION_FENCE });

@@ -24,6 +24,7 @@ export class ChaosClient {
   readonly flows: string[] = [];
   readonly campaigns: string[] = [];
   readonly statesSeen = new Map<string, string[]>();
+  readonly oneOfFour = new Set<string>();
   items: WorkItem[] = [];
   private firstCursor = '';
 
@@ -39,6 +40,10 @@ export class ChaosClient {
 
   async look(): Promise<void> {
     this.items = (await this.call((api, options) => api.listWorkItems({}, options))).items;
+    for (const name of this.projects) {
+      const running = this.items.filter(({ project, state }) => project === name && state === 'running');
+      if (running.length === 4) for (const { id } of running) this.oneOfFour.add(id);
+    }
     for (const { id, state } of this.items) {
       const seen = this.statesSeen.get(id) ?? [];
       if (seen.at(-1) !== state) this.statesSeen.set(id, [...seen, state]);

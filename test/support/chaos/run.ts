@@ -132,9 +132,7 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
       conflicts: launches.filter((line) => /^end \S+ conflict:/.test(line)).length,
       findings: launches.filter((line) => /^end \S+ finding/.test(line)).length,
       flakes: launches.filter((line) => line.startsWith('flaked ')).length,
-      'starts as the fourth agent in a repository': launches.filter((line) =>
-        PROJECTS.some((name) => line.split(' ').filter((word) => word.endsWith(`.${name}`)).length === 4),
-      ).length,
+      'items that ran as one of four in a repository': client.oneOfFour.size,
     },
     recoveries: {
       takeovers: events.filter(({ type }) => type === 'work_item_taken_over').length,
