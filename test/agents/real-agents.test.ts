@@ -186,7 +186,8 @@ describe.each(PINNED_AGENTS)('$kind', ({ kind, version, key, basis, env, shell, 
       'maroon',
     ]);
     const continued = model.requests.find(({ isReview, text }) => !isReview && text.includes('MAROON'))?.text;
-    expect(continued?.includes('# TEAL')).toBe(true);
+    // OpenCode cannot take a session to another folder.
+    expect([continued?.includes('# TEAL'), second.spend?.sessions]).toEqual([kind !== 'opencode', 2]);
     expect(second.lineage_spend?.input_tokens).toBe(1000 * model.requests.length);
   });
 

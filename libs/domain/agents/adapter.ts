@@ -34,6 +34,8 @@ export interface Resumption {
   usd: number;
   /** How many of the owner's messages it has had. */
   heard?: number;
+  /** It was held in another folder, which may be another task's by now. */
+  moved?: true;
 }
 
 export interface TranscriptReader {

@@ -22,6 +22,8 @@ export const codex: CliAdapter = {
       ...['-c', 'approval_policy="never"'],
       ...['-c', 'features.unbounded_connection_retries=false'],
       ...provider.args,
+      // A thread would go on in the folder where it began.
+      ...flag('-C', resume && '.'),
       ...flag('resume', resume?.conversation),
       '-',
     ],

@@ -31,7 +31,8 @@ export const opencode: CliAdapter = {
       ...['--title', 'Foundry'],
       ...flag('-m', model),
       ...flag('--variant', effort),
-      ...flag('-s', resume?.conversation),
+      // A session, and even a fork of it, is bound to the folder where it began.
+      ...flag('-s', resume?.moved ? undefined : resume?.conversation),
       ...provider.args,
     ],
   }),
