@@ -49,18 +49,16 @@ export const addCommand = defineCommand({
         setup_inputs: given.setup_inputs ?? (given.setup ? undefined : proposal?.setup_inputs),
       });
       if (args.json) printJson(project);
-      else if (project && (await reportAdded(daemon, project, given.copy ? [] : (proposal?.copy ?? []))))
-        await sayWhatIsNext(daemon, project);
+      else if (project) await reportAdded(daemon, project, given.copy ? [] : (proposal?.copy ?? []));
     });
   },
 });
 
-/** Says what was registered, and whether a task can run there. */
-export async function reportAdded(
-  { extensions }: Daemon,
+async function reportAdded(
+  { foundry, extensions }: Daemon,
   { name, path, stack, branch, agent, provider }: Project,
   ignoredFiles: readonly string[],
-): Promise<boolean> {
+): Promise<void> {
   print(plainLine(`Registered ${name}: ${path} (${stack}; trunk ${branch}; agent ${provider || agent}).`));
   if (provider && agent !== provider && agent !== DEFAULT_AGENT) {
     printError(`"${agent}" is no provider, so tasks use ${provider}; to use it, define it in agents.json`);
@@ -68,30 +66,25 @@ export async function reportAdded(
   const config = await extensions
     .listGates({ project: name })
     .catch((error: Error) => printError(error.message));
-  if (!config) return false;
+  if (!config) return;
   if (!config.gates.some(({ required }) => required)) {
-    printError(
+    return printError(
       `No check was found, and no task runs without one; run \`foundry registry edit ${shellWord(name)} --check "<command>"\`, or ${HOW_TO_ADD_A_CHECK}`,
     );
-    return false;
   }
   print(describeGates(config));
   if (config.source === 'registry')
     print('These apply until the repository commits its own .foundry/project.json.');
-  if (ignoredFiles.length > 0) {
-    const flags = ignoredFiles.map((file) => `--copy ${shellWord(file)}`).join(' ');
-    print(
-      plainLine(
-        `Workspaces lack ignored files. If the checks need them, and agents may read them: foundry registry edit ${shellWord(name)} ${flags}`,
-      ),
-    );
-  }
-  return true;
-}
-
-async function sayWhatIsNext({ foundry }: Daemon, { name }: Project): Promise<void> {
+  if (ignoredFiles.length > 0) print(adviceOnIgnored(name, ignoredFiles));
   const { pacing } = await foundry.getPacing({}).catch(() => ({ pacing: undefined }));
   if (pacing?.max_per_repository === 1)
     print(`Its tasks run one at a time. To run them side by side: ${HOW_TO_RUN_MORE}`);
   print(`Next: foundry task ${plainLine(shellWord(name))} "<what to do>"`);
+}
+
+export function adviceOnIgnored(project: string, files: readonly string[]): string {
+  const flags = files.map((file) => `--copy ${shellWord(file)}`).join(' ');
+  return plainLine(
+    `Workspaces lack ignored files. If the checks need them, and agents may read them: foundry registry edit ${shellWord(project)} ${flags}`,
+  );
 }

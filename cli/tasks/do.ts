@@ -1,5 +1,6 @@
 import { paragraphs } from '#domain/markdown';
 import { describeSpend } from '#domain/spend/describe';
+import { shellWord } from '#domain/text';
 import type { WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
@@ -57,7 +58,10 @@ export const doCommand = defineCommand({
       const ended = isWanted ? await land(daemon, item, revision, args) : item;
       if (ended.state !== 'landed') process.exitCode = 1;
       if (json) printJson(withoutUnset(ended));
-      else if (!isWanted) print(closingLine(item));
+      else if (!isWanted)
+        print(
+          paragraphs(closingLine(item), item.retry_obstacle === 'red_trunk' && adviceOnRedTrunk(project)),
+        );
     });
   },
 });
@@ -65,6 +69,12 @@ export const doCommand = defineCommand({
 /** A change to the checks has had no review, so only a person who has seen it may land it. */
 const mayBeApproved = (item: WorkItem, unseen = false) =>
   awaitsApproval(item) || (!unseen && item.failure_kind === 'gates_changed');
+
+/** On a first try, it is often the detected check that is wrong for this machine. */
+const adviceOnRedTrunk = (project: string) =>
+  plainLine(
+    `\`foundry validate ${shellWord(project)}\` shows how trunk fails. If a check is the wrong one, give others with \`foundry registry edit ${shellWord(project)} --check "<command>"\`.`,
+  );
 
 const questionFor = (item: WorkItem) =>
   awaitsApproval(item)

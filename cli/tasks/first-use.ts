@@ -12,8 +12,9 @@ import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
 import { DaemonUnreachable } from '../client/unreachable';
 import type { Invocation } from '../command';
+import { fields } from '../output/table';
 import { colors, plainLine, print } from '../output/terminal';
-import { DEFAULT_AGENT, reportAdded } from '../registry/add';
+import { adviceOnIgnored, DEFAULT_AGENT } from '../registry/add';
 import { parseCheck } from '../registry/options';
 
 /** The top of the checkout that the command was run in. */
@@ -79,16 +80,34 @@ async function register(daemon: Daemon, path: string, taken: readonly string[], 
     );
   let name = proposal.name;
   for (let count = 2; taken.includes(name); count++) name = `${proposal.name}-${count}`;
-  const { project } = await daemon.foundry.registryAdd({
+  const own = flags.setup && { setup: flags.setup.filter(Boolean), setup_inputs: [] };
+  const request = {
     ...proposal,
     name,
     agent: proposal.agent ?? flags.agent ?? DEFAULT_AGENT,
     checks,
     copy: [],
-    ...(flags.setup && { setup: flags.setup.filter(Boolean), setup_inputs: [] }),
-  });
+    ...own,
+  };
+  if (!flags.json) {
+    const found = fields({
+      Repository: `${request.path} (${request.stack}; trunk ${request.branch})`,
+      Setup: request.setup?.join('; '),
+      Checks: proposal.hasOwnChecks
+        ? 'those that it commits'
+        : checks.map(({ command }) => command).join('; '),
+    });
+    print(found);
+  }
+  const { project } = await daemon.foundry.registryAdd(request);
   if (!project) throw new Error(`the daemon did not register ${name}`);
-  if (!flags.json) await reportAdded(daemon, project, proposal.copy);
+  if (flags.json) return project;
+  print(
+    plainLine(
+      `Registered it as ${name}, with the agent ${project.provider}. \`foundry registry edit\` changes any of this.`,
+    ),
+  );
+  if (proposal.copy.length > 0) print(adviceOnIgnored(name, proposal.copy));
   return project;
 }
 

@@ -21,6 +21,7 @@ import {
   checkSelection,
   FILTER_OPTIONS,
   forEach,
+  hasFilter,
   IDS_POSITIONAL,
   isSingle,
   printItems,
@@ -47,8 +48,8 @@ export async function followLanding(
 }
 
 /** A filter overrides no verdict, since that takes a look at the work. */
-const hasPassed = ({ commands, verdict }: WorkItem) =>
-  commands.includes('land') && (verdict === 'complete' || verdict === 'remainder');
+const hasPassed = ({ commands, verdict, approved_by }: WorkItem) =>
+  commands.includes('land') && !approved_by && (verdict === 'complete' || verdict === 'remainder');
 
 export const landCommand = defineCommand({
   command: 'land [id..]',
@@ -74,9 +75,13 @@ export const landCommand = defineCommand({
       const cursor = await currentCursor(daemon);
       // All are queued first, so that they share the merge queue.
       const { results, refused } = await forEach(args, ids, async (id) => {
+        // What a filter finds must be as it was reviewed.
+        const reviewed = hasFilter(args)
+          ? (await daemon.foundry.getWorkItem({ id })).item?.revision
+          : undefined;
         const { item } = await daemon.extensions.landWorkItem({
           id,
-          revision,
+          revision: revision ?? reviewed,
           approver,
           operator_origin: originOf(args.origin),
         });

@@ -73,6 +73,13 @@ describe.each(['landWorkItem', 'checkoutWorkItem'] as const)('%s is refused for'
       'work that waits to be merged',
       [itemIn('preserved', { disposition: { preservation_ref: 'kept', delivery } })],
     ],
+    [
+      'work that is only in its workspace',
+      [
+        itemIn('failed', { resumes: 'b', disposition: { worktree: process.cwd(), worktree_removed: false } }),
+        itemIn('preserved', { id: 'b' }),
+      ],
+    ],
     ['a project that is not registered', [itemIn('preserved', { project: 'other' })]],
     ['work that is being resumed', [itemIn('preserved'), anItem('b', { resumes: 'a' })]],
   ])('%s', (_what, items) => {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import type { TestFoundry } from '#test/foundry';
 import { foundryFor, orchard, statesOf, submitAll } from '#test/night';
-import { attestationOf, ONCE } from '#test/owner';
+import { attestationOf, ONCE, OWNER } from '#test/owner';
 import { type TestProject, verdict } from '#test/project';
 import { TestRepository } from '#test/repository';
 import { writeFiles } from '#test/scratch';
@@ -221,4 +221,27 @@ test('closing work that awaits approval tells its dependant', async () => {
   const next = await project.submit({ prompt: 'Add plum', depends_on: [item.id] });
   await foundry.cli(['queue', 'close', item.id, '--reason', 'no']);
   expect((await foundry.settled(next)).reason).toContain('which settled cancelled');
+});
+
+test('work that was edited by hand is never landed by a filter, and keeps its credit through a second approval', async () => {
+  const project = await orchard(foundry, 'true');
+  const item = await awaiting(project, 'Add pear to the list');
+  const folder = new TestRepository(join(foundry.folder, 'edited'));
+  await foundry.cli(['queue', 'checkout', item.id, folder.path]);
+  folder.commit({ 'plum.txt': '' }, 'And a plum');
+  expect(await land('--project', project.name)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('is at revision'),
+  });
+
+  writeFiles(project.repository.path, { 'list.txt': 'mine\n' });
+  const first = await foundry.json(['queue', 'land', item.id]);
+  await foundry.extensions.checkoutWorkItem({ id: first.id, ...OWNER });
+  project.repository.git('checkout', '--', 'list.txt');
+  expect((await land(first.id)).code).toBe(0);
+  expect(await attestationOf(foundry, project)).toMatchObject({
+    verdict: 'approved',
+    approval: { edited_by: ['Owner <owner@example.test>'] },
+  });
+  expect(project.repository.git('log', '-1', '--format=%b')).toContain('- And a plum');
 });

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import type { TestFoundry } from '#test/foundry';
 import { foundryFor, orchard } from '#test/night';
@@ -131,4 +132,39 @@ test.each([
   expect((await foundry.json(['report', '--project', name])).needs_owner).toMatchObject([{ id: cycle.id }]);
   await foundry.cli(['queue', command, cycle.id, ...(command === 'close' ? ['--reason', 'no'] : [])]);
   expect([await rested(), project.launches]).toMatchObject([outcome, launches]);
+});
+
+test('a campaign asks the question that the resumption of its cycle has raised, and not the first again', async () => {
+  const { project, cycle, rested } = await campaign();
+  await rested();
+  project.script({ execute: ASKS.replace('colour', 'size') });
+  await foundry.settled((await foundry.json(['queue', 'resume', cycle.id, '--note', 'Teal'])).id);
+  expect((await rested()).open_escalation.question).toBe('Which size?');
+});
+
+test('a campaign still waits for the successor of a cycle that its owner has closed', async () => {
+  const { project, name, cycle, rested } = await campaign({
+    execute: 'echo $TURN >> pear.txt; [ $TURN = 1 ] || pause work',
+    registry: { approval: 'required' },
+  });
+  await foundry.client.registryEdit({ name, approval: 'none' });
+  const { id } = await foundry.json(['queue', 'resume', cycle.id]);
+  await project.pausedAt('work');
+  await foundry.cli(['queue', 'close', cycle.id, '--reason', 'no']);
+  expect((await foundry.client.advanceCampaign({ name })).in_flight?.work_item_id).toBe(id);
+  project.release('work');
+  expect(await rested()).toMatchObject({ status: 'completed', cycles_completed: 1, cycles_landed: 1 });
+});
+
+test('a campaign does not take over a cycle that its owner has checked out', async () => {
+  const { project, name, cycle, rested } = await campaign();
+  await rested();
+  await foundry.cli(['queue', 'checkout', cycle.id, join(foundry.folder, 'cycle')]);
+  await foundry.client.resumeCampaign({ name });
+  expect((await foundry.client.advanceCampaign({ name })).in_flight?.work_item_id).toBe(cycle.id);
+  await foundry.cli(['queue', 'land', cycle.id]);
+  expect([(await rested()).status, project.launches]).toEqual([
+    'completed',
+    ['formation', 'execute', 'formation'],
+  ]);
 });

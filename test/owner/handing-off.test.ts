@@ -70,8 +70,8 @@ test('do starts Foundry, registers the checkout, shows the diff and the verdict,
   const terminal = inPseudoTerminal(own, args('Add pear'), cwd);
   for (const text of [
     'Foundry is up',
-    'Registered my orchard',
     'make test',
+    'Registered it as my orchard',
     'Execute Task',
     '+pear',
     'I added pear.',

@@ -210,3 +210,18 @@ test('the higher priority starts first', async () => {
     'Add least',
   ]);
 });
+
+test('a message during a red check leaves the repairs for that check', async () => {
+  const project = await orchard(foundry, '$NOTES/pause work; test ! -e typo.txt', {
+    execute: `if grep -q '^# Repair' "$PROMPT"; then mv typo.txt pear.txt; else touch typo.txt; fi`,
+    config: { repairs: 1 },
+  });
+  const id = await project.submit();
+  await project.pausedAt('work');
+  await say(id, 'MAROON');
+  project.release('work');
+  expect([(await foundry.settled(id)).state, project.launches]).toEqual([
+    'landed',
+    ['execute', 'execute', ...ONCE],
+  ]);
+});

@@ -289,3 +289,28 @@ test('a push that branch protection refuses suggests pull requests', async () =>
     reason: expect.stringContaining('--landing pull-request'),
   });
 });
+
+test('an approved pull request gets follow-ups, and can be undone by the id of its task', async () => {
+  const { project, origin, github, becomes, followUps } = await hostedProject(foundry, 'pull-request', {
+    execute,
+  });
+  const item = await project.run({ needs_approval: true });
+  expect(github.pulls).toEqual([]);
+  await foundry.cli(['queue', 'land', item.id]);
+  github.addRun(1, 'lint', 'failure', 'a line is too long');
+  const followUp = await becomes(
+    (await until('a follow-up starts', async () => (await followUps())[0])).id,
+    'needs_decision',
+  );
+  expect([followUp.land_blocked, followUp.provider]).toEqual(['awaiting_approval', project.name]);
+
+  github.merge(1, 'merge');
+  await becomes(item.id, 'landed');
+  const { pushed_branch } = await foundry.json(['queue', 'undo', item.id, '--reason', 'no']);
+  expect([origin.show('main', 'app.txt'), origin.show(pushed_branch, 'app.txt')]).toEqual([
+    'fixed',
+    'broken',
+  ]);
+  github.merge(2, 'squash');
+  await until('it is undone', async () => (await foundry.item(item.id)).undone);
+});

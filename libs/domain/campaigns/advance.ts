@@ -7,6 +7,7 @@ import { describeFailures } from '../tasks/repairs';
 import type { TaskResult } from '../tasks/result';
 import { verdictOf } from '../tasks/verdict';
 import { timestamp } from '../time';
+import type { Escalation } from './campaign';
 import {
   type Campaign,
   type CampaignChange,
@@ -57,15 +58,21 @@ export function recordArrival(stored: Campaign, { run_event_id, run_result }: Ad
     ),
   };
   if (first && cycle !== cycles_completed) return counted;
-  const { open_escalation: open } = campaign;
-  const reason = `its question was answered through cycle ${cycle}, which has landed; resume the campaign`;
   return {
     ...counted,
     pending_run_result: hasEnded(campaign) ? undefined : run_result,
     result_answered: undefined,
-    open_escalation:
-      landed && open?.question ? { ...open, reason, question: undefined, choices: undefined } : open,
+    open_escalation: escalationAfter(campaign.open_escalation, run_result),
   };
+}
+
+/** The owner may answer a cycle's question through its item, and that may land or ask another. */
+function escalationAfter(open: Escalation | undefined, result: TaskResult): Escalation | undefined {
+  if (!open?.question) return open;
+  if (result.verdict === 'blocked_on_decision')
+    return { ...open, reason: result.finding, question: result.finding, choices: result.options };
+  const reason = 'its question was answered through its cycle, which has landed; resume the campaign';
+  return result.landed ? { ...open, reason, question: undefined, choices: undefined } : open;
 }
 
 export function standDown(campaign: Campaign): Outcome | undefined {

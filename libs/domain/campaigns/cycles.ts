@@ -37,8 +37,13 @@ const resumptionsOf = (cycles: readonly WorkItem[], items: readonly WorkItem[]) 
   items.filter((item) => cycles.some(({ id }) => carriesOn(item, id)));
 
 /** Items by which the owner is carrying one of its cycles on by hand. */
-export const resumptionsInFlight = (name: string, items: readonly WorkItem[]) =>
-  resumptionsOf(itemsOf(name, items), items).filter((item) => isUnderWay(item) && !item.follows_up);
+export function resumptionsInFlight(name: string, items: readonly WorkItem[]): WorkItem[] {
+  // An item of an earlier release does not name its campaign.
+  const byCycle = resumptionsOf(itemsOf(name, items), items);
+  return items.filter(
+    (item) => (item.for_campaign === name || byCycle.includes(item)) && isUnderWay(item) && !item.follows_up,
+  );
+}
 
 /** It is active, and nothing is under way that would advance it. */
 export const isIdle = (campaign: Campaign, items: readonly WorkItem[]) =>

@@ -2,7 +2,7 @@ import type { Campaign } from '../campaigns/campaign';
 import { awaitsMerge } from '../deliveries/delivery';
 import { needsOwner } from '../work-items/lineage';
 import { listOrder } from '../work-items/order';
-import { awaitsApproval, isOpen, type WorkItem } from '../work-items/work-item';
+import { isOpen, isWithOwner, type WorkItem } from '../work-items/work-item';
 
 const URGENCY = ['needs_decision', 'failed', 'preserved'];
 
@@ -22,7 +22,7 @@ export function awaitingOwner(items: readonly WorkItem[], campaigns: readonly Ca
         (!isCarried(item) ||
           needsOwner(item) ||
           awaitsMerge(item) ||
-          (awaitsApproval(item) && !resumed.has(item.id))),
+          (isWithOwner(item) && !resumed.has(item.id))),
     )
     .sort((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state) || listOrder(a, b));
 }

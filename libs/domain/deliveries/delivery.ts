@@ -3,7 +3,7 @@ import { compareTimes } from '../time';
 import { changeOf, type ItemChange } from '../work-items/lifecycle';
 import { awaitsRetry } from '../work-items/retry';
 import type { WorkItem, WorkState } from '../work-items/work-item';
-import { awaitsApproval } from '../work-items/work-item';
+import { isWithOwner } from '../work-items/work-item';
 import type { Delivery } from './record';
 
 export type Delivered = WorkItem & { disposition: { delivery: Delivery } };
@@ -11,8 +11,8 @@ export type Delivered = WorkItem & { disposition: { delivery: Delivery } };
 export const awaitsMerge = (item: WorkItem): item is Delivered =>
   item.state === 'preserved' && item.disposition?.delivery !== undefined;
 
-/** It has settled, but waits to be merged, to be tried again or to be approved. */
-export const mayYetLand = (item: WorkItem) => awaitsMerge(item) || awaitsRetry(item) || awaitsApproval(item);
+/** It has settled, but waits to be merged, to be tried again, or for its owner to land it. */
+export const mayYetLand = (item: WorkItem) => awaitsMerge(item) || awaitsRetry(item) || isWithOwner(item);
 
 /** To those that wait on it, such an item has not settled. */
 export const stateForDependents = (item: WorkItem | undefined): WorkState | undefined =>

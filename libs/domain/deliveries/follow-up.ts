@@ -1,7 +1,6 @@
 import { campaignOf } from '../campaigns/cycles';
 import { newRootEvent } from '../events/event';
 import { eventIdFor } from '../ids';
-import { isObject } from '../json';
 import { limitsFrom } from '../spend/budget';
 import type { TaskRequest } from '../tasks/request';
 import { listSome, oneLine, plural, truncate } from '../text';
@@ -9,7 +8,8 @@ import { compareTimes } from '../time';
 import { admit } from '../work-items/admission';
 import { type ItemChange, itemEvent } from '../work-items/lifecycle';
 import { awaitsRetry } from '../work-items/retry';
-import { isSettled, rootOf, type WorkItem } from '../work-items/work-item';
+import { inheritedRequest } from '../work-items/successors';
+import { isSettled, type WorkItem } from '../work-items/work-item';
 import { awaitsMerge, type Delivered, deliveryReason, withDelivery, withReason } from './delivery';
 
 const LONGEST_FEEDBACK = 48 * 1024;
@@ -115,22 +115,15 @@ function startFollowUp(
 ): ItemChange[] {
   const { delivery } = item.disposition;
   const { answered = [], follow_ups = 0 } = delivery;
-  const earlier = rootOf(item)?.payload;
-  const {
-    prompt = item.objective,
-    github_issue,
-    owner_notes,
-    worker_labels,
-  }: Partial<TaskRequest> = isObject(earlier) ? earlier : {};
+  const inherited = inheritedRequest(item, item.id);
   const payload: TaskRequest = {
-    workflow: 'task',
-    prompt,
-    github_issue,
-    owner_notes,
-    worker_labels,
-    agent_provider: item.provider,
+    ...inherited,
+    // An agent answers the feedback, whatever made the work.
+    flow_run: undefined,
+    graph_refresh: undefined,
+    undoes_work: undefined,
+    agent_provider: item.provider ?? inherited.agent_provider,
     ...limitsFrom([last, item]),
-    follows_up: item.id,
     follow_up_feedback: truncate(open.map(({ text }) => text).join('\n\n'), LONGEST_FEEDBACK),
   };
   const draft = {
@@ -144,7 +137,7 @@ function startFollowUp(
     ...admit(root, () => item.provider ?? '', now).item,
     objective: `Follow up on #${delivery.pull_request?.number}: ${summaryOf(open)}`,
     lane: item.lane,
-    campaign: campaignOf(item),
+    campaign: campaignOf(item) ?? item.for_campaign,
   };
   const parent = withDelivery(item, {
     answered: [...answered, ...open.map(({ key }) => key)],

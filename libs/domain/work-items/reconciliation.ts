@@ -46,8 +46,10 @@ export function supersede(item: WorkItem, commit: string, reason: string, now: n
 const THROUGH = 'landed through ';
 
 /** Whether a settlement's payload is of an item whose commit is a later item's. */
-export const isLandedThrough = (payload: unknown) =>
-  textAt(payload, 'reason')?.startsWith(`${THROUGH}wi_`) === true;
+export const isLandedThrough = (payload: unknown) => landerOf(textAt(payload, 'reason')) !== undefined;
+
+/** That later item, from the reason of the earlier. */
+export const landerOf = (reason = '') => new RegExp(`^${THROUGH}(wi_\\w+)`).exec(reason)?.[1];
 
 /** The later item was reviewed anew, so it alone tells memory what landed and what is left. */
 export function landThrough(earlier: WorkItem, later: WorkItem, commit: string, now: number): ItemChange {

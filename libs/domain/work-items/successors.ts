@@ -156,7 +156,7 @@ function questionOf({ reason, disposition }: WorkItem): string | undefined {
 }
 
 /** What every attempt at the work is asked. */
-function inheritedRequest(parent: WorkItem, follows_up: string | undefined): TaskRequest {
+export function inheritedRequest(parent: WorkItem, follows_up: string | undefined): TaskRequest {
   const asked = rootOf(parent)?.payload;
   const earlier: Partial<TaskRequest> = isObject(asked) ? asked : {};
   return {
@@ -214,6 +214,7 @@ function admitSuccessor(
     ...admit(root, provider, now).item,
     resumes: parent.id,
     earlier: attempts,
+    for_campaign: parent.kind === 'campaign_cycle' ? parent.source?.ref : parent.for_campaign,
     campaign,
     ...fields,
   };

@@ -13,13 +13,15 @@ const REVERTS = /This reverts commit ([0-9a-f]{40,64})/g;
 export function undoRequest(
   landed: WorkItem,
   undoing: Undoing,
-  { subject, by, origin }: { subject: string; by: string; origin: string },
+  { subject, by, origin, provider }: Record<'subject' | 'by' | 'origin' | 'provider', string>,
   now: number,
 ): FoundryEvent {
   const payload: TaskRequest = {
     workflow: 'task',
     prompt: `Revert "${subject}"\n\nThis reverts commit ${undoing.commit}.\n\n${undoing.reason}`,
     operator_origin: origin,
+    // For whoever has to mend it.
+    agent_provider: provider,
     worker_labels: landed.labels,
     onto_branch: landed.lands_on,
     approved_work: { approval: { by } },

@@ -124,6 +124,10 @@ export interface WorkItem extends SpendLimits {
   follows_up?: string;
   /** The campaign that pays for a follow-up. */
   campaign?: string;
+  /** The campaign whose cycle its owner carries on with it. */
+  for_campaign?: string;
+  /** Its owner is finishing its work by hand. */
+  checked_out?: true;
   issue_url?: string;
   /** The branch that it lands on, instead of trunk. */
   lands_on?: string;
@@ -181,7 +185,11 @@ export const isStranded = ({ state, reason, depends_on = [], disposition }: Work
   disposition?.verdict === undefined &&
   depends_on.some((id) => reason.startsWith(`waits on ${id}, which`));
 
-export const awaitsApproval = ({ state, disposition }: WorkItem) =>
+const awaitsApproval = ({ state, disposition }: WorkItem) =>
   state === 'needs_decision' && disposition?.land_blocked === 'awaiting_approval';
+
+/** Its owner has yet to approve its work, or to finish it. */
+export const isWithOwner = (item: WorkItem) =>
+  awaitsApproval(item) || (isOpen(item) && item.checked_out === true);
 
 export const rootOf = (item: WorkItem) => item.started_root ?? item.pending_root;

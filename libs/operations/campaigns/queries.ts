@@ -9,7 +9,7 @@ import { numberAt, textAt } from '#domain/json';
 import { compareText } from '#domain/text';
 import { compareTimes } from '#domain/time';
 import { awaitsRetry } from '#domain/work-items/retry';
-import { awaitsApproval, isSettled } from '#domain/work-items/work-item';
+import { isSettled, isWithOwner } from '#domain/work-items/work-item';
 import { ifPossible } from '#stores/files/if-possible';
 import type { Context } from '../context';
 import { recordsSince } from '../spend/spend';
@@ -35,7 +35,7 @@ export function unrecordedResult(
       itemsOf(campaign.name, ledger.sift({ matches: (traits) => traits.campaign === campaign.name })),
     )
     .filter((item) => item.source?.cycle === last.cycle && isSettled(item));
-  if (cycles.some((cycle) => awaitsRetry(cycle) || awaitsApproval(cycle))) return {};
+  if (cycles.some((cycle) => awaitsRetry(cycle) || isWithOwner(cycle))) return {};
   const delivered = cycles.find(({ disposition }) => disposition?.delivery);
   if (delivered) return awaitsMerge(delivered) ? {} : resultAfterMerge(delivered);
   const ending = cycles

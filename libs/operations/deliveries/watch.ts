@@ -109,7 +109,8 @@ async function lookAtPullRequest(
   const busy = !ledger.read(followUpsIn).every(isSettled);
   const { fate, head } = await github.readPullRequest(pull, env);
   if (fate) return fate;
-  const campaign = campaignOf(seen) && campaigns.list().find(({ name }) => name === campaignOf(seen));
+  const payer = campaignOf(seen) ?? seen.for_campaign;
+  const campaign = payer && campaigns.list().find(({ name }) => name === payer);
   // A campaign that is paused, escalated or over pays for nothing more.
   if (busy || seen.follows_up !== undefined || (campaign && statusOf(campaign) !== 'active'))
     return tell(context, seen);

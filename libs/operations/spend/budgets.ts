@@ -1,7 +1,7 @@
 import { totalSpend } from '#domain/agents/cost';
 import { campaignOf } from '#domain/campaigns/cycles';
 import { type Budget, limitsFrom } from '#domain/spend/budget';
-import { ancestryOf, cycleOf } from '#domain/work-items/lineage';
+import { ancestryOf } from '#domain/work-items/lineage';
 import { rootOf, type WorkItem } from '#domain/work-items/work-item';
 import { campaignSpend } from '../campaigns/queries';
 import type { Context } from '../context';
@@ -47,8 +47,7 @@ export function accountOf(context: Context, item: WorkItem): Account {
     project,
     provider,
     // What the owner resumes by hand counts towards its campaign, but that budget does not overrule them.
-    campaign:
-      campaign ?? context.ledger.read((view) => cycleOf(item, (other) => view.get(other)))?.source?.ref,
+    campaign: campaign ?? item.for_campaign,
     lineage: first === id ? undefined : first,
     budgets: () =>
       [campaignBudget(context, campaign), taskBudget(context, item)].flatMap((each) => each ?? []),

@@ -1,10 +1,13 @@
+import { existsSync } from 'node:fs';
 import { precondition } from '#domain/errors';
+import { keptWorktreeOf } from '#domain/housekeeping/retention';
 import { textAt } from '#domain/json';
 import type { Project } from '#domain/registry/project';
 import { landingPlaceOf } from '#domain/registry/project';
 import type { ApprovedWork } from '#domain/tasks/approval';
 import { checkRevision, overriddenVerdict } from '#domain/tasks/approval';
 import { SNAPSHOT_PREFIX } from '#domain/tasks/commit-message';
+import { parseTaskRequest } from '#domain/tasks/request';
 import { workspaceNames } from '#domain/tasks/work';
 import { listSome, shortCommit } from '#domain/text';
 import { carriesOn, lastJudged } from '#domain/work-items/lineage';
@@ -21,12 +24,15 @@ import type { OwnerRequest } from './owner-actions';
 import { approverOf, itemFor, parentIn, queueSuccessor } from './parent';
 import { bundledCommit, findLatestWork } from './preserved-work';
 import { getWorkItem, itemIn } from './queries';
-import { endRetries } from './retries';
+import { handOverRetries } from './retries';
 
 const MOST_LISTED_COMMITS = 50;
 
 async function requireWork(context: Context, project: Project, item: WorkItem) {
   const work = await findLatestWork(context, project, item);
+  const kept = work?.holder.id === item.id ? undefined : keptWorktreeOf(item);
+  if (kept && existsSync(kept))
+    throw precondition(`the work of ${item.id} is only in ${kept}; take what you need from there by hand`);
   if (!work) throw precondition(`${lackOfWork(item)}; resume it with a --note, or close it`);
   return work;
 }
@@ -73,15 +79,24 @@ export async function landWorkItem(
   const authors = isEdited ? await log('%an <%ae>', left ?? `${commit}^`) : [];
   const judged = context.ledger.read((ledger) => lastJudged(holder, (id) => ledger.get(id)));
   const by = await approverOf(project, request);
+  // An approval that could not land yet has put the owner's commits into one of its own.
+  const before = holder.approved_by ? parseTaskRequest(rootOf(holder)?.payload).approved_work : undefined;
+  const editors = [
+    ...new Set([
+      ...(before?.approval.edited_by ?? []),
+      ...(isEdited && authors.length === 0 ? [by] : authors),
+    ]),
+  ];
+  const subjects = await log('%s', ...(base_commit ? [base_commit] : []));
   const approved: ApprovedWork = {
     approval: {
       by,
       tree,
       overrode: overriddenVerdict(judged),
-      edited_by: isEdited ? [...new Set(authors.length > 0 ? authors : [by])] : undefined,
+      edited_by: editors.length > 0 ? editors : undefined,
     },
     gaps: judged?.disposition?.gaps,
-    commits: (await log('%s', ...(base_commit ? [base_commit] : []))).filter(
+    commits: [...new Set([...(before?.commits ?? []), ...subjects])].filter(
       (subject) => !subject.startsWith(SNAPSHOT_PREFIX),
     ),
     remains: { task_branch, bundle, base_commit, revision: tree },
@@ -123,10 +138,10 @@ export async function checkoutWorkItem(context: Context, request: OwnerRequest) 
   const repository = new Repository(project.path, context.home.locks);
   if (!(await repository.git.commitOf(`refs/heads/${branch}`))) await repository.setBranch(branch, commit);
   await context.ledger.update((ledger) => {
-    for (const each of assertIsFree(ledger).lineage) endRetries(context, ledger, each);
+    handOverRetries(ledger, assertIsFree(ledger).lineage);
     const current = itemIn(ledger, holder.id);
     const disposition = { ...current.disposition, task_branch: branch, preservation_ref: branch };
-    if (preservation_ref !== branch) ledger.apply({ item: { ...current, disposition }, events: [] });
+    ledger.apply({ item: { ...current, disposition, checked_out: true }, events: [] });
   });
   return { repository: project.path, branch };
 }

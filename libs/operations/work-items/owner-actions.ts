@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { awaitsMerge, mayYetLand, stateForDependents } from '#domain/deliveries/delivery';
 import { checkName } from '#domain/limits';
 import type { ItemChange } from '#domain/work-items/lifecycle';
+import { successorOf } from '#domain/work-items/lineage';
 import {
   authorize,
   cancel,
@@ -56,7 +57,8 @@ export function afterGivingUp(context: Context, ledger: LedgerDraft, items: read
   const delivered = items.find(awaitsMerge);
   const awaited = items.find((item) => mayYetLand(item) || (item.resumes !== undefined && !isSettled(item)));
   if (delivered) afterWaiting(context, ledger, delivered, now(delivered));
-  else if (awaited) wakeCampaign(context, ledger, now(awaited));
+  // A successor that goes on wakes the campaign itself.
+  else if (awaited && !successorOf(awaited, ledger.unfinished())) wakeCampaign(context, ledger, now(awaited));
 }
 
 export async function sayToWorkItem(

@@ -8,7 +8,7 @@ import { timestamp } from '#domain/time';
 import { admit } from '#domain/work-items/admission';
 import { earlierOf } from '#domain/work-items/lineage';
 import { authorize, requireText } from '#domain/work-items/owner-actions';
-import { isLandedThrough } from '#domain/work-items/reconciliation';
+import { landerOf } from '#domain/work-items/reconciliation';
 import { markUndone, reasonOfRevert, revertsIn, undoRequest } from '#domain/work-items/undoing';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { isRunning, isSettled } from '#domain/work-items/work-item';
@@ -16,6 +16,7 @@ import { Git } from '#host/git/git';
 import { currentTip, trunkRef } from '#host/git/trunk';
 import { openMirror } from '#host/workspaces/open';
 import type { LedgerDraft, LedgerView } from '#stores/work-items/ledger-state';
+import { projectProviderName } from '../agents/providers';
 import type { Context } from '../context';
 import { addToLedger } from '../events/emit';
 import { rememberSoon } from '../memory/settled-work';
@@ -44,7 +45,7 @@ function landedWith(ledger: LedgerView, id: string): WorkItem[] {
   const maker = ledger.get(id);
   if (maker?.state !== 'landed') return [];
   const earlier = earlierOf(maker, (other) => ledger.get(other)).flatMap((other) => ledger.get(other) ?? []);
-  return [maker, ...earlier.filter(({ reason }) => isLandedThrough({ reason }))];
+  return [maker, ...earlier.filter(({ reason }) => landerOf(reason) === id)];
 }
 
 /** Queues an item that reverts a landed item's commit, under the project's checks. */
@@ -55,10 +56,11 @@ export async function undoWorkItem(
   requireText('the reason', request.reason);
   const { item, project } = itemFor(context, 'undo', request);
   const git = new Git(project.path);
-  const { landed_commit: landed = '', delivery } = item.disposition ?? {};
+  const lander = context.ledger.read((ledger) => ledger.get(landerOf(item.reason) ?? '')) ?? item;
+  const { landed_commit: landed = '', delivery } = lander.disposition ?? {};
   // A merge may have made any number of commits from the one that was pushed.
   const commit = delivery?.commit ?? landed;
-  if (delivery) await bundledCommit(context, project, item);
+  if (delivery) await bundledCommit(context, project, lander);
   const lineage = await makersOf(context, git, commit);
   const [maker] = lineage;
   if (!maker || !lineage.some(({ id }) => id === item.id))
@@ -69,7 +71,12 @@ export async function undoWorkItem(
   if (!(await git.isAncestor(landed, await currentTip(trunk))))
     throw precondition(`${shortCommit(landed)} is no longer on ${trunk.branch}, so there is nothing to undo`);
   const subject = await git.run(['log', '-1', '--no-show-signature', '--format=%s', commit, '--']);
-  const asker = { subject, by: await approverOf(project, request), origin: request.operator_origin };
+  const asker = {
+    subject,
+    by: await approverOf(project, request),
+    origin: request.operator_origin,
+    provider: projectProviderName(context, project),
+  };
   const { id } = await context.ledger.update((ledger) => {
     authorize('undo', itemIn(ledger, item.id), request.operator_origin);
     const earlier = ledger.unfinished().findLast(({ undoes }) => undoes?.item === maker.id);

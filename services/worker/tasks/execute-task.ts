@@ -45,7 +45,10 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
     const facts = await step.once('inspect', () => inspectTurn(task));
     const judged = judgeTurn({ ...facts, session, overBudget });
     const verdict = judged?.failure_kind === 'stopped' ? stoppedVerdict(run) : judged;
-    const account = failure ? `${failure.message}; its work is checked all the same` : oneLine(answer, 200);
+    const account = failure ? undefined : accountIn(answer, task.workspace.folder);
+    const summary = failure
+      ? `${failure.message}; its work is checked all the same`
+      : oneLine(account ?? '', 200);
     return {
       ...turnEnded(task, {
         success: failure === undefined,
@@ -53,13 +56,13 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
         session_failure: failure?.message,
         work: facts.work,
         subject: proposedSubject(answer),
-        account: failure ? undefined : accountIn(answer, task.workspace.folder),
+        account,
         heard: session.heard,
         verdict,
         conversation: session.resumption,
       }),
       success: verdict === undefined,
-      summary: verdict ? explainVerdict(verdict) : account || 'the agent finished',
+      summary: verdict ? explainVerdict(verdict) : summary || 'the agent finished',
       raw_output: truncate(answer, 16_384),
       exit_code,
     };
@@ -81,7 +84,7 @@ async function askAgent(
     place,
     prompt: (messages: readonly string[]) => promptFor(task, repair, messages),
     messages: () => messagesOf(run),
-    continues: task.turns.length > 0 ? task.turns.at(-1)?.conversation : earlierConversation(task),
+    continues: task.conversation,
   };
   try {
     return { session: await run.agent(step, turn) };
@@ -91,10 +94,6 @@ async function askAgent(
     return { session: error.session, overBudget: judgeSpentBudget(error.spent, run.item.id) };
   }
 }
-
-/** That of the item which this one resumes. Its messages were another item's. */
-const earlierConversation = ({ run: { item } }: Task) =>
-  item.conversation && { ...item.conversation, heard: undefined };
 
 async function promptFor(
   task: Task,
@@ -111,7 +110,7 @@ async function promptFor(
     conflict: task.turns.length === 0 ? task.started?.conflict : undefined,
     repair,
     messages,
-    hasMoved: task.turns.length === 0 && run.item.conversation !== undefined,
+    hasMoved: task.conversation?.moved,
     predecessors: await predecessorsOf(task),
     policy: task.commitPolicy,
     template: settings.commit_template,

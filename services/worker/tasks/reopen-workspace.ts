@@ -14,6 +14,7 @@ type Reopened = { commit_policy: CommitPolicy; settings?: RunSettings } | { fail
 /** Makes the workspace again for work that was preserved. If that fails, the work is as good as it was, and goes on waiting. */
 export async function reopenWorkspace(task: Task, retry: Retry): Promise<void> {
   task.lastRetry = retry;
+  task.turnsBeforeReopening = task.turns.length;
   task.earlierStrays.push(...(task.checkedWork.strays ?? []));
   const reopened = await task.run.step<Reopened>({ name: 'Reopen Workspace' }, async (step) => {
     try {

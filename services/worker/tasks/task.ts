@@ -1,3 +1,4 @@
+import type { Resumption } from '#domain/agents/adapter';
 import { hasCode, messageOf, precondition } from '#domain/errors';
 import type { Payloads, RunSettings } from '#domain/events/catalogue';
 import type { Gate } from '#domain/gates/gate';
@@ -51,6 +52,7 @@ export class Task extends PinnedProject {
   sentBack?: Blocked;
   /** How its item last settled, if it has been queued again since. */
   lastRetry?: Retry;
+  turnsBeforeReopening?: number;
   /** Why its workspace could not be made again then. */
   reopenFailure?: string;
   /** Commits and stashes of the agent's that were in the workspace which was cleared away then. */
@@ -100,6 +102,15 @@ export class Task extends PinnedProject {
   /** How many of the owner's messages its agent has been given. */
   get heard(): number {
     return this.turns.findLast(({ heard }) => heard)?.heard ?? 0;
+  }
+
+  /** What its next turn carries on: the conversation of its last, or else that of the item which it resumes. */
+  get conversation(): Resumption | undefined {
+    const last = this.turns.at(-1);
+    if (last && this.turnsBeforeReopening !== this.turns.length) return last.conversation;
+    const earlier = last ? last.conversation : this.run.item.conversation;
+    // Its provider may have to begin a new one, so it gets every message.
+    return earlier && { ...earlier, heard: undefined, moved: true };
   }
 
   /** A turn that changed nothing speaks of that, and not of the work. */

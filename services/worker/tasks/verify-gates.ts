@@ -29,7 +29,8 @@ export function verifyGates(task: Task, submitted: TaskWork | undefined): Promis
     );
     const changedTree = submitted?.tree !== previous?.work?.tree;
     const standing = judgeFailures({
-      before: previous?.results,
+      // A turn for a message was not asked to mend the failure.
+      before: previous?.has_messages ? undefined : previous?.results,
       after: results,
       changedTree,
       trials,
