@@ -2,7 +2,7 @@ import type { Project } from '#domain/registry/project';
 import { trunkOf } from '#domain/registry/project';
 import { localTip } from '#host/git/trunk';
 import type { Context } from '#operations/context';
-import { hasHadWork, noticeReverts } from '#operations/work-items/undo';
+import { hasHadWork, noticeReverts } from '#operations/work-items/reverts';
 import type { Duties } from './duties';
 
 /** Each call searches the trunks that have moved since the last for commits that revert Foundry's. */

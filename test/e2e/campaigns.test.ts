@@ -147,7 +147,7 @@ test('a dollar budget binds too, and a question escalates once and is answered f
   await foundry.cli(['campaign', 'decide', name, '--decision', 'Semicolons', '--advance']);
   expect(await rested()).toMatchObject({
     cycles_completed: 1,
-    open_escalation: { reason: 'the money budget is spent ($2.00 of $1.5)' },
+    open_escalation: { reason: 'the money budget is spent ($2.00 of $1.50)' },
   });
   expect(project.note('prompt-formation-2')).toMatch(
     /bind you\n\n- Semicolons[\s\S]*Preserved work[\s\S]*M\tsteps/,

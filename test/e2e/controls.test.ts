@@ -48,7 +48,7 @@ test('a lineage stays open until a descendant lands, and then lands whole, but f
   const first = await project.run();
   const second = await resume(first.id, '--note', 'Use UTC');
   const third = await resume(second.id);
-  await foundry.cli(['queue', 'close', second.id, '--reason', 'a dead end']);
+  await foundry.cli(['queue', 'close', second.id, '--no-lineage', '--reason', 'a dead end']);
   expect((await foundry.item(first.id)).state).toBe('preserved');
 
   project.script({ execute: 'echo 4 > turn4' });

@@ -38,7 +38,7 @@ test('a spent budget ends the turn, keeps the work and asks the owner; it binds 
   expect(first).toMatchObject({
     state: 'needs_decision',
     failure_kind: 'budget_spent',
-    reason: 'the money budget is spent ($3.00 of $2)',
+    reason: 'the money budget is spent ($3.00 of $2.00)',
     options: [expect.stringContaining(`queue resume ${first.id} --max-usd`), expect.any(String)],
     max_usd: 2,
   });
@@ -55,7 +55,7 @@ test('a spent budget ends the turn, keeps the work and asks the owner; it binds 
   const second = await foundry.settled(
     (await foundry.json(['queue', 'resume', first.id, '--max-usd', '5'])).id,
   );
-  expect(second.reason).toBe('the money budget is spent ($6.00 of $5)');
+  expect(second.reason).toBe('the money budget is spent ($6.00 of $5.00)');
   // The first item's lineage includes what the second has spent.
   expect((await foundry.cli(['queue', 'resume', first.id, '--max-usd', '5'])).stderr).toContain(
     '$6.00 of $5',
@@ -152,7 +152,7 @@ test("a campaign's budget ends its cycle's turn, and the campaign asks its owner
     const found = project.payloads('campaign_escalated');
     return found.length > 0 ? found : undefined;
   });
-  expect(escalation?.reason).toBe('the money budget is spent ($3.00 of $2)');
+  expect(escalation?.reason).toBe('the money budget is spent ($3.00 of $2.00)');
   expect(project.payloads('task_run_completed')).toMatchObject([
     { failure_kind: 'budget_spent', preservation_ref: expect.stringContaining('foundry-task/') },
   ]);

@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from 'node:util';
 import { SUBJECT_LINE } from './commit-subject';
 
 const LONGEST_ACCOUNT = 2000;
@@ -14,7 +13,7 @@ export interface Accounts {
 
 /** A program may print a long log before its closing words, so it is the end that is kept. */
 function closingWords(text: string): string | undefined {
-  const words = stripVTControlCharacters(text).trim();
+  const words = text.trim();
   if (words.length <= LONGEST_ACCOUNT) return words || undefined;
   return `… ${words.slice(-LONGEST_ACCOUNT).replace(/^\S*\s+|^[\udc00-\udfff]/, '')}`;
 }

@@ -1,7 +1,5 @@
 import { invalid, precondition } from '../errors';
 import { listSome, shortCommit, truncate } from '../text';
-import type { WorkItem } from '../work-items/work-item';
-import type { Remains } from './result';
 
 /** What a commit attests of its owner's word. */
 export interface Approval {
@@ -14,17 +12,6 @@ export interface Approval {
   edited_by?: string[];
   /** What the work changes of the things that judge it. */
   changed_checks?: string[];
-}
-
-/** The part of a request that lands work with no agent. */
-export interface ApprovedWork {
-  approval: Approval;
-  /** Left undone, by the verdict of its reviewer. */
-  gaps?: string[];
-  /** The subjects of the commits that it takes in. */
-  commits?: string[];
-  /** Where the work is kept, and stays if it does not land. */
-  remains?: Remains;
 }
 
 /** A landed item's commit, and why it is to be reverted. */
@@ -47,20 +34,10 @@ export function checkRevision(given: string, id: string, work: { tree: string; c
     );
 }
 
-/** The verdict that landing the item's work would override, if any. */
-export function overriddenVerdict(judged: WorkItem | undefined): Approval['overrode'] {
-  if (!judged) return undefined;
-  const { disposition, reason, state } = judged;
-  const { verdict = state } = disposition ?? {};
-  return verdict === 'complete' || verdict === 'remainder'
-    ? undefined
-    : { verdict, reason: truncate(reason, 300) };
-}
-
 /** `approved` stands where no reviewer has passed this very work. */
 export function attestedVerdict(
   verdict: string,
-  { approved_work, undoes_work }: { approved_work?: ApprovedWork; undoes_work?: Undoing },
+  { approved_work, undoes_work }: { approved_work?: { approval: Approval }; undoes_work?: Undoing },
 ): string {
   const approval = approved_work?.approval;
   return approval && (approval.overrode || approval.edited_by || undoes_work) ? 'approved' : verdict;

@@ -4,7 +4,7 @@ import { invalid } from '../errors';
 import { checkName } from '../limits';
 import { STATE_DIR } from './work';
 
-export const MOST_ATTACHMENT_BYTES = 25 * 1024 * 1024;
+const MOST_ATTACHMENT_BYTES = 25 * 1024 * 1024;
 export const ATTACHMENTS_DIR = `${STATE_DIR}/attachments`;
 
 /** A file that the agent and its reviewer may read. The home has its content. */

@@ -7,9 +7,21 @@ import { FLOW_RUN_SCHEMA, type FlowRun, GRAPH_REFRESH_SCHEMA } from '../flows/re
 import { checkRunBranch, SCOPED_TASK_SCHEMA, type ScopedTask } from '../scoped/scoped-task';
 import type { SpendLimits } from '../spend/budget';
 import { parseTimestamp } from '../time';
-import type { ApprovedWork, Undoing } from './approval';
+import type { Approval, Undoing } from './approval';
 import type { Attachment } from './attachments';
 import { ATTACHMENTS_SCHEMA, checkAttachments } from './attachments';
+import type { Remains } from './result';
+
+/** The part of a request that lands work with no agent. */
+export interface ApprovedWork {
+  approval: Approval;
+  /** Left undone, by the verdict of its reviewer. */
+  gaps?: string[];
+  /** The subjects of the commits that it takes in. */
+  commits?: string[];
+  /** Where the work is kept, and stays if it does not land. */
+  remains?: Remains;
+}
 
 const PURPOSES = ['iterate', 'maintain', 'remediation', 'release'] as const;
 

@@ -2,7 +2,7 @@ import { awaitsMerge } from '../deliveries/delivery';
 import { textAt } from '../json';
 import { plural } from '../text';
 import { type ItemChange, settle } from './lifecycle';
-import { needsOwner } from './lineage';
+import { earlierOf, needsOwner } from './lineage';
 import { withoutDue } from './memory-due';
 import { isOpen, type WorkItem } from './work-item';
 
@@ -59,3 +59,9 @@ export function landThrough(earlier: WorkItem, later: WorkItem, commit: string, 
 
 export const summarizeReport = ({ settled, findings }: ReconcileReport) =>
   `settled ${plural(settled.length, 'item')}; ${plural(findings.length, 'finding')}`;
+
+/** The earlier attempts that an item's landing has settled. */
+export const landedThrough = (later: WorkItem, get: (id: string) => WorkItem | undefined) =>
+  earlierOf(later, get)
+    .flatMap((id) => get(id) ?? [])
+    .filter(({ reason }) => landerOf(reason) === later.id);

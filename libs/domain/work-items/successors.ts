@@ -8,9 +8,10 @@ import { isObject, listAt, textAt } from '../json';
 import type { SpendLimits } from '../spend/budget';
 import { limitsFrom } from '../spend/budget';
 import type { Accounts } from '../tasks/accounts';
-import type { ApprovedWork } from '../tasks/approval';
+import type { Approval } from '../tasks/approval';
 import { questionWithChoices, withQuestion } from '../tasks/brief';
-import type { TaskRequest } from '../tasks/request';
+import type { ApprovedWork, TaskRequest } from '../tasks/request';
+import { truncate } from '../text';
 import { compareTimes } from '../time';
 import { admit } from './admission';
 import type { ItemChange } from './lifecycle';
@@ -219,4 +220,14 @@ function admitSuccessor(
     ...fields,
   };
   return { item, events: [root, itemEvent('work_item_submitted', item, now)] };
+}
+
+/** The verdict that landing the item's work would override, if any. */
+export function overriddenVerdict(judged: WorkItem | undefined): Approval['overrode'] {
+  if (!judged) return undefined;
+  const { disposition, reason, state } = judged;
+  const { verdict = state } = disposition ?? {};
+  return verdict === 'complete' || verdict === 'remainder'
+    ? undefined
+    : { verdict, reason: truncate(reason, 300) };
 }

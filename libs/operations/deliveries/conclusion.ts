@@ -10,7 +10,7 @@ import type { LedgerDraft, LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
 import { rememberSoon } from '../memory/settled-work';
 import { wakeCampaign } from '../work-items/retries';
-import { noteUndoing } from '../work-items/undo';
+import { noteUndoing } from '../work-items/reverts';
 
 export function stillWaiting(ledger: LedgerView, { id }: WorkItem): Delivered | undefined {
   const item = ledger.get(id);

@@ -25,7 +25,7 @@ import { watchDeliveries } from '../deliveries/watch';
 import { rememberSoon } from '../memory/settled-work';
 import { findPreservedWork } from './preserved-work';
 import { wakeCampaign } from './retries';
-import { noticeReverts } from './undo';
+import { noticeReverts } from './reverts';
 
 /** Settles the project's open items whose work is provably on trunk. */
 export async function settleSuperseded(

@@ -12,8 +12,8 @@ import { isSettled } from '#domain/work-items/work-item';
 import type { Context } from '../context';
 import { showProject } from '../registry/projects';
 import { recordsSince } from '../spend/spend';
+import { hasHadWork, noticeReverts } from './reverts';
 import { withStandings } from './standings';
-import { hasHadWork, noticeReverts } from './undo';
 
 const DEFAULT_SPAN = '24h';
 

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { Prompt } from '#domain/agents/prompt';
 import { EXECUTOR } from '#domain/agents/provider';
 import { memorySection } from '#domain/memory/prompt-section';
@@ -45,7 +46,7 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
     const facts = await step.once('inspect', () => inspectTurn(task));
     const judged = judgeTurn({ ...facts, session, overBudget });
     const verdict = judged?.failure_kind === 'stopped' ? stoppedVerdict(run) : judged;
-    const account = failure ? undefined : accountIn(answer, task.workspace.folder);
+    const account = failure ? undefined : accountIn(stripVTControlCharacters(answer), task.workspace.folder);
     const summary = failure
       ? `${failure.message}; its work is checked all the same`
       : oneLine(account ?? '', 200);

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { REVIEWER } from '#domain/agents/provider';
 import type { GateResult } from '#domain/gates/gate';
 import { remarksIn } from '#domain/tasks/accounts';
@@ -99,7 +100,7 @@ async function askReviewer(task: Task, step: Step, work: TaskWork, results: Gate
         verdict: {
           ...verdict,
           mendable: verdict.verdict === 'defect' || undefined,
-          remarks: remarksIn(answer),
+          remarks: remarksIn(stripVTControlCharacters(answer)),
         },
         answer,
       };

@@ -1,7 +1,7 @@
 import { messageOf } from '#domain/errors';
 import { landingPlaceOf } from '#domain/registry/project';
 import { openLineage } from '#domain/work-items/lineage';
-import { landThrough } from '#domain/work-items/reconciliation';
+import { landedThrough, landThrough } from '#domain/work-items/reconciliation';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { Repository } from '#host/git/repository';
 import { proveOnTrunk } from '#host/git/supersession';
@@ -13,15 +13,15 @@ import type { ItemRun } from '../engine/item-run';
 /** Settles what a landing makes good. It comes before the item's own settlement, so a crash only repeats it. */
 export async function afterLanding(run: ItemRun, commit: string): Promise<void> {
   const { context, item } = run;
-  let lineage: WorkItem[] = [];
   if (item.resumes !== undefined) {
     await run.updateItem((ledger) => {
-      lineage = openLineage(item, ledger.unfinished(), (id) => ledger.get(id));
-      for (const earlier of lineage) ledger.apply(landThrough(earlier, item, commit, Date.now()));
+      for (const earlier of openLineage(item, ledger.unfinished(), (id) => ledger.get(id)))
+        ledger.apply(landThrough(earlier, item, commit, Date.now()));
     });
   }
   try {
-    for (const earlier of lineage) await deleteLandedBranch(run, earlier);
+    const settled = context.ledger.read((ledger) => landedThrough(item, (id) => ledger.get(id)));
+    for (const earlier of settled) await deleteLandedBranch(run, earlier);
     await settleSuperseded(context, showProject(context, item.project));
   } catch (error) {
     // The reconciler does the same later, and the landing stands either way.

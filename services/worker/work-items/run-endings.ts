@@ -19,7 +19,7 @@ import { projectProviderName } from '#operations/agents/providers';
 import type { Awaiting, Deferred } from '#operations/engine/interruptions';
 import { rememberSoon, writeDue } from '#operations/memory/settled-work';
 import { wakeCampaign } from '#operations/work-items/retries';
-import { noteUndoing } from '#operations/work-items/undo';
+import { noteUndoing } from '#operations/work-items/reverts';
 import type { ItemRun } from '../engine/item-run';
 import { afterLanding } from './after-landing';
 
