@@ -292,7 +292,8 @@ test('a push that branch protection refuses suggests pull requests', async () =>
 
 test('an approved pull request gets follow-ups, and can be undone by the id of its task', async () => {
   const { project, origin, github, becomes, followUps } = await hostedProject(foundry, 'pull-request', {
-    execute,
+    files: { 'app.txt': 'fixed', 'turns.txt': 'none' },
+    execute: 'echo $TURN > turns.txt',
   });
   const item = await project.run({ needs_approval: true });
   expect(github.pulls).toEqual([]);
@@ -307,10 +308,7 @@ test('an approved pull request gets follow-ups, and can be undone by the id of i
   github.merge(1, 'merge');
   await becomes(item.id, 'landed');
   const { pushed_branch } = await foundry.json(['queue', 'undo', item.id, '--reason', 'no']);
-  expect([origin.show('main', 'app.txt'), origin.show(pushed_branch, 'app.txt')]).toEqual([
-    'fixed',
-    'broken',
-  ]);
+  expect([origin.show('main', 'turns.txt'), origin.show(pushed_branch, 'turns.txt')]).toEqual(['1', 'none']);
   github.merge(2, 'squash');
   await until('it is undone', async () => (await foundry.item(item.id)).undone);
 });

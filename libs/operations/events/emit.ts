@@ -59,16 +59,20 @@ export async function emit(context: Context, emission: Emission): Promise<Emitte
 
 /** Queues a workflow. Admitting the same root again returns the same item. */
 async function admitRoot(context: Context, given: FoundryEvent): Promise<Emitted & { item: WorkItem }> {
-  if (given.event_type === 'execution_requested') await checkTaskInputs(context, given);
   const loop = loopOf(given);
-  if (loop === undefined) return queue(context, given, admissionOf(context, given));
+  if (loop === undefined) return queue(context, given, await checkedAdmissionOf(context, given));
   const project = findProject(context.registry.list(), given.project).name;
   const root = await describingLoop(context, given, loop);
-  const admission = admissionOf(context, root);
+  const admission = await checkedAdmissionOf(context, root);
   const claim = { project, loop, item: admission.item.id };
   if (root.throttle === 'full') return whileClaiming(context, claim, () => queue(context, root, admission));
   await checkClaim(context, claim);
   return queue(context, root, admission);
+}
+
+async function checkedAdmissionOf(context: Context, root: FoundryEvent): Promise<ItemChange> {
+  if (root.event_type === 'execution_requested') await checkTaskInputs(context, root);
+  return admissionOf(context, root);
 }
 
 /** What a task names must be there now, and not only when an agent has been paid. */
