@@ -5,6 +5,7 @@ import type { Site } from '#operations/flows/site';
 import { beginStage, endStage } from '#operations/flows/stages';
 import { deleteWork } from '#operations/flows/workfile';
 import { readFlowState } from '#stores/flows/flow-state';
+import { requireWork } from '#stores/flows/work-files';
 import { HostedFlow } from '#test/flows';
 import { TestFoundry } from '#test/foundry';
 
@@ -27,6 +28,7 @@ test("a worker that has lost its run changes nothing of its flow's state", async
     () => deleteWork(site, true),
   );
   await flow.call('stage_begin', { stage, cycle, token });
+  await flow.call('assay_run', { cycle, extractors: requireWork(root).settings.assay?.extractors });
   await expectRefused(
     () => endStage(site, 'Over'),
     () => failFlow(site, 'No'),
