@@ -1,4 +1,6 @@
 import { expect, test } from '@jest/globals';
+import { HOUR_MS } from '#domain/pacing/limits';
+import { timestamp } from '#domain/time';
 import { TestFoundry } from '#test/foundry';
 import { launch, RELEASED } from '#test/processes';
 import { until } from '#test/wait';
@@ -21,11 +23,9 @@ test('after 100,000 items and 1,000,000 events, calls and the start take at most
     const id = foundry === old ? historicId(12_345) : `${(await client.listWorkItems({})).items[0]?.id}`;
     homes.push({ runs, client, id });
   }
-  await until(
-    'the log is indexed',
-    () =>
-      Object.keys(JSON.parse(old.read('event-index/coverage.json') || '{"months":{}}').months).length > 36,
-  );
+  // Months are indexed in order, and the history ends in this one or the one before.
+  const lastMonth = timestamp(Date.now() - HOUR_MS).slice(0, 7);
+  await until('the log is indexed', () => old.read('event-index/coverage.json').includes(`"${lastMonth}"`));
   type Home = (typeof homes)[number];
   const [long, short] = homes as [Home, Home];
   const calls: Record<string, (home: Home) => unknown> = {
