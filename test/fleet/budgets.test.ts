@@ -51,7 +51,10 @@ test('a spent budget ends the turn, keeps the work and asks the owner; it binds 
   ]).toEqual([false, '1']);
 
   const refused = await foundry.cli(['queue', 'resume', first.id, '--max-usd', '3']);
-  expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining('($3.00 of $3.00); allow more')]);
+  expect([refused.code, refused.stderr]).toEqual([
+    1,
+    expect.stringContaining('($3.00 of $3.00); allow more'),
+  ]);
   const second = await foundry.settled(
     (await foundry.json(['queue', 'resume', first.id, '--max-usd', '5'])).id,
   );
