@@ -1,6 +1,14 @@
 import { createHash, randomBytes } from 'node:crypto';
 
-export const randomHex = (length: number) => randomBytes(length).toString('hex').slice(0, length);
+let unusedHex = '';
+
+/** Every event needs an id, and one call for many random bytes costs no more than one for a few. */
+export function randomHex(length: number): string {
+  if (unusedHex.length < length) unusedHex = randomBytes(Math.max(length, 512)).toString('hex');
+  const hex = unusedHex.slice(0, length);
+  unusedHex = unusedHex.slice(length);
+  return hex;
+}
 
 export const sha256 = (data: string | Uint8Array) => createHash('sha256').update(data).digest('hex');
 

@@ -17,34 +17,38 @@ import { replaceFile } from './files/atomic';
 import { readOrEmpty } from './files/if-possible';
 import { readStore, readStoreBytes, withStoreLock, writeStore } from './files/json-store';
 import { lockPathFor, withLock } from './files/lock';
+import { parsedFile } from './files/parsed-file';
 import type { Home } from './home';
 import type { Logger } from './logger';
 import { pausedLanesIn } from './pacing/pauses';
 
-/** Nothing, if the file is missing. */
-function readSetting<T>(path: string, parse: (path: string, bytes: Buffer) => T): T | undefined {
-  const bytes = readStoreBytes(path);
-  return bytes && parse(path, bytes);
+function settingFiles(home: Home) {
+  const optional = <T>(path: string, parse: (path: string, bytes: Buffer) => T, missing: T) =>
+    parsedFile(path, (_path, bytes) => (bytes ? parse(path, bytes) : missing));
+  return {
+    agents: parsedFile(home.agents, parseProviders),
+    adapters: optional(home.adapters, parseAdapters, []),
+    limits: optional(home.pacing, parseLimits, DEFAULT_LIMITS),
+    goodLimits: optional(home.lastGoodPacing, parseLimits, DEFAULT_LIMITS),
+    prices: optional(home.tokenRates, parsePriceBook, {}),
+  };
 }
-
-const limitsIn = (path: string) => readSetting(path, parseLimits) ?? DEFAULT_LIMITS;
 
 /** The owner's settings. They are read at each use, so an edit needs no restart. */
 export class Settings {
   private readonly warnings = new Map<string, string>();
+  private readonly read: ReturnType<typeof settingFiles>;
 
   constructor(
     private readonly home: Home,
     private readonly logger: Logger,
     private readonly onChange: () => void,
-  ) {}
+  ) {
+    this.read = settingFiles(home);
+  }
 
   providers(): Provider[] {
-    const { agents, adapters } = this.home;
-    return withAdapters(
-      parseProviders(agents, readStoreBytes(agents)),
-      readSetting(adapters, parseAdapters) ?? [],
-    );
+    return withAdapters(this.read.agents(), this.read.adapters());
   }
 
   /** Why `providers` would throw, as in the middle of an edit. */
@@ -73,8 +77,8 @@ export class Settings {
   limits(): PacingLimits {
     const { pacing, lastGoodPacing } = this.home;
     return (
-      this.readOr(pacing, limitsIn, undefined) ??
-      limitsDespite(readOrEmpty(pacing), this.readOr(lastGoodPacing, limitsIn, DEFAULT_LIMITS))
+      this.readOr(pacing, this.read.limits, undefined) ??
+      limitsDespite(readOrEmpty(pacing), this.readOr(lastGoodPacing, this.read.goodLimits, DEFAULT_LIMITS))
     );
   }
 
@@ -82,8 +86,8 @@ export class Settings {
   async keepGoodLimits(): Promise<void> {
     const { pacing, lastGoodPacing } = this.home;
     const unkept = () => {
-      const limits = this.readOr(pacing, limitsIn, undefined);
-      const kept = limitsIn(lastGoodPacing);
+      const limits = this.readOr(pacing, this.read.limits, undefined);
+      const kept = this.read.goodLimits();
       const comparable = (each: PacingLimits) => canonicalJson({ ...each, version: 1 });
       return limits && comparable(limits) !== comparable(kept) ? limits : undefined;
     };
@@ -108,7 +112,7 @@ export class Settings {
   }
 
   prices(): PriceBook {
-    return this.readOr(this.home.tokenRates, (path) => readSetting(path, parsePriceBook) ?? {}, {});
+    return this.readOr(this.home.tokenRates, this.read.prices, {});
   }
 
   /** If the pauses cannot be read, nothing starts: the owner may have asked for exactly that. */

@@ -89,7 +89,8 @@ export function stampEvent(
     : trigger;
   return newRootEvent(
     {
-      ...draft,
+      event_type: draft.event_type,
+      payload: draft.payload,
       project: draft.project ?? trigger.project,
       throttle: trigger.throttle,
       trace_id: draft.trace_id ?? trigger.trace_id,

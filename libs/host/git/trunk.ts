@@ -4,6 +4,7 @@ import { isAsLanded } from '#domain/receipts/attestation';
 import type { Trunk } from '#domain/registry/project';
 import { listSome } from '#domain/text';
 import { Git, GitError, gitComplaint, PLAIN_FETCH } from './git';
+import { commitOfRef } from './ref-lookup';
 
 export const REMOTE = 'origin';
 const FETCH_TIMEOUT_MS = 120_000;
@@ -18,7 +19,7 @@ export const trunkRef = (trunk: Trunk) => (trunk.remote_only ? trackingRef(trunk
 /** Trunk as the checkout knows it, without asking the remote. */
 export async function localTip(trunk: Trunk): Promise<string> {
   const git = new Git(trunk.path);
-  const tip = await git.commitOf(trunkRef(trunk));
+  const tip = await commitOfRef(git, trunkRef(trunk));
   if (tip !== undefined) return tip;
   await assertRepository(git);
   if (trunk.remote_only)

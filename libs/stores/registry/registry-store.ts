@@ -2,31 +2,41 @@ import { existsSync } from 'node:fs';
 import { FoundryError, hasCode } from '#domain/errors';
 import type { Project } from '#domain/registry/project';
 import { createFile } from '../files/atomic';
-import { formatStore, persisting, readStore, recordsOf, writeStore } from '../files/json-store';
+import {
+  formatStore,
+  parseStore,
+  persisting,
+  readStoreBytes,
+  recordsOf,
+  writeStore,
+} from '../files/json-store';
 import { LastGood } from '../files/last-good';
 import { lockPathFor, withLock } from '../files/lock';
+import { parsedFile } from '../files/parsed-file';
 import type { Logger } from '../logger';
 
 const FORMAT_VERSION = 2;
 const SAVE_FAILED = 'failed to persist registry state';
 
-function readRegistry(path: string) {
-  const file = { version: FORMAT_VERSION, ...readStore(path, FORMAT_VERSION) };
+function parseRegistry(path: string, bytes: Buffer | undefined) {
+  const file = { version: FORMAT_VERSION, ...parseStore(path, bytes, FORMAT_VERSION) };
   return { file, projects: recordsOf<Project>(path, file, 'projects', ['name', 'path', 'branch']) };
 }
 
 export class RegistryStore {
   private readonly lastGood: LastGood<Project[]>;
+  private readonly read: () => ReturnType<typeof parseRegistry>;
 
   constructor(
     private readonly path: string,
     logger: Logger,
   ) {
     this.lastGood = new LastGood(logger);
+    this.read = parsedFile(path, parseRegistry);
   }
 
   list(): Project[] {
-    return [...this.lastGood.read(() => readRegistry(this.path).projects)];
+    return [...this.lastGood.read(() => this.read().projects)];
   }
 
   /** False if there is a registry already, in whatever state. */
@@ -43,7 +53,7 @@ export class RegistryStore {
   async update<T>(change: (projects: Project[]) => T): Promise<T> {
     try {
       return await withLock(lockPathFor(this.path), () => {
-        const { file, projects } = readRegistry(this.path);
+        const { file, projects } = parseRegistry(this.path, readStoreBytes(this.path));
         const result = change(projects);
         writeStore(this.path, { ...file, version: FORMAT_VERSION, projects });
         this.lastGood.read(() => projects);
