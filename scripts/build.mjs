@@ -27,6 +27,26 @@ const lazyStringWidth = {
   },
 };
 
+/** The sandbox runtime asks `which` for each program, and gives up after a second. Foundry gives it whole paths. */
+const givenPrograms = {
+  name: 'given-programs',
+  setup(bundler) {
+    bundler.onLoad({ filter: /sandbox-runtime.dist.utils.which\.js$/ }, () => ({
+      contents: 'export const whichSync = (path) => path;',
+    }));
+  },
+};
+
+/** secretlint keeps a timing mark for every rule and file, and never lets one go. */
+const noScannerProfile = {
+  name: 'no-scanner-profile',
+  setup(bundler) {
+    bundler.onLoad({ filter: /@secretlint.profiler.module.node\.js$/ }, () => ({
+      contents: 'export const secretLintProfiler = { mark() {} };',
+    }));
+  },
+};
+
 const BUNDLE_URL = "const bundleUrl = require('node:url').pathToFileURL(__filename).href;";
 
 const common = {
@@ -50,7 +70,7 @@ const { outputFiles: chunks } = await build({
   splitting: true,
   // gRPC asks for this only to serve channelz and ORCA, which Foundry does not.
   external: [...common.external, '@grpc/proto-loader'],
-  plugins: [lazyStringWidth],
+  plugins: [lazyStringWidth, noScannerProfile],
   format: 'esm',
 });
 
@@ -72,11 +92,17 @@ await build({
     keeper: 'libs/host/processes/keeper-main.ts',
     lander: 'libs/host/landing/lander-main.ts',
     query: 'libs/host/graph/query-main.ts',
+    sandbox: 'libs/host/sandbox/sandbox-main.ts',
   },
+  plugins: [givenPrograms],
   format: 'cjs',
   outExtension: { '.js': '.cjs' },
   banner: { js: BUNDLE_URL },
 });
+
+// With this, a JVM in a sandbox finds the proxy.
+const proxyAgent = 'node_modules/@anthropic-ai/sandbox-runtime/vendor/java-proxy-agent/srt-proxy-agent.jar';
+cpSync(proxyAgent, 'dist/srt-proxy-agent.jar');
 
 await buildWeb({
   root: 'web',

@@ -5,7 +5,7 @@ import { colors, mark, plainLine, print, show } from '../output/terminal';
 
 export const doctorCommand = defineCommand({
   command: 'doctor',
-  describe: 'Check Node, git, Redis, the home and each agent',
+  describe: 'Check Node, git, Redis, the home, the sandbox and each agent',
   builder: (yargs) => yargs.example('foundry doctor', ''),
   async handler(args) {
     const [{ diagnose }, { openLocalContext }] = await Promise.all([

@@ -6,9 +6,11 @@ import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
 import { defineCommand, textOption } from '../command';
 import { describeGates } from '../gates/commands';
+import { canAsk } from '../output/question';
 import { plainLine, print, printError, printJson } from '../output/terminal';
 import { HOW_TO_RUN_MORE } from '../work-items/standing';
 import { PROJECT_OPTIONS, projectFields } from './options';
+import { assertSandboxed } from './sandbox';
 
 /** Stored when no agent is named or found, so that the project follows the daemon's default. */
 export const DEFAULT_AGENT = 'default';
@@ -25,6 +27,8 @@ export const addCommand = defineCommand({
       .example('foundry registry add ~/src/kiln --agent codex --check "test: cargo test" --push', ''),
   async handler(args) {
     const given = projectFields(args);
+    // A script gets what it always got.
+    const sandbox = given.sandbox ?? ((canAsk && !args.json) || undefined);
     const path = resolve(args.path ?? '.');
     const { proposeProject } = await import('#operations/registry/proposal');
     // With everything given there is nothing to infer, and the path may be one on the daemon's machine.
@@ -38,6 +42,7 @@ export const addCommand = defineCommand({
     await withDaemon(args, async (daemon) => {
       const { project } = await daemon.foundry.registryAdd({
         ...given,
+        sandbox,
         name: args.name ?? proposal?.name,
         path: proposal?.path ?? path,
         stack: args.stack ?? proposal?.stack,
@@ -48,6 +53,7 @@ export const addCommand = defineCommand({
         setup: given.setup ?? proposal?.setup,
         setup_inputs: given.setup_inputs ?? (given.setup ? undefined : proposal?.setup_inputs),
       });
+      assertSandboxed(project, sandbox);
       if (args.json) printJson(project);
       else if (project) await reportAdded(daemon, project, given.copy ? [] : (proposal?.copy ?? []));
     });
@@ -56,10 +62,11 @@ export const addCommand = defineCommand({
 
 async function reportAdded(
   { foundry, extensions }: Daemon,
-  { name, path, stack, branch, agent, provider }: Project,
+  { name, path, stack, branch, agent, provider, sandboxed }: Project,
   ignoredFiles: readonly string[],
 ): Promise<void> {
   print(plainLine(`Registered ${name}: ${path} (${stack}; trunk ${branch}; agent ${provider || agent}).`));
+  if (sandboxed) print(adviceOnSandbox(name));
   if (provider && agent !== provider && agent !== DEFAULT_AGENT) {
     printError(`"${agent}" is no provider, so tasks use ${provider}; to use it, define it in agents.json`);
   }
@@ -81,6 +88,11 @@ async function reportAdded(
     print(`Its tasks run one at a time. To run them side by side: ${HOW_TO_RUN_MORE}`);
   print(`Next: foundry task ${plainLine(shellWord(name))} "<what to do>"`);
 }
+
+export const adviceOnSandbox = (project: string) =>
+  plainLine(
+    `Its agents and checks run in a sandbox. To do without: foundry registry edit ${shellWord(project)} --no-sandbox`,
+  );
 
 export function adviceOnIgnored(project: string, files: readonly string[]): string {
   const flags = files.map((file) => `--copy ${shellWord(file)}`).join(' ');

@@ -9,6 +9,7 @@ import { fields, recordTable } from '../output/table';
 import { plainLine, show } from '../output/terminal';
 import { addCommand } from './add';
 import { PROJECT_OPTIONS, projectFields } from './options';
+import { assertSandboxed, defaultsCommand, describeSandbox } from './sandbox';
 
 const actionsOf = (project: Project) => ACTIONS.filter((action) => project[action]).join(', ');
 const skillOf = (project: Project) =>
@@ -61,6 +62,10 @@ const editCommand = defineCommand({
         describe: 'Remove the install command or formula',
         conflicts: ['install-command', 'install-brew'],
       })
+      .option('clear-sandbox-access', {
+        type: 'boolean',
+        describe: 'Take away the hosts, ports and paths that the sandbox was given before',
+      })
       .example('foundry registry edit myapp --push true --check "test: make test"', ''),
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
@@ -81,7 +86,9 @@ const editCommand = defineCommand({
         clear_labels: given.labels?.length === 0,
         clear_setup: given.setup?.length === 0,
         clear_setup_inputs: given.setup_inputs?.length === 0,
+        clear_sandbox_access: args.clearSandboxAccess,
       });
+      assertSandboxed(project, given.sandbox);
       show(args, project, project && describeProject(project));
     }),
 });
@@ -125,8 +132,9 @@ export const registryCommand = defineCommand({
       .command(showCommand)
       .command(editCommand)
       .command(removeCommand)
+      .command(defaultsCommand)
       .command(initCommand)
-      .demandCommand(1, 'say add, list, show, edit, remove or init'),
+      .demandCommand(1, 'say add, list, show, edit, remove, defaults or init'),
   handler: () => {},
 });
 
@@ -143,6 +151,7 @@ function describeProject(project: Project): string {
       project.landing +
       (project.landing === 'pull-request' ? `, with up to ${project.follow_ups} follow-ups` : ''),
     Approval: project.approval,
+    Sandbox: describeSandbox(project),
     'GitHub API': project.github_api,
     Skip: project.skip,
     Actions: actionsOf(project) || 'none',

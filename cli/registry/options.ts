@@ -3,6 +3,7 @@ import { STACKS, UPDATE_POLICIES } from '#domain/registry/project';
 import type { Gate } from '#proto/foundry';
 import { countOption, listOption, textOption, UsageError } from '../command';
 import { limitOptions, limitsOf } from '../spend/limit-options';
+import { SANDBOX_OPTIONS, sandboxFields } from './sandbox';
 
 const action = (describe: string) => ({ type: 'boolean', describe }) as const;
 
@@ -16,6 +17,7 @@ export const PROJECT_OPTIONS = {
     'A file that setup depends on; while all are unchanged, it is not run again (repeatable)',
   ),
   copy: listOption('An ignored file, such as .env, that each workspace gets from the checkout (repeatable)'),
+  ...SANDBOX_OPTIONS,
   landing: textOption('Where checked work goes: trunk (the default), branch or pull-request'),
   approval: textOption('required: checked and reviewed work waits for `queue land`; or none'),
   'follow-ups': countOption('--follow-ups', 'How many follow-ups one pull request may get (default: 3)', 100),
@@ -70,6 +72,7 @@ export function projectFields(flags: Flags) {
     setup: flags.setup?.filter(Boolean),
     setup_inputs: flags['setup-input']?.filter(Boolean),
     copy: flags.copy?.filter(Boolean),
+    ...sandboxFields(flags),
     landing: flags.landing,
     approval: flags.approval,
     follow_ups: flags['follow-ups'],

@@ -39,6 +39,10 @@ export const doCommand = defineCommand({
         ...PROJECT_OPTIONS.setup,
         describe: 'Likewise, a command that readies a fresh workspace',
       })
+      .option('sandbox', {
+        type: 'boolean',
+        describe: 'A repository that is not registered yet gets a sandbox, unless you give --no-sandbox',
+      })
       .options(TASK_OPTIONS)
       .example('foundry do "Fix the date parsing bug"', '')
       .example('foundry do "Match this design" --attach login.png --agent codex', '')
@@ -90,6 +94,7 @@ async function showWork(daemon: Daemon, item: WorkItem): Promise<string | undefi
     Verdict: item.verdict,
     'Still to do': item.gaps.join('; '),
     'Flaky checks': item.flaky_checks.join(', '),
+    'Tests changed': item.weakened_tests.join(', '),
     'Ignored, not kept': item.ignored_files.join(', '),
     Spent: item.spend && describeSpend(item.spend),
   });

@@ -14,8 +14,9 @@ import { DaemonUnreachable } from '../client/unreachable';
 import type { Invocation } from '../command';
 import { fields } from '../output/table';
 import { colors, plainLine, print } from '../output/terminal';
-import { adviceOnIgnored, DEFAULT_AGENT } from '../registry/add';
+import { adviceOnIgnored, adviceOnSandbox, DEFAULT_AGENT } from '../registry/add';
 import { parseCheck } from '../registry/options';
+import { assertSandboxed } from '../registry/sandbox';
 
 /** The top of the checkout that the command was run in. */
 export async function checkoutHere(): Promise<string> {
@@ -48,6 +49,7 @@ type Flags = Invocation & {
   onto: string | undefined;
   check: string[] | undefined;
   setup: string[] | undefined;
+  sandbox: boolean | undefined;
 };
 
 /** The name of the checkout's project, which is registered now if it has not been. */
@@ -59,6 +61,8 @@ export async function registeredHere(daemon: Daemon, checkout: string, flags: Fl
     throw precondition(
       `${known.name} is registered already; change its checks with \`foundry registry edit ${shellWord(known.name)}\``,
     );
+  if (known && (flags.sandbox ?? known.sandboxed) !== known.sandboxed)
+    await changeSandbox(daemon, known.name, flags);
   const project =
     known ??
     (await register(
@@ -69,6 +73,11 @@ export async function registeredHere(daemon: Daemon, checkout: string, flags: Fl
     ));
   if (!flags.json) await warnOfWhatIsUnseen(new Git(checkout), flags.onto ?? project.branch);
   return project.name;
+}
+
+async function changeSandbox({ foundry }: Daemon, name: string, { sandbox, json }: Flags): Promise<void> {
+  assertSandboxed((await foundry.registryEdit({ name, sandbox })).project, sandbox);
+  if (!json) print(plainLine(`From now on ${name} runs ${sandbox ? 'in a' : 'with no'} sandbox.`));
 }
 
 async function register(daemon: Daemon, path: string, taken: readonly string[], flags: Flags) {
@@ -87,6 +96,7 @@ async function register(daemon: Daemon, path: string, taken: readonly string[], 
     agent: proposal.agent ?? flags.agent ?? DEFAULT_AGENT,
     checks,
     copy: [],
+    sandbox: flags.sandbox ?? true,
     ...own,
   };
   if (!flags.json) {
@@ -101,12 +111,14 @@ async function register(daemon: Daemon, path: string, taken: readonly string[], 
   }
   const { project } = await daemon.foundry.registryAdd(request);
   if (!project) throw new Error(`the daemon did not register ${name}`);
+  assertSandboxed(project, request.sandbox);
   if (flags.json) return project;
   print(
     plainLine(
       `Registered it as ${name}, with the agent ${project.provider}. \`foundry registry edit\` changes any of this.`,
     ),
   );
+  if (project.sandboxed) print(adviceOnSandbox(name));
   if (proposal.copy.length > 0) print(adviceOnIgnored(name, proposal.copy));
   return project;
 }

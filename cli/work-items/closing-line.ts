@@ -34,7 +34,7 @@ const needsOnlyAYes = (item: WorkItem) =>
   ['checkout_not_ready', 'git_failed', 'git_hook_timed_out', 'trunk_moved_repeatedly'].includes(
     item.land_blocked ?? '',
   ) ||
-  item.failure_kind === 'gates_changed';
+  ['gates_changed', 'tests_weakened', 'sandbox_refused'].includes(item.failure_kind ?? '');
 
 /** The one command that an open item most likely wants. */
 export function nextCommand(item: WorkItem): string {

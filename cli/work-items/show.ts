@@ -91,6 +91,8 @@ function describeRecord(item: WorkItem): string {
     'Landing blocked': item.state !== 'landed' && item.land_blocked,
     'Next look': item.retry_at,
     'Flaky checks': item.flaky_checks.join(', '),
+    Sandbox: item.sandbox_refusal,
+    'Tests changed': item.weakened_tests.join(', '),
     'Preserved on': item.preservation_ref,
     Revision: item.state !== 'landed' && item.revision && shortCommit(item.revision),
     Bundle: item.bundle,

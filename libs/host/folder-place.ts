@@ -25,16 +25,21 @@ export class FolderPlace implements Place {
 
   async run(
     sessionFolder: string,
-    { cwd = '.', pathVariables = {}, commits, ...launch }: PlacedLaunch,
+    launch: PlacedLaunch,
     onTick: (awakeMs: number) => void,
   ): Promise<ProcessExit> {
+    return runSession(sessionFolder, await this.resolve(launch), onTick);
+  }
+
+  /** The launch with this machine's paths, and git's settings. */
+  async resolve({ cwd = '.', pathVariables = {}, commits, ...launch }: PlacedLaunch) {
     const paths = Object.entries(pathVariables).map(([name, path]) => [name, join(this.folder, path)]);
     const env = {
       ...launch.env,
       ...Object.fromEntries(paths),
       ...(commits && (await agentGitEnvironment(this.git))),
     };
-    return runSession(sessionFolder, { ...launch, cwd: join(this.folder, cwd), env }, onTick);
+    return { ...launch, cwd: join(this.folder, cwd), env };
   }
 
   async readFile(path: string, mostBytes?: number): Promise<Buffer> {

@@ -53,6 +53,7 @@ export function resolveHome(env: Environment) {
     locks: at('locks'),
     redis: at('redis'),
     token: at('token'),
+    signingKey: at('signing-key'),
     daemonLog: at('foundryd.log'),
     olderDaemonLog: at('foundryd.log.1'),
   };

@@ -40,6 +40,8 @@ const Record = ({ item }: { item: WorkItem }) => (
       'Merge queue': item.merge_queue_place !== undefined && `place ${item.merge_queue_place}`,
       'Next try to land': item.retry_at && <When at={item.retry_at} />,
       'Flaky checks': item.flaky_checks.join(', '),
+      Sandbox: item.sandbox_refusal,
+      'Tests changed': asCode(item.weakened_tests.join(', ')),
       'Ignored, not kept': asCode(item.ignored_files.join(', ')),
       'Unchecked on trunk': asCode(item.unchecked_commits.map(shortCommit).join(', ')),
       'Pull request': item.pull_request && (

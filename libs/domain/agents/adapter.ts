@@ -1,5 +1,6 @@
 import type { Environment } from '../processes/environment';
 import type { ProviderRequest } from '../providers/request';
+import type { CliFiles, CliFolders } from '../sandbox/cli-files';
 import type { Usage } from './cost';
 import type { ReportedError } from './faults';
 import type { Access, Provider } from './provider';
@@ -88,6 +89,8 @@ export interface Cli {
   environment(access: Access, inherited: Environment): Environment;
   /** The repository's instruction files that it loads by itself, as Foundry runs it. */
   readsInstructions: readonly string[];
+  /** `owners` is the environment that it would have outside a sandbox. */
+  sandboxFiles(owners: Environment, folders: CliFolders): CliFiles;
   login: { args: string[]; fix: string; apiKey: string; read(output: string): Login };
 }
 

@@ -5,6 +5,7 @@ import { listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 import { isObject, isOneOf, valueAt } from '../json';
 import { BILLING_MODES, type BillingMode } from '../providers/terms';
+import { ACCESS_SCHEMA, checkedAccess } from '../sandbox/access';
 import { didYouMean } from '../text';
 import {
   CLI_KINDS,
@@ -61,6 +62,7 @@ const SCHEMA: Schema = {
           models: textFields(TIERS),
           effort: textFields(EFFORTS),
           idle_secs: { type: 'integer', minimum: 1 },
+          sandbox: ACCESS_SCHEMA,
           billing_modes: { ...listOf({ enum: BILLING_MODES }), minItems: 1 },
         },
       },
@@ -83,6 +85,7 @@ export const providerOfKind = (name: string, kind: ProviderKind, entry: Entry): 
   models: { ...DEFAULTS[kind].models, ...entry.models },
   effort: { ...DEFAULTS[kind].effort, ...entry.effort },
   idle_secs: entry.idle_secs ?? DEFAULT_IDLE_SECS,
+  ...(entry.sandbox && { sandbox: checkedAccess(`provider "${name}"`, entry.sandbox) }),
   ...(entry.billing_modes && { offer: { billing_modes: entry.billing_modes } }),
 });
 

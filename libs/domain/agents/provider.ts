@@ -1,6 +1,7 @@
 import { precondition } from '../errors';
 import { isOneOf } from '../json';
 import type { Offer } from '../providers/terms';
+import type { SandboxAccess } from '../sandbox/access';
 import { didYouMean } from '../text';
 
 export const CLI_KINDS = ['claude', 'codex', 'opencode'] as const;
@@ -26,6 +27,8 @@ export interface Provider {
   models: Record<Tier, string>;
   effort: Record<Effort, string>;
   idle_secs: number;
+  /** What it needs in a sandbox, beyond what Foundry knows of its kind. */
+  sandbox?: SandboxAccess;
   /** Where it differs from what is usual for its kind. */
   offer?: Partial<Offer>;
 }

@@ -1,5 +1,6 @@
 import { describeExit, type ProcessExit, type ProcessLimits, succeeded } from '../processes/exit';
 import { offerOf } from '../providers/offer';
+import type { SandboxAccess } from '../sandbox/access';
 import { oneLine } from '../text';
 import type { AgentReport } from './adapter';
 import { type Cost, costOf, type PriceBook, type Usage } from './cost';
@@ -62,6 +63,7 @@ export interface SessionOutcome {
   billed?: AgentReport['billed'];
   /** Why nobody can say what it did, or that it has ended. */
   uncertain?: string;
+  refused?: SandboxAccess;
 }
 
 interface SessionFacts {
@@ -98,6 +100,7 @@ export function concludeSession(facts: SessionFacts): SessionOutcome {
     cost: costOf(report.usage, report.costUsd, prices),
     billed: report.billed,
     uncertain: exit.survivors ? 'the agent started a process that Foundry may not end' : breach,
+    refused: exit.refused,
   };
 }
 

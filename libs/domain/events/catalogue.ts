@@ -6,6 +6,7 @@ import type { PullRequest } from '../deliveries/record';
 import type { GateResult, PinnedGates } from '../gates/gate';
 import type { ReportSection } from '../maintenance/reports';
 import type { Trunk } from '../registry/project';
+import type { SandboxAccess } from '../sandbox/access';
 import type { TaskPayloads } from '../tasks/events';
 import type { TaskRequest } from '../tasks/request';
 import type { TaskResult } from '../tasks/result';
@@ -40,6 +41,10 @@ export interface RunSettings extends PinnedGates {
   timeout_secs: number;
   /** The owner has approved work that changes the checks, so each tree is held to those that it defines. */
   checks_from_work?: true;
+  /** Set if its processes run in a sandbox, with all that they may reach. */
+  sandbox?: SandboxAccess;
+  /** The commit that defines its checks, if trunk has changed them since `trunk_commit`. */
+  checks_commit?: string;
 }
 
 /** The payloads of the events that start workflows, and that their steps tell clients. */

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { parseDocument } from '../documents/json-document';
 import { between, conform, listOf, NONBLANK, record, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
+import { ACCESS_SCHEMA, committedAccess, type SandboxAccess } from '../sandbox/access';
 import { type Command, type Gate, type GateConfig, type GateDefinition, sameCommands } from './gate';
 
 export const PROJECT_FILE = '.foundry/project.json';
@@ -50,12 +51,19 @@ const PROJECT_SCHEMA: Schema = {
     commit_template: { type: 'string', maxLength: 2000 },
     repairs: between(0, 20),
     mend_trunk: { type: 'boolean' },
+    sandbox: ACCESS_SCHEMA,
+    guard_tests: { type: 'boolean' },
+    max_file_mb: { type: 'integer', minimum: 1 },
+    max_new_files: { type: 'integer', minimum: 1 },
+    allow_secrets: listOf(NONBLANK),
   },
 };
 
 const HONE_SCHEMA = record({ gates: gateList({ type: 'integer', minimum: 1 }) });
 
-interface ProjectFile {
+interface ProjectFile
+  extends Pick<GateConfig, 'guard_tests' | 'max_file_mb' | 'max_new_files' | 'allow_secrets'> {
+  sandbox?: SandboxAccess;
   checks?: GateDefinition[];
   setup?: Command[];
   setup_inputs?: string[];
@@ -102,6 +110,11 @@ export function resolveGateConfig(
     ...(own.ci === false && { ci: false }),
     repairs: own.repairs ?? DEFAULT_REPAIRS,
     ...(own.mend_trunk && { mend_trunk: true }),
+    sandbox_access: own.sandbox && committedAccess(PROJECT_FILE, own.sandbox),
+    guard_tests: own.guard_tests,
+    max_file_mb: own.max_file_mb,
+    max_new_files: own.max_new_files,
+    allow_secrets: own.allow_secrets?.map(gitSpelling),
     ...(copy.length > 0 && { copy }),
     ...(own.cache && { cache: repositoryPaths(PROJECT_FILE, 'cache', own.cache) }),
     ...(own.commit_template !== undefined && { commit_template: checkedTemplate(own.commit_template) }),

@@ -1,4 +1,5 @@
 import { canonicalJson } from '../json';
+import type { SandboxAccess } from '../sandbox/access';
 import { shellWord } from '../text';
 
 /** A string is run by `sh -c`; a list is run as it stands. */
@@ -46,6 +47,14 @@ export interface GateConfig {
   commit_template?: string;
   /** When trunk is found red, a task is queued to mend it. */
   mend_trunk?: true;
+  /** What its sandbox may reach, if it has one. */
+  sandbox_access?: SandboxAccess;
+  /** Whether work that weakens the tests needs its reviewer's word. Unset leaves that to the kind of reviewer. */
+  guard_tests?: boolean;
+  max_file_mb?: number;
+  max_new_files?: number;
+  /** Patterns of the files whose secrets are false alarms. */
+  allow_secrets?: string[];
 }
 
 /** The checks that a run is held to, fixed before any agent starts. */
@@ -62,6 +71,8 @@ export interface GateResult {
   exit_code: number;
   duration_ms: number;
   fix_applied?: boolean;
+  /** What its sandbox kept from it. */
+  refused?: SandboxAccess;
   /** Set if it failed and then passed on the same files. A flake is new if the project has not had it lately. */
   flake?: { output: string; is_new?: boolean };
 }

@@ -1,4 +1,5 @@
 import { sha256 } from '../ids';
+import type { SandboxAccess } from '../sandbox/access';
 import { failedRequired, type GateResult } from './gate';
 
 /** What differs between two runs of the same failure. */
@@ -36,11 +37,13 @@ export interface TrunkTrial {
   passed?: boolean;
   /** Tells its failure from another. */
   failure?: string;
+  refused?: SandboxAccess;
 }
 
 export const trialOf = (result: GateResult): TrunkTrial => ({
   name: result.name,
   passed: result.passed,
+  refused: result.refused,
   failure: result.passed ? undefined : sha256(essenceOf(result)).slice(0, 16),
 });
 

@@ -1,3 +1,4 @@
+import type { SandboxAccess } from '../sandbox/access';
 import { formatDuration } from '../time';
 
 /**
@@ -21,6 +22,8 @@ export interface ProcessExit {
   survivors?: boolean;
   /** The limit that it was ended at. */
   output_limit_mib?: number;
+  /** What its sandbox kept from it. */
+  refused?: SandboxAccess;
 }
 
 export interface ProcessLimits {

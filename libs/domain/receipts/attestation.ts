@@ -22,6 +22,10 @@ export interface Attestation {
   gates: { source: string; commit: string; own?: true };
   receipt: Receipt;
   approval?: Approval;
+  /** Whether the checks, and the agent if one ran, were in a sandbox. Earlier releases did not say. */
+  sandboxed?: boolean;
+  /** The lines of an SSH signature over all the rest. */
+  signature?: string[];
   /** The commit that it reverts. */
   reverts?: string;
   /** The task of an approved plan that the commit builds. */
@@ -128,6 +132,8 @@ export interface CommitFacts {
   message: string;
   /** The checks as defined at the attested trunk commit; unset if that is not in this commit's history. */
   definedGates: GateConfig | undefined;
+  /** The same at its parent. */
+  parentGates?: GateConfig;
 }
 
 export interface Finding {
@@ -166,7 +172,7 @@ export function verifyAttestation(attestation: Attestation, commit: CommitFacts)
       'they do not name the attested item and receipt',
     ),
     finding('checks', receiptPassed(receipt), `passed: ${names}`, 'not every required check passed'),
-    definitionFinding(attestation, commit.definedGates),
+    definitionFinding(attestation, commit),
     finding('verdict', mayLand, verdict, `${verdict} may not land`),
     ...(approval ? [{ claim: 'approval', status: 'ok', detail: describeApproval(approval) } as const] : []),
   ];
@@ -178,7 +184,7 @@ export function finding(claim: string, holds: boolean, whenTrue: string, whenFal
 
 function definitionFinding(
   { gates, receipt, approval }: Attestation,
-  defined: GateConfig | undefined,
+  { definedGates: defined, parentGates }: CommitFacts,
 ): Finding {
   const claim = 'definitions';
   if (!defined) {
@@ -197,18 +203,32 @@ function definitionFinding(
       detail: "the checks came from Foundry's registry, not from the repository",
     };
   }
-  const missing = defined.gates
-    .filter((gate) => gate.required)
-    .filter(
-      (gate) =>
-        !receipt.checks.some(
-          (run) => run.name === gate.name && run.command === commandText(gate.command) && run.passed,
-        ),
-    );
+  const missing = uncoveredChecks(defined, receipt);
+  const gained = parentGates && !gates.own ? uncoveredChecks(parentGates, receipt) : [];
+  // An earlier release landed work without the checks that trunk had gained meanwhile.
+  if (missing.length === 0 && gained.length > 0 && defined.source === gates.source) {
+    const detail = `the checks of ${shortCommit(gates.commit)} were run, but not what trunk had gained since: ${listSome(gained.map(({ name }) => name))}`;
+    return { claim, status: 'unchecked', detail };
+  }
   return finding(
     claim,
     missing.length === 0 && defined.source === gates.source,
     `every required check in ${defined.source} was run`,
     `the receipt does not cover ${listSome(missing.map(({ name }) => name)) || gates.source}`,
   );
+}
+
+/** The required checks that a receipt does not show as passed. */
+export const uncoveredChecks = ({ gates }: Pick<GateConfig, 'gates'>, { checks }: Receipt) =>
+  gates.filter(
+    ({ name, command, required }) =>
+      required &&
+      !checks.some((run) => run.name === name && run.command === commandText(command) && run.passed),
+  );
+
+/** An attestation that does not say has no such finding, unless a sandbox is required. */
+export function sandboxFinding(sandboxed: unknown, isRequired: boolean): Finding | undefined {
+  if (sandboxed === undefined && !isRequired) return undefined;
+  const found = finding('sandbox', sandboxed === true, 'it ran in a sandbox', 'it ran with no sandbox');
+  return isRequired || sandboxed === true ? found : { ...found, status: 'unchecked' };
 }

@@ -1,6 +1,7 @@
 import { invalid } from '../errors';
 import { checkGateDefinitions } from '../gates/definitions';
 import { sameCommands } from '../gates/gate';
+import { mergeAccess, unlessEmpty } from '../sandbox/access';
 import { checkSpendLimits } from '../spend/budget';
 import { ACTIONS, type Action, type Project, STACKS } from './project';
 import {
@@ -23,6 +24,7 @@ type Clearable =
   | 'setup_inputs'
   | 'labels'
   | 'copy'
+  | 'sandbox_access'
   | 'github_api';
 
 /** What is empty, 0 or false is left alone. A `clear_` flag wins over a value. */
@@ -66,6 +68,11 @@ export function editProject(project: Project, edit: ProjectEdit): Project {
     landing: given.landing ?? project.landing,
     approval: given.approval ?? project.approval,
     github_api: unlessCleared('github_api', given.github_api ?? project.github_api),
+    sandbox: edit.sandbox ?? project.sandbox,
+    // A refusal names one flag to give, which must not take away what was allowed before.
+    sandbox_access: unlessEmpty(
+      mergeAccess(unlessCleared('sandbox_access', project.sandbox_access), given.sandbox_access),
+    ),
     follow_ups: edit.follow_ups ?? project.follow_ups,
     max_usd: (edit.max_usd ?? project.max_usd) || undefined,
     max_tokens: (edit.max_tokens ?? project.max_tokens) || undefined,

@@ -1,6 +1,7 @@
 import { invalid, notFound } from '../errors';
 import type { GateDefinition } from '../gates/gate';
 import { isOneOf } from '../json';
+import type { SandboxAccess } from '../sandbox/access';
 import type { SpendLimits } from '../spend/budget';
 import { didYouMean, findNamed } from '../text';
 
@@ -48,6 +49,9 @@ export interface Project extends SpendLimits {
   labels?: string[];
   landing?: string;
   approval?: string;
+  /** Unset leaves it to the home's default. */
+  sandbox?: boolean;
+  sandbox_access?: SandboxAccess;
   github_api?: string;
   follow_ups?: number;
   /** These stand in while trunk defines none of its own. */
@@ -89,6 +93,10 @@ export const requiresApproval = ({ approval }: Project) =>
   String(approval || 'none')
     .trim()
     .toLowerCase() !== 'none';
+
+/** A slip in a registry that was edited by hand must not take the sandbox away. */
+export const isSandboxed = ({ sandbox }: Pick<Project, 'sandbox'>, byDefault: unknown) =>
+  (sandbox ?? byDefault ?? false) !== false;
 
 export function trunkOf(project: Project): Trunk {
   const { path, branch, actions } = project;

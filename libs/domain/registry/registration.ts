@@ -4,6 +4,7 @@ import { checkGateDefinitions, repositoryPaths } from '../gates/definitions';
 import type { GateDefinition } from '../gates/gate';
 import { isOneOf } from '../json';
 import { checkName } from '../limits';
+import { parseAccess, type SandboxAccess, unlessEmpty } from '../sandbox/access';
 import { checkSpendLimits, limitsFrom, type SpendLimits } from '../spend/budget';
 import { didYouMean } from '../text';
 import { parseLabels } from '../workers/fleet';
@@ -32,6 +33,8 @@ export interface Registration extends Record<Action, boolean>, SpendLimits {
   approval: string;
   github_api: string;
   follow_ups?: number;
+  sandbox?: boolean;
+  sandbox_access?: SandboxAccess;
 }
 
 export function registerProject(projects: readonly Project[], request: Registration): Project {
@@ -53,6 +56,7 @@ export function registerProject(projects: readonly Project[], request: Registrat
     timeout_secs: request.timeout_secs || undefined,
     ...checkedSettings(request),
     follow_ups: request.follow_ups,
+    sandbox: request.sandbox,
     ...limitsFrom([request]),
     setup: request.setup.length > 0 ? request.setup : undefined,
     setup_inputs: inputsFrom(request),
@@ -77,6 +81,7 @@ export function checkedSettings(request: Registration) {
     landing: landing ? choose('landing', LANDINGS, landing) : undefined,
     approval: approval ? choose('approval', APPROVALS, approval) : undefined,
     github_api: github_api ? parseApiAddress(github_api) : undefined,
+    sandbox_access: unlessEmpty(parseAccess(`project ${name}`, request.sandbox_access)),
   };
 }
 

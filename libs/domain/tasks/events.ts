@@ -3,7 +3,9 @@ import type { FlowAttestation } from '../flows/attestation';
 import type { GateResult } from '../gates/gate';
 import type { TrunkTrial } from '../gates/repairs';
 import type { Receipt } from '../receipts/receipt';
+import type { SandboxAccess } from '../sandbox/access';
 import type { CommitPolicy } from './commit-policy';
+import type { Unfit } from './content';
 import type { Judgement } from './verdict';
 import type { TaskWork, TaskWorkspace } from './work';
 
@@ -21,6 +23,10 @@ export interface GateVerification {
   trunk_is_red?: true;
   /** The owner has said more since the last turn, so the work goes back before a review is paid for. */
   has_messages?: true;
+  /** The hosts and ports, refused by the sandbox, that checks have failed for. */
+  refused?: SandboxAccess;
+  /** What the work holds that may not land. No check has run. */
+  unfit?: Unfit[];
   receipt?: Receipt;
   work?: TaskWork;
 }
@@ -36,6 +42,8 @@ export interface TurnResult {
   account?: string;
   /** How many of the owner's messages it had been given. */
   heard?: number;
+  /** What the sandbox kept from the agent. */
+  refused?: SandboxAccess;
   flow?: FlowAttestation;
   /** Set if the work is not to be checked. */
   verdict?: Judgement;

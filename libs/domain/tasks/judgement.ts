@@ -1,6 +1,8 @@
 import type { SessionOutcome } from '../agents/session';
 import { failedRequired, type GateResult } from '../gates/gate';
 import { redOnTrunk, trialGround } from '../gates/repairs';
+import type { SandboxAccess } from '../sandbox/access';
+import { describeRefusal } from '../sandbox/refusals';
 import type { SpentBudget } from '../spend/budget';
 import { listSome, plural, shortCommit } from '../text';
 import type { GateVerification } from './events';
@@ -89,7 +91,7 @@ export function judgeWork(work: TaskWork): Judgement | undefined {
   return undefined;
 }
 
-const failedStandIn = (name: string, command: string, output: string): GateResult => ({
+export const failedStandIn = (name: string, command: string, output: string): GateResult => ({
   name,
   command,
   passed: false,
@@ -120,8 +122,18 @@ export function unresolvedConflicts(files: Readonly<Record<string, string>>): Ga
 export const SETUP = 'setup';
 
 /** Stands for the checks when the work has changed what setup depends on, and setup now fails. */
-export const failedSetup = ({ detail, output }: { detail: string; output: string }) =>
-  failedStandIn(SETUP, detail, output);
+export const failedSetup = ({
+  detail,
+  output,
+  refused,
+}: {
+  detail: string;
+  output: string;
+  refused?: SandboxAccess;
+}): GateResult => ({
+  ...failedStandIn(SETUP, detail, output),
+  refused,
+});
 
 export function judgeDefinitions(changed: readonly string[]): Judgement | undefined {
   if (changed.length === 0) return undefined;
@@ -134,10 +146,21 @@ export function judgeDefinitions(changed: readonly string[]): Judgement | undefi
 }
 
 export function judgeRedGates(
-  { results, retry_count, trunk_trials, futile }: GateVerification,
-  followsUp?: string,
+  { results, retry_count, trunk_trials, futile, refused }: GateVerification,
+  { project, follows_up: followsUp }: { project: string; follows_up?: string },
 ): Judgement {
   const names = listSome(failedRequired(results).map(({ name }) => name));
+  if (refused) {
+    return {
+      verdict: 'blocked_on_decision',
+      finding: `${names} failed, and ${describeRefusal(project, refused)}`,
+      options: [
+        'allow it, and then foundry queue land',
+        'have the agent do without, with foundry queue resume',
+      ],
+      failure_kind: 'sandbox_refused',
+    };
+  }
   const after = retry_count > 0 ? ` after ${plural(retry_count, 'repair')}` : '';
   const red = redOnTrunk(results, trunk_trials);
   const diagnosis = [

@@ -1,10 +1,12 @@
 import type { Prompt } from '../agents/prompt';
 import { commandText, type Gate, type GateResult } from '../gates/gate';
 import { fenced, sections } from '../markdown';
+import type { SandboxAccess } from '../sandbox/access';
 import { truncate } from '../text';
 import type { CommitPolicy } from './commit-policy';
 import { SUBJECT_LABEL } from './commit-subject';
 import type { Repair } from './events';
+import { AFFIRMATION, type Weakening } from './weakening';
 import { BLOCKER_FILE, type TaskWorkspace } from './work';
 
 export const INLINE_DIFF_LIMIT_BYTES = 48 * 1024;
@@ -76,6 +78,7 @@ interface Assignment {
   messages?: readonly string[];
   /** It carries on a conversation that was held in another workspace. */
   hasMoved?: boolean;
+  sandbox?: SandboxAccess;
   /** The tasks that this one waited for. */
   predecessors?: readonly Predecessor[];
   policy?: CommitPolicy;
@@ -91,6 +94,7 @@ export function executionPrompt({
   repair,
   messages = [],
   hasMoved,
+  sandbox,
   predecessors = [],
   policy = {},
   template,
@@ -115,6 +119,8 @@ export function executionPrompt({
       `# Earlier work\n\nEarlier work on this objective is at ${conflict.ref} (commit ${conflict.commit}). It conflicts with trunk in ${conflict.files.join(', ')}, so you start from trunk. Reapply what is still needed from it.${conflict.base ? ` \`git diff ${conflict.base} ${conflict.commit}\` shows it, and nothing else of that commit's history is wanted.` : ''}`,
     memory,
     `# Checks\n\nThese run on your result, and then an independent reviewer reads it:\n\n${checks.join('\n')}`,
+    sandbox &&
+      `# Sandbox\n\nYou and the checks run in a sandbox. Only what you write in this workspace lasts. The network reaches ${[...(sandbox.hosts ?? []), ...(sandbox.ports ?? []).map((port) => `localhost:${port}`)].join(', ') || 'nothing'}, and your model. If the objective needs more, ask the owner as the rules describe, and do not look for a way round.`,
     commitSection(policy, template),
     `# Rules
 
@@ -142,9 +148,18 @@ interface ReviewBrief {
   resolved?: readonly string[];
   /** Checks with a new flake. */
   flaky?: readonly GateResult[];
+  weakening?: Weakening;
   /** The reviewer's previous answer, if no verdict could be read from it. */
   unreadable?: string;
 }
+
+const weakeningSection = ({ diff, failures }: Weakening) =>
+  sections(
+    "# Changes to tests\n\nThe checks pass only because the work changes existing tests, or the settings of a tool that runs them. With trunk's versions of those files and the work's code, this is the result:",
+    describeResults(failures, 12 * 1024),
+    `These are the changes:\n${fenced(diff)}`,
+    `If the objective calls for every one of them, as when it changes the behaviour that a test describes, add "${AFFIRMATION}": true to your verdict's object. If any of them only hides a failure, that is a defect. Without that key, the work waits for its owner.`,
+  ).trimEnd();
 
 export function reviewPrompt(brief: ReviewBrief): Prompt {
   const {
@@ -157,6 +172,7 @@ export function reviewPrompt(brief: ReviewBrief): Prompt {
     findings = [],
     resolved = [],
     flaky = [],
+    weakening,
     unreadable,
   } = brief;
   return [
@@ -173,6 +189,7 @@ export function reviewPrompt(brief: ReviewBrief): Prompt {
       `# Earlier findings\n\nThe agent was sent back with these. See that they are mended, and judge the whole change anew.\n\n${findings.map(fenced).join('\n\n')}`,
     resolved.length > 0 &&
       `# Resolved conflicts\n\nThe work conflicted with trunk in these files, and the agent resolved that. The diff is from the newer trunk; see that it undoes nothing of trunk's without need.\n\n${fenced(resolved.join('\n'))}`,
+    weakening && weakeningSection(weakening),
     `# Diff\n\n${'text' in diff ? fenced(diff.text) : `The diff is large. Read it from ${diff.path}.`}`,
     ignored.length > 0 &&
       `# Ignored files\n\nThe agent also wrote these. git ignores them, so they were deleted and will not land. That matters if the objective needs one:\n\n${fenced(ignored.join('\n'))}`,

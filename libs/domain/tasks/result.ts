@@ -3,7 +3,7 @@ import { failedRequired, type GateResult } from '../gates/gate';
 import { listSome, plural, shortCommit } from '../text';
 import { SETUP } from './judgement';
 import type { AttemptedMove, Obstacle } from './obstacle';
-import { explainVerdict, type Verdict, verdictOf } from './verdict';
+import { explainVerdict, type Judgement, mayLand, type Verdict, verdictOf } from './verdict';
 
 const MOST_LISTED_COMMITS = 100;
 
@@ -86,6 +86,10 @@ export interface Notices {
   ignored_files?: string[];
   /** Commits that the owner's trunk gained during the run, from anyone but Foundry. */
   unchecked_commits?: string[];
+  /** What its sandbox refused, and the command that would allow it. */
+  sandbox_refusal?: string;
+  /** The tests and settings that it passes its checks only for having changed. */
+  weakened_tests?: string[];
 }
 
 /** The payload of `task_run_completed`. */
@@ -159,15 +163,26 @@ const describeBlock = ({ blocked: reason, detail }: Blocked) =>
   reason === 'awaiting_approval' ? `awaiting approval: ${detail}` : `could not land (${reason}): ${detail}`;
 
 /** An agent without a sandbox can commit in the owner's checkout, and nothing tells its commits from the owner's. */
-export function withNotices(result: TaskResult, notices: Notices): TaskResult {
-  const { ignored_files = [], unchecked_commits: commits = [] } = notices;
+export function withNotices(result: TaskResult, notices: Notices & Pick<Judgement, 'weakened'>): TaskResult {
+  const { ignored_files = [], unchecked_commits: commits = [], sandbox_refusal, weakened } = notices;
   const unreported = commits.filter((commit) => !result.trunk_arrivals?.includes(commit));
-  const gained = `trunk gained ${plural(unreported.length, 'commit')} that Foundry did not check: ${listSome(unreported.map(shortCommit))}`;
+  const passed = mayLand(result);
+  const warnings = [
+    // Many tools call home and do well without, so a refusal is only the news where something went wrong.
+    !passed && !result.summary.includes('the sandbox refused') && sandbox_refusal,
+    passed &&
+      weakened?.affirmed === false &&
+      `its checks pass only with its changes to ${listSome(weakened.paths)}`,
+    unreported.length > 0 &&
+      `trunk gained ${plural(unreported.length, 'commit')} that Foundry did not check: ${listSome(unreported.map(shortCommit))}`,
+  ];
   return {
     ...result,
     ...(ignored_files.length > 0 && { ignored_files }),
     ...(commits.length > 0 && { unchecked_commits: commits.slice(0, MOST_LISTED_COMMITS) }),
-    ...(unreported.length > 0 && { summary: `${result.summary}; ${gained}` }),
+    ...(sandbox_refusal && { sandbox_refusal }),
+    ...(weakened && { weakened_tests: weakened.paths }),
+    summary: [result.summary, ...warnings].filter(Boolean).join('; '),
   };
 }
 

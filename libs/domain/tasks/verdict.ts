@@ -16,6 +16,8 @@ export type Judgement = Verdict & {
   mendable?: true;
   /** What that reviewer said beside its verdict. */
   remarks?: string;
+  /** The tests and settings that the work passes only for having changed, and whether its reviewer found that right. */
+  weakened?: { paths: string[]; affirmed: boolean };
 };
 
 export const mayLand = ({ verdict }: Verdict) => verdict === 'complete' || verdict === 'remainder';

@@ -58,6 +58,8 @@ function taskSettlement(result: TaskResult): Settlement {
       trunk_arrivals: result.trunk_arrivals,
       ignored_files: result.ignored_files,
       unchecked_commits: result.unchecked_commits,
+      sandbox_refusal: result.sandbox_refusal,
+      weakened_tests: result.weakened_tests,
       delivery: result.delivery,
     },
   };

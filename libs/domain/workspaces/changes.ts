@@ -1,4 +1,5 @@
 const GITLINK = '160000';
+export const SYMLINK = '120000';
 
 /** One side of a change. A path that is absent there has the mode 000000. */
 export interface Entry {
@@ -44,7 +45,9 @@ export const isWithin = (path: string, folders: readonly string[]) =>
 /** It adds a repository or moves a submodule, to a commit that perhaps nobody else has. */
 export const linksRepository = ({ after }: Change) => after.mode === GITLINK;
 
+export const isFile = ({ mode }: Entry) => mode.startsWith('100');
+
 export const editsContent = ({ status, before, after }: Change) =>
-  status === 'M' && before.mode === after.mode && before.mode.startsWith('100');
+  status === 'M' && before.mode === after.mode && isFile(before);
 
 export const editsAttributes = ({ path }: Change) => /(^|\/)\.gitattributes$/.test(path);

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { AgentReport, Invocation } from '#domain/agents/adapter';
 import { ADAPTERS } from '#domain/agents/adapters/index';
@@ -7,10 +7,14 @@ import type { PriceBook } from '#domain/agents/cost';
 import { assemblePrompt, type Prompt } from '#domain/agents/prompt';
 import type { AgentRole } from '#domain/agents/provider';
 import { concludeSession, type SessionOutcome } from '#domain/agents/session';
+import { hasCode } from '#domain/errors';
 import type { Environment } from '#domain/processes/environment';
+import { mergeAccess } from '#domain/sandbox/access';
+import { addressesIn } from '#domain/sandbox/cli-files';
 import { recentWake } from '#stores/awake-clock';
 import { sizeOf } from '#stores/files/atomic';
 import { readTail } from '#stores/files/lines';
+import { readPlainFile } from '#stores/scoped/plain-files';
 import type { Place, PlacedLaunch } from '../processes/place';
 import { sessionFiles } from '../processes/session-folder';
 import type { Supervision } from '../processes/supervision';
@@ -58,11 +62,20 @@ async function launchOf(
   const prompt = typeof request.prompt === 'string' ? text : stripVTControlCharacters(text);
   const [model, effort] = [provider.models[request.tier], provider.effort[request.effort]];
   const { args, env, stdin = prompt } = invoke({ ...request, model, effort, prompt, resultPath });
+  const own = providerEnvironment(provider, access, supervision.env);
+  const named = [...(cli?.ownVariables ?? []), ...provider.env].map((name) => `${name}=${own[name]}`);
   return {
     argv: [request.executable, ...provider.command.slice(1), ...args],
     commits: true,
+    agent: {
+      kind: provider.kind,
+      access,
+      sandbox: mergeAccess(provider.sandbox, addressesIn([...named, ...provider.args].join('\n'))),
+      resultFolder: dirname(resultPath),
+      cliFiles: cli && ((folders) => cli.sandboxFiles(own, folders)),
+    },
     env: {
-      ...providerEnvironment(provider, access, supervision.env),
+      ...own,
       ...env,
       ...request.env,
       FOUNDRY_ROLE: request.role,
@@ -79,6 +92,16 @@ async function launchOf(
   };
 }
 
+/** An agent could put a link or a pipe there. */
+function readResult(path: string): string {
+  try {
+    return readPlainFile(dirname(path), basename(path), LONGEST_ANSWER_BYTES).toString();
+  } catch (error) {
+    if (hasCode(error, 'NOT_FOUND', 'INVALID_ARGUMENT', 'ENOENT', 'ELOOP')) return '';
+    throw error;
+  }
+}
+
 /** Runs one agent session, at most once for each folder, and says how it went. */
 export async function runAgentSession(
   supervision: Supervision,
@@ -87,7 +110,9 @@ export async function runAgentSession(
 ): Promise<SessionOutcome> {
   const { provider, transcriptPath, prices, maxSteps = Number.POSITIVE_INFINITY } = request;
   const { lingerMs, mostOutputBytes = Number.POSITIVE_INFINITY } = ADAPTERS[provider.kind];
-  const [files, resultPath] = [sessionFiles(folder), join(folder, 'result.json')];
+  const files = sessionFiles(folder);
+  // A sandboxed agent can write the folder of its result, which must not be that of its session's records.
+  const resultPath = join(folder, request.place.isSandboxed ? 'result' : '.', 'result.json');
   const model = provider.models[request.tier] || provider.name;
   const transcript = new Transcript(transcriptPath, provider.kind, model, request.resume);
   const { report, readFiles } = transcript.reader;
@@ -119,7 +144,7 @@ export async function runAgentSession(
     const bytes = readFiles ? printed() + sizeOf(resultPath) : sizeOf(transcriptPath);
     if (bytes !== output.bytes) output = { bytes, at: awakeMs };
     if (awakeMs - metered.at >= METER_EVERY_MS) {
-      readFiles?.({ stdout: tail(transcriptPath), resultFile: tail(resultPath), exited: false });
+      readFiles?.({ stdout: tail(transcriptPath), resultFile: readResult(resultPath), exited: false });
       const spent = spentBudget();
       // It gets until the next reading to exit by itself, since many report their usage just before they do.
       dismiss ||= spent !== undefined && metered.spent !== undefined;
@@ -133,7 +158,7 @@ export async function runAgentSession(
   oversteps(true);
   readFiles?.({
     stdout: tail(transcriptPath),
-    resultFile: tail(resultPath),
+    resultFile: readResult(resultPath),
     exited: exit.ending === 'exited',
   });
   return concludeSession({

@@ -1,8 +1,11 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { hasCode } from '#domain/errors';
+import { hasCode, precondition } from '#domain/errors';
+import { listSome } from '#domain/text';
+import { isWithin, parseChanges, SYMLINK } from '#domain/workspaces/changes';
 import { replaceFile } from '#stores/files/atomic';
+import { ifPossible } from '#stores/files/if-possible';
 import { ensurePrivateState } from '#stores/scoped/private-state';
 import { commitTree, type Identity } from '../git/commits';
 import { Git } from '../git/git';
@@ -82,6 +85,22 @@ export class FlowCheckout {
     const { tree } = await this.workspace.snapshot(this.message);
     await this.git.run(['add', '--all']);
     await this.showAsEdits(tree);
+    if (this.workspace.isSandboxed) await this.refuseLinksOut(tree);
+  }
+
+  /** Foundry writes its records here, outside the sandbox, and would follow such a link. */
+  private async refuseLinksOut(tree: string): Promise<void> {
+    const diff = await this.git.bytes(['diff-tree', '-r', '-z', '--no-renames', 'HEAD', tree]);
+    const links = parseChanges(diff.toString()).filter(({ after }) => after.mode === SYMLINK);
+    const root = realpathSync(this.root);
+    const leadsOut = (path: string) => {
+      const target = ifPossible(() => realpathSync(join(root, path))) ?? '/';
+      return !isWithin(target, [root]) || isWithin(target, [join(root, '.git')]);
+    };
+    const escapes = links.map(({ path }) => path).filter(leadsOut);
+    for (const path of escapes) await within(this.fence, () => rm(join(root, path)));
+    if (escapes.length > 0)
+      throw precondition(`a stage made a link out of the repository: ${listSome(escapes)}`);
   }
 
   remove(): Promise<void> {

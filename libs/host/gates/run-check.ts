@@ -1,6 +1,7 @@
 import { argvOf, type Command, commandText, type Gate, type GateResult } from '#domain/gates/gate';
 import { commandEnvironment, numberSetting } from '#domain/processes/environment';
 import { describeExit, succeeded } from '#domain/processes/exit';
+import { refusedNames } from '#domain/sandbox/refusals';
 import type { CheckLogs } from '#stores/receipts/receipt-store';
 import type { Place, PlacedLaunch } from '../processes/place';
 import { runIn, type Supervision, tailOf } from '../processes/supervision';
@@ -44,6 +45,7 @@ export async function runCheck(
     succeeded(exit) &&
     (await supervision.once(`${name}-report`, async () => (await report.fault()) ?? ''));
   const ending = exit.exit_code === undefined ? `The check ${describeExit(exit, launch)}.` : '';
+  const refusal = exit.refused && !succeeded(exit) && `The sandbox refused ${refusedNames(exit.refused)}.`;
   return {
     logs: { name: gate.name, stdout: files.stdout, stderr: files.stderr },
     result: {
@@ -51,9 +53,10 @@ export async function runCheck(
       command: commandText(gate.command),
       passed: succeeded(exit) && !reportFault,
       required: gate.required,
-      output: [tailOf(supervision, files), ending, reportFault].filter(Boolean).join('\n'),
+      output: [tailOf(supervision, files), ending, refusal, reportFault].filter(Boolean).join('\n'),
       exit_code: exit.exit_code ?? -1,
       duration_ms: exit.duration_ms,
+      refused: exit.refused,
     },
   };
 }

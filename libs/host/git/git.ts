@@ -60,6 +60,8 @@ export class Git {
     readonly env: Environment = {},
     private readonly fence?: Fence,
     private readonly settings: readonly (readonly [key: string, value: string])[] = [],
+    /** A program that runs git in a sandbox. */
+    readonly confine?: string,
   ) {}
 
   argv(args: readonly string[], options: GitOptions = {}): string[] {
@@ -72,7 +74,12 @@ export class Git {
       ...this.settings.map((setting) => setting.join('=')),
     ];
     if (!options.hooks) settings.push('core.hooksPath=/dev/null');
-    return ['git', ...settings.flatMap((setting) => ['-c', setting]), ...args];
+    return [
+      ...(this.confine ? [this.confine] : []),
+      'git',
+      ...settings.flatMap((setting) => ['-c', setting]),
+      ...args,
+    ];
   }
 
   async attempt(args: readonly string[], options: GitOptions = {}): Promise<Captured> {
@@ -158,19 +165,25 @@ export class Git {
   /** The committed bytes of those `paths` that are files at `revision`. Links within the tree are followed. */
   async readFiles(revision: string, paths: readonly string[]): Promise<Record<string, Buffer>> {
     const askable = paths.filter((path) => !path.includes('\n'));
-    const input = askable.map((path) => `${revision}:${path}\n`).join('');
+    const blobs = await this.readBlobs(askable.map((path) => `${revision}:${path}`));
+    return Object.fromEntries([...blobs].map(([name, bytes]) => [name.slice(revision.length + 1), bytes]));
+  }
+
+  /** The bytes of those `names` that are files, in one command. */
+  async readBlobs(names: readonly string[]): Promise<Map<string, Buffer>> {
+    const input = names.map((name) => `${name}\n`).join('');
     const output = await this.bytes(['cat-file', '--batch', '--follow-symlinks'], { input });
-    const files: [string, Buffer][] = [];
+    const blobs = new Map<string, Buffer>();
     let offset = 0;
-    for (const path of askable) {
+    for (const name of names) {
       const headerEnd = output.indexOf('\n', offset);
       const [, type, size] = /(\w+) (\d+)$/.exec(output.toString('utf8', offset, headerEnd)) ?? [];
       offset = headerEnd + 1;
       if (size === undefined) continue;
-      if (type === 'blob') files.push([path, output.subarray(offset, offset + Number(size))]);
+      if (type === 'blob') blobs.set(name, output.subarray(offset, offset + Number(size)));
       offset += Number(size) + 1;
     }
-    return Object.fromEntries(files);
+    return blobs;
   }
 
   async readTexts(revision: string, paths: readonly string[]): Promise<Record<string, string>> {

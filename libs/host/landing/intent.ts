@@ -11,6 +11,8 @@ export interface LandingIntent {
   newBranch?: boolean;
   /** The checkout at `trunk.path` has the commit's changes in its files already, so only its HEAD and index move. */
   filesInPlace?: true;
+  /** It was made in a sandbox. A hook such as post-merge may run its files, so none of the owner's runs. */
+  withoutHooks?: boolean;
   lockPath: string;
   /** Exists while the lander's git may hold locks in the owner's checkout. */
   movingMarker: string;

@@ -56,7 +56,13 @@ async function describePush({ trunk, expected }: LandingIntent): Promise<string>
 }
 
 /** Its caller has run the pre-push hook already, in the workspace, where the hook sees the tree that lands. */
-async function push({ trunk, commit, expected, newBranch }: LandingIntent): Promise<MoveOutcome | undefined> {
+async function push({
+  trunk,
+  commit,
+  expected,
+  newBranch,
+  withoutHooks,
+}: LandingIntent): Promise<MoveOutcome | undefined> {
   const git = new Git(trunk.path);
   const seen = newBranch ? undefined : await remoteTip(trunk);
   if (seen !== undefined && seen !== expected) {
@@ -67,7 +73,7 @@ async function push({ trunk, commit, expected, newBranch }: LandingIntent): Prom
   const lease = newBranch ? [] : [`--force-with-lease=${branchRef(trunk)}:${seen ?? ''}`];
   const options = ['--quiet', '--no-verify', '--no-follow-tags', '--no-force-if-includes', ...lease];
   const result = await git.attempt(['push', ...options, REMOTE, `${commit}:${branchRef(trunk)}`], {
-    hooks: true,
+    hooks: !withoutHooks,
   });
   if (result.code === 0) {
     // `mayPush` relies on this ref's reflog, and git does not move the ref in a bare or single-branch clone.
@@ -119,8 +125,10 @@ async function moveLocalTrunk(intent: LandingIntent): Promise<MoveOutcome> {
     commit,
   ];
   const result = holder
-    ? await new Git(holder.path).attempt(fastForward, { hooks: true })
-    : await git.attempt(['update-ref', '-m', 'foundry: land', trunkRef(trunk), commit, tip], { hooks: true });
+    ? await new Git(holder.path).attempt(fastForward, { hooks: !intent.withoutHooks })
+    : await git.attempt(['update-ref', '-m', 'foundry: land', trunkRef(trunk), commit, tip], {
+        hooks: !intent.withoutHooks,
+      });
   if (result.code !== null) rmSync(movingMarker);
 
   const after = await localTip(trunk);

@@ -33,10 +33,13 @@ foundry_code=$?
 exit $foundry_code`;
 
 /** Scripts such as `kill -- -$$` count on leading their own process group. macOS has no such program. */
-const OWN_GROUP = ['/usr/bin/setsid', '/bin/setsid'].filter(isExecutable).slice(0, 1);
+export const OWN_GROUP = ['/usr/bin/setsid', '/bin/setsid'].filter(isExecutable).slice(0, 1);
 
 /** Why the process cannot be started, which the witness could only report as an exit code. */
-export function obstacleToLaunch({ argv: [program = ''], cwd }: SessionSpec, env: Environment) {
+export function obstacleToLaunch(
+  { argv: [program = ''], cwd }: Pick<SessionSpec, 'argv' | 'cwd'>,
+  env: Environment,
+) {
   if (!existsSync(cwd)) return `${cwd} does not exist`;
   const folders = program.includes('/') ? [''] : (env.PATH ?? '/usr/bin:/bin').split(delimiter);
   const paths = folders.map((folder) => resolve(cwd, folder, program));

@@ -33,13 +33,13 @@ export async function commitOnBranch(
   attendant: Attendant,
   root: string,
   tree: string,
-  message: (parent: string) => string,
+  message: (parent: string) => string | Promise<string>,
   paths: readonly string[] = ['.'],
 ): Promise<string> {
   const git = new Git(root);
   const [expected = '', headTree] = await git.objectsOf(['HEAD', 'HEAD^{tree}']);
   if (headTree === tree) return expected;
-  const commit = await commitTree(git, tree, [expected], message(expected));
+  const commit = await commitTree(git, tree, [expected], await message(expected));
   // An agent may have staged an earlier state of a file.
   await git.run(['reset', '--quiet', commit, '--', ...paths]);
   const refusal = await landInPlace(attendant, root, { commit, expected });

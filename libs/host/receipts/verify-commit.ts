@@ -1,11 +1,13 @@
-import { notFound, precondition } from '#domain/errors';
+import { FoundryError, notFound, precondition } from '#domain/errors';
 import type { FlowAttestation } from '#domain/flows/attestation';
-import { isObject } from '#domain/json';
+import { isObject, valueAt } from '#domain/json';
 import {
   type Attestation,
   blockIn,
   type Finding,
+  finding,
   parseAttestation,
+  sandboxFinding,
   verifyAttestation,
 } from '#domain/receipts/attestation';
 import { shortCommit } from '#domain/text';
@@ -13,11 +15,38 @@ import { flowFindings } from '../flows/verify-flow';
 import { gatesAt } from '../gates/gate-config';
 import { Git } from '../git/git';
 import { assertRepository } from '../git/trunk';
+import { signerFinding } from './signing';
+
+export interface Requirements {
+  /** The path of a file in the format of `ssh-keygen -Y verify`. */
+  allowedSigners?: string;
+  sandbox?: boolean;
+}
+
+// A replacement ref could otherwise show us another commit than the one that was named.
+const gitAt = (path: string) => new Git(path, { GIT_NO_REPLACE_OBJECTS: '1' });
+
+/** Verifies each commit of a range such as `origin/main..HEAD`, oldest first. One with no attestation fails. */
+export async function* verifyRange(path: string, range: string, requirements: Requirements) {
+  const git = gitAt(path);
+  await assertRepository(git);
+  const commits = await git.ask(['rev-list', '--reverse', '--topo-order', '--end-of-options', range, '--']);
+  if (commits === undefined)
+    throw notFound(
+      `"${range}" is no range of commits in ${path}; fetch both of its ends, with their history`,
+    );
+  for (const commit of commits.split('\n').filter(Boolean)) {
+    yield await verifyCommit(path, commit, requirements).catch((error: unknown) => {
+      if (!(error instanceof FoundryError)) throw error;
+      const [cause = ''] = error.message.split('; ');
+      return { commit, verified: false, findings: [finding('attestation', false, '', cause)] };
+    });
+  }
+}
 
 /** Checks all that a commit's attestation claims against the repository, and nothing else. */
-export async function verifyCommit(path: string, revision: string) {
-  // A replacement ref could otherwise show us another commit than the one that was named.
-  const git = new Git(path, { GIT_NO_REPLACE_OBJECTS: '1' });
+export async function verifyCommit(path: string, revision: string, requirements: Requirements = {}) {
+  const git = gitAt(path);
   await assertRepository(git);
   const commit = await git.commitOf(revision);
   if (commit === undefined)
@@ -33,7 +62,9 @@ export async function verifyCommit(path: string, revision: string) {
   const findings = [
     ...(ofChecks ? await checkFindings(git, commit, raw, ofChecks) : []),
     ...(ofFlow ? await flowFindings(git, commit, ofFlow) : []),
-  ];
+    sandboxFinding(valueAt(claims, 'sandboxed'), requirements.sandbox === true),
+    await signerFinding(isObject(claims) ? claims : {}, requirements.allowedSigners),
+  ].filter((each) => each !== undefined);
   const attestation: Partial<Attestation & FlowAttestation> = { ...ofChecks, ...ofFlow };
   return { commit, verified: findings.every(({ status }) => status !== 'failed'), findings, attestation };
 }
@@ -47,6 +78,7 @@ async function checkFindings(
   const [headers = '', message] = [raw.slice(0, raw.indexOf('\n\n')), raw.slice(raw.indexOf('\n\n') + 2)];
   const header = (name: string) =>
     [...headers.matchAll(new RegExp(`^${name} (\\w+)$`, 'gm'))].flatMap(([, id]) => id ?? []);
+  const [parent] = header('parent');
   const gatesCommit = await git.commitOf(attestation.gates.commit);
   const inHistory =
     gatesCommit !== undefined && gatesCommit !== commit && (await git.isAncestor(gatesCommit, commit));
@@ -55,5 +87,7 @@ async function checkFindings(
     parents: header('parent'),
     message,
     definedGates: inHistory ? await gatesAt(git, attestation.gates.own ? commit : gatesCommit) : undefined,
+    parentGates:
+      parent && parent !== gatesCommit ? await gatesAt(git, parent).catch(() => undefined) : undefined,
   });
 }

@@ -1,22 +1,26 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
+import { precondition } from '#domain/errors';
 import { sha256 } from '#domain/ids';
 import type { Environment } from '#domain/processes/environment';
-import { asText } from '#domain/workspaces/changes';
-import { namesIn } from '#stores/files/atomic';
+import { asText, isWithin } from '#domain/workspaces/changes';
+import { ifPresent, namesIn } from '#stores/files/atomic';
 import { readStore, writeStore } from '#stores/files/json-store';
+import { deletingIn } from '../deletion';
 import { Git } from '../git/git';
 import { allEnded } from '../processes/all-ended';
 import { type Fence, within } from '../processes/fence';
-import { deletingIn } from './deletion';
 import { Leftovers } from './leftovers';
 import type { Mirror } from './mirror';
 import { PrivateRepository } from './private-repository';
 import { Supplies } from './supplies';
 
 export const NO_DOWNLOADS: Environment = { GIT_LFS_SKIP_SMUDGE: '1' };
+
+/** Among the notes of a sandboxed workspace: a script that runs its arguments in the sandbox. */
+export const CONFINE = 'confine';
 
 export interface CheckoutParts {
   files: string;
@@ -28,6 +32,8 @@ export interface CheckoutParts {
   mirror: Mirror;
   branch?: string;
   fence?: Fence;
+  /** Set in a sandboxed workspace, with the top of its files. */
+  sandbox?: { confine: string; top: string };
 }
 
 interface KnownSubmodule {
@@ -66,16 +72,19 @@ export class Checkout {
   readonly git: Git;
   /** The same git, for commands that need no files, which may be gone. */
   readonly history: Git;
+  /** The same git, for commands that may start another in a nested repository, whose config is a process's. */
+  readonly nestingGit: Git;
   readonly repository: PrivateRepository;
 
   constructor(readonly parts: CheckoutParts) {
-    const { files, gitFolder, mirror, fence } = parts;
+    const { files, gitFolder, mirror, fence, sandbox } = parts;
     const settings = [this.settingsFile, mirror.promisorConfig].map(
       (file) => ['include.path', file] as const,
     );
     this.git = new Git(files, { GIT_DIR: gitFolder, GIT_WORK_TREE: files }, fence, settings);
     this.history = new Git(gitFolder, { GIT_DIR: gitFolder, GIT_WORK_TREE: gitFolder }, fence, settings);
-    this.repository = new PrivateRepository(parts.repository, parts.branch, fence);
+    this.nestingGit = new Git(files, this.git.env, fence, settings, sandbox?.confine);
+    this.repository = new PrivateRepository(parts.repository, parts.branch, fence, sandbox?.confine);
   }
 
   get settingsFile(): string {
@@ -106,7 +115,17 @@ export class Checkout {
   }
 
   get hasFiles(): boolean {
-    return existsSync(`${this.parts.files}/.`) && namesIn(this.parts.files).length > 0;
+    const { files } = this.parts;
+    return existsSync(`${files}/.`) && !this.isLinkedAway && namesIn(files).length > 0;
+  }
+
+  /** Whether a sandboxed process has put a link in the way to a submodule, which Foundry's git would follow out. */
+  private get isLinkedAway(): boolean {
+    const { files, sandbox } = this.parts;
+    const steps = sandbox ? relative(sandbox.top, files).split('/').filter(Boolean) : [];
+    return steps.some((_step, index) =>
+      ifPresent(() => lstatSync(join(sandbox?.top ?? '', ...steps.slice(0, index + 1))))?.isSymbolicLink(),
+    );
   }
 
   /** Whether somebody has put another repository in the place of the link to its own. */
@@ -124,6 +143,7 @@ export class Checkout {
       repository: join(this.parts.repository, 'modules', name),
       mirror: this.parts.mirror.ofSubmodule(name),
       fence: this.parts.fence,
+      sandbox: this.parts.sandbox,
     });
   }
 
@@ -145,6 +165,7 @@ export class Checkout {
   link(): Promise<void> {
     const { files, gitFolder, repository } = this.parts;
     return this.change(() => {
+      if (this.isLinkedAway) throw precondition(`a link has taken the place of the submodule ${files}`);
       mkdirSync(files, { recursive: true });
       rmSync(join(files, '.git'), { recursive: true, force: true });
       writeFileSync(join(files, '.git'), `gitdir: ${repository}\n`);
@@ -238,7 +259,7 @@ export class Checkout {
   async clean(spared: readonly string[]): Promise<void> {
     const patterns = spared.flatMap((path) => ['-e', `/${path.replace(/[\\*?[ ]/g, '\\$&')}`]);
     await this.deleting(() => this.git.run(['clean', '--quiet', '-ffdx', ...patterns]));
-    for (const { path, checkout } of this.submodules()) {
+    for (const { path, checkout } of this.submodules().filter((each) => each.checkout.hasFiles)) {
       const below = spared.filter((each) => each.startsWith(`${path}/`));
       await checkout.clean(below.map((each) => each.slice(path.length + 1)));
     }
@@ -246,6 +267,11 @@ export class Checkout {
 
   leftovers(): Leftovers {
     return Leftovers.load(this.note('leftovers.json'), this.parts.files);
+  }
+
+  hasLeftoversBut(spared: readonly string[]): boolean {
+    const inSubmodule = this.submodules().some(({ checkout }) => checkout.hasLeftoversBut([]));
+    return inSubmodule || this.leftovers().paths.some((path) => !isWithin(path.replace(/\/$/, ''), spared));
   }
 
   supplies(): Supplies {

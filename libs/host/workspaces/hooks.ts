@@ -17,6 +17,7 @@ import type { HookCall, HookOutcome } from './workspace';
 export const PINNED = 'hooks';
 /** Likewise, the untracked files of a hooks folder in the tree, by their paths from its top. */
 const GENERATED = 'generated-hooks';
+const MESSAGE_FILE = 'COMMIT_EDITMSG';
 
 export async function pinHooks(
   checkout: Checkout,
@@ -114,7 +115,7 @@ export async function runHook(
   { hooks, hook, args = [], message, stdin, env, deadlineMs, reset }: HookCall,
 ): Promise<HookOutcome> {
   // Tools such as `commitlint --edit` look here when they are given no path.
-  const messageFile = () => join(site.gitFolder(), 'COMMIT_EDITMSG');
+  const messageFile = () => join(site.gitFolder(), MESSAGE_FILE);
   const prepare = async () => {
     await reset?.();
     const checkout = await site.open();
@@ -144,7 +145,7 @@ export async function runHook(
   );
   supervision.checkpoint();
   const ending = exit.exit_code === undefined ? `The hook ${describeExit(exit, launch)}.` : '';
-  const edited = async () => readIfPresent(messageFile())?.toString() ?? '';
+  const edited = async () => (await site.open()).repository.readText(MESSAGE_FILE) ?? '';
   return {
     result: {
       name: `${hook} hook`,
@@ -154,6 +155,7 @@ export async function runHook(
       output: [tailOf(supervision, files), ending].filter(Boolean).join('\n'),
       exit_code: exit.exit_code ?? -1,
       duration_ms: exit.duration_ms,
+      refused: exit.refused,
     },
     timedOut: exit.ending === 'deadline',
     message:
@@ -165,5 +167,6 @@ export async function runHook(
 function programOf(checkout: Checkout, folder: string, hook: string): string {
   if (!isAbsolute(folder)) return join(checkout.parts.files, folder, hook);
   const pinned = join(checkout.note(PINNED), hook);
-  return isSameProgram(pinned, join(folder, hook)) ? join(folder, hook) : pinned;
+  // A sandbox does not show the owner's folder.
+  return !checkout.parts.sandbox && isSameProgram(pinned, join(folder, hook)) ? join(folder, hook) : pinned;
 }

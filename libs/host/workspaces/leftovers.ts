@@ -46,6 +46,10 @@ export class Leftovers {
     return this.fingerprints.size > 0;
   }
 
+  get paths(): string[] {
+    return [...this.fingerprints.keys(), ...this.ignored];
+  }
+
   has(path: string): boolean {
     return this.fingerprints.has(path) || this.ignored.has(path);
   }

@@ -85,7 +85,7 @@ async function copyRepository(
   // While a commit hook runs, the branch has stepped back from the work, and only its reflog leads there.
   const visited =
     (await git.ask(['reflog', 'show', '--format=%H', `refs/heads/${parts.branch}`, '--'])) ?? '';
-  await parts.mirror.take(old, [
+  await parts.mirror.take(git, [
     base,
     head,
     branchTip ?? head,

@@ -7,12 +7,12 @@ import type { ProcessExit } from '#domain/processes/exit';
 import type { Trunk } from '#domain/registry/project';
 import type { PinnedHooks } from '#domain/tasks/commit-policy';
 import { makeFolder } from '#stores/files/atomic';
+import { deleteTree } from '../deletion';
 import { FolderPlace } from '../folder-place';
 import { type Fence, within } from '../processes/fence';
 import type { PlacedLaunch } from '../processes/place';
 import type { Supervision } from '../processes/supervision';
-import { Checkout, NO_DOWNLOADS } from './checkout';
-import { deleteTree } from './deletion';
+import { Checkout, CONFINE, NO_DOWNLOADS } from './checkout';
 import { PINNED, pinHooks, pinnedHookTexts, runHook } from './hooks';
 import { copyLinkedWorktree, linkedGitFolder, linkedHooksFolder, relink } from './linked-worktree';
 import { GLOBAL_CONFIG, hashOfFileSettings, makeCheckout, recordCheckout, renewRefs } from './make-checkout';
@@ -27,7 +27,7 @@ import { readSource } from './source';
 import { handOn, hasFilesFor } from './spare-files';
 import type { Branches, Committed, HookCall, Preparation, Setup, Snapshot, Workspace } from './workspace';
 
-interface LocalAddress {
+export interface LocalAddress {
   folder: string;
   trunk: Trunk;
   branch?: string;
@@ -41,6 +41,7 @@ interface LocalAddress {
 /** A workspace on this machine, whose processes run as Foundry's user and with no sandbox. */
 export class LocalWorkspace implements Workspace {
   readonly folder: string;
+  readonly isSandboxed: boolean = false;
 
   constructor(private readonly address: LocalAddress) {
     this.folder = address.folder;
@@ -73,7 +74,11 @@ export class LocalWorkspace implements Workspace {
     });
 
     const checkout = this.checkoutIn(slot);
-    const given = await makeCheckout(checkout, source, { base, branches });
+    const given = await makeCheckout(checkout, source, {
+      base,
+      branches,
+      onMade: () => this.confine(checkout),
+    });
     await checkout.checkOut(commit, { env: NO_DOWNLOADS });
     const spared = [...caches, ...((reusesSetup && this.savedSetup(slot).summary?.outputs) || [])];
     const [tree] = await Promise.all([
@@ -98,6 +103,13 @@ export class LocalWorkspace implements Workspace {
       return { checkout, saved: this.savedSetup(slot), caches: slot.note?.caches ?? [] };
     };
     return setUp(supervision, name, { place: this, source: this.address.trunk.path, open }, setup);
+  }
+
+  async undoSetup(): Promise<boolean> {
+    const checkout = await this.open();
+    const spared = [...(this.slot?.note?.caches ?? []), ...checkout.supplies().paths];
+    await checkout.clean(spared);
+    return checkout.hasLeftoversBut(spared);
   }
 
   run(sessionFolder: string, launch: PlacedLaunch, onTick: (awakeMs: number) => void): Promise<ProcessExit> {
@@ -186,7 +198,7 @@ export class LocalWorkspace implements Workspace {
 
   async dispose({ leaveNothing = false } = {}): Promise<void> {
     const { folder, fence } = this.address;
-    const [slot, linked] = [this.slot, linkedGitFolder(folder)];
+    const [slot, linked] = [this.slot, this.checkout?.parts.sandbox ? undefined : linkedGitFolder(folder)];
     await within(fence, async () => {
       if (linked) await rm(linked, { recursive: true, force: true });
       const stats = lstatSync(folder, { throwIfNoEntry: false });
@@ -213,12 +225,12 @@ export class LocalWorkspace implements Workspace {
     return checkout?.isMade ? checkout : undefined;
   }
 
-  private get place(): FolderPlace {
+  protected get place(): FolderPlace {
     const { checkout } = this;
     return new FolderPlace(checkout?.parts.files ?? this.folder, checkout?.history, this.address.fence);
   }
 
-  private made(): Checkout {
+  protected made(): Checkout {
     const { checkout } = this;
     if (checkout) return checkout;
     throw precondition(
@@ -229,6 +241,12 @@ export class LocalWorkspace implements Workspace {
   /** Nothing runs in the workspace when this is called, so a linked worktree can be made private here. */
   private async open(): Promise<Checkout> {
     const { folder, slots, fence } = this.address;
+    const made = this.checkout;
+    if (made?.parts.sandbox) {
+      await this.confine(made);
+      await made.repository.removeEscapes([made.parts.files, made.parts.repository]);
+      return made;
+    }
     const linked = linkedGitFolder(folder);
     if (linked === undefined) return this.made();
     const checkout = this.checkoutIn(this.slot ?? (await within(fence, () => Slot.claim(slots, folder))));
@@ -240,11 +258,17 @@ export class LocalWorkspace implements Workspace {
     return checkout;
   }
 
+  /** Readies the script through which git runs in a sandboxed workspace's repository. */
+  protected async confine(_checkout: Checkout): Promise<void> {}
+
   private checkoutIn(slot: Slot): Checkout {
     const { mirror, branch, fence } = this.address;
     const { gitFolder, notes } = slot;
     const files = slot.hasFilesInPlace ? slot.files : this.folder;
+    // Whoever opens a sandboxed workspace only to read its work is not told that it is one.
+    const confine = join(notes, CONFINE);
     return new Checkout({
+      sandbox: this.isSandboxed || existsSync(confine) ? { confine, top: files } : undefined,
       files,
       gitFolder,
       notes,

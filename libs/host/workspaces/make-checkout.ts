@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '#domain/ids';
+import { confineDrivers } from '#domain/sandbox/scripts';
 import { formatGitConfig, type GitSetting } from '#domain/workspaces/git-config';
 import { checkoutSettings, workspaceSettings } from '#domain/workspaces/settings';
 import { readIfPresent } from '#stores/files/atomic';
@@ -40,9 +41,9 @@ export function hashOfFileSettings(source: Source): string {
 export async function makeCheckout(
   checkout: Checkout,
   source: Source,
-  { base, branches }: { base: string; branches?: Branches },
+  { base, branches, onMade }: { base: string; branches?: Branches; onMade?: () => Promise<void> },
 ): Promise<string[]> {
-  const { gitFolder, notes, repository, mirror, fence } = checkout.parts;
+  const { gitFolder, notes, repository, mirror, fence, sandbox } = checkout.parts;
   const { objectFormat } = source;
   await checkout.change(() => rmSync(repository, { recursive: true, force: true }));
   await allEnded([
@@ -63,7 +64,10 @@ export async function makeCheckout(
     const own = settings.filter(([key]) => !/\.(promisor|partialclonefilter)$/.test(key));
     writeFileSync(
       checkout.settingsFile,
-      formatGitConfig([...own, ['lfs.storage', lfsFolderOf(source, mirror.folder)]]),
+      formatGitConfig([
+        ...(sandbox ? confineDrivers(own, sandbox.confine) : own),
+        ['lfs.storage', lfsFolderOf(source, mirror.folder)],
+      ]),
     );
 
     const owners = [join(process.env.XDG_CONFIG_HOME || '~/.config', 'git/config'), '~/.gitconfig'];
@@ -80,6 +84,7 @@ export async function makeCheckout(
     appendFileSync(join(repository, 'config'), formatGitConfig(settings));
     copyEntries(repository, checkout.note(FIRST_SETTINGS), ['config', 'hooks']);
   });
+  await onMade?.();
   return [base, ...(await giveRefs(checkout, source, branches))];
 }
 

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { precondition } from '#domain/errors';
 import { sha256 } from '#domain/ids';
 import { MARKER_PREFIX } from '#domain/processes/environment';
+import { shellWord } from '#domain/text';
 import { formatGitConfig } from '#domain/workspaces/git-config';
 import { partialFilter, promisorOf } from '#domain/workspaces/settings';
 import { ifPresent, replaceFile } from '#stores/files/atomic';
@@ -135,9 +136,11 @@ export class Mirror {
     return tagsAndRemoteBranches(this.git);
   }
 
-  /** Copies commits from the repository in `folder`. No ref moves. */
-  async take(folder: string, commits: readonly string[]): Promise<void> {
-    if (commits.length > 0) await this.git.run([...FETCH, '--no-prune', folder], { input: lines(commits) });
+  /** Copies commits from another repository. No ref moves. */
+  async take({ folder, confine }: Git, commits: readonly string[]): Promise<void> {
+    const sender = confine ? [`--upload-pack=${shellWord(confine)} git upload-pack`] : [];
+    if (commits.length > 0)
+      await this.git.run([...FETCH, '--no-prune', ...sender, folder], { input: lines(commits) });
   }
 
   /** Copies a commit to another repository. No ref moves. */

@@ -2,10 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { slug } from '#domain/ids';
 import type { Trunk } from '#domain/registry/project';
+import type { SandboxAccess } from '#domain/sandbox/access';
 import type { Home } from '#stores/home';
 import type { Fence } from '../processes/fence';
 import { LocalWorkspace } from './local-workspace';
 import { Mirror } from './mirror';
+import { SandboxedWorkspace } from './sandboxed-workspace';
 import type { Workspace } from './workspace';
 
 interface WorkspaceAddress {
@@ -18,21 +20,30 @@ interface WorkspaceAddress {
   /** The trunk commit that its run pinned. A linked worktree of an earlier release has no note of that. */
   startedOn?: string;
   fence?: Fence;
+  /** Its processes run in a sandbox, which hides the owner's `repositories` even in a system folder. */
+  sandbox?: { access: SandboxAccess; repositories: readonly string[] };
 }
 
 // No slug has a dot in it, so these are never taken for a project's folder of workspaces.
 export const MIRROR_SUFFIX = '.git';
 export const SLOTS_SUFFIX = '.slots';
+export const SANDBOX_SUFFIX = '.sandbox';
 
 export const openMirror = (home: Home, project: string, fence?: Fence) =>
   new Mirror(join(home.workspaces, slug(project) + MIRROR_SUFFIX), fence);
 
 /** Changes nothing, so it serves for a workspace that is yet to be prepared too. */
-export function openWorkspace(home: Home, { project, ...address }: WorkspaceAddress): Workspace {
-  return new LocalWorkspace({
+export function openWorkspace(home: Home, { project, sandbox, ...address }: WorkspaceAddress): Workspace {
+  const local = {
     ...address,
     mirror: openMirror(home, project, address.fence),
     slots: join(home.workspaces, slug(project) + SLOTS_SUFFIX),
+  };
+  if (!sandbox) return new LocalWorkspace(local);
+  return new SandboxedWorkspace(local, {
+    access: sandbox.access,
+    hidden: [...Object.values(home), address.trunk.path, ...sandbox.repositories],
+    kept: join(home.workspaces, slug(project) + SANDBOX_SUFFIX),
   });
 }
 

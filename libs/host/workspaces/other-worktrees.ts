@@ -6,7 +6,8 @@ import type { Checkout } from './checkout';
 /** Commits the uncommitted files of each `git worktree` that a process has added. Its commits must have been taken. */
 export async function commitOtherWorktrees(checkout: Checkout, message: string): Promise<string[]> {
   const { git, history, repository } = checkout;
-  if (!existsSync(join(repository.folder, 'worktrees'))) return [];
+  // A sandboxed process has nowhere to keep one, and could name any folder of the owner's as one.
+  if (checkout.parts.sandbox || !existsSync(join(repository.folder, 'worktrees'))) return [];
   const listing = await repository.git.run(['worktree', 'list', '--porcelain']);
   const commits = [];
   for (const [, files = '', head = ''] of [...listing.matchAll(/^worktree (.+)\nHEAD (\w+)$/gm)].slice(1)) {

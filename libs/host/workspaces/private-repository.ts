@@ -1,8 +1,10 @@
-import { cpSync, existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, existsSync, lstatSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { hasCode } from '#domain/errors';
 import { SNAPSHOT_PREFIX } from '#domain/tasks/commit-message';
-import { type Change, parseChanges } from '#domain/workspaces/changes';
-import { namesIn, readIfPresent } from '#stores/files/atomic';
+import { type Change, isWithin, parseChanges } from '#domain/workspaces/changes';
+import { ifPresent, namesIn } from '#stores/files/atomic';
+import { readPlainFile } from '#stores/scoped/plain-files';
 import { Git } from '../git/git';
 import { unfinishedOperation } from '../git/operation';
 import { type Fence, within } from '../processes/fence';
@@ -46,9 +48,10 @@ export class PrivateRepository {
     /** Without one, HEAD is kept detached. */
     readonly branch: string | undefined,
     private readonly fence?: Fence,
+    confine?: string,
   ) {
     // No command here reads the files, and the config may name a checkout that is gone.
-    this.git = new Git(folder, { GIT_DIR: folder, GIT_WORK_TREE: folder }, fence);
+    this.git = new Git(folder, { GIT_DIR: folder, GIT_WORK_TREE: folder }, fence, [], confine);
   }
 
   get index(): string {
@@ -74,9 +77,7 @@ export class PrivateRepository {
       '--reflog',
       '--stdin',
     ];
-    const starts = OPERATION_STARTS.flatMap(
-      (file) => readIfPresent(join(this.folder, file))?.toString().trim() ?? [],
-    );
+    const starts = OPERATION_STARTS.flatMap((file) => this.readText(file)?.trim() ?? []);
     const [[head, branchTip, beforeOperation], unfinished, listing, made] = await Promise.all([
       this.git.objectsOf(['HEAD', this.branchRef, ...starts]),
       unfinishedOperation(this.git, this.folder),
@@ -89,6 +90,29 @@ export class PrivateRepository {
     const parents = new Set(commits.flatMap(([, , list = '']) => list.split(' ')));
     const tips = commits.map(([, commit = '']) => commit).filter((commit) => !parents.has(commit));
     return { head, branchTip, unfinished, beforeOperation, tips, made };
+  }
+
+  /** Nothing, unless it is an ordinary file. */
+  readText(path: string): string | undefined {
+    try {
+      return readPlainFile(this.folder, path).toString();
+    } catch (error) {
+      if (hasCode(error, 'NOT_FOUND', 'INVALID_ARGUMENT')) return undefined;
+      throw error;
+    }
+  }
+
+  /** Deletes whatever would lead a reader or a writer of this folder to a file outside `folders`, or make it wait. */
+  async removeEscapes(folders: readonly string[]): Promise<void> {
+    const inside = folders.flatMap((folder) => ifPresent(() => realpathSync(folder)) ?? []);
+    const staysInside = (path: string) =>
+      existsSync(path) && statSync(path).isFile() && isWithin(realpathSync(path), inside);
+    const escapesIn = (folder: string): string[] =>
+      readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+        const path = join(folder, entry.name);
+        return entry.isDirectory() ? escapesIn(path) : entry.isFile() || staysInside(path) ? [] : [path];
+      });
+    await this.remove(escapesIn(this.folder).map((path) => relative(this.folder, path)));
   }
 
   /** A path with a conflict that is not marked as resolved has the status `U`. */
@@ -133,9 +157,10 @@ export class PrivateRepository {
   /** Adds the LFS files that commits made here refer to, to another store. */
   async copyLargeFiles(store: string): Promise<void> {
     const objects = join(this.folder, 'lfs/objects');
-    if (namesIn(objects).length > 0)
+    const filter = (path: string) => lstatSync(path).isFile() || lstatSync(path).isDirectory();
+    if (namesIn(objects).length > 0 && filter(dirname(objects)))
       await within(this.fence, () =>
-        cpSync(objects, join(store, 'objects'), { recursive: true, force: false }),
+        cpSync(objects, join(store, 'objects'), { recursive: true, force: false, filter }),
       );
   }
 

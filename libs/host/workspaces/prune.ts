@@ -4,9 +4,9 @@ import { DAY_MS } from '#domain/housekeeping/retention';
 import { slug } from '#domain/ids';
 import { namesIn } from '#stores/files/atomic';
 import type { Home } from '#stores/home';
-import { deleteTree } from './deletion';
+import { deleteTree } from '../deletion';
 import { Mirror } from './mirror';
-import { MIRROR_SUFFIX, SLOTS_SUFFIX } from './open';
+import { MIRROR_SUFFIX, SANDBOX_SUFFIX, SLOTS_SUFFIX } from './open';
 import { DISCARDED, Slot } from './slot';
 
 const UNUSED_MS = 7 * DAY_MS;
@@ -36,8 +36,12 @@ export async function pruneWorkspaces(home: Home, { all, projects, inUse }: Prun
     if (!existsSync(slots) || !statSync(mirror).isDirectory()) continue;
     await pruneSlots(slots, { all: all || !registered.has(project), inUse });
     const borrowed = Slot.all(slots).some(({ holder }) => holder !== undefined);
+    const kept = join(home.workspaces, project + SANDBOX_SUFFIX);
+    if (all && !borrowed)
+      for (const part of namesIn(kept).filter((each) => each.endsWith('-caches')))
+        await discard(join(kept, part));
     if (!borrowed && !registered.has(project))
-      for (const path of [mirror, `${mirror}.lock`, slots]) await discard(path);
+      for (const path of [kept, mirror, `${mirror}.lock`, slots]) await discard(path);
     else await new Mirror(mirror).collectGarbage({ borrowed });
   }
 }

@@ -64,7 +64,13 @@ async function applyDifference(
     env,
   });
   if (result.code === 0) return [];
-  const conflicts = await git.list(['diff', '--name-only', '-z', '--diff-filter=U']);
+  const conflicts = await git.list([
+    'diff',
+    '--name-only',
+    '-z',
+    '--diff-filter=U',
+    '--ignore-submodules=dirty',
+  ]);
   if (conflicts.length > 0) return conflicts;
   await putBack(checkout, onto);
   throw new GitError(`git cherry-pick failed: ${gitComplaint(result)}`);

@@ -6,7 +6,7 @@ import { isWithin } from '#domain/workspaces/changes';
 import type { GitSetting } from '#domain/workspaces/git-config';
 import { replaceFile, tryReadJson } from '#stores/files/atomic';
 import { existsWithoutLinks } from '#stores/scoped/plain-files';
-import { deleteTree } from './deletion';
+import { deleteTree } from '../deletion';
 
 const EXACT_COPY = {
   recursive: true,

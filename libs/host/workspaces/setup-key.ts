@@ -46,7 +46,8 @@ export async function setupKey(checkout: Checkout, setup: Setup): Promise<string
     return path && stats ? [[program, realpathSync(path), stats.size, stats.mtimeMs]] : [];
   });
   const supplied = copy.map((path) => contentOf(join(files, path)));
-  const machine = [process.platform, process.arch];
+  // In a sandbox, what it makes refers to other caches.
+  const machine = [process.platform, process.arch, ...(checkout.parts.sandbox ? ['sandbox'] : [])];
   return sha256(JSON.stringify([files, commands, env.CI, tracked, supplied, installed, versions, machine]));
 }
 

@@ -188,7 +188,7 @@ async function runCommands(
     const output = tailOf(supervision, files);
     const lastWords = oneLine(output.split('\n').slice(-3).join(' '), 300);
     const detail = `setup command \`${commandText(command)}\` ${describeExit(exit, launch)}`;
-    return { detail: lastWords ? `${detail}: ${lastWords}` : detail, output };
+    return { detail: lastWords ? `${detail}: ${lastWords}` : detail, output, refused: exit.refused };
   }
   return undefined;
 }

@@ -14,7 +14,7 @@ import { hasCode } from '#domain/errors';
 import { randomHex } from '#domain/ids';
 import { isObject } from '#domain/json';
 import { createFile, ifPresent, makeFolder, namesIn, tryReadJson } from '#stores/files/atomic';
-import { deleteTree } from './deletion';
+import { deleteTree } from '../deletion';
 
 export const DISCARDED = 'discarded-';
 

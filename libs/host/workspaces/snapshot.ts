@@ -198,7 +198,7 @@ async function withoutLitter(
 }
 
 /** Those submodules that Foundry left empty, and that now hold something other than a clean checkout. */
-async function filledSubmodules({ record, parts, git }: Checkout): Promise<string[]> {
+async function filledSubmodules({ record, parts, nestingGit: git }: Checkout): Promise<string[]> {
   const filled = [];
   for (const path of record.emptySubmodules ?? []) {
     const names = existsSync(`${join(parts.files, path)}/.`) ? namesIn(join(parts.files, path)) : [];

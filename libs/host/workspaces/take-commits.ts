@@ -1,5 +1,3 @@
-import { join } from 'node:path';
-import { readIfPresent } from '#stores/files/atomic';
 import { commitTree } from '../git/commits';
 import type { Checkout } from './checkout';
 import type { RepositoryState } from './private-repository';
@@ -14,7 +12,7 @@ export async function takeCommits(
   const state = await withoutCutHistory(checkout, found, message);
   const theirs = new Set([state.head, state.branchTip, state.beforeOperation, ...state.tips]);
   await parts.mirror.take(
-    repository.folder,
+    repository.git,
     [...theirs].flatMap((commit) => (commit === undefined || commit === known ? [] : commit)),
   );
   if (state.tips.length > 0) await repository.copyLargeFiles(record.lfsFolder);
@@ -30,7 +28,7 @@ async function withoutCutHistory(
   state: RepositoryState,
   message: string,
 ): Promise<RepositoryState> {
-  const edges = readIfPresent(join(repository.folder, 'shallow'))?.toString().match(/\w+/g) ?? [];
+  const edges = repository.readText('shallow')?.match(/\w+/g) ?? [];
   const cut = new Set(await parts.mirror.lacking(edges));
   if (cut.size === 0) return state;
 

@@ -1,5 +1,6 @@
 import type { Command, GateResult } from '#domain/gates/gate';
 import type { Environment } from '#domain/processes/environment';
+import type { SandboxAccess } from '#domain/sandbox/access';
 import type { PinnedHooks } from '#domain/tasks/commit-policy';
 import type { TaskWork } from '#domain/tasks/work';
 import type { Place } from '../processes/place';
@@ -43,7 +44,7 @@ export interface Setup {
 }
 
 export interface SetupOutcome {
-  failure?: { detail: string; output: string };
+  failure?: { detail: string; output: string; refused?: SandboxAccess };
   reused?: boolean;
   warning?: string;
 }
@@ -91,6 +92,9 @@ export interface Workspace extends Place {
   populate(supervision: Supervision, name: string, deadlineMs: number): Promise<void>;
   /** Makes the checkout buildable. What that leaves in it is no part of the work, unless the work changes it. */
   setUp(supervision: Supervision, name: string, setup: Setup): Promise<SetupOutcome>;
+
+  /** Deletes all that lies beside the tracked files, but for caches and copies. Says whether setup had made any of it. */
+  undoSetup(): Promise<boolean>;
 
   /** Keeps the git hooks as they are now, so that the work cannot escape them. */
   pinHooks(): Promise<PinnedHooks | undefined>;

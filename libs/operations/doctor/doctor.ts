@@ -3,11 +3,12 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parsePriceBook } from '#domain/agents/cost';
 import { findProvider } from '#domain/agents/provider';
-import { messageOf, precondition } from '#domain/errors';
+import { precondition } from '#domain/errors';
 import { parseLimits } from '#domain/pacing/limits';
 import { checkFreeDisk } from '#host/disk';
 import { Git } from '#host/git/git';
 import { capture } from '#host/processes/capture';
+import { findSigner } from '#host/receipts/signing';
 import { readAuthority, readServerIdentity } from '#host/tls/credential-files';
 import { findRedisServer, REDIS_MISSING } from '#lanes/private-redis';
 import { redisAddress, redisVersion } from '#lanes/redis';
@@ -16,7 +17,8 @@ import { lockHolder } from '#stores/files/lock';
 import { defaultProviderName, projectProviderName } from '../agents/providers';
 import type { Context } from '../context';
 import { diagnoseAgent } from './agents';
-import type { Diagnosis } from './diagnosis';
+import { type Diagnosis, examine } from './diagnosis';
+import { diagnoseSandbox } from './sandbox';
 
 /** Examines this machine, and changes nothing on it. */
 export async function* diagnose(context: Context): AsyncGenerator<Diagnosis> {
@@ -34,18 +36,11 @@ export async function* diagnose(context: Context): AsyncGenerator<Diagnosis> {
   });
   yield settings;
   if (settings.status !== 'ok') return;
+  yield await diagnoseSandbox(context);
+  const signer = await examine('signing', () => `attestations are signed with ${findSigner(context.env)}`);
+  yield signer.status === 'ok' ? signer : { ...signer, status: 'warning' };
   for (const provider of context.settings.providers())
     yield await diagnoseAgent(context, provider, inUse.includes(provider.name));
-}
-
-/** Foundry's errors read "cause; fix", and are split there. */
-async function examine(subject: string, describe: () => string | Promise<string>): Promise<Diagnosis> {
-  try {
-    return { subject, status: 'ok', detail: await describe() };
-  } catch (error) {
-    const [detail = '', ...fix] = messageOf(error).split('; ');
-    return { subject, status: 'problem', detail, fix: fix.join('; ') || undefined };
-  }
 }
 
 function atLeast(program: string, versionText: string, minimum: string): string {

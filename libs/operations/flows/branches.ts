@@ -170,7 +170,8 @@ async function squashCommit(site: Site, { branch, base, baseTip, message }: Ends
     throw precondition(
       `${branch} conflicts with what ${base} has gained since, so nothing changed; merge ${base} into it first`,
     );
-  const text = sealed ? attestedMessage(message, sealed.attestation) : message;
+  const claims = sealed && { ...sealed.attestation, sandboxed: false };
+  const text = claims ? attestedMessage(message, (await site.sign?.(claims)) ?? claims) : message;
   const signed =
     (await git.ask(['config', 'user.signingkey'])) !== undefined ||
     (await git.ask(['config', '--bool', 'commit.gpgsign'])) === 'true';

@@ -19,6 +19,8 @@ export interface Site {
   receipts: ReceiptSink;
   /** Runs processes. `name` tells this use from the others of one run. */
   supervise<T>(name: string, work: (supervision: Supervision, name: string) => Promise<T>): Promise<T>;
+  /** Signs the attestation of a flow that is finished here. A worker's lands as a task does. */
+  sign?<Claims extends object>(claims: Claims): Promise<Claims>;
   git?: Git;
   /** Where a worker's branch left trunk. */
   base?: string;

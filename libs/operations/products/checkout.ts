@@ -25,6 +25,7 @@ import { Git } from '#host/git/git';
 import { attended } from '#host/processes/attended';
 import { Stopped } from '#host/processes/supervision';
 import { commitFiles, commitOnBranch, inFreshClone, keptTree } from '#host/products/repository';
+import { signed } from '#host/receipts/signing';
 import { readSources } from '#host/scoped/preparation/capture';
 import { INTERNET } from '#host/scoped/preparation/https-reader';
 import { replaceFile } from '#stores/files/atomic';
@@ -209,10 +210,11 @@ export class ProductCheckout {
     const { source } = gatesInFolder(root);
     // An attestation names the commit that defines its checks, so the checks are committed first.
     await commitFiles(context, root, GATE_FILES, 'Record the checks');
-    const commit = await commitOnBranch(context, root, tree, (parent) => {
+    const commit = await commitOnBranch(context, root, tree, async (parent) => {
       const gates = { source, commit: parent };
-      const claims = { item: this.product.id, parent, verdict: 'complete', gates, receipt };
-      return `${subject}\n\n${formatAttestation({ schema: ATTESTATION_SCHEMA, ...claims }, false)}`;
+      const claims = { item: this.product.id, parent, verdict: 'complete', gates, receipt, sandboxed: false };
+      const attestation = await signed(context, { schema: ATTESTATION_SCHEMA, ...claims } as const);
+      return `${subject}\n\n${formatAttestation(attestation, false)}`;
     });
     return { receipt: receipt.id, commit };
   }

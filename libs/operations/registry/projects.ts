@@ -2,8 +2,10 @@ import { awaitsMerge } from '#domain/deliveries/delivery';
 import { precondition } from '#domain/errors';
 import type { GateConfig } from '#domain/gates/gate';
 import { editProject, type ProjectEdit } from '#domain/registry/edit';
-import { findProject, type Project, trunkOf } from '#domain/registry/project';
+import { findProject, isSandboxed, type Project, trunkOf } from '#domain/registry/project';
 import { type Registration, registerProject } from '#domain/registry/registration';
+import { mergeAccess, parseAccess, type SandboxAccess } from '#domain/sandbox/access';
+import { REGISTRY_FILES, registriesOf } from '#domain/sandbox/registries';
 import { gatesAt } from '#host/gates/gate-config';
 import { Git } from '#host/git/git';
 import { localTip } from '#host/git/trunk';
@@ -39,6 +41,36 @@ export function changeProject({ registry, ledger }: Context, edit: ProjectEdit):
 export function removeProject({ registry }: Context, name: string): Promise<void> {
   return registry.update(
     (projects) => void projects.splice(projects.indexOf(findProject(projects, name)), 1),
+  );
+}
+
+/** Without `sandbox`, it only says what the default is. */
+export async function setProjectDefaults(
+  { registry }: Context,
+  sandbox?: boolean,
+): Promise<{ sandbox: boolean }> {
+  if (sandbox !== undefined)
+    await registry.update((_projects, file) => Object.assign(file, { sandbox_by_default: sandbox }));
+  return { sandbox: registry.sandboxByDefault };
+}
+
+/** What a project's processes may reach, or nothing if it has no sandbox. `commit` is trunk's, and never the work's. */
+export async function sandboxOf(
+  { registry }: Context,
+  project: Project,
+  commit: string,
+): Promise<SandboxAccess | undefined> {
+  if (!isSandboxed(project, registry.sandboxByDefault)) return undefined;
+  const git = new Git(project.path);
+  const [names, texts, config] = await Promise.all([
+    git.list(['ls-tree', '-z', '--name-only', commit]),
+    git.readTexts(commit, REGISTRY_FILES),
+    gatesAt(git, commit, project),
+  ]);
+  return mergeAccess(
+    registriesOf(project.stack, names, Object.values(texts)),
+    config.sandbox_access,
+    parseAccess(`project ${project.name}`, project.sandbox_access),
   );
 }
 

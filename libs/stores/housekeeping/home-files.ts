@@ -25,6 +25,7 @@ const disposablePaths = (home: Home) => [
   home.products,
   home.instanceLock,
   home.token,
+  home.signingKey,
   home.daemonLog,
   home.olderDaemonLog,
 ];

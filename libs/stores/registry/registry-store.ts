@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { FoundryError, hasCode } from '#domain/errors';
-import type { Project } from '#domain/registry/project';
+import type { JsonObject } from '#domain/json';
+import { isSandboxed, type Project } from '#domain/registry/project';
 import { createFile } from '../files/atomic';
 import {
   formatStore,
@@ -19,13 +20,15 @@ const FORMAT_VERSION = 2;
 const SAVE_FAILED = 'failed to persist registry state';
 
 function parseRegistry(path: string, bytes: Buffer | undefined) {
-  const file = { version: FORMAT_VERSION, ...parseStore(path, bytes, FORMAT_VERSION) };
+  const file: JsonObject = { version: FORMAT_VERSION, ...parseStore(path, bytes, FORMAT_VERSION) };
   return { file, projects: recordsOf<Project>(path, file, 'projects', ['name', 'path', 'branch']) };
 }
 
+type Registry = ReturnType<typeof parseRegistry>;
+
 export class RegistryStore {
-  private readonly lastGood: LastGood<Project[]>;
-  private readonly read: () => ReturnType<typeof parseRegistry>;
+  private readonly lastGood: LastGood<Registry>;
+  private readonly read: () => Registry;
 
   constructor(
     private readonly path: string,
@@ -36,7 +39,12 @@ export class RegistryStore {
   }
 
   list(): Project[] {
-    return [...this.lastGood.read(() => this.read().projects)];
+    return [...this.lastGood.read(this.read).projects];
+  }
+
+  /** For the projects that have made no choice of their own. */
+  get sandboxByDefault(): boolean {
+    return isSandboxed({}, this.lastGood.read(this.read).file.sandbox_by_default);
   }
 
   /** False if there is a registry already, in whatever state. */
@@ -49,14 +57,14 @@ export class RegistryStore {
     );
   }
 
-  /** `change` edits the list in place; if it throws, nothing is saved. */
-  async update<T>(change: (projects: Project[]) => T): Promise<T> {
+  /** `change` edits the list, or the file's other keys, in place; if it throws, nothing is saved. */
+  async update<T>(change: (projects: Project[], file: JsonObject) => T): Promise<T> {
     try {
       return await withLock(lockPathFor(this.path), () => {
         const { file, projects } = parseRegistry(this.path, readStoreBytes(this.path));
-        const result = change(projects);
+        const result = change(projects, file);
         writeStore(this.path, { ...file, version: FORMAT_VERSION, projects });
-        this.lastGood.read(() => projects);
+        this.lastGood.read(() => ({ file, projects }));
         return result;
       });
     } catch (cause) {

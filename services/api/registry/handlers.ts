@@ -1,6 +1,7 @@
 import { commandText, type GateDefinition } from '#domain/gates/gate';
 import { BY_NAME, pageOf } from '#domain/paging';
 import {
+  isSandboxed,
   labelsOf,
   mostFollowUps,
   type Project,
@@ -16,13 +17,17 @@ import {
   changeProject,
   projectGates,
   removeProject,
+  setProjectDefaults,
   showProject,
 } from '#operations/registry/projects';
 import type { Gate, Project as WireProject } from '#proto/foundry';
 import type { Handlers } from '../handlers-type';
 
 export function registryHandlers(context: Context) {
-  const toWire = (project: Project) => projectToWire(project, providerOf(context, project));
+  const toWire = (project: Project) => ({
+    ...projectToWire(project, providerOf(context, project)),
+    sandboxed: isSandboxed(project, context.registry.sandboxByDefault),
+  });
   return {
     registryAdd: async (request) => ({ project: toWire(await addProject(context, request)) }),
     async registryList(page) {
@@ -37,6 +42,7 @@ export function registryHandlers(context: Context) {
     registryShow: async ({ name }) => ({ project: toWire(showProject(context, name)) }),
     registryEdit: async (request) => ({ project: toWire(await changeProject(context, request)) }),
     registryRemove: ({ name }) => removeProject(context, name).then(() => ({})),
+    setProjectDefaults: ({ sandbox }) => setProjectDefaults(context, sandbox),
     getIssue: ({ project, number }) => getIssue(context, project, number),
     async listGates({ project }) {
       const { gates, setup, setup_inputs, source } = await projectGates(context, project);
@@ -88,6 +94,13 @@ function projectToWire(project: Project, provider: string): Partial<WireProject>
     copy: project.copy,
     landing: project.landing || 'trunk',
     approval: requiresApproval(project) ? 'required' : '',
+    sandbox_access: project.sandbox_access && {
+      hosts: [],
+      ports: [],
+      read: [],
+      write: [],
+      ...project.sandbox_access,
+    },
     github_api: project.github_api,
     follow_ups: mostFollowUps(project),
     ...limitsFrom([project]),

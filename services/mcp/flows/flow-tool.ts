@@ -5,6 +5,7 @@ import { checkNesting, checkSize } from '#domain/limits';
 import { timestamp } from '#domain/time';
 import { FolderPlace } from '#host/folder-place';
 import { attended } from '#host/processes/attended';
+import { signed } from '#host/receipts/signing';
 import { branchOf, requireBranch, type Site } from '#operations/flows/site';
 import { appendTrace } from '#stores/flows/snapshots';
 import type { Binding, Tool } from '../tool';
@@ -44,6 +45,7 @@ export function toolDefiner({ context, memory }: Binding): DefineTool {
         env: context.env,
         project,
         receipts: memory.receiptSink(context),
+        sign: (claims) => signed(context, claims),
         supervise(label, work) {
           progress(`running ${label}`);
           return attended(context, signal, (supervision) => work(supervision, label));

@@ -1,8 +1,10 @@
 import type { Trunk } from '#domain/registry/project';
+import type { SandboxAccess } from '#domain/sandbox/access';
 import { workspaceNames } from '#domain/tasks/work';
 import { checkFreeDisk } from '#host/disk';
 import { openWorkspace, workspaceFolder } from '#host/workspaces/open';
 import type { Branch, Committed, Workspace } from '#host/workspaces/workspace';
+import type { Context } from '#operations/context';
 import { followedBy, interruptsRun } from '#operations/engine/interruptions';
 import type { Step } from '#operations/engine/step';
 import type { ItemRun } from '../engine/item-run';
@@ -18,7 +20,13 @@ interface FreshWorkspace {
   reusesSetup?: boolean;
   /** Another branch of the owner's that it needs. */
   branch?: Branch;
+  /** What is checked out in the place of `commit`. It is in the mirror. */
+  work?: string;
+  sandbox: SandboxAccess | undefined;
 }
+
+export const sandboxTerms = ({ registry }: Context, access: SandboxAccess | undefined) =>
+  access && { access, repositories: registry.list().map(({ path }) => path) };
 
 export type WorkspaceUse<T> = (workspace: Workspace, work: Committed) => Promise<T>;
 
@@ -29,21 +37,28 @@ export function inFreshWorkspace<T>(
   wanted: FreshWorkspace,
   use: WorkspaceUse<T>,
 ): Promise<T> {
-  const { name, trunk, commit, suffix = '', reusesSetup, branch } = wanted;
+  const { name, trunk, commit, suffix = '', reusesSetup, branch, work = commit } = wanted;
   const { root, context } = run;
   const folder = workspaceFolder(
     context.home,
     workspaceNames(root.project, root.id, root.source).name + suffix,
   );
-  const workspace = openWorkspace(context.home, { project: root.project, trunk, folder, fence: run.fence });
+  const sandbox = sandboxTerms(context, wanted.sandbox);
+  const workspace = openWorkspace(context.home, {
+    project: root.project,
+    trunk,
+    folder,
+    fence: run.fence,
+    sandbox,
+  });
   const prepareAndUse = async () => {
     const tree = await step.once(`${name}-worktree`, async () => {
       checkFreeDisk(folder, step.env);
       const branches = [{ name: trunk.branch, commit }, ...(branch ? [branch] : [])] as const;
-      return (await workspace.prepare({ base: commit, branches, reusesSetup })).tree;
+      return (await workspace.prepare({ base: commit, commit: work, branches, reusesSetup })).tree;
     });
     await step.once(`${name}-fill`, () => workspace.populate(step, `${name}-fill`, wanted.deadlineMs));
-    return use(workspace, { commit, tree });
+    return use(workspace, { commit: work, tree });
   };
   const remove = async () => {
     // After an error a process may still run there, and would write into the next workspace's files.

@@ -7,6 +7,7 @@ import { waitsForSettings } from '#domain/pacing/pace';
 import { commandEnvironment, type Environment, NO_PROMPTS } from '#domain/processes/environment';
 import { queueShortfall } from '#domain/providers/offer';
 import type { Trunk } from '#domain/registry/project';
+import { describeRefusal } from '#domain/sandbox/refusals';
 import { findCommittedAgent, findInstalledAgent } from '#host/agents/find-agent';
 import { type GateRequest, type GateRun, runGates } from '#host/gates/run-gates';
 import type { Git } from '#host/git/git';
@@ -58,10 +59,15 @@ export class PinnedProject implements AgentSource {
     return this.settings.setup_inputs !== undefined && this.settings.setup.length > 0;
   }
 
-  setUp(step: Step, name: string, workspace: Workspace, commit: string): Promise<SetupOutcome> {
+  async setUp(step: Step, name: string, workspace: Workspace, commit: string): Promise<SetupOutcome> {
     const { setup: commands, setup_inputs: inputs, copy = [] } = this.settings;
     const { environment: env, deadlineMs } = this;
-    return workspace.setUp(step, name, { commit, commands, inputs, copy, env, deadlineMs });
+    const outcome = await workspace.setUp(step, name, { commit, commands, inputs, copy, env, deadlineMs });
+    const { failure } = outcome;
+    if (!failure?.refused) return outcome;
+    // First, since a long reason is cut short.
+    const detail = `${describeRefusal(this.run.root.project, failure.refused)}; ${failure.detail}`;
+    return { ...outcome, failure: { ...failure, detail } };
   }
 
   async runGates<Work extends Committed>(
@@ -87,7 +93,10 @@ export class PinnedProject implements AgentSource {
   onTrunk<T>(
     step: Step,
     name: string,
-    { setsUp, ...purpose }: { suffix?: string; setsUp?: boolean; branch?: Branch; commit?: string },
+    {
+      setsUp,
+      ...purpose
+    }: { suffix?: string; setsUp?: boolean; branch?: Branch; commit?: string; work?: string },
     use: WorkspaceUse<T>,
   ): Promise<T> {
     const { trunk, deadlineMs, settings } = this;
@@ -95,7 +104,15 @@ export class PinnedProject implements AgentSource {
     return inFreshWorkspace(
       this.run,
       step,
-      { commit: settings.trunk_commit, ...purpose, name, trunk, deadlineMs, reusesSetup },
+      {
+        commit: settings.trunk_commit,
+        ...purpose,
+        name,
+        trunk,
+        deadlineMs,
+        reusesSetup,
+        sandbox: settings.sandbox,
+      },
       use,
     );
   }

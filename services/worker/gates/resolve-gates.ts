@@ -1,16 +1,16 @@
 import pRetry from 'p-retry';
 import { precondition } from '#domain/errors';
 import type { RunSettings } from '#domain/events/catalogue';
-import type { GateConfig } from '#domain/gates/gate';
 import { withRetries } from '#domain/gates/gate';
 import { HOW_TO_ADD_A_CHECK } from '#domain/gates/missing';
 import { deadlineSecs, type Project, trunkOf } from '#domain/registry/project';
+import { mergeAccess } from '#domain/sandbox/access';
 import { listSome, plural } from '#domain/text';
 import { gatesAt } from '#host/gates/gate-config';
 import { Git } from '#host/git/git';
 import { currentTip } from '#host/git/trunk';
 import { announce } from '#operations/engine/step';
-import { showProject } from '#operations/registry/projects';
+import { sandboxOf, showProject } from '#operations/registry/projects';
 import type { Destination } from '../deliveries/destination';
 import type { ItemRun } from '../engine/item-run';
 
@@ -40,15 +40,27 @@ export async function readSettings(
     trunk_commit,
     pull_request,
     timeout_secs: deadlineSecs(project),
+    sandbox: await sandboxOf(run.context, project, trunk_commit),
   };
 }
 
-/** The checks and settings that approved work brings along in `commit`. */
-export async function readChecks(run: ItemRun, git: Git, commit: string): Promise<GateConfig> {
+/** The same settings, with the checks and all else that `commit` defines in the place of their own. */
+export async function withChecksAt(
+  run: ItemRun,
+  settings: RunSettings,
+  git: Git,
+  commit: string,
+): Promise<RunSettings> {
   const config = await gatesAt(git, commit, showProject(run.context, run.root.project));
   if (!config.gates.some(({ required }) => required))
-    throw precondition(`the work leaves ${run.root.project} with no required check; give it one by hand`);
-  return { ...config, gates: config.gates.map(withRetries) };
+    throw precondition(`${run.root.project} would be left with no required check; give it one by hand`);
+  const { workflow, trunk, trunk_commit, pull_request, timeout_secs, checks_from_work, sandbox } = settings;
+  return {
+    ...{ workflow, trunk, trunk_commit, pull_request, timeout_secs, checks_from_work },
+    ...config,
+    gates: config.gates.map(withRetries),
+    sandbox: sandbox && mergeAccess(sandbox, config.sandbox_access),
+  };
 }
 
 /** Pins the checks, and the project's settings with them, for the run. */

@@ -1,6 +1,8 @@
 import type { Payloads } from '#domain/events/catalogue';
 import { failedRequired, summarizeResults } from '#domain/gates/gate';
 import { valueAt } from '#domain/json';
+import { mergeAccess, unlessEmpty } from '#domain/sandbox/access';
+import { describeRefusal } from '#domain/sandbox/refusals';
 import { shortCommit } from '#domain/text';
 import { announce, type Step } from '#operations/engine/step';
 import { defineWorkflow } from '#operations/engine/workflow';
@@ -44,9 +46,16 @@ const validate = (project: PinnedProject, step: Step) =>
     const { failure, warning } = await project.setUp(step, 'setup', workspace, work.commit);
     if (failure) return { success: false, summary: failure.detail, results: [] };
     const { results, receipt } = await project.runGates(step, { name: 'check', workspace, work, gates });
+    const failed = failedRequired(results);
+    const refused = unlessEmpty(mergeAccess(...failed.map((result) => result.refused)));
+    const findings = [
+      summarizeResults(results),
+      refused && describeRefusal(project.run.root.project, refused),
+      warning,
+    ];
     return {
-      success: failedRequired(results).length === 0,
-      summary: `on ${trunk.branch} at ${shortCommit(work.commit)}: ${summarizeResults(results)}${warning ? `; ${warning}` : ''}`,
+      success: failed.length === 0,
+      summary: `on ${trunk.branch} at ${shortCommit(work.commit)}: ${findings.filter(Boolean).join('; ')}`,
       results,
       receipt: receipt.id,
     };

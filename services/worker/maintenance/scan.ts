@@ -3,12 +3,14 @@ import { readScan, type Scan, scannerFor } from '#domain/maintenance/scanners';
 import { allowedEnvironment } from '#domain/processes/environment';
 import { describeExit } from '#domain/processes/exit';
 import { deadlineSecs, type Project, trunkOf } from '#domain/registry/project';
+import { describeRefusal } from '#domain/sandbox/refusals';
 import { oneLine } from '#domain/text';
 import { Git } from '#host/git/git';
 import { localTip } from '#host/git/trunk';
 import { runIn, Stopped } from '#host/processes/supervision';
 import { interruptsRun } from '#operations/engine/interruptions';
 import type { Step } from '#operations/engine/step';
+import { sandboxOf } from '#operations/registry/projects';
 import { readTail } from '#stores/files/lines';
 import type { ItemRun } from '../engine/item-run';
 import { inFreshWorkspace } from '../gates/fresh-workspace';
@@ -22,19 +24,27 @@ export function scanProject(run: ItemRun, step: Step, name: string, project: Pro
       const trunk = trunkOf(project);
       const deadlineMs = deadlineSecs(project) * 1000;
       const commit = await localTip(trunk);
-      return await inFreshWorkspace(run, step, { name, trunk, commit, deadlineMs }, async (workspace) => {
-        const names = await new Git(project.path).list(['ls-tree', '-z', '--name-only', commit]);
-        const scanner = scannerFor(project.stack, names);
-        const launch = {
-          argv: scanner.argv,
-          env: allowedEnvironment(step.env),
-          deadline_ms: deadlineMs,
-        };
-        const { exit, files } = await runIn(workspace, step, name, launch);
-        const trouble =
-          `${describeExit(exit, launch)} ${oneLine(step.redact(readTail(files.stderr, 2000)), 300)}`.trim();
-        return readScan(project, scanner, readTail(files.stdout, LARGEST_REPORT_BYTES), trouble);
-      });
+      const sandbox = await sandboxOf(run.context, project, commit);
+      return await inFreshWorkspace(
+        run,
+        step,
+        { name, trunk, commit, deadlineMs, sandbox },
+        async (workspace) => {
+          const names = await new Git(project.path).list(['ls-tree', '-z', '--name-only', commit]);
+          const scanner = scannerFor(project.stack, names);
+          const launch = {
+            argv: scanner.argv,
+            env: allowedEnvironment(step.env),
+            deadline_ms: deadlineMs,
+          };
+          const { exit, files } = await runIn(workspace, step, name, launch);
+          const lastWords = exit.refused
+            ? `after ${describeRefusal(project.name, exit.refused)}`
+            : oneLine(step.redact(readTail(files.stderr, 2000)), 300);
+          const trouble = `${describeExit(exit, launch)} ${lastWords}`.trim();
+          return readScan(project, scanner, readTail(files.stdout, LARGEST_REPORT_BYTES), trouble);
+        },
+      );
     } catch (error) {
       if (interruptsRun(error) || error instanceof Stopped) throw error;
       return { project: project.name, findings: [], scan_error: messageOf(error) };

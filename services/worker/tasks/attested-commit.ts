@@ -1,19 +1,24 @@
-import { sameGates } from '#domain/gates/gate';
-import { ATTESTATION_SCHEMA, type Attestation, carriesAttestation } from '#domain/receipts/attestation';
+import {
+  ATTESTATION_SCHEMA,
+  type Attestation,
+  carriesAttestation,
+  uncoveredChecks,
+} from '#domain/receipts/attestation';
 import { type Receipt, receiptPassed } from '#domain/receipts/receipt';
 import { attestedVerdict } from '#domain/tasks/approval';
 import { landingMessage } from '#domain/tasks/commit-message';
 import type { Verdict } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
 import { oneLine } from '#domain/text';
-import { gatesAt } from '#host/gates/gate-config';
 import { commitTree } from '#host/git/commits';
 import { GitError } from '#host/git/git';
 import { signedCommit } from '#host/git/signed-commit';
+import { signed } from '#host/receipts/signing';
 import type { Step } from '#operations/engine/step';
 import { beforePush } from './before-push';
 import { commitDraft } from './commit-draft';
 import { runMessageHooks } from './commit-hooks';
+import { newerSettings } from './newer-checks';
 import type { Task } from './task';
 
 /**
@@ -33,17 +38,18 @@ export async function attestedCommit(
   const { request, acceptedDefinitions: accepted } = task;
   const approval = request.approved_work?.approval;
   const name = `commit-${receipt.id.slice(-12)}`;
-  const attestation: Attestation = {
+  const attestation: Attestation = await signed(task.run.context, {
     ...(await task.terms.claims?.(task, { parent, tree: receipt.tree })),
     schema: ATTESTATION_SCHEMA,
     item: task.run.item.id,
     parent,
     verdict: attestedVerdict(verdict.verdict, request),
-    gates: { source, commit: own ? parent : await checksCommit(task, parent), own },
+    gates: own ? { source, commit: parent, own } : await definitionsOf(task, parent, receipt),
+    sandboxed: task.settings.sandbox !== undefined,
     receipt,
     approval: approval && { ...approval, changed_checks: accepted.length > 0 ? [...accepted] : undefined },
     reverts: request.undoes_work?.commit,
-  };
+  } satisfies Attestation);
   const draft = await commitDraft(task, work);
   const message = await acceptedMessage(
     task,
@@ -63,16 +69,14 @@ export async function attestedCommit(
   return commit;
 }
 
-/** The commit in the landing's history that defines the checks which ran. Trunk may have dropped the one that was pinned. */
-async function checksCommit(task: Task, parent: string): Promise<string> {
-  const { trunk, trunk_commit, source, gates } = task.settings;
-  const { git } = await task.mirror();
-  if (parent === trunk_commit || (await git.isAncestor(trunk_commit, parent))) return trunk_commit;
-  const now = await gatesAt(git, parent);
-  if (now.source === source && (source === 'registry' || sameGates(now.gates, gates))) return parent;
-  throw new GitError(
-    `${trunk.branch} was rewritten, and now has other checks than those that ran; resume the work`,
-  );
+/** Where the checks of the trunk that it lands on are defined. Trunk may have dropped the commit that was pinned. */
+async function definitionsOf(task: Task, parent: string, receipt: Receipt): Promise<Attestation['gates']> {
+  const settings = (await newerSettings(task, parent)) ?? task.settings;
+  const { trunk, source, checks_commit: commit = settings.trunk_commit } = settings;
+  if (uncoveredChecks(settings, receipt).length > 0)
+    throw new GitError(`${trunk.branch} now has other checks than those that ran; land the work again`);
+  const isInHistory = parent === commit || (await (await task.mirror()).git.isAncestor(commit, parent));
+  return { source, commit: isInHistory ? commit : parent };
 }
 
 /** The hooks passed a draft before the checks. They have the last word on the whole message too. */

@@ -37,13 +37,13 @@ async function runPrePush(
   const { git } = task.repository;
   const url = await git.run(['remote', 'get-url', '--push', REMOTE]);
   const before = await git.commitOf(`refs/remotes/${REMOTE}/${branch}`);
-  await (await task.mirror()).take(git.folder, before ? [commit, before] : [commit]);
+  await (await task.mirror()).take(git, before ? [commit, before] : [commit]);
   const { result, timedOut } = await runHook(task, step, `${name}-pre-push`, {
     hook: 'pre-push',
     args: [REMOTE, withoutPassword(url)],
     stdin: `${commit} ${commit} refs/heads/${branch} ${before ?? '0'.repeat(commit.length)}\n`,
     // LFS's own hook could not push from there, and Foundry uploads its files next.
-    env: { ...gitEnvironment(step.env), GIT_LFS_SKIP_PUSH: '1' },
+    env: { ...(!task.workspace.isSandboxed && gitEnvironment(step.env)), GIT_LFS_SKIP_PUSH: '1' },
   });
   const output = oneLine(result.output.slice(-400));
   if (timedOut) throw new HookTimedOut(`the pre-push hook did not end: ${output}`);

@@ -1,5 +1,6 @@
 import { SNAPSHOT_PREFIX } from '#domain/tasks/commit-message';
 import type { TaskWork } from '#domain/tasks/work';
+import { withoutSecrets } from '#host/gates/secret-scanner';
 import type { Task } from './task';
 
 /** All that the landed commit's message is made from, but for the verdict and the attestation. */
@@ -14,18 +15,19 @@ export async function commitDraft(task: Task, work: TaskWork) {
     '--format=%s',
     `${work.base}..${work.commit}`,
   ]);
-  const agentCommits = subjects.filter((each) => !each.startsWith(SNAPSHOT_PREFIX));
+  const hideAll = (texts: readonly string[]) => Promise.all(texts.map(withoutSecrets));
+  const agentCommits = await hideAll(subjects.filter((each) => !each.startsWith(SNAPSHOT_PREFIX)));
   const { subject, account } = task.accounts;
   const { approved_work: approved } = task.request;
   return {
-    objective: task.run.item.objective,
+    objective: await withoutSecrets(task.run.item.objective),
     item: task.run.item.id,
     proposed: subject ?? (await soleCommit(task, agentCommits)),
     account,
     coauthors: approved?.approval.edited_by?.filter((author) => author.endsWith('>')),
     template: task.settings.commit_template,
     policy: task.commitPolicy,
-    agentCommits: approved?.commits ?? agentCommits,
+    agentCommits: approved?.commits ? await hideAll(approved.commits) : agentCommits,
   };
 }
 

@@ -10,6 +10,7 @@ import { executionPrompt } from '#domain/tasks/prompts';
 import type { RepairRequest } from '#domain/tasks/repairs';
 import { explainVerdict, type Judgement } from '#domain/tasks/verdict';
 import { oneLine, truncate } from '#domain/text';
+import { withoutSecrets } from '#host/gates/secret-scanner';
 import { BudgetSpent } from '#operations/engine/meter';
 import type { Answer } from '#operations/engine/run-agent';
 import { announce, type Step, type StepResult } from '#operations/engine/step';
@@ -42,7 +43,8 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
   const dryRun = () => turnEnded(task, { success: true, retry_count: 0 });
   return run.step({ name: 'Execute Task', dryRun }, async (step) => {
     const { session, overBudget } = await withAttachments(task, step, () => askAgent(task, step, repair));
-    const { answer, failure, exit_code } = session;
+    const { failure, exit_code, refused } = session;
+    const answer = await withoutSecrets(session.answer);
     const facts = await step.once('inspect', () => inspectTurn(task));
     const judged = judgeTurn({ ...facts, session, overBudget });
     const verdict = judged?.failure_kind === 'stopped' ? stoppedVerdict(run) : judged;
@@ -59,6 +61,7 @@ export function executeTask(task: Task, repair: Repair | undefined): Promise<Tur
         subject: proposedSubject(answer),
         account,
         heard: session.heard,
+        refused,
         verdict,
         conversation: session.resumption,
       }),
@@ -111,6 +114,7 @@ async function promptFor(
     conflict: task.turns.length === 0 ? task.started?.conflict : undefined,
     repair,
     messages,
+    sandbox: settings.sandbox,
     hasMoved: task.conversation?.moved,
     predecessors: await predecessorsOf(task),
     policy: task.commitPolicy,

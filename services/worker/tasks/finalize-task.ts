@@ -1,5 +1,7 @@
 import { buildsOnTrunk } from '#domain/pacing/trunk-hold';
 import { requiresApproval } from '#domain/registry/project';
+import { mergeAccess, unlessEmpty } from '#domain/sandbox/access';
+import { describeRefusal } from '#domain/sandbox/refusals';
 import { JOURNAL_LOST } from '#domain/tasks/judgement';
 import type { AttemptedMove, Obstacle, Retry } from '#domain/tasks/obstacle';
 import {
@@ -97,7 +99,7 @@ async function finalize(task: Task, step: Step, verdict: Judgement): Promise<Ste
   const retry = obstacle && (await step.once('retry', () => retryOf(task, obstacle, remains, refusal?.move)));
   const success = result.landed || result.success || result.delivery !== undefined;
   const isAwaited = result.land_blocked === 'awaiting_approval';
-  const { value, events } = completed(withNotices(result, notices));
+  const { value, events } = completed(withNotices(result, { ...notices, weakened: verdict.weakened }));
   return {
     value: { ...value, retry },
     events,
@@ -200,7 +202,10 @@ async function noticesOf(task: Task): Promise<Notices> {
   const { local_commit, trunk_commit = '' } = task.started ?? {};
   const project = task.run.context.registry.list().find(({ name }) => name === task.run.root.project);
   const trunk = project && { ...task.trunk, branch: project.branch };
+  const sessions = [...task.turns, ...(task.lastChecks?.results ?? [])];
+  const refused = unlessEmpty(mergeAccess(...sessions.map((each) => each.refused)));
   return {
+    sandbox_refusal: refused && describeRefusal(task.run.root.project, refused),
     ignored_files: await ignoredFiles(task),
     unchecked_commits:
       trunk && local_commit ? await uncheckedCommits(trunk, [local_commit, trunk_commit]) : [],

@@ -55,7 +55,7 @@ const straysOf = (task: Task, last = task.lastSnapshot?.strays ?? []) => [
 /** Keeps a pushed commit here too, on the task's branch and in a bundle, since the remote may drop its branch. */
 export async function keepDelivered(task: Task, commit: string): Promise<Remains> {
   const [{ git }, mirror] = [task.repository, await task.mirror()];
-  await mirror.take(git.folder, [commit]);
+  await mirror.take(git, [commit]);
   const [base = '', tree = ''] = await git.objectsOf([`${commit}^`, `${commit}^{tree}`]);
   const all = await withStrays(mirror.git, { commit, tree, strays: straysOf(task) }, task.snapshotMessage);
   const bundle = await writeBundle(task, { commit: all, base });

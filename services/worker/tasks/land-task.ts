@@ -1,7 +1,9 @@
 import { messageOf } from '#domain/errors';
+import { failedRequired } from '#domain/gates/gate';
 import { buildsOnTrunk } from '#domain/pacing/trunk-hold';
 import { isNetworkFailure } from '#domain/processes/awake-time';
 import type { Receipt } from '#domain/receipts/receipt';
+import { describeRefusal, refusalsBehind } from '#domain/sandbox/refusals';
 import { type Blocked, blocked, type Landing } from '#domain/tasks/result';
 import type { Judgement } from '#domain/tasks/verdict';
 import type { TaskWork } from '#domain/tasks/work';
@@ -14,6 +16,7 @@ import { passQueue } from '../merge-queue/pass-queue';
 import { QueueEntry } from '../merge-queue/queue-entry';
 import { HookTimedOut } from './before-push';
 import { verdictOnError } from './failures';
+import { underSettingsOf } from './newer-checks';
 import { holdIfStillRed, isRedWithoutIt } from './red-trunk';
 import { ReviewedChange } from './reviewed-change';
 import type { Task } from './task';
@@ -70,10 +73,21 @@ async function withCause(task: Task, step: Step, landing: Blocked): Promise<Bloc
       !obstacle && task.trunk.push && (isNetworkFailure(detail) || !(await remoteAnswers(task.trunk)));
     return isRemote ? { ...landing, obstacle: 'remote' } : landing;
   }
-  if (!buildsOnTrunk(task.run.item)) return landing;
   const { tip, results } = setback;
-  if (!(await isRedWithoutIt(task, step, 'trunk', tip, results))) return landing;
-  await holdIfStillRed(task, step, tip, results);
+  const refused = refusalsBehind(failedRequired(results), task.lastChecks?.results ?? []);
+  if (refused)
+    return {
+      ...landing,
+      detail: `${detail}; ${describeRefusal(task.run.root.project, refused)}`,
+      setback: undefined,
+    };
+  if (!buildsOnTrunk(task.run.item)) return landing;
+  const isTrunks = await underSettingsOf(task, step, 'trunk', tip, async () => {
+    const isRed = await isRedWithoutIt(task, step, 'trunk', tip, results);
+    if (isRed) await holdIfStillRed(task, step, tip, results);
+    return isRed;
+  });
+  if (!isTrunks) return landing;
   return {
     ...landing,
     detail: `${detail}; trunk is red without it`,

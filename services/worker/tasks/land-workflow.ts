@@ -11,7 +11,7 @@ import { listSome, shortCommit } from '#domain/text';
 import { lastJudged } from '#domain/work-items/lineage';
 import { diffHash } from '#host/flows/attest-branch';
 import { defineWorkflow } from '#operations/engine/workflow';
-import { readChecks } from '../gates/resolve-gates';
+import { withChecksAt } from '../gates/resolve-gates';
 import { scopedTerms } from '../scoped/scoped-workflow';
 import { turnEnded } from './execute-task';
 import { endBeforeWork } from './failures';
@@ -72,10 +72,9 @@ function readOwnChecks(task: Task): Promise<RunSettings> {
     const [{ git }, work] = [task.repository, await earlierWork(task)];
     const changed = work ? await git.changedPaths(work.base, work.commit, '--', ...GATE_FILES) : [];
     if (!work || changed.length === 0) return { value: settings, summary: "they are trunk's" };
-    const { workflow, trunk, trunk_commit, pull_request, timeout_secs } = settings;
-    const own = await readChecks(run, git, work.commit);
+    const own = await withChecksAt(run, settings, git, work.commit);
     return {
-      value: { workflow, trunk, trunk_commit, pull_request, timeout_secs, ...own, checks_from_work: true },
+      value: { ...own, checks_from_work: true },
       summary: `the work brings its own: ${listSome(own.gates.map(({ name }) => name))}`,
     };
   });

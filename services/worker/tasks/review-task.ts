@@ -1,15 +1,17 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { REVIEWER } from '#domain/agents/provider';
+import { isCli, REVIEWER } from '#domain/agents/provider';
 import type { GateResult } from '#domain/gates/gate';
 import { remarksIn } from '#domain/tasks/accounts';
+import { judgeContent } from '#domain/tasks/content';
 import type { GateVerification } from '#domain/tasks/events';
 import { judgeDefinitions, judgeRedGates, judgeWork, runnerError } from '#domain/tasks/judgement';
 import { INLINE_DIFF_LIMIT_BYTES, reviewPrompt } from '#domain/tasks/prompts';
-import { parseVerdict } from '#domain/tasks/review-answer';
+import { affirmsTestChanges, parseVerdict } from '#domain/tasks/review-answer';
 import type { Judgement } from '#domain/tasks/verdict';
 import { explainVerdict, mayLand, readsFilesAfter } from '#domain/tasks/verdict';
+import { judgeWeakening, type Weakening } from '#domain/tasks/weakening';
 import { STATE_DIR, type TaskWork } from '#domain/tasks/work';
 import { truncate } from '#domain/text';
 import { Stopped } from '#host/processes/supervision';
@@ -17,6 +19,7 @@ import type { Step } from '#operations/engine/step';
 import { sizeOf } from '#stores/files/atomic';
 import { makeStateFolder, withAttachments } from './attachments';
 import { reviewed } from './failures';
+import { findWeakening } from './guard-tests';
 import { changedDefinitions, ignoredFiles } from './inspect-turn';
 import { messagesOf } from './messages';
 import type { Task } from './task';
@@ -28,24 +31,42 @@ interface Review {
   summary?: string;
 }
 
-type Reviewer = (task: Task, step: Step, work: TaskWork, results: GateResult[]) => Promise<Review>;
+interface Evidence {
+  work: TaskWork;
+  results: GateResult[];
+  weakening?: Weakening;
+}
+
+type Reviewer = (task: Task, step: Step, evidence: Evidence) => Promise<Review>;
 
 /** Foundry judges first, so that `reviewer` is asked only about work that could land. */
 export function reviewTask(
   task: Task,
   checks: GateVerification,
-  reviewer: Reviewer = (_task, step, ...rest) =>
-    withAttachments(task, step, () => askReviewer(task, step, ...rest)),
+  reviewer: Reviewer = (_task, step, evidence) =>
+    withAttachments(task, step, () => askReviewer(task, step, evidence)),
 ): Promise<Judgement> {
   async function review(step: Step): Promise<Review> {
     const { required_passed, results, work } = checks;
-    if (!required_passed || !work) return { verdict: judgeRedGates(checks, task.run.item.follows_up) };
+    if (checks.unfit) return { verdict: judgeContent(checks.unfit) };
+    if (!required_passed || !work) return { verdict: judgeRedGates(checks, task.run.item) };
     // A hook or a fix command may have done what an agent may not, or undone all that it did.
     const objection =
       work.tree === task.turns.at(-1)?.work?.tree
         ? undefined
         : (judgeDefinitions(await changedDefinitions(task, work)) ?? judgeWork(work));
-    return objection ? { verdict: objection } : reviewer(task, step, work, results);
+    if (objection) return { verdict: objection };
+    // Approved work has its owner's word for what it changes.
+    const weakening = task.agent && (await step.once('weakening', () => findWeakening(task, step, work)));
+    const given = await reviewer(task, step, { work, results, weakening });
+    if (!weakening) return given;
+    const { answer } = given;
+    const knowsKey = answer !== undefined && isCli((await task.findAgent()).provider.kind);
+    const affirms = affirmsTestChanges(answer ?? '');
+    return {
+      ...given,
+      verdict: judgeWeakening(given.verdict, weakening, { affirms, knowsKey }, task.settings.guard_tests),
+    };
   }
 
   const dryRun = () => reviewed(task, { verdict: 'complete' });
@@ -63,7 +84,7 @@ export function reviewTask(
   });
 }
 
-async function askReviewer(task: Task, step: Step, work: TaskWork, results: GateResult[]): Promise<Review> {
+async function askReviewer(task: Task, step: Step, { work, results, weakening }: Evidence): Promise<Review> {
   const workspace = task.workspace;
   let unreadable: string | undefined;
   for (const name of ['reviewer', 'reviewer-again']) {
@@ -81,6 +102,7 @@ async function askReviewer(task: Task, step: Step, work: TaskWork, results: Gate
         flaky: task.rounds
           .flatMap(({ checks }) => checks?.results ?? [])
           .filter(({ flake }) => flake?.is_new),
+        weakening,
         unreadable,
       });
     const turn = { ...REVIEWER, name, prompt, project: task, place: workspace };

@@ -10,6 +10,7 @@ import type { Committed } from '#host/workspaces/workspace';
 import type { Step } from '#operations/engine/step';
 import { type Change, type Checked, hasBuiltAhead, MOST_REBASES } from '../merge-queue/pass-queue';
 import { attestedCommit } from './attested-commit';
+import { underSettingsOf } from './newer-checks';
 import type { Task } from './task';
 
 /** A task's work in the merge queue. Whatever becomes of its candidates, what is preserved is the reviewed commit. */
@@ -48,7 +49,17 @@ export class ReviewedChange implements Change {
     return workspace.replay(this.work, onto, snapshotMessage);
   }
 
-  async check(name: string, work: Committed, mayRetry?: () => Promise<boolean>): Promise<Checked> {
+  check(name: string, work: Committed, mayRetry?: () => Promise<boolean>): Promise<Checked> {
+    return underSettingsOf(this.task, this.step, name, work.commit, () =>
+      this.setUpAndCheck(name, work, mayRetry),
+    );
+  }
+
+  private async setUpAndCheck(
+    name: string,
+    work: Committed,
+    mayRetry?: () => Promise<boolean>,
+  ): Promise<Checked> {
     const { task, step } = this;
     // What it builds on may need other dependencies than those that are installed.
     const { failure } = await task.makeBuildable(step, `${name}-setup`, work.commit);
@@ -96,6 +107,7 @@ const intentOf = (task: Task, { commit, expected }: Omit<AttemptedMove, 'receipt
   commit,
   expected,
   newBranch: task.hasOwnBranch,
+  withoutHooks: task.workspace.isSandboxed,
   deadlineMs: task.deadlineMs,
 });
 

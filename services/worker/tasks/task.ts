@@ -19,8 +19,9 @@ import { openMirror, openWorkspace, workspaceFolder } from '#host/workspaces/ope
 import type { SetupOutcome, Snapshot, Workspace } from '#host/workspaces/workspace';
 import type { Step } from '#operations/engine/step';
 import type { ItemRun } from '../engine/item-run';
+import { sandboxTerms } from '../gates/fresh-workspace';
 import { PinnedProject } from '../gates/pinned-project';
-import { readChecks } from '../gates/resolve-gates';
+import { withChecksAt } from '../gates/resolve-gates';
 
 /** What another workflow adds to the steps that it shares with a task. */
 export interface TaskTerms {
@@ -189,6 +190,7 @@ export class Task extends PinnedProject {
       branch,
       startedOn,
       fence,
+      sandbox: sandboxTerms(context, this.settings.sandbox),
     });
   }
 
@@ -219,7 +221,7 @@ export class Task extends PinnedProject {
     if (!this.settings.checks_from_work) return this.settings.gates;
     return step.once(
       `${name}-gates`,
-      async () => (await readChecks(this.run, (await this.mirror()).git, commit)).gates,
+      async () => (await withChecksAt(this.run, this.settings, (await this.mirror()).git, commit)).gates,
     );
   }
 

@@ -1,5 +1,6 @@
 import { failedRequired, summarizeResults } from '#domain/gates/gate';
 import { judgeFailures, redOnTrunk, trialGround } from '#domain/gates/repairs';
+import { refusalsBehind } from '#domain/sandbox/refusals';
 import type { GateVerification } from '#domain/tasks/events';
 import { failedSetup, unfinishedOperation, unresolvedConflicts } from '#domain/tasks/judgement';
 import type { TaskWork } from '#domain/tasks/work';
@@ -8,6 +9,7 @@ import { announce, type Step } from '#operations/engine/step';
 import { isHeld } from '../gates/project-health';
 import { tryOnTrunk } from '../gates/trunk-trial';
 import { passCommitHooks } from './commit-hooks';
+import { checkContent } from './content-check';
 import { messagesOf } from './messages';
 import type { Task } from './task';
 
@@ -37,6 +39,7 @@ export function verifyGates(task: Task, submitted: TaskWork | undefined): Promis
       isHeld: isHeld(run) || task.lastRetry?.obstacle === 'red_trunk',
     });
     const failed = failedRequired(results);
+    const refused = refusalsBehind(failed, trials);
     const red = redOnTrunk(results, trials);
     return {
       ...verified({
@@ -46,7 +49,8 @@ export function verifyGates(task: Task, submitted: TaskWork | undefined): Promis
         retry_count,
         trunk_trials: trials.length > 0 ? trials : undefined,
         has_messages: (task.agent && messagesOf(run).length > task.heard) || undefined,
-        ...standing,
+        // No turn can open the sandbox.
+        ...(refused ? { refused, futile: true } : standing),
       }),
       success: failed.length === 0,
       summary:
@@ -64,23 +68,23 @@ async function hooksThenChecks(
   task: Task,
   step: Step,
   submitted: TaskWork,
-): Promise<Pick<GateVerification, 'results' | 'work' | 'receipt' | 'removed_ignored'>> {
+): Promise<Pick<GateVerification, 'results' | 'work' | 'receipt' | 'removed_ignored' | 'unfit'>> {
   if (submitted.unfinished) return { work: submitted, results: [unfinishedOperation(submitted.unfinished)] };
   const { workspace } = task;
-  const { setup_inputs } = task.settings;
   const conflicts = task.rebased?.conflicts ?? [];
   const unresolved =
     conflicts.length > 0 && (await step.once('markers', () => markersIn(task, submitted, conflicts)));
   if (unresolved) return { work: submitted, results: [unresolved] };
-  // Setup takes whatever it finds beside the tracked files for its own.
-  if (task.rebased && !setup_inputs) await step.once('bare', () => workspace.restoreBare(submitted.commit));
-  // Where it is known what setup depends on, the checks get what it makes from the work, whatever the agent did to that.
-  // Work on a newer trunk may need other dependencies than those that were installed.
-  const { failure } =
-    setup_inputs || task.rebased ? await task.setUp(step, 'setup', workspace, submitted.commit) : {};
+  // Before anything runs on it, since a check's output could quote a key.
+  const unfit = await step.once('content', () => checkContent(task, submitted));
+  if (unfit) return { work: submitted, ...unfit };
+  // The checks get what setup makes from the work, whatever the agent did to that.
+  const setsUp = await step.once('sets-up', () => clearForSetup(task, step));
+  const { failure } = setsUp ? await task.setUp(step, 'setup', workspace, submitted.commit) : {};
   if (failure) return { work: submitted, results: [failedSetup(failure)] };
   const { work, refusal, removed: beforeHooks } = await passCommitHooks(task, step, submitted);
-  const removedFirst = setup_inputs ? (submitted.ignored ?? []) : beforeHooks;
+  const wasCleared = setsUp || task.settings.setup.length > 0;
+  const removedFirst = wasCleared ? (submitted.ignored ?? []) : beforeHooks;
   if (refusal) return { work, results: [refusal], removed_ignored: removedFirst.slice(0, 20) };
   const keepFix = () => task.snapshot();
   const {
@@ -94,9 +98,25 @@ async function hooksThenChecks(
     gates: await task.gatesFor(step, 'check', work.commit),
     keepFix,
   });
+  // A hook or a fix command may have added to it.
+  const unfitNow =
+    checked.work.tree !== submitted.tree &&
+    (await step.once('content-again', () => checkContent(task, checked.work)));
+  if (unfitNow) return { work: checked.work, ...unfitNow };
   return { ...checked, removed_ignored: [...removedFirst, ...removed].slice(0, 20) };
 }
 
 async function markersIn(task: Task, work: TaskWork, paths: readonly string[]) {
   return unresolvedConflicts(await (await task.mirror()).git.readTexts(work.commit, paths));
+}
+
+/** Says whether setup must run again. With known inputs it puts its own files back, and otherwise starts from nothing. */
+async function clearForSetup({ settings, workspace, rebased }: Task, step: Step): Promise<boolean> {
+  if (settings.setup_inputs) return true;
+  // A run that an earlier release began may have a hook or a check under way.
+  const hasBegun = ['bare', 'hooks-ignored', 'check-ignored'].some((part) => step.recorded(part));
+  const hadFiles =
+    (settings.setup.length > 0 || rebased !== undefined) && !hasBegun && (await workspace.undoSetup());
+  // Work on a newer trunk may need other dependencies than those that were installed.
+  return hadFiles || rebased !== undefined;
 }

@@ -58,6 +58,22 @@ export const claude: CliAdapter = {
       CLAUDE_CODE_MAX_RETRIES: inherited.CLAUDE_CODE_MAX_RETRIES ?? '3',
     }),
     readsInstructions: [],
+    sandboxFiles({ HOME, CLAUDE_CONFIG_DIR: chosen }, { copies }) {
+      const own = (name: string) => ({
+        from: `${chosen ?? `${HOME}/.claude`}/${name}`,
+        to: `claude/${name}`,
+      });
+      // The rest of this file is the history of every project, and the keys of MCP servers.
+      const keys = ['oauthAccount', 'primaryApiKey', 'hasCompletedOnboarding', 'userID'];
+      const account = { from: `${chosen ?? HOME}/.claude.json`, to: 'claude/.claude.json', keys };
+      return {
+        hosts: ['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com', 'claude.ai'],
+        login: own('.credentials.json'),
+        settings: [own('settings.json'), own('CLAUDE.md'), account],
+        conversations: 'projects',
+        variables: { CLAUDE_CONFIG_DIR: `${copies}/claude` },
+      };
+    },
     login: {
       args: ['auth', 'status'],
       fix: 'claude auth login',

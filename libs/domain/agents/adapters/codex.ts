@@ -34,6 +34,16 @@ export const codex: CliAdapter = {
     ownVariables: ['CODEX_HOME'],
     environment: () => ({}),
     readsInstructions: ['AGENTS.md'],
+    sandboxFiles({ HOME, CODEX_HOME = `${HOME}/.codex` }, { copies }) {
+      const own = (name: string) => ({ from: `${CODEX_HOME}/${name}`, to: `codex/${name}` });
+      return {
+        hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
+        login: own('auth.json'),
+        settings: [own('config.toml'), own('AGENTS.md')],
+        conversations: 'sessions',
+        variables: { CODEX_HOME: `${copies}/codex` },
+      };
+    },
     login: {
       args: ['login', 'status'],
       fix: 'codex login',

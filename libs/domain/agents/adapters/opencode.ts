@@ -23,6 +23,13 @@ const PERMISSIONS = {
   },
 };
 
+/** Its own, the registry that it installs providers from, and the services that most people sign in to. */
+const HOSTS = [
+  ...['opencode.ai', '*.opencode.ai', 'models.dev', 'registry.npmjs.org'],
+  ...['api.anthropic.com', 'console.anthropic.com', 'api.openai.com', 'auth.openai.com', 'chatgpt.com'],
+  ...['generativelanguage.googleapis.com', 'openrouter.ai', 'api.githubcopilot.com'],
+];
+
 export const opencode: CliAdapter = {
   invoke: ({ provider, model, effort, resume }) => ({
     args: [
@@ -55,6 +62,27 @@ export const opencode: CliAdapter = {
       OPENCODE_PERMISSION: JSON.stringify(PERMISSIONS[access]),
     }),
     readsInstructions: [],
+    sandboxFiles(owners, { copies, conversations }) {
+      const { HOME, XDG_DATA_HOME = `${HOME}/.local/share`, XDG_CONFIG_HOME = `${HOME}/.config` } = owners;
+      return {
+        hosts: HOSTS,
+        read: [owners.OPENCODE_CONFIG, owners.OPENCODE_CONFIG_DIR].flatMap((path) => path ?? []),
+        login: { from: `${XDG_DATA_HOME}/opencode/auth.json`, to: 'data/opencode/auth.json' },
+        settings: ['opencode.json', 'opencode.jsonc', 'AGENTS.md'].map((name) => ({
+          from: `${XDG_CONFIG_HOME}/opencode/${name}`,
+          to: `config/opencode/${name}`,
+        })),
+        variables: {
+          XDG_DATA_HOME: `${copies}/data`,
+          XDG_CONFIG_HOME: `${copies}/config`,
+          XDG_STATE_HOME: `${copies}/data/opencode/state`,
+          OPENCODE_DB: `${conversations}/opencode.db`,
+          // mise would look for its toolchains under the two folders above.
+          MISE_DATA_DIR: owners.MISE_DATA_DIR ?? `${XDG_DATA_HOME}/mise`,
+          MISE_CONFIG_DIR: `${XDG_CONFIG_HOME}/mise`,
+        },
+      };
+    },
     login: {
       args: ['auth', 'list'],
       fix: 'opencode auth login',

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
-import { capture } from '../processes/capture';
-import type { Fence } from '../processes/fence';
+import { capture } from './processes/capture';
+import type { Fence } from './processes/fence';
 
 const UNLOCK_TIMEOUT_MS = 600_000;
 

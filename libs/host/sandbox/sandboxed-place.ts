@@ -1,0 +1,159 @@
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, isAbsolute, join } from 'node:path';
+import { hasCode, messageOf } from '#domain/errors';
+import { sha256 } from '#domain/ids';
+import { type ProcessExit, succeeded } from '#domain/processes/exit';
+import { accessTo, mergeAccess, type SandboxAccess, unlessEmpty } from '#domain/sandbox/access';
+import { addressesIn } from '#domain/sandbox/cli-files';
+import { MOST_REFUSALS, pathsComplainedOf } from '#domain/sandbox/refusals';
+import { MIRROR_SETTINGS, mirrorLines, registriesNamedIn } from '#domain/sandbox/registries';
+import { cacheVariables } from '#domain/sandbox/toolchains';
+import { oneLine } from '#domain/text';
+import { createFile, tryReadJson } from '#stores/files/atomic';
+import { readOrEmpty } from '#stores/files/if-possible';
+import { readTail } from '#stores/files/lines';
+import { deleteTree } from '../deletion';
+import type { AgentNeeds } from '../processes/place';
+import { type Launch, runSession } from '../processes/runner';
+import { readSessionFile, sessionFiles } from '../processes/session-folder';
+import { obstacleToLaunch } from '../processes/witness';
+import { builtProgram, findOnPath } from '../programs';
+import { findSandboxTools, programsOf } from './confinement';
+import { isShown, mountsFor } from './mounts';
+import type { ProcessPlan, SandboxReport } from './plan';
+
+/** A socket's path may have about a hundred characters, and the proxy's lie under this folder. */
+const LONGEST_TEMPORARY_PATH = 32;
+const COMPLAINTS_BYTES = 16 * 1024;
+
+/** The sandbox around one workspace's processes. */
+export interface Sandbox {
+  access: SandboxAccess;
+  work: { files: string; repository?: string };
+  read: string[];
+  hidden: readonly string[];
+  /** The project's folder for caches and conversations. */
+  kept: string;
+}
+
+/** As `runSession`, in a sandbox. Its exit says what the sandbox refused. */
+export async function runInSandbox(
+  sandbox: Sandbox,
+  folder: string,
+  launch: Launch & { agent?: AgentNeeds },
+  onTick: (awakeMs: number) => void,
+): Promise<ProcessExit> {
+  const [planFile, files] = [join(folder, 'sandbox.json'), sessionFiles(folder)];
+  if (!existsSync(planFile)) {
+    const error =
+      obstacleToLaunch(launch, launch.env) ?? writePlan(planFile, () => planOf(sandbox, folder, launch));
+    if (error) return { ending: 'unlaunchable', error, duration_ms: 0 };
+  }
+  // These two would act on the sandbox program, which is outside. The plan gives them to the process.
+  const env = { ...launch.env, NODE_OPTIONS: undefined, NODE_EXTRA_CA_CERTS: undefined };
+  const argv = [...builtProgram('sandbox'), planFile];
+  const exit = await runSession(folder, { ...launch, argv, env, cwd: '/' }, onTick);
+
+  const plan = readSessionFile<ProcessPlan>(planFile);
+  if (!plan) return exit;
+  await deleteTree(plan.scratch);
+  const { refused = [], error } = (tryReadJson(plan.report) ?? {}) as Partial<SandboxReport>;
+  if (error && exit.ending === 'exited') {
+    const cause = oneLine(readTail(files.stderr, 300)) || error;
+    return {
+      ending: 'unlaunchable',
+      error: `its sandbox did not start: ${cause}`,
+      duration_ms: exit.duration_ms,
+    };
+  }
+  const printed = succeeded(exit)
+    ? []
+    : [files.stdout, files.stderr].map((path) => readTail(path, COMPLAINTS_BYTES));
+  return {
+    ...exit,
+    refused: unlessEmpty(mergeAccess(...refused.map(accessTo), refusedPaths(plan, printed.join('\n')))),
+  };
+}
+
+/** Says why it could not. */
+function writePlan(path: string, make: () => ProcessPlan): string | undefined {
+  try {
+    return void createFile(path, JSON.stringify(make()));
+  } catch (error) {
+    if (!hasCode(error, 'FAILED_PRECONDITION')) throw error;
+    return messageOf(error);
+  }
+}
+
+function planOf(sandbox: Sandbox, folder: string, launch: Launch & { agent?: AgentNeeds }): ProcessPlan {
+  const { argv, cwd, env, agent } = launch;
+  const { work, kept } = sandbox;
+  const tools = findSandboxTools(process.env);
+  const temporary = realpathSync(tmpdir().length > LONGEST_TEMPORARY_PATH ? '/tmp' : tmpdir());
+  const scratch = join(temporary, `foundry-${sha256(folder).slice(0, 16)}`);
+  const readOnly = agent?.access === 'read_only';
+  // A reviewer shares nothing with the agent and the checks, which could leave it instructions.
+  const role = readOnly ? 'reading' : 'working';
+  const caches = join(kept, `${role}-caches`);
+  const folders = { copies: scratch, conversations: join(kept, `${role}-conversations`, agent?.kind ?? '') };
+  const cli = agent?.cliFiles?.(folders);
+  const own = [caches, ...(cli ? [folders.conversations] : []), ...(agent ? [agent.resultFolder] : [])];
+  for (const path of own) mkdirSync(path, { recursive: true, mode: 0o700 });
+
+  const settings = MIRROR_SETTINGS.map(({ file, variable }) => ({
+    variable,
+    text: mirrorLines(readOrEmpty(join(env.HOME ?? '/', file))),
+    file: `~/${file}`,
+  })).filter(({ text, file }) => text !== '' && !sandbox.access.read?.includes(file));
+  const access = mergeAccess(
+    sandbox.access,
+    agent?.sandbox,
+    cli,
+    ...(cli?.settings ?? []).map(({ from, keys }) => (keys ? {} : addressesIn(readOrEmpty(from)))),
+    ...settings.map(({ text }) => registriesNamedIn(text)),
+  );
+  const [program = ''] = argv;
+  const mounts = mountsFor({
+    env,
+    // An agent may be a script that an interpreter is given.
+    programs: [
+      ...programsOf(tools),
+      ...(agent ? [findOnPath(program, env.PATH) ?? program, ...argv] : []).filter(isAbsolute),
+    ],
+    read: [...sandbox.read, ...(access.read ?? []), ...(readOnly ? Object.values(work) : [])],
+    write: [...own, ...(access.write ?? []), ...(readOnly ? [] : Object.values(work))],
+    hidden: sandbox.hidden,
+  });
+  const usesPnpm = ['pnpm-lock.yaml', 'pnpm-workspace.yaml'].some((name) =>
+    existsSync(join(work.files, name)),
+  );
+  const { NODE_OPTIONS, NODE_EXTRA_CA_CERTS } = env;
+  return {
+    version: 1,
+    tools,
+    mounts,
+    argv,
+    cwd: realpathSync(cwd),
+    variables: { ...cacheVariables(realpathSync(caches), { usesPnpm }), NODE_OPTIONS, NODE_EXTRA_CA_CERTS },
+    sealed: tools.bwrap ? [dirname(realpathSync(work.files))].filter((path) => !isShown(mounts, path)) : [],
+    hosts: access.hosts ?? [],
+    ports: access.ports ?? [],
+    scratch,
+    settings: Object.fromEntries(settings.map(({ variable, text }) => [variable, text])),
+    cli: cli && { ...cli, folders },
+    report: join(folder, 'sandbox-report.json'),
+  };
+}
+
+/** Those paths in a failed process's output that the machine has, and the process lacked or could not write. */
+function refusedPaths({ mounts }: ProcessPlan, output: string): SandboxAccess {
+  const { read, write } = pathsComplainedOf(output);
+  return {
+    read: read.filter((path) => existsSync(path) && !isShown(mounts, path)).slice(0, MOST_REFUSALS),
+    write: write
+      .filter((path) => existsSync(dirname(path)))
+      .map(dirname)
+      .slice(0, MOST_REFUSALS),
+  };
+}
