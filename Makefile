@@ -5,7 +5,7 @@ REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
 RELEASED_COMMIT := 8862ea6
 RELEASED := .tools/released/$(RELEASED_COMMIT)
 
-.PHONY: build redis programs tools demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-night test-owner test-fleet test-repositories test-workspaces test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
+.PHONY: build redis sandbox toolchains programs tools demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-night test-owner test-fleet test-repositories test-workspaces test-sandbox test-evidence test-agents test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
 build: $(PACKAGES)
 	@node scripts/build.mjs
@@ -21,7 +21,7 @@ down:
 	@if [ -x .tools/demo/foundry ]; then .tools/demo/foundry down --now; else echo "make up has not been run"; fi
 
 # ARGS goes to Jest, as in: make test ARGS="-t landing"
-test: build redis
+test: build redis sandbox
 	$(JEST) $(ARGS) --selectProjects unit contract e2e
 
 # Project memory and connected clients, through the MCP SDK's client.
@@ -61,7 +61,7 @@ test-night: build redis
 	$(JEST) $(ARGS) --selectProjects night
 
 # Approving, steering, finishing by hand, undoing, and the report.
-test-owner: build redis
+test-owner: build redis sandbox
 	$(JEST) $(ARGS) --selectProjects owner
 
 # Several workers, their faults, TLS and housekeeping.
@@ -77,12 +77,20 @@ test-repositories: build redis $(REPOSITORY_TOOLS)
 test-workspaces: build redis $(RELEASED)
 	$(JEST) $(ARGS) --selectProjects workspaces
 
+# The sandbox's boundaries, and the workspace and task suites inside it, as a user who is not root.
+test-sandbox: build redis sandbox
+	scripts/without-root.sh $(JEST) $(ARGS) --selectProjects sandbox
+
+# Faked and honest changes to tests, secrets and signatures; and real toolchains in the sandbox.
+test-evidence: build redis sandbox toolchains $(REPOSITORY_TOOLS) $(RELEASED)
+	$(JEST) $(ARGS) --selectProjects evidence
+
 # The real agent CLIs, against a scripted model server on loopback.
-test-agents: build redis $(AGENT_PACKAGES)
+test-agents: build redis sandbox $(AGENT_PACKAGES)
 	FOUNDRY_TEST_REDIS= scripts/loopback-only.sh $(JEST) $(ARGS) --selectProjects agents
 
 # Installs the package from a tarball and from the last commit, and lands a task with each.
-test-install: build redis
+test-install: build redis sandbox
 	$(JEST) $(ARGS) --selectProjects install
 
 test-grpcurl: build redis
@@ -100,15 +108,15 @@ test-compose: build
 		{ echo "no Docker engine with Compose answers; start one, or run make test-compose-file" >&2; exit 1; }
 	$(JEST) $(ARGS) --selectProjects compose
 
-# Every suite of CI but `test` and `test-agents`. One run of Jest keeps both cores busy to the end.
+# Every suite of CI but `test`, `test-sandbox` and `test-agents`. One run of Jest keeps both cores busy to the end.
 test-more: build programs $(REPOSITORY_TOOLS) $(RELEASED)
-	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard night owner fleet repositories workspaces grpcurl compose-file compatibility
+	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard night owner fleet repositories workspaces evidence grpcurl compose-file compatibility
 
 # Too long for CI.
-chaos: build redis
+chaos: build redis sandbox
 	$(JEST) $(ARGS) --runInBand --selectProjects chaos
 
-bench: build redis $(RELEASED)
+bench: build redis sandbox $(RELEASED)
 	$(JEST) $(ARGS) --runInBand --selectProjects bench
 
 docs: build redis
@@ -128,7 +136,15 @@ format: $(PACKAGES)
 redis:
 	@scripts/ensure-program.sh redis
 
-programs: redis
+# macOS has a sandbox of its own.
+sandbox:
+	@scripts/ensure-program.sh ssh-keygen
+	@if [ "$$(uname)" = Linux ]; then scripts/ensure-program.sh bubblewrap && scripts/ensure-program.sh socat; fi
+
+toolchains:
+	@for program in go cargo pytest; do scripts/ensure-program.sh $$program || exit; done
+
+programs: redis sandbox toolchains
 	@for program in chromium git-lfs git-crypt recent-git grpcurl docker-compose; do scripts/ensure-program.sh $$program || exit; done
 
 # All that the suites download, which CI fetches while it lints.

@@ -21,6 +21,11 @@ const config: Config = {
     project('fleet', ['test/fleet/*.test.ts']),
     project('repositories', ['test/repositories/*.test.ts']),
     project('workspaces', ['test/workspaces/*.test.ts']),
+    {
+      ...project('sandbox', ['test/sandbox/*.test.ts', 'test/e2e/task.test.ts']),
+      globals: { SANDBOXED: true },
+    },
+    project('evidence', ['test/evidence/*.test.ts']),
     project('mcp', ['test/mcp/*.test.ts']),
     project('scoped', ['test/scoped/*.test.ts']),
     project('products', ['test/products/*.test.ts']),

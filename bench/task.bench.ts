@@ -9,7 +9,7 @@ import { TestProject } from '#test/project';
 import { TestRepository } from '#test/repository';
 import { scratchFolder, writeFiles } from '#test/scratch';
 import { DryRuns } from './dry-runs';
-import { compare, median } from './measure';
+import { compare, median, timed } from './measure';
 
 const ROUNDS = { rounds: 15, warmUp: 3 };
 const PROGRAMS = {
@@ -36,7 +36,7 @@ function repositoryOf(count: number, path: string): TestRepository {
 }
 
 /** A Foundry with one repository of `count` files, on which `run` lands a task. */
-async function foundryOn(count: number, program?: string) {
+async function foundryOn(count: number, { program, sandbox }: { program?: string; sandbox?: boolean } = {}) {
   const foundry = await TestFoundry.start({ program });
   const runs = await DryRuns.open(foundry, 0);
   writeFiles(foundry.folder, PROGRAMS);
@@ -48,6 +48,7 @@ async function foundryOn(count: number, program?: string) {
     stack: 'other',
     agent: 'instant',
     branch: 'main',
+    sandbox,
   });
   return { foundry, repository, run: () => runs.run('own', 0) };
 }
@@ -55,11 +56,28 @@ async function foundryOn(count: number, program?: string) {
 const commitsIn = (repository: TestRepository) => repository.git('rev-list', '--count', 'main');
 
 test('a task on 1,000 files takes at most twice as long as in the last release', async () => {
-  const [own, released] = [await foundryOn(1000), await foundryOn(1000, RELEASED)];
+  const [own, released] = [await foundryOn(1000), await foundryOn(1000, { program: RELEASED })];
   const what = 'a task on 1,000 files, and in the last release';
   const ratio = await compare(what, { ...ROUNDS, own: own.run, baseline: released.run });
   expect(commitsIn(own.repository)).toBe(commitsIn(released.repository));
   expect(ratio).toBeLessThanOrEqual(2);
+}, 900_000);
+
+test('the sandbox adds at most a second to a task', async () => {
+  const [inside, outside] = [await foundryOn(1000, { sandbox: true }), await foundryOn(1000)];
+  const [insides, outsides]: [number[], number[]] = [[], []];
+  for (let round = -ROUNDS.warmUp; round < ROUNDS.rounds; round++) {
+    const [[withSandbox], [without]] = [await timed(inside.run), await timed(outside.run)];
+    if (round < 0) continue;
+    insides.push(withSandbox);
+    outsides.push(without);
+  }
+  const added = median(insides) - median(outsides);
+  say(
+    `a task in the sandbox: ${median(insides).toFixed(0)} ms against ${median(outsides).toFixed(0)} ms, ${added.toFixed(0)} ms more`,
+  );
+  expect(inside.repository.git('log', '-1', '--format=%b')).toMatch(/"sandboxed":\s*true/);
+  expect(added).toBeLessThanOrEqual(1000);
 }, 900_000);
 
 test('a task on 20,000 files takes no longer than a shell script', async () => {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs redis, git-lfs, git-crypt, grpcurl, chromium, docker-compose or a git that has reftable, if it is missing.
+# Installs a program that Foundry or its tests need, such as redis, bubblewrap or recent-git, if it is missing.
 # Ways that need no root, and start no system service, come first.
 set -u
 cd "$(dirname "$0")/.." || exit 1
@@ -8,12 +8,22 @@ case $name in
   redis) program=redis-server substitute=valkey-server ;;
   chromium) program=chromium substitute=google-chrome ;;
   recent-git) program=git substitute=git ;;
+  bubblewrap) program=bwrap substitute=bwrap ;;
   *) program=$name substitute=$name ;;
+esac
+case $name in
+  bubblewrap) conda_package=bubblewrap apt_package=bubblewrap ;;
+  go) conda_package=go-nocgo apt_package=golang-go ;;
+  cargo) conda_package=rust apt_package=cargo ;;
+  pytest) conda_package=pytest apt_package=python3-pytest ;;
+  ssh-keygen) conda_package=openssh apt_package=openssh-client ;;
+  *) conda_package=$program apt_package=$program ;;
 esac
 
 has() { command -v "$1" >/dev/null 2>&1; }
 on_path() {
   case $name in
+    pytest) python3 -c 'import pytest' 2>/dev/null ;;
     recent-git) git init -h 2>&1 | grep -q ref-format ;;
     *) has "$program" || has "$substitute" ;;
   esac
@@ -25,10 +35,10 @@ install_with() {
   case $1 in
     brew) brew install "${name#recent-}" ;;
     micromamba | mamba | conda)
-      "$1" create --yes --quiet --prefix "$PWD/.tools/$name" --override-channels --channel conda-forge "$program" ;;
+      "$1" create --yes --quiet --prefix "$PWD/.tools/$name" --override-channels --channel conda-forge "$conda_package" ;;
     apt-get)
       as_root apt-get update -qq
-      as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$program" ;;
+      as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$apt_package" ;;
     dnf) as_root dnf install -y "$name" || as_root dnf install -y "/usr/bin/$substitute" ;;
   esac
 }

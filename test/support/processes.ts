@@ -11,7 +11,7 @@ export const inCheckout = (path: string) => fileURLToPath(new URL(`../../${path}
 export const RELEASED = inCheckout('.tools/released/bin/foundry');
 
 const TOOLS =
-  'sh bash env git npm make cat cp mv rm ln ls mkdir chmod touch sleep echo printf test true false find grep sed head tail tee cut tr wc yes setsid basename dirname uname redis-server valkey-server';
+  'sh bash env git npm make cat cp mv rm ln ls mkdir chmod touch sleep echo printf test true false find grep sed head tail tee cut tr wc yes setsid basename dirname uname ssh-keygen redis-server valkey-server';
 
 /** A PATH with ordinary tools alone, so that no test can find an agent CLI that this machine has. */
 export function toolsOnlyPath(folder: string): string {
@@ -23,9 +23,10 @@ export function toolsOnlyPath(folder: string): string {
 
 /** Links those of `tools` that this machine has, or that the Makefile installed. */
 export function linkTools(folder: string, tools: readonly string[]): void {
-  const [pinned, ...fallbacks] = ['repositories/node_modules/.bin', 'redis/bin', 'git-lfs/bin'].map((bin) =>
-    inCheckout(`.tools/${bin}`),
-  );
+  const [pinned, ...fallbacks] = [
+    'repositories/node_modules/.bin',
+    ...['redis', 'git-lfs', 'go', 'cargo', 'ssh-keygen'].map((tool) => `${tool}/bin`),
+  ].map((bin) => inCheckout(`.tools/${bin}`));
   for (const tool of tools) {
     const path = findOnPath(tool, [pinned, process.env.PATH, ...fallbacks].join(':'));
     if (path) symlinkSync(path, join(folder, tool));

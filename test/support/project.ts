@@ -26,6 +26,9 @@ export interface ProjectOptions {
   registry?: Partial<RegistryAddRequest>;
 }
 
+/** Jest sets this for the suites that run again in the sandbox. */
+const SANDBOXED = 'SANDBOXED' in globalThis || undefined;
+
 let count = 0;
 
 /** A registered repository whose check is red until app.txt says "fixed", and a shell script as its agent. */
@@ -66,7 +69,11 @@ export class TestProject {
       stack: 'other',
       agent: name,
       branch: 'main',
+      sandbox: SANDBOXED,
       ...options.registry,
+      ...((options.registry?.sandbox ?? SANDBOXED) && {
+        sandbox_access: { write: [project.notes] },
+      }),
     });
     return project;
   }

@@ -1,22 +1,4 @@
-import { join } from 'node:path';
-import { jest } from '@jest/globals';
-import * as programs from '#host/programs';
-import { resolveHome } from '#stores/home';
-import { inCheckout } from '#test/processes';
 import { describeWorkspaceContract } from './contract';
+import { workspacesOfHome } from './from-source';
 
-// The source is run here, and not the build. It must still find the real keeper, which only the build has.
-jest.unstable_mockModule('#host/programs', () => ({
-  ...programs,
-  builtProgram: (name: string) => [process.execPath, inCheckout(`dist/${name}.cjs`)],
-}));
-const { openMirror, openWorkspace, workspaceFolder } = await import('#host/workspaces/open');
-
-describeWorkspaceContract('local', (folder, trunk) => {
-  const home = resolveHome({ FOUNDRY_HOME: join(folder, 'home') });
-  return {
-    mirror: openMirror(home, 'kiln'),
-    open: (name, branch) =>
-      openWorkspace(home, { project: 'kiln', trunk, branch, folder: workspaceFolder(home, `kiln/${name}`) }),
-  };
-});
+describeWorkspaceContract('local', workspacesOfHome({ sandboxed: false }));

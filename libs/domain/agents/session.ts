@@ -121,10 +121,15 @@ function breachOf({ provider, exit, report }: SessionFacts): string | undefined 
   return what ? `the adapter ${what}` : undefined;
 }
 
+const isProxyRefusal = (error: AgentReport['error']) =>
+  error?.status === 403 || /allowlist|proxy|tunnel/i.test(error?.message ?? '');
+
 function faultOf({ provider, exit, limits, report, now }: SessionFacts): ProviderFault | undefined {
   if (exit.ending === 'stopped') return undefined;
   // A program's own errors may be about anything, so only the kind that it states makes one a fault.
   if (!isCli(provider.kind)) return report.error?.kind && classifyFault(report.error, now);
+  // That is no fault of the provider's, and must not hold its work in other projects.
+  if (exit.refused?.hosts && !report.heardFromModel && isProxyRefusal(report.error)) return undefined;
   if (report.error) return classifyFault(report.error, now);
   // A connection that died during sleep may never say so.
   if (exit.ending === 'idle' && exit.slept && !report.finished)

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import type { Environment } from '#domain/processes/environment';
 import {
   foldersOfPrograms,
@@ -27,12 +27,21 @@ const realPaths = (paths: readonly string[]) => [...new Set(paths.flatMap((path)
 const outermost = (paths: readonly string[]) =>
   paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, [other])));
 
+function linksOnTheWay(path: string): string[] {
+  const target = ifPossible(() => readlinkSync(path));
+  return [path, ...(target ? linksOnTheWay(resolve(realpathSync.native(dirname(path)), target)) : [])];
+}
+
 /** A program, and the folders of its installation. Any other folder that it lies in may be its owner's own. */
 function withInstallation(program: string): string[] {
   const real = realPathOf(program);
   if (real === undefined || !statSync(real).isFile()) return [];
   const isInstalled = /\/(s?bin$|node_modules\/)/.test(dirname(real));
-  return [program, real, ...(isInstalled ? foldersOfPrograms(dirname(real), existsSync) : [])];
+  return [
+    ...linksOnTheWay(program),
+    real,
+    ...(isInstalled ? foldersOfPrograms(dirname(real), existsSync) : []),
+  ];
 }
 
 /** In a folder such as `~/.local/bin`, most programs are links to where they are installed. */

@@ -16,7 +16,7 @@ import { readTail } from '#stores/files/lines';
 import { deleteTree } from '../deletion';
 import type { AgentNeeds } from '../processes/place';
 import { type Launch, runSession } from '../processes/runner';
-import { readSessionFile, sessionFiles } from '../processes/session-folder';
+import { readSessionFile, type SessionFiles, sessionFiles } from '../processes/session-folder';
 import { obstacleToLaunch } from '../processes/witness';
 import { builtProgram, findOnPath } from '../programs';
 import { findSandboxTools, programsOf } from './confinement';
@@ -45,10 +45,10 @@ export async function runInSandbox(
   onTick: (awakeMs: number) => void,
 ): Promise<ProcessExit> {
   const [planFile, files] = [join(folder, 'sandbox.json'), sessionFiles(folder)];
-  if (!existsSync(planFile)) {
+  if (!existsSync(planFile) && !existsSync(files.exit)) {
     const error =
       obstacleToLaunch(launch, launch.env) ?? writePlan(planFile, () => planOf(sandbox, folder, launch));
-    if (error) return { ending: 'unlaunchable', error, duration_ms: 0 };
+    if (error) recordUnlaunchable(files, error);
   }
   // These two would act on the sandbox program, which is outside. The plan gives them to the process.
   const env = { ...launch.env, NODE_OPTIONS: undefined, NODE_EXTRA_CA_CERTS: undefined };
@@ -74,6 +74,11 @@ export async function runInSandbox(
     ...exit,
     refused: unlessEmpty(mergeAccess(...refused.map(accessTo), refusedPaths(plan, printed.join('\n')))),
   };
+}
+
+function recordUnlaunchable({ stdout, stderr, exit }: SessionFiles, error: string): void {
+  for (const log of [stdout, stderr]) createFile(log, '');
+  createFile(exit, JSON.stringify({ ending: 'unlaunchable', error, duration_ms: 0 } satisfies ProcessExit));
 }
 
 /** Says why it could not. */

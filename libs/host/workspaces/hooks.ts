@@ -120,7 +120,11 @@ export async function runHook(
     await reset?.();
     const checkout = await site.open();
     await placeGeneratedHooks(checkout);
-    if (message !== undefined) await checkout.change(() => writeFileSync(messageFile(), message));
+    if (message !== undefined)
+      await checkout.change(() => {
+        rmSync(messageFile(), { recursive: true, force: true });
+        writeFileSync(messageFile(), message);
+      });
     return programOf(checkout, hooks.folder, hook);
   };
   const program = await supervision.once(`${name}-ready`, prepare);
