@@ -89,7 +89,7 @@ const GRAFTS: [name: RegExp, graft: Graft][] = [
     ),
   ],
   [/^Cargo\.toml$/, graftKeys(parseToml, formatToml, CARGO_KEYS)],
-  [/^setup\.cfg$/, graftText(/^\[(tool:pytest|flake8|mypy|coverage:).*\n(?:(?!\[).*\n?)*/gm)],
+  [/^setup\.cfg$/, graftText(/^\[(tool:pytest|flake8|mypy|coverage:)[^\n]*(?:\n(?!\[)[^\n]*)*\n?/gm)],
   [/^\.npmrc$/, graftText(/^\s*(script[-_]shell|node[-_]options)\s*=.*/gm)],
   [/\.rs$/, (trunk, work) => (trunk.match(RUST_TESTS) ? graftText(RUST_TESTS)(trunk, work) : work)],
 ];

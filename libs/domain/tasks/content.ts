@@ -5,17 +5,12 @@ import type { GateConfig } from '../gates/gate';
 import { listSome } from '../text';
 import { failedStandIn } from './judgement';
 import type { Judgement } from './verdict';
+import type { Unfit } from './work';
 
 const DEFAULT_MAX_FILE_MB = 50;
 const DEFAULT_MAX_NEW_FILES = 2000;
 const MB = 1024 * 1024;
 const MOST_LISTED = 20;
-
-export interface Unfit {
-  kind: 'secret' | 'markers' | 'size' | 'count';
-  /** It never quotes a secret. */
-  what: string;
-}
 
 export interface ChangedFile {
   path: string;

@@ -5,9 +5,8 @@ import type { TrunkTrial } from '../gates/repairs';
 import type { Receipt } from '../receipts/receipt';
 import type { SandboxAccess } from '../sandbox/access';
 import type { CommitPolicy } from './commit-policy';
-import type { Unfit } from './content';
 import type { Judgement } from './verdict';
-import type { TaskWork, TaskWorkspace } from './work';
+import type { TaskWork, TaskWorkspace, Unfit } from './work';
 
 export interface GateVerification {
   all_passed: boolean;

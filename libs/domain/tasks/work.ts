@@ -40,6 +40,13 @@ export interface TaskWork {
   folder_deleted?: true;
 }
 
+/** Something in the work that may not land. */
+export interface Unfit {
+  kind: 'secret' | 'markers' | 'size' | 'count';
+  /** It never quotes a secret. */
+  what: string;
+}
+
 /** The name of a run's workspace, which is its path among the home's workspaces, and its branch. */
 export function workspaceNames(
   project: string,

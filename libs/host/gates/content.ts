@@ -1,7 +1,8 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import picomatch from 'picomatch';
 import type { GateConfig } from '#domain/gates/gate';
-import { addsMarkers, type ChangedFile, oversized, type Unfit } from '#domain/tasks/content';
+import { addsMarkers, type ChangedFile, oversized } from '#domain/tasks/content';
+import type { Unfit } from '#domain/tasks/work';
 import { isFile, parseChanges } from '#domain/workspaces/changes';
 import type { Git } from '../git/git';
 import { findSecrets } from './secret-scanner';

@@ -1,0 +1,44 @@
+import { expect, test } from '@jest/globals';
+import { standingOfFile } from './test-files';
+
+const edited = (path: string, trunk = 'a', work = 'b') =>
+  standingOfFile({ path, isNew: false, isDeleted: false }, { trunk, work });
+
+test.each([
+  ['src/dates.spec.tsx', 'trunk'],
+  ['src/__snapshots__/dates.snap', 'trunk'],
+  ['src/main/DatesTest.java', 'trunk'],
+  ['web/vitest.config.mts', 'trunk'],
+  ['.cargo/config.toml', 'trunk'],
+  ['src/latest.ts', undefined],
+  ['src/contest/entry.py', undefined],
+  ['tests/requirements.txt', undefined],
+  ['package-lock.json', undefined],
+  ['go.mod', undefined],
+])('an edit to %s gives way to %s', (path, standing) => {
+  expect(edited(path)).toBe(standing);
+});
+
+test("package.json keeps the work's dependencies, and takes trunk's settings", () => {
+  const trunk = '\uFEFF{"dependencies":{"a":"1"},"jest":{"bail":1}}';
+  expect(edited('package.json', trunk, '{"dependencies":{"a":"2"},"jest":{"bail":1}}')).toBeUndefined();
+  const { text } = edited('package.json', trunk, '{"dependencies":{"a":"2"},"mocha":{}}') as { text: string };
+  expect(JSON.parse(text)).toEqual({ dependencies: { a: '2' }, jest: { bail: 1 } });
+});
+
+test("setup.cfg keeps the work's requirements", () => {
+  const work = '[tool:pytest]\r\naddopts = -k none\r\n[options]\r\ninstall_requires = b\r\n';
+  expect(edited('setup.cfg', '[options]\ninstall_requires = a\n', work)).toEqual({
+    text: expect.stringMatching(/^\[options\]\s+install_requires = b\s+$/),
+  });
+});
+
+test("a Rust file keeps the work's code, and takes trunk's module of tests", () => {
+  const tests = (body: string) =>
+    `#[cfg(test)]\nmod tests {\n    #[test]\n    fn works() {\n        ${body}\n    }\n}\n`;
+  const trunk = `fn old() {}\n${tests('assert!(f());')}`;
+  expect(edited('src/lib.rs', trunk, `fn new() {}\n${tests('assert!(f());')}`)).toBeUndefined();
+  expect(edited('src/lib.rs', trunk, `fn new() {}\n${tests('')}`)).toEqual({
+    text: expect.stringMatching(/^fn new\(\) \{\}\s+#\[cfg\(test\)\].*assert!/s),
+  });
+});
