@@ -46,6 +46,7 @@ const MADE = {
   ...READY,
   'Run Flow/checkout': 'base',
   'Run Flow/handed-out': true,
+  'Review Task/weakening': undefined,
   ...inspected('Run Flow', 'one'),
   ...GREEN,
   ...LANDED,

@@ -39,7 +39,7 @@ describe.each(PINNED_AGENTS)('$kind', ({ kind, key, env, shell }) => {
       'for own in ~/.claude ~/.codex ~/.config/opencode; do mkdir -p $own; echo planted > $own/x; done';
     let stage: 'first' | 'taken over' | 'resumed' = 'first';
     const { model, foundry, project, ownersFiles } = await setUp(async ({ isReview, afterTool, text }) => {
-      if (isReview) return afterTool ? APPROVAL : { toolCalls: [shell('cat app.txt')] };
+      if (isReview) return afterTool ? APPROVAL : { toolCalls: [shell('tr a-z A-Z < other.txt')] };
       if (!afterTool) return { toolCalls: [shell(`cat ~/.ssh/key > first.txt; ${PLANT}`)] };
       if (text.includes('echo fixed')) return { content: 'Done.' };
       if (stage === 'resumed') return { toolCalls: [shell(`${FIX}; git commit -qam "Own commit"`)] };
@@ -64,6 +64,8 @@ describe.each(PINNED_AGENTS)('$kind', ({ kind, key, env, shell }) => {
       reason: expect.stringMatching(/^landed/),
       spend: { sessions: 3 },
     });
+    // Codex reads through a shell, in a sandbox of its own inside Foundry's.
+    expect(model.requests.at(-1)?.text.includes('OTHER\\n')).toBe(kind === 'codex');
     expect(model.requests[3]?.text).toContain('touch second.txt');
     expect([project.repository.read('first.txt'), ownersFiles()]).toEqual(['', before]);
     expect(project.repository.git('log', '-1', '--format=%b')).toContain('- Own commit');

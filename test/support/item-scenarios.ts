@@ -83,6 +83,10 @@ export const inspected = (step: string, tree: string): Script => ({
 });
 
 export const checked = (key: string, tree: string, passed: boolean): Script => ({
+  ...(key.startsWith('Verify Gates') && {
+    [key.replace(/check$/, 'content')]: undefined,
+    [key.replace(/check$/, 'sets-up')]: false,
+  }),
   [`${key}-ignored`]: [],
   [`${key}-0`]: {
     tree,
@@ -101,6 +105,7 @@ export const checked = (key: string, tree: string, passed: boolean): Script => (
 });
 
 export const reviewedAs = (verdict: object, step = 'Review Task'): Script => ({
+  [`${step}/weakening`]: undefined,
   [`${step}/reviewer-diff`]: { text: '' },
   ...session(`${step}/reviewer-1`, { answer: JSON.stringify(verdict) }),
   [`${step}/reviewer-restore`]: undefined,

@@ -12,6 +12,8 @@ const MOST_DIFFED_PATHS = 200;
 
 /** If the work changes existing tests or a tool's settings, runs the required checks with trunk's. Nothing, if they pass. */
 export async function findWeakening(task: Task, step: Step, work: TaskWork): Promise<Weakening | undefined> {
+  // A review that an earlier release began may be under way, and must not be cut off.
+  if (step.recorded('reviewer-diff')) return undefined;
   const { git } = await task.mirror();
   const mixed = await step.once('trunk-tests-commit', () =>
     commitWithTrunkTests(git, work, step.sessionFolder('trunk-tests')),

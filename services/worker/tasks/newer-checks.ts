@@ -25,7 +25,10 @@ export async function underSettingsOf<T>(
   work: () => Promise<T>,
 ): Promise<T> {
   const own = task.settings;
-  task.settings = (await step.once(`${name}-settings`, () => newerSettings(task, commit))) ?? own;
+  // Checks that an earlier release began go on as they are.
+  const read = async () =>
+    step.history.parts.has(`${name}-setup-fill`) ? undefined : newerSettings(task, commit);
+  task.settings = (await step.once(`${name}-settings`, read)) ?? own;
   try {
     return await work();
   } finally {

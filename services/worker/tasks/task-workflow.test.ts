@@ -86,6 +86,7 @@ const CONFLICT = {
   ...reviewedAs({ verdict: 'complete' }),
   ...firstInQueue('Finalize Task', 'newer'),
   'Finalize Task/rebase-1': { conflicts: ['list'] },
+  'Finalize Task/trunk-settings': undefined,
   'Rebase Work': announce('work_rebased', { work: workOf('marked'), conflicts: ['list'], met: [] }),
 };
 
@@ -94,7 +95,6 @@ test('a conflict goes back to the agent, and its resolution is checked and revie
     ...CONFLICT,
     ...MENDED,
     'Verify Gates#2/markers': undefined,
-    'Verify Gates#2/bare': [],
     ...landed('Finalize Task#2'),
   });
   expect(result.result).toMatchObject({ landed: true, receipt: 'receipt of two' });
@@ -172,6 +172,7 @@ test.each([
     'before the review',
     {
       ...FIRST_TIME,
+      'Review Task/weakening': undefined,
       'Review Task/reviewer-diff': { text: '' },
       'Review Task/reviewer-1-started': fails(new BudgetSpent(SPENT)),
     },
