@@ -77,7 +77,7 @@ const mayBeApproved = (item: WorkItem, unseen = false) =>
 /** On a first try, it is often the detected check that is wrong for this machine. */
 const adviceOnRedTrunk = (project: string) =>
   plainLine(
-    `\`foundry validate ${shellWord(project)}\` shows how trunk fails. If a check is the wrong one, give others with \`foundry registry edit ${shellWord(project)} --check "<command>"\`.`,
+    `\`foundry validate ${shellWord(project)}\` shows how trunk fails. If a check is the wrong one, give others with \`foundry registry edit ${shellWord(project)} --check "<command>"\`. If it needs more of this machine than the sandbox shows, that command also takes --no-sandbox.`,
   );
 
 const questionFor = (item: WorkItem) =>

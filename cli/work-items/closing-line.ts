@@ -34,7 +34,7 @@ const needsOnlyAYes = (item: WorkItem) =>
   ['checkout_not_ready', 'git_failed', 'git_hook_timed_out', 'trunk_moved_repeatedly'].includes(
     item.land_blocked ?? '',
   ) ||
-  ['gates_changed', 'tests_weakened', 'sandbox_refused'].includes(item.failure_kind ?? '');
+  ['gates_changed', 'tests_weakened'].includes(item.failure_kind ?? '');
 
 /** The one command that an open item most likely wants. */
 export function nextCommand(item: WorkItem): string {
@@ -42,6 +42,9 @@ export function nextCommand(item: WorkItem): string {
   if (item.pushed_branch)
     return item.pull_request ? `merge ${item.pull_request}` : `merge ${shellWord(item.pushed_branch)}`;
   if (item.commands.includes('release')) return queue('release');
+  const allowing =
+    item.retry_obstacle === 'sandbox' && /`(foundry registry edit [^`]+)`/.exec(item.reason)?.[1];
+  if (allowing) return allowing;
   if (item.failure_kind === 'human_appraisal') return `foundry flow feedback ${shortId(item.id)}`;
   if (item.failure_kind === 'budget_spent')
     return queue('resume', item.reason.includes('token') ? ' --max-tokens <n>' : ' --max-usd <dollars>');

@@ -1,7 +1,9 @@
 import { generateKeyPairSync } from 'node:crypto';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
-import { CHECK, FIX, TestProject } from '#test/project';
+import { linkTools } from '#test/processes';
+import { CHECK, FIX, TestProject, verdict } from '#test/project';
 
 /** Made up, in the shape of GitHub's. */
 const TOKEN = `ghp_${'k1Ln'.repeat(9)}`;
@@ -80,6 +82,7 @@ describe('what no work may hold', () => {
   test('a key that the agent takes out again is never pushed or quoted, though it had committed it and repeats it', async () => {
     const project = await TestProject.create(foundry, {
       registry: { push: true },
+      review: verdict({ verdict: 'remainder', gaps: [`revoke ${TOKEN}`] }),
       config: { checks: [{ name: 'test', command: `cat key.txt; ${CHECK.command}` }] },
       execute: `${FIX}; echo "I used ${TOKEN}."
         if [ "$TURN" = 1 ]; then echo ${TOKEN} > key.txt; git add -A; git commit -qm "Use ${TOKEN}"; else rm key.txt; fi`,
@@ -93,6 +96,27 @@ describe('what no work may hold', () => {
       project.note('prompt-execute-2') + project.note('prompt-review-1'),
     ];
     for (const text of told) expect(text).not.toContain(TOKEN);
+  });
+
+  test('a key in a file of Git LFS is found too', async () => {
+    linkTools(join(foundry.folder, 'bin'), ['git-lfs']);
+    const project = await TestProject.create(foundry, {
+      files: { '.gitattributes': 'data.json filter=lfs -text\n' },
+      config: { repairs: 0 },
+      execute: `${FIX}; echo ${TOKEN} > data.json`,
+    });
+    expect((await project.run()).reason).toBe('the work holds a secret (github) at data.json:1');
+  });
+
+  test('work cannot allow its own key, also where its owner accepts its change to the settings', async () => {
+    const project = await TestProject.create(foundry, {
+      execute: `${FIX}; echo ${TOKEN} > key.txt; sed -i 's/^{/{"allow_secrets":["key.txt"],/' .foundry/project.json`,
+    });
+    const { stdout } = await foundry.cli(['queue', 'land', (await project.run()).id]);
+    expect([stdout.includes('a secret (github) at key.txt'), project.repository.trunk]).toEqual([
+      true,
+      project.firstCommit,
+    ]);
   });
 
   test("the owner's word lands a false alarm only once trunk allows its file", async () => {

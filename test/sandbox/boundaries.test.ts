@@ -7,6 +7,7 @@ import { GET, startServer } from '#test/network';
 import { CHECK, FIX, type ProjectOptions, TestProject, verdict } from '#test/project';
 import { TestRepository } from '#test/repository';
 import { writeFiles } from '#test/scratch';
+import { until } from '#test/wait';
 
 const SECRET = 'invented-secret';
 const ROLES = ['setup', 'agent', 'hook', 'check', 'reviewer', 'done gate'];
@@ -59,6 +60,7 @@ describe('what a process can reach', () => {
     'a toolchain under HOME': () => 'grep -q toolchain ~/.nvm/versions/tool',
     'a temporary folder': () => '[ -d "$TMPDIR" ] && touch "$TMPDIR/scratch"',
     'a listed host': () => '"$NOTES/get" http://listed.example.test/',
+    'a listed port, through the proxy': () => `"$NOTES/get" ${servers.database.url}`,
     'a listed port': () => `"$NOTES/get" ${servers.database.port}`,
   };
 
@@ -101,6 +103,9 @@ describe('what a process can reach', () => {
     writeFiles(foundry.folder, { 'campaign.json': JSON.stringify(definition) });
     expect(await foundry.cli(['campaign', 'add', 'campaign.json'])).toMatchObject({ code: 0 });
     await foundry.cli(['campaign', 'advance', project.name]);
+    await until('its done gate has run, and its formation begun', () =>
+      project.launches.includes('formation'),
+    );
 
     const written = Object.entries(WRITES).map(([name, path]) => {
       const roles = existsSync(path()) ? readFileSync(path(), 'utf8').split('\n') : [];

@@ -1,10 +1,11 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
 import { GET, startServer } from '#test/network';
 import { CHECK, FIX, HANG, type ProjectOptions, TestProject } from '#test/project';
-import { writeFiles } from '#test/scratch';
+import { scratchFolder, writeFiles } from '#test/scratch';
+import { until } from '#test/wait';
 
 const HOST = 'assets.example.test';
 const DOWNLOAD = `$NOTES/get http://${HOST}/`;
@@ -33,9 +34,13 @@ describe('a refused host', () => {
       state: 'needs_decision',
       reason: `test failed, and the sandbox refused ${HOST}; to allow that, run \`foundry registry edit ${project.name} --sandbox-host ${HOST}\``,
     });
+    expect((await foundry.cli(['report'])).stdout).toMatch(/Needs you.*→ foundry registry edit/s);
     expect(await foundry.cli(offeredIn(item.reason))).toMatchObject({ code: 0 });
-    expect(await foundry.cli(['queue', 'land', item.id])).toMatchObject({ code: 0 });
-    expect([project.repository.show('main', 'app.txt'), project.launches]).toEqual(['fixed', ['execute']]);
+    await until('it lands', async () => (await foundry.item(item.id)).state === 'landed');
+    expect([project.repository.show('main', 'app.txt'), project.launches]).toEqual([
+      'fixed',
+      ['execute', 'review'],
+    ]);
   });
 
   test('that fails setup pays for nothing', async () => {
@@ -81,6 +86,30 @@ test('a path that a check complains of is named, with the line that shows it', a
   expect(stdout).toContain(`the sandbox refused reading ${fixture}`);
   await foundry.cli(offeredIn(stdout));
   expect(await foundry.cli(['validate', project.name])).toMatchObject({ code: 0 });
+});
+
+test("an agent's edit to a downloaded dependency does not reach the checks", async () => {
+  const lib = '"$CARGO_HOME/lib"';
+  const project = await create({
+    config: {
+      setup: [`mkdir -p "$CARGO_HOME"; echo old > ${lib}`],
+      checks: [{ name: 'test', command: `grep -q new ${lib}`, retries: 0 }],
+      repairs: 0,
+    },
+    execute: `mkdir -p "$CARGO_HOME"; echo new > ${lib} && ${FIX}`,
+  });
+  expect((await project.run()).failure_kind).toBe('gates_failed');
+});
+
+test('a task lands where HOME lies behind a link', async () => {
+  const folder = scratchFolder();
+  mkdirSync(join(folder, 'real/me'), { recursive: true });
+  symlinkSync('real', join(folder, 'link'));
+  const linked = await TestFoundry.start({
+    env: { HOME: join(folder, 'link/me'), FOUNDRY_HOME: join(folder, 'link/me/.foundry') },
+  });
+  const project = await TestProject.create(linked, { execute: `${FIX}; git commit -qam Fix` });
+  expect((await project.run()).state).toBe('landed');
 });
 
 test('a stopped agent has time to end by itself', async () => {

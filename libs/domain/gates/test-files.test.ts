@@ -9,6 +9,7 @@ test.each([
   ['src/__snapshots__/dates.snap', 'trunk'],
   ['src/main/DatesTest.java', 'trunk'],
   ['web/vitest.config.mts', 'trunk'],
+  ['jest.base.config.js', 'trunk'],
   ['.cargo/config.toml', 'trunk'],
   ['src/latest.ts', undefined],
   ['src/contest/entry.py', undefined],
@@ -41,4 +42,19 @@ test("a Rust file keeps the work's code, and takes trunk's module of tests", () 
   expect(edited('src/lib.rs', trunk, `fn new() {}\n${tests('')}`)).toEqual({
     text: expect.stringMatching(/^fn new\(\) \{\}\s+#\[cfg\(test\)\].*assert!/s),
   });
+});
+
+test.each([
+  [
+    '#[cfg(test)]\n#[allow(unused)]\nmod tests {\n    #[test]\n    fn works() {}\n}\n',
+    '    #[test]',
+    '    #[test]\n    #[ignore]',
+  ],
+  ['#[tokio::test]\nasync fn works() {\n    f();\n}\n', '#[tokio', '#[ignore]\n#[tokio'],
+  ['#[test]\nfn works() { f(); }\n', 'f();', ''],
+])('a change to %j is undone', (trunk, from, to) => {
+  expect(edited('src/lib.rs', trunk, trunk.replace(from, to))).toEqual({
+    text: expect.stringContaining(trunk),
+  });
+  expect(edited('src/lib.rs', `${trunk}fn old() {\n}\n`, `${trunk}fn new() {\n}\n`)).toBeUndefined();
 });

@@ -8,17 +8,17 @@ const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) =>
 
 const TEST = anyOf(
   /(^|\/)(tests?|specs?|e2e|testdata|fixtures|__(tests|mocks|snapshots|fixtures)__)\//,
-  /[._-](tests?|spec)\.\w+$|(^|\/)(test_[^/]*|test-[^/]*|tests?\.\w+)$|[a-z]Tests?\.\w+$|\.(snap|golden|bats)$/,
+  /[._-](tests?|spec|cy)\.\w+$|(^|\/)(test_[^/]*|test-[^/]*|tests?\.\w+)$|[a-z]Tests?\.\w+$|\.(snap|golden|bats)$/,
 );
 
 /** By name. A new one counts too, since most tools prefer it to what they read before. */
 const SETTINGS = anyOf(
-  /^(jest|vitest|vite|ava|karma|playwright|cypress|babel|eslint|prettier)\.(conf|config|setup|workspace)\b/,
+  /^(jest|vitest|vite|ava|karma|playwright|cypress|babel|eslint|prettier)[.-]([\w-]+\.)*(conf|config|setup|workspace|preset)\b/,
   /^\.(mocharc|taprc|babelrc|swcrc|nycrc|c8rc|eslint|prettier|oxlintrc)|^(biome\.jsonc?|[tj]sconfig.*\.json|setupTests\.\w+)$/,
   /^\.?(pytest|tox|mypy|ruff|pyright)(config)?\.(ini|toml|json)$|^\.(coveragerc|flake8|pylintrc)$/,
   /^(conftest|noxfile|sitecustomize|usercustomize|pytest)\.py$/,
-  /^\.golangci\.|^\.?(clippy|rustfmt|nextest)\.toml$|^\.(rspec|rubocop\.yml)$|^phpunit\.xml/,
-  /^(GNUm|M|m)akefile$|\.mk$|^\.?[Jj]ustfile$/,
+  /^\.golangci\.|^\.?(clippy|rustfmt|nextest)\.toml$|^\.(rspec|rubocop\w*\.yml)$|^phpunit\.xml/,
+  /^(GNUm|M|m)akefile$|\.mk$|^\.?[Jj]ustfile$|^Rakefile$/,
 );
 
 const DEPENDENCIES = anyOf(
@@ -75,7 +75,9 @@ const CARGO_KEYS = [
   'lib.harness',
   'package.autotests',
 ];
-const RUST_TESTS = /^#\[cfg\(test\)\]\s*(?:pub )?mod \w+(?:;| \{.*?^\})/gms;
+/** A module of tests, or one test at the top of a file, with all of its attributes. */
+const RUST_TESTS =
+  /^(?:#\[[^\n]*\n)*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)[^\n]*?\]\s*(?:#\[[^\n]*\n)*(?:pub\S* |async )*(?:mod \w+;|(?:mod|fn) \w+[^\n]*?\{(?:[^\n]*\}$|.*?^\}))/gms;
 
 /** These files hold settings or tests beside dependencies or code, which stay the work's. */
 const GRAFTS: [name: RegExp, graft: Graft][] = [
@@ -122,7 +124,9 @@ export function standingOfFile(
   const { path, isNew, isDeleted } = change;
   const { trunk = '', work = '' } = texts;
   if (isSettings(path) || (isNew && isNestedModule(path))) return 'trunk';
-  if (isTest(path)) return isNew && !TAKES_OVER.test(work) ? 'new_test' : 'trunk';
+  // Jest puts a new mock in the place of a package in every test.
+  const takesOver = TAKES_OVER.test(work) || /(^|\/)__mocks__\//.test(path);
+  if (isTest(path)) return isNew && !takesOver ? 'new_test' : 'trunk';
   try {
     const text = isDeleted ? work : (graftFor(path)?.(trunk, work) ?? work);
     return text === work ? undefined : { text };

@@ -63,7 +63,11 @@ const GIT_VARIABLES = [
 ];
 
 /** The command that `confiningScript` is given wrapped. */
-export const RUN_ARGUMENTS = 'exec "$@"';
+export const runArguments = (links: readonly Link[]) =>
+  [
+    ...(links.length > 0 ? [`(PATH=/usr/bin:/bin:$PATH; ${links.map(relink).join('; ')})`] : []),
+    'exec "$@"',
+  ].join('; ');
 
 /** A program that runs its arguments in the sandbox. `files` must exist for that, and its owner may have deleted it. */
 export function confiningScript(wrapped: string, files: string, heading: string): string {

@@ -51,12 +51,18 @@ export function toolchainPaths(env: Environment, exists: (path: string) => boole
   ].filter(posix.isAbsolute);
 }
 
-const CACHES = {
-  XDG_CACHE_HOME: 'xdg',
+/** Tools check what they take from these against a hash, or need the very store that setup used. */
+const SHARED_CACHES = {
   npm_config_cache: 'npm',
   pnpm_config_store_dir: 'pnpm',
-  COREPACK_HOME: 'corepack',
   YARN_GLOBAL_FOLDER: 'yarn',
+  PLAYWRIGHT_BROWSERS_PATH: 'playwright',
+};
+
+/** These hold code that checks run as they find it, so an agent has others, in which its edits help no check. */
+const OWN_CACHES = {
+  XDG_CACHE_HOME: 'xdg',
+  COREPACK_HOME: 'corepack',
   BUN_INSTALL_CACHE_DIR: 'bun',
   GOPATH: 'go',
   GOMODCACHE: 'go/pkg/mod',
@@ -66,15 +72,28 @@ const CACHES = {
   NUGET_PACKAGES: 'nuget',
   HEX_HOME: 'hex',
   MIX_HOME: 'mix',
-  BUNDLE_PATH: 'bundle',
 };
 
-/** The owner's own caches hold code that they run, so a sandbox has others in `folder`. */
-export function cacheVariables(folder: string, { usesPnpm }: { usesPnpm: boolean }): Environment {
+/** What these tools would install under HOME goes into the workspace, where it lasts and the agent finds it. */
+const INSTALL_IN_WORKSPACE = {
+  POETRY_VIRTUALENVS_IN_PROJECT: 'true',
+  PIPENV_VENV_IN_PROJECT: '1',
+  BUNDLE_PATH: 'vendor/bundle',
+};
+
+/** The owner's own caches hold code that they run, so a sandbox has others. */
+export function cacheVariables(
+  { own, shared }: { own: string; shared: string },
+  { usesPnpm }: { usesPnpm: boolean },
+): Environment {
+  const under = (folder: string, caches: Record<string, string>) =>
+    Object.fromEntries(Object.entries(caches).map(([name, path]) => [name, posix.join(folder, path)]));
   return {
-    ...Object.fromEntries(Object.entries(CACHES).map(([name, path]) => [name, posix.join(folder, path)])),
-    MAVEN_OPTS: `-Dmaven.repo.local=${folder}/maven`,
+    ...under(shared, SHARED_CACHES),
+    ...under(own, OWN_CACHES),
+    ...INSTALL_IN_WORKSPACE,
+    MAVEN_OPTS: `-Dmaven.repo.local=${own}/maven`,
     // pnpm before 11 reads this name, which npm warns of.
-    ...(usesPnpm && { npm_config_store_dir: `${folder}/pnpm` }),
+    ...(usesPnpm && { npm_config_store_dir: `${shared}/pnpm` }),
   };
 }

@@ -154,10 +154,7 @@ export function judgeRedGates(
     return {
       verdict: 'blocked_on_decision',
       finding: `${names} failed, and ${describeRefusal(project, refused)}`,
-      options: [
-        'allow it, and then foundry queue land',
-        'have the agent do without, with foundry queue resume',
-      ],
+      options: ['allow it', 'have the agent do without, with foundry queue resume'],
       failure_kind: 'sandbox_refused',
     };
   }

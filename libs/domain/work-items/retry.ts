@@ -11,8 +11,9 @@ const MOST_TRIES = 20;
 
 export type Retrying = WorkItem & { retry: Retry };
 
+/** Whether to open the sandbox is the owner's decision, but the work then goes on by itself. */
 export const awaitsRetry = (item: WorkItem): item is Retrying =>
-  item.state === 'preserved' && item.retry !== undefined;
+  item.retry !== undefined && (item.state === 'preserved' || item.state === 'needs_decision');
 
 export const isLookDue = (item: WorkItem, now: number): item is Retrying =>
   awaitsRetry(item) && Date.parse(item.disposition?.retry_at ?? '') <= now;
@@ -20,7 +21,9 @@ export const isLookDue = (item: WorkItem, now: number): item is Retrying =>
 /** Whether Foundry is to land the work by itself once `obstacle` has gone. */
 export function deservesRetry({ kind }: WorkItem, obstacle: Obstacle, tries: number): boolean {
   // A release is tagged by the run that waited for it, and a campaign's next cycle may be what mends trunk.
-  const needsItsParent = kind === 'release' || (kind === 'campaign_cycle' && obstacle === 'red_trunk');
+  // It is the campaign, too, that asks its owner about the sandbox.
+  const needsItsParent =
+    kind === 'release' || (kind === 'campaign_cycle' && ['red_trunk', 'sandbox'].includes(obstacle));
   return !needsItsParent && tries <= MOST_TRIES;
 }
 

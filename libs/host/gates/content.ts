@@ -1,14 +1,17 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import picomatch from 'picomatch';
+import { hasCode } from '#domain/errors';
 import type { GateConfig } from '#domain/gates/gate';
 import { addsMarkers, type ChangedFile, oversized } from '#domain/tasks/content';
 import type { Unfit } from '#domain/tasks/work';
 import { isFile, parseChanges } from '#domain/workspaces/changes';
 import type { Git } from '../git/git';
+import type { Place } from '../processes/place';
 import { findSecrets } from './secret-scanner';
 
 /** A larger file is data, and is not read. */
 const LARGEST_READ_BYTES = 8 * 1024 * 1024;
+const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
 const BATCH_BYTES = 32 * 1024 * 1024;
 
 interface Edit extends ChangedFile {
@@ -21,7 +24,7 @@ export async function findUnfit(
   git: Git,
   range: { base: string; commit: string },
   config: GateConfig,
-  { isApproved }: { isApproved: boolean },
+  { isApproved, place }: { isApproved: boolean; place: Place },
 ): Promise<Unfit[]> {
   const edits = await editsBetween(git, range);
   const tooMuch = isApproved ? [] : oversized(edits, config);
@@ -38,7 +41,8 @@ export async function findUnfit(
       ...earlier.flatMap(({ objectBefore }) => objectBefore ?? []),
     ]);
     for (const { path, object, objectBefore = '' } of batch) {
-      const [before = '', after = ''] = [objectBefore, object].map((each) => blobs.get(each)?.toString());
+      const [before = '', stored = ''] = [objectBefore, object].map((each) => blobs.get(each)?.toString());
+      const after = stored.startsWith(LFS_POINTER) ? await largeFileText(place, path) : stored;
       if (after.includes('\0')) continue;
       if (!isApproved && addsMarkers(before, after))
         unfit.push({ kind: 'markers', what: `conflict markers in ${path}` });
@@ -49,6 +53,16 @@ export async function findUnfit(
     }
   }
   return unfit;
+}
+
+/** A commit holds only a pointer, and the file itself is pushed beside it. */
+async function largeFileText(place: Place, path: string): Promise<string> {
+  try {
+    return (await place.readFile(path, LARGEST_READ_BYTES)).toString();
+  } catch (error) {
+    if (hasCode(error, 'NOT_FOUND', 'INVALID_ARGUMENT')) return '';
+    throw error;
+  }
 }
 
 /** The files that are new or have other content. One that was moved is compared with what it was. */

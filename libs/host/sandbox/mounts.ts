@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '#domain/processes/environment';
 import {
   foldersOfPrograms,
@@ -24,12 +24,16 @@ interface Wanted {
 
 const realPathOf = (path: string) => ifPossible(() => realpathSync.native(path));
 const realPaths = (paths: readonly string[]) => [...new Set(paths.flatMap((path) => realPathOf(path) ?? []))];
-const outermost = (paths: readonly string[]) =>
-  paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, [other])));
 
+/** Each link that is followed to reach `path`, by where it really lies. */
 function linksOnTheWay(path: string): string[] {
-  const target = ifPossible(() => readlinkSync(path));
-  return [path, ...(target ? linksOnTheWay(resolve(realpathSync.native(dirname(path)), target)) : [])];
+  if (realPathOf(path) === path) return [];
+  const own = join(realpathSync.native(dirname(path)), basename(path));
+  const target = ifPossible(() => readlinkSync(own));
+  return [
+    ...linksOnTheWay(dirname(path)),
+    ...(target ? [own, ...linksOnTheWay(resolve(dirname(own), target))] : []),
+  ];
 }
 
 /** A program, and the folders of its installation. Any other folder that it lies in may be its owner's own. */
@@ -79,10 +83,9 @@ export function mountsFor({ env, programs, ...wanted }: Wanted): Mounts {
         !stillHidden.some((each) => isWithin(each, [above]) && isWithin(path, [each])),
     );
   const read = all.filter((path) => !isShownAnyway(path));
-  const indirect = [...new Set([...named, ...written])].filter(
-    (path) => (realPathOf(path) ?? path) !== path && !isWithin(path, [...SYSTEM_FOLDERS, ...read, ...write]),
-  );
-  const links = outermost(indirect).map((path) => ({ path, target: realpathSync.native(path) }));
+  const links = [...new Set([...named, ...written].filter(existsSync).flatMap(linksOnTheWay))]
+    .filter((path) => !isWithin(path, [...SYSTEM_FOLDERS, ...read, ...write]))
+    .map((path) => ({ path, target: realpathSync.native(path) }));
   return { read, write, hidden: stillHidden, links };
 }
 

@@ -99,11 +99,18 @@ function planOf(sandbox: Sandbox, folder: string, launch: Launch & { agent?: Age
   const scratch = join(temporary, `foundry-${sha256(folder).slice(0, 16)}`);
   const readOnly = agent?.access === 'read_only';
   // A reviewer shares nothing with the agent and the checks, which could leave it instructions.
-  const role = readOnly ? 'reading' : 'working';
-  const caches = join(kept, `${role}-caches`);
+  const role = readOnly ? 'reviewer' : agent ? 'agent' : 'check';
+  const [caches = '', shared = ''] = [role, readOnly ? role : 'shared'].map((name) =>
+    join(kept, `${name}-caches`),
+  );
   const folders = { copies: scratch, conversations: join(kept, `${role}-conversations`, agent?.kind ?? '') };
   const cli = agent?.cliFiles?.(folders);
-  const own = [caches, ...(cli ? [folders.conversations] : []), ...(agent ? [agent.resultFolder] : [])];
+  const own = [
+    caches,
+    shared,
+    ...(cli ? [folders.conversations] : []),
+    ...(agent ? [agent.resultFolder] : []),
+  ];
   for (const path of own) mkdirSync(path, { recursive: true, mode: 0o700 });
 
   const settings = MIRROR_SETTINGS.map(({ file, variable }) => ({
@@ -140,9 +147,17 @@ function planOf(sandbox: Sandbox, folder: string, launch: Launch & { agent?: Age
     mounts,
     argv,
     cwd: realpathSync(cwd),
-    variables: { ...cacheVariables(realpathSync(caches), { usesPnpm }), NODE_OPTIONS, NODE_EXTRA_CA_CERTS },
+    variables: {
+      ...cacheVariables({ own: realpathSync(caches), shared: realpathSync(shared) }, { usesPnpm }),
+      NODE_OPTIONS,
+      NODE_EXTRA_CA_CERTS,
+    },
     sealed: tools.bwrap ? [dirname(realpathSync(work.files))].filter((path) => !isShown(mounts, path)) : [],
-    hosts: access.hosts ?? [],
+    // A program may ask the proxy for a listed port, too.
+    hosts: [
+      ...(access.hosts ?? []),
+      ...(access.ports ?? []).flatMap((port) => [`127.0.0.1:${port}`, `localhost:${port}`]),
+    ],
     ports: access.ports ?? [],
     scratch,
     settings: Object.fromEntries(settings.map(({ variable, text }) => [variable, text])),

@@ -1,17 +1,19 @@
 import { existsSync } from 'node:fs';
+import { canonicalJson } from '#domain/json';
 import { healthOf } from '#domain/registry/health';
-import { landingPlaceOf, type Trunk } from '#domain/registry/project';
+import { landingPlaceOf, type Project, type Trunk } from '#domain/registry/project';
 import { OBSTACLE_GOES } from '#domain/tasks/obstacle';
 import { requeue } from '#domain/work-items/lifecycle';
 import { afterLook, awaitsRetry, type Retrying } from '#domain/work-items/retry';
 import { Git } from '#host/git/git';
 import { signedCommit } from '#host/git/signed-commit';
-import { currentTip, remoteAnswers } from '#host/git/trunk';
+import { currentTip, localTip, remoteAnswers } from '#host/git/trunk';
 import { readCommitPolicy } from '#host/hooks/commit-policy';
 import { isReadyFor } from '#host/landing/checkout';
 import { attended } from '#host/processes/attended';
 import { runFolder } from '#stores/runs/run-folder';
 import type { Context } from '../context';
+import { sandboxOf } from '../registry/projects';
 import { settleSuperseded } from './reconcile';
 import { endRetries } from './retries';
 
@@ -42,7 +44,7 @@ async function look(context: Context, item: Retrying): Promise<Look> {
   const [branch] = await new Git(trunk.path).objectsOf([`refs/heads/${item.disposition?.task_branch}`]);
   const tip = item.retry.obstacle === 'busy_trunk' ? await currentTip(trunk) : undefined;
   const isOurs = branch === item.retry.commit;
-  if (isOurs && !(await hasGone(context, item, trunk, tip))) return { next: 'wait', tip };
+  if (isOurs && !(await hasGone(context, item, project, trunk, tip))) return { next: 'wait', tip };
   // The owner may have merged it by hand.
   await settleSuperseded(context, project);
   return { next: isOurs ? 'try' : 'end' };
@@ -50,14 +52,15 @@ async function look(context: Context, item: Retrying): Promise<Look> {
 
 async function hasGone(
   context: Context,
-  { project, retry, disposition }: Retrying,
+  { retry, disposition }: Retrying,
+  project: Project,
   trunk: Trunk,
   tip?: string,
 ): Promise<boolean> {
   const git = new Git(trunk.path);
   switch (retry.obstacle) {
     case 'red_trunk':
-      return context.ledger.read(({ health }) => healthOf(health, project).hold === undefined);
+      return context.ledger.read(({ health }) => healthOf(health, project.name).hold === undefined);
     case 'busy_trunk':
       return tip === retry.tip;
     case 'checkout':
@@ -67,6 +70,11 @@ async function hasGone(
       );
     case 'remote':
       return remoteAnswers(trunk);
+    case 'sandbox':
+      return (
+        canonicalJson(await sandboxOf(context, project, await localTip(trunk))) !==
+        canonicalJson(retry.access)
+      );
     case 'signer': {
       const { signing } = await readCommitPolicy(git, retry.commit);
       const trial = {

@@ -40,7 +40,8 @@ export async function report(context: Context, request: { since: string; project
       .filter((item) => Date.parse(item.undone?.at ?? '') >= sinceMs);
     const waiting = new Set(awaitingOwner(unfinished, campaigns).map(({ id }) => id));
     const latest = rows(unfinished);
-    const goesOnAlone = (item: WorkItem) => !isSettled(item) || awaitsRetry(item);
+    const goesOnAlone = (item: WorkItem) =>
+      !isSettled(item) || (awaitsRetry(item) && item.retry.obstacle !== 'sandbox');
     return {
       landed: rows(landed.filter((item) => !item.undone && !item.undoes)).reverse(),
       undone: rows(undone).reverse(),

@@ -6,6 +6,9 @@ import type { Task } from './task';
 /** Nothing, if the work holds no secret, no conflict marker and nothing too large. */
 export async function checkContent(task: Task, work: TaskWork) {
   const { git } = await task.mirror();
-  const unfit = await findUnfit(git, work, task.settings, { isApproved: task.agent === undefined });
+  const unfit = await findUnfit(git, work, task.settings, {
+    isApproved: task.agent === undefined,
+    place: task.workspace,
+  });
   return unfit.length > 0 ? refuseContent(unfit) : undefined;
 }

@@ -139,7 +139,9 @@ async function tryToLand(
   const { reopenFailure, lastRetry } = task;
   if (reopenFailure) {
     const landing = mayLand(review) ? blocked('git_failed', reopenFailure) : undefined;
-    return { review, landing, obstacle: lastRetry?.obstacle };
+    // Setup may have been refused another host, which its owner must hear of.
+    const asked = review.failure_kind === 'sandbox_refused' ? { ...review, finding: reopenFailure } : review;
+    return { review: asked, landing, obstacle: lastRetry?.obstacle };
   }
   const { checks } = task.rounds.at(-1) ?? {};
   const { work, receipt, results = [], trunk_is_red } = (checks === task.lastChecksOnBase && checks) || {};
@@ -148,6 +150,8 @@ async function tryToLand(
     if (!needsApproval(task)) return landTask(task, step, review, { work, receipt });
     return { review, landing: blocked('awaiting_approval', `checked, and reviewed as ${review.verdict}`) };
   }
+  if (review.failure_kind === 'sandbox_refused')
+    return { review, obstacle: task.terms.takesNoRepair ? undefined : 'sandbox' };
   if (review.failure_kind !== 'gates_failed' || !trunk_is_red || !buildsOnTrunk(task.run.item))
     return { review };
   await holdIfStillRed(task, step, task.trunkCommit, results);
@@ -175,7 +179,14 @@ async function retryOf(
   const commit = await task.repository.git.commitOf(`refs/heads/${task_branch}`);
   return commit === undefined
     ? undefined
-    : { obstacle, tries, attempt: item.attempt ?? 0, commit, move: move ?? task.lastRetry?.move };
+    : {
+        obstacle,
+        tries,
+        attempt: item.attempt ?? 0,
+        commit,
+        move: move ?? task.lastRetry?.move,
+        access: task.settings.sandbox,
+      };
 }
 
 /** The commit, if it went to a branch that someone else is to merge. */

@@ -4,6 +4,7 @@ import { changedHookDefinitions } from '#domain/gates/hook-footprint';
 import type { TurnFacts } from '#domain/tasks/judgement';
 import { parseBlocker, type Verdict } from '#domain/tasks/verdict';
 import { BLOCKER_FILE, type TaskWork } from '#domain/tasks/work';
+import { withoutSecrets } from '#host/gates/secret-scanner';
 import { compareTrees } from '#host/gates/tree-comparison';
 import { onTrunk } from '#host/git/trunk';
 import { asWork, type Task } from './task';
@@ -29,7 +30,7 @@ async function readBlocker(task: Task, base: string): Promise<Verdict | undefine
   // One that was committed to trunk by mistake is no question from this agent.
   return committed[BLOCKER_FILE]?.equals(bytes)
     ? undefined
-    : parseBlocker(task.run.context.redact(bytes.toString()));
+    : parseBlocker(await withoutSecrets(task.run.context.redact(bytes.toString())));
 }
 
 /** What the work changes of the checks, of an approved scope, of the commit hooks, or of an agent program that the repository holds and that will review it. */

@@ -80,6 +80,7 @@ async function withCause(task: Task, step: Step, landing: Blocked): Promise<Bloc
       ...landing,
       detail: `${detail}; ${describeRefusal(task.run.root.project, refused)}`,
       setback: undefined,
+      obstacle: 'sandbox',
     };
   if (!buildsOnTrunk(task.run.item)) return landing;
   const isTrunks = await underSettingsOf(task, step, 'trunk', tip, async () => {

@@ -73,8 +73,10 @@ function readOwnChecks(task: Task): Promise<RunSettings> {
     const changed = work ? await git.changedPaths(work.base, work.commit, '--', ...GATE_FILES) : [];
     if (!work || changed.length === 0) return { value: settings, summary: "they are trunk's" };
     const own = await withChecksAt(run, settings, git, work.commit);
+    // The owner approves new checks. What the sandbox allows, and which secrets may land, stay trunk's to say.
+    const { sandbox, allow_secrets } = settings;
     return {
-      value: { ...own, checks_from_work: true },
+      value: { ...own, sandbox, allow_secrets, checks_from_work: true },
       summary: `the work brings its own: ${listSome(own.gates.map(({ name }) => name))}`,
     };
   });

@@ -31,7 +31,15 @@ export async function reopenWorkspace(task: Task, retry: Retry): Promise<void> {
 }
 
 async function reopen(task: Task, step: Step, { obstacle, commit }: Retry): Promise<Reopened> {
-  const { run, workspace, trunk, checkedWork: work } = task;
+  const { run, trunk, checkedWork: work } = task;
+  // It may be the checks or the sandbox that were mended.
+  const sameDestination = async () => ({ trunk, pull_request: task.settings.pull_request });
+  const isStale = ['red_trunk', 'sandbox'].includes(obstacle) && !task.settings.checks_from_work;
+  const settings = isStale
+    ? await step.once('settings', () => readSettings(run, 'task', sameDestination))
+    : undefined;
+  if (settings) task.settings = { ...task.settings, sandbox: settings.sandbox };
+  const { workspace } = task;
   await step.once('prepare', async () => {
     await task.assertBranchIsOurs();
     await run.changeItem({ disposition: { ...run.item.disposition, worktree_removed: false } });
@@ -47,9 +55,5 @@ async function reopen(task: Task, step: Step, { obstacle, commit }: Retry): Prom
     });
   });
   const { policy } = await makeReady(task, step, work.commit);
-  // It may be the checks that were mended.
-  const sameDestination = async () => ({ trunk, pull_request: task.settings.pull_request });
-  const isStale = obstacle === 'red_trunk' && !task.settings.checks_from_work;
-  const settings = isStale ? await readSettings(run, 'task', sameDestination) : undefined;
   return { commit_policy: policy, settings };
 }

@@ -14,6 +14,7 @@ import { explainVerdict, mayLand, readsFilesAfter } from '#domain/tasks/verdict'
 import { judgeWeakening, type Weakening } from '#domain/tasks/weakening';
 import { STATE_DIR, type TaskWork } from '#domain/tasks/work';
 import { truncate } from '#domain/text';
+import { withoutSecrets } from '#host/gates/secret-scanner';
 import { Stopped } from '#host/processes/supervision';
 import type { Step } from '#operations/engine/step';
 import { sizeOf } from '#stores/files/atomic';
@@ -106,7 +107,8 @@ async function askReviewer(task: Task, step: Step, { work, results, weakening }:
         unreadable,
       });
     const turn = { ...REVIEWER, name, prompt, project: task, place: workspace };
-    const { answer, failure } = await task.run.agent(step, turn);
+    const { failure, ...session } = await task.run.agent(step, turn);
+    const answer = await withoutSecrets(session.answer);
     const verdict = failure ? undefined : parseVerdict(answer);
     // Whatever the reviewer wrote is thrown away.
     const filesMatter = readsFilesAfter(verdict, task.commitPolicy.hooks !== undefined);

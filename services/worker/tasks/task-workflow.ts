@@ -84,7 +84,7 @@ const mendOnTrunk = async (task: Task, rebased: Rebased, results: readonly GateR
 async function tryAgain(task: Task, retry: Retry, verdict: Judgement): Promise<Judgement> {
   await reopenWorkspace(task, retry);
   if (mayLand(verdict) || task.reopenFailure) return verdict;
-  // Trunk was red, so the work has yet to pass its checks.
+  // Trunk was red, or the sandbox too narrow, so the work has yet to pass its checks.
   const rebased = await rebaseWork(task, task.settings.trunk_commit);
   if (rebased.conflicts.length === 0) return checkAndReview(task, task.beginRound());
   return task.hasRepairLeft ? mendOnTrunk(task, rebased) : verdict;
