@@ -113,8 +113,9 @@ test-more: build programs $(REPOSITORY_TOOLS) $(RELEASED)
 	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard night owner fleet repositories workspaces evidence grpcurl compose-file compatibility
 
 # Too long for CI.
-chaos: build redis sandbox
+chaos: build redis $(RELEASED)
 	$(JEST) $(ARGS) --runInBand --selectProjects chaos
+	CUT_EVERY_LINE_OF=task $(JEST) $(ARGS) --passWithNoTests --selectProjects compatibility --testPathPatterns runs-under-way
 
 bench: build redis sandbox $(RELEASED)
 	$(JEST) $(ARGS) --runInBand --selectProjects bench

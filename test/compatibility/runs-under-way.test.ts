@@ -22,6 +22,8 @@ interface Case {
   work: Work;
   /** The lines to stop right after, as ranges from one name to the next line that has another. */
   after: [from: string, to?: string][];
+  /** Of those, only the lines that match. */
+  only?: RegExp;
   /** The lines to stop right before: the step has had its effect, and the journal does not say so. */
   before?: RegExp;
   /** What an uncut run does. */
@@ -30,11 +32,12 @@ interface Case {
   commits: number;
 }
 
-// The task is cut after every line. The others are cut where they differ from it, since all would take too long.
+// The task is cut after each step and each launch, and the others where they differ from it. `make chaos` cuts at every line.
 const CASES: Record<string, Case> = {
   task: {
     work: REPAIRED_TASK,
     after: [['claim', 'finalize-task/block_completed']],
+    only: /^claim$|block_completed$|-1-started$|check-0$|commit-0$/,
     before: /-ended$|check-0$|setup-shared$|\/landing$/,
     launches: 'execute execute review',
     ran: 'setup check setup check check',
@@ -123,7 +126,7 @@ const itemsOf = ({ name }: TestProject) => items.filter(({ project }) => project
 const labelOf = ({ name, side, line }: Cut) => `${side} line ${line}, ${linesOf(uncutOf(name))[line - 1]}`;
 
 function pointsOf(name: string): Pick<Cut, 'side' | 'line'>[] {
-  const { after, before } = caseOf(name);
+  const { after, only, before } = caseOf(name);
   const lines = linesOf(uncutOf(name));
   const ranges = after.map(([from, to = from]) => {
     const first = lines.indexOf(from);
@@ -137,7 +140,9 @@ function pointsOf(name: string): Pick<Cut, 'side' | 'line'>[] {
     const isBefore = before?.test(text) && (isInRange || lines.indexOf(text) === index);
     return [
       ...(THOROUGH || isBefore ? [{ side: 'before' as const, line: index + 1 }] : []),
-      ...(THOROUGH || isInRange ? [{ side: 'after' as const, line: index + 1 }] : []),
+      ...(THOROUGH || (isInRange && (only?.test(text) ?? true))
+        ? [{ side: 'after' as const, line: index + 1 }]
+        : []),
     ];
   });
 }
@@ -211,7 +216,7 @@ test.each(NAMES)('the release left the %s at each of its cuts', (name) => {
     own.map((cut) => [labelOf(cut), lines.slice(0, cut.line), cut.line - (cut.side === 'before' ? 1 : 0)]),
   );
   const count = own.filter(({ side }) => side === 'after').length;
-  if (THOROUGH || name === 'task') expect(count).toBe(lines.length);
+  if (THOROUGH) expect(count).toBe(lines.length);
   else expect(count).toBeGreaterThanOrEqual(caseOf(name).after.length);
 });
 
@@ -224,10 +229,11 @@ test.each(NAMES)('wherever the %s was cut, it ends as an uncut one does, and not
   const own = cuts.filter((cut) => cut.name === name);
   const byCut = <T>(value: (cut: Cut) => T) =>
     Object.fromEntries(own.map((cut) => [labelOf(cut), value(cut)]));
-  // A run keeps the checks that it has pinned. Those that this build pins are run three times when they are red.
+  // A run keeps the checks that it has pinned. Those that this build pins are run three times when they are red,
+  // and on a setup that has been run again.
   const expectedOf = ({ project }: Cut) =>
     name === 'task' && !linesOf(project).includes('resolve-gates/block_completed')
-      ? { ...expected, ran: 'setup check check check setup check check check check' }
+      ? { ...expected, ran: 'setup setup check check check setup check check check setup check' }
       : expected;
   expect(byCut(({ project }) => outcomeOf(project))).toEqual(byCut(expectedOf));
 });

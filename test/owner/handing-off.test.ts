@@ -55,13 +55,17 @@ async function newcomer(files: Record<string, string> = { Makefile: 'test:\n\tte
   const own = await TestFoundry.prepare();
   const agent = join(own.folder, 'agent');
   const script = `#!/bin/sh
-echo "$FOUNDRY_ROLE" >> '${own.folder}/launches'
+echo "$FOUNDRY_ROLE" >> '${own.folder}/notes/launches'
 if [ "$FOUNDRY_ROLE" = review ]; then echo 'Ripe. {"verdict":"complete"}'; else NAME=$(grep -m1 '^Add ' | cut -c5-); echo "$NAME" > "$NAME.txt"; echo "I added $NAME."; fi\n`;
-  writeFiles(own.folder, { agent: script });
-  own.defineProvider('script', { kind: 'command', command: [agent] });
+  writeFiles(own.folder, { agent: script, 'notes/.keep': '' });
+  own.defineProvider('script', {
+    kind: 'command',
+    command: [agent],
+    sandbox: { write: [join(own.folder, 'notes')] },
+  });
   const repository = TestRepository.create(join(own.folder, 'my orchard'), { 'src/list.txt': '', ...files });
   const args = (objective: string, ...flags: string[]) => ['do', objective, '--agent', 'script', ...flags];
-  const launches = () => new TestRepository(own.folder).read('launches')?.trim().split('\n') ?? [];
+  const launches = () => new TestRepository(own.folder).read('notes/launches')?.trim().split('\n') ?? [];
   return { own, repository, args, launches, cwd: join(repository.path, 'src') };
 }
 
@@ -72,6 +76,7 @@ test('do starts Foundry, registers the checkout, shows the diff and the verdict,
     'Foundry is up',
     'make test',
     'Registered it as my orchard',
+    'run in a sandbox',
     'Execute Task',
     '+pear',
     'I added pear.',
@@ -120,3 +125,16 @@ test('do says what is missing, and registers nothing without a check', async () 
 });
 
 test('the guide shows what its commands print', () => followGuide());
+
+test('registry add chooses the sandbox on a terminal, and do --no-sandbox declines it from then on', async () => {
+  const { own, args, cwd } = await newcomer();
+  const isSandboxed = async () => (await own.json(['registry', 'show', 'my orchard'])).sandboxed;
+  await own.up();
+  await inPseudoTerminal(own, ['registry', 'add', '--agent', 'script'], cwd).exited;
+  expect(await isSandboxed()).toBe(true);
+  expect(await own.cli(args('Add pear', '--yes', '--no-sandbox'), { cwd })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('runs with no sandbox'),
+  });
+  expect(await isSandboxed()).toBe(false);
+});

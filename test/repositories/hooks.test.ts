@@ -10,7 +10,7 @@ import { foundryWith } from './tools';
 
 let foundry: TestFoundry;
 beforeAll(async () => {
-  foundry = await foundryWith('pnpm', 'ssh-keygen', 'readlink');
+  foundry = await foundryWith('pnpm', 'readlink');
 });
 
 const subjectOf = ({ repository }: TestProject) => repository.git('log', '-1', '--format=%s');

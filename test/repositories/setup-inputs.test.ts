@@ -75,10 +75,10 @@ test('setup runs again when a program that it names is upgraded', async () => {
   expect(project.note('setups')).toBe('v1\nv1\n');
 });
 
-test('without inputs, setup runs for every task', async () => {
+test('without inputs, setup runs for every task, and again for its checks', async () => {
   const project = await withSetup({ config: { setup_inputs: undefined } });
   for (const _task of [1, 2]) await project.run();
-  expect(project.note('setups')).toBe('v1\nv1\n');
+  expect(project.note('setups')).toBe('v1\n'.repeat(4));
 });
 
 test('a setup that is taken out leaves nothing behind', async () => {

@@ -41,6 +41,8 @@ export interface RunSettings extends PinnedGates {
   timeout_secs: number;
   /** The owner has approved work that changes the checks, so each tree is held to those that it defines. */
   checks_from_work?: true;
+  /** Setup runs again before the checks. A run that an earlier release began keeps to running it once. */
+  repeats_setup?: true;
   /** Set if its processes run in a sandbox, with all that they may reach. */
   sandbox?: SandboxAccess;
   /** The commit that defines its checks, if trunk has changed them since `trunk_commit`. */

@@ -1,7 +1,7 @@
 import pRetry from 'p-retry';
 import { precondition } from '#domain/errors';
 import type { RunSettings } from '#domain/events/catalogue';
-import { withRetries } from '#domain/gates/gate';
+import { type GateConfig, withRetries } from '#domain/gates/gate';
 import { HOW_TO_ADD_A_CHECK } from '#domain/gates/missing';
 import { deadlineSecs, type Project, trunkOf } from '#domain/registry/project';
 import { mergeAccess } from '#domain/sandbox/access';
@@ -17,6 +17,9 @@ import type { ItemRun } from '../engine/item-run';
 type DestinationOf = (project: Project) => Promise<Destination>;
 
 const toTrunk: DestinationOf = async (project) => ({ trunk: trunkOf(project) });
+
+const repeatsSetup = ({ setup, setup_inputs }: GateConfig) =>
+  (setup.length > 0 && !setup_inputs) || undefined;
 
 /** The project's checks and settings, as they are now. */
 export async function readSettings(
@@ -40,6 +43,7 @@ export async function readSettings(
     trunk_commit,
     pull_request,
     timeout_secs: deadlineSecs(project),
+    repeats_setup: repeatsSetup(config),
     sandbox: await sandboxOf(run.context, project, trunk_commit),
   };
 }
@@ -59,6 +63,7 @@ export async function withChecksAt(
     ...{ workflow, trunk, trunk_commit, pull_request, timeout_secs, checks_from_work },
     ...config,
     gates: config.gates.map(withRetries),
+    repeats_setup: repeatsSetup(config),
     sandbox: sandbox && mergeAccess(sandbox, config.sandbox_access),
   };
 }

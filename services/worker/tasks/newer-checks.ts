@@ -10,8 +10,10 @@ import type { Task } from './task';
 export async function newerSettings(task: Task, commit: string): Promise<RunSettings | undefined> {
   const { run, settings } = task;
   const { checks_commit: known = settings.trunk_commit, checks_from_work } = settings;
-  const { git } = await task.mirror();
   if (checks_from_work || commit === known) return undefined;
+  const mirror = await task.mirror();
+  if (task.beganLinked) await mirror.catchUp(task.trunk.path, [commit]);
+  const { git } = mirror;
   if ((await git.changedPaths(known, commit, '--', ...GATE_FILES)).length === 0) return undefined;
   return { ...(await withChecksAt(run, settings, git, commit)), checks_commit: commit };
 }

@@ -79,11 +79,11 @@ async function hooksThenChecks(
   const unfit = await step.once('content', () => checkContent(task, submitted));
   if (unfit) return { work: submitted, ...unfit };
   // The checks get what setup makes from the work, whatever the agent did to that.
-  const setsUp = await step.once('sets-up', () => clearForSetup(task, step));
+  const setsUp = await step.once('sets-up', () => clearForSetup(task));
   const { failure } = setsUp ? await task.setUp(step, 'setup', workspace, submitted.commit) : {};
   if (failure) return { work: submitted, results: [failedSetup(failure)] };
   const { work, refusal, removed: beforeHooks } = await passCommitHooks(task, step, submitted);
-  const wasCleared = setsUp || task.settings.setup.length > 0;
+  const wasCleared = setsUp || task.settings.repeats_setup;
   const removedFirst = wasCleared ? (submitted.ignored ?? []) : beforeHooks;
   if (refusal) return { work, results: [refusal], removed_ignored: removedFirst.slice(0, 20) };
   const keepFix = () => task.snapshot();
@@ -111,12 +111,9 @@ async function markersIn(task: Task, work: TaskWork, paths: readonly string[]) {
 }
 
 /** Says whether setup must run again. With known inputs it puts its own files back, and otherwise starts from nothing. */
-async function clearForSetup({ settings, workspace, rebased }: Task, step: Step): Promise<boolean> {
+async function clearForSetup({ settings, workspace, rebased }: Task): Promise<boolean> {
   if (settings.setup_inputs) return true;
-  // A run that an earlier release began may have a hook or a check under way.
-  const hasBegun = ['bare', 'hooks-ignored', 'check-ignored'].some((part) => step.recorded(part));
-  const hadFiles =
-    (settings.setup.length > 0 || rebased !== undefined) && !hasBegun && (await workspace.undoSetup());
   // Work on a newer trunk may need other dependencies than those that were installed.
-  return hadFiles || rebased !== undefined;
+  const isRebased = rebased !== undefined;
+  return ((settings.repeats_setup || isRebased) && (await workspace.undoSetup())) || isRebased;
 }
