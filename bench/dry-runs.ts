@@ -6,6 +6,8 @@ import { atEnd } from '#test/scratch';
 export class DryRuns {
   private readonly settled = new Map<string, (() => void) | true>();
   private readonly client;
+  /** Rejects when a run does not land, so that nothing waits for it. */
+  private following: Promise<void> = new Promise(() => {});
 
   private constructor(foundry: TestFoundry) {
     this.client = foundry.client;
@@ -47,7 +49,8 @@ export class DryRuns {
           else this.settled.set(item_id, true);
         }
       };
-      follow().catch((error) => over.signal.aborted || error.code || console.error(error));
+      this.following = follow();
+      this.following.catch(() => {});
     });
   }
 
@@ -58,7 +61,8 @@ export class DryRuns {
   }
 
   async ended(id: string): Promise<void> {
-    if (!this.settled.has(id)) await new Promise<void>((resolve) => this.settled.set(id, resolve));
+    if (!this.settled.has(id))
+      await Promise.race([new Promise<void>((resolve) => this.settled.set(id, resolve)), this.following]);
     this.settled.delete(id);
   }
 

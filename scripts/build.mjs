@@ -27,12 +27,28 @@ const lazyStringWidth = {
   },
 };
 
-/** The sandbox runtime asks `which` for each program, and gives up after a second. Foundry gives it whole paths. */
-const givenPrograms = {
-  name: 'given-programs',
+function replaced(text, before, after) {
+  if (!text.includes(before))
+    throw new Error(`the sandbox runtime no longer has "${before}"; see if its mend is needed`);
+  return text.replace(before, after);
+}
+
+/** Two of the sandbox runtime's waits give up within a second, which a machine that runs several checks can outlast. */
+const sandboxMends = {
+  name: 'sandbox-mends',
   setup(bundler) {
+    // One is for `which`. Foundry gives it whole paths.
     bundler.onLoad({ filter: /sandbox-runtime.dist.utils.which\.js$/ }, () => ({
       contents: 'export const whichSync = (path) => path;',
+    }));
+    // The other is for socat to listen.
+    bundler.onLoad({ filter: /linux-sandbox-utils\.js$/ }, ({ path }) => {
+      const patient = replaced(readFileSync(path, 'utf8'), 'maxAttempts = 5;', 'maxAttempts = 10000;');
+      return { contents: replaced(patient, 'i * 100', '3') };
+    });
+    // Half of its code, for reading TLS traffic, which Foundry does not ask of it.
+    bundler.onLoad({ filter: /node-forge.lib.index\.js$/ }, () => ({
+      contents: 'module.exports = { asn1: {}, pki: {} };',
     }));
   },
 };
@@ -94,7 +110,7 @@ await build({
     query: 'libs/host/graph/query-main.ts',
     sandbox: 'libs/host/sandbox/sandbox-main.ts',
   },
-  plugins: [givenPrograms],
+  plugins: [sandboxMends],
   format: 'cjs',
   outExtension: { '.js': '.cjs' },
   banner: { js: BUNDLE_URL },

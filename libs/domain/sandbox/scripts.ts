@@ -29,8 +29,8 @@ const relink = ({ path, target }: Link) =>
 
 const awaitListener = (port: number) =>
   `until grep -qsE ':${port.toString(16).toUpperCase().padStart(4, '0')} 0+:0000 0A' /proc/net/tcp /proc/net/tcp6; do
-  [ $((foundry_tries += 1)) -lt 3000 ] || { echo 'port ${port} could not be opened' >&2; exit 1; }
-  sleep 0.01
+  [ $((foundry_tries += 1)) -lt 10000 ] || { echo 'port ${port} could not be opened' >&2; exit 1; }
+  sleep 0.002
 done`;
 
 /** The first thing to run inside. It writes to descriptor 3 when only the program is left to start. */

@@ -22,7 +22,7 @@ interface Wanted {
   hidden: readonly string[];
 }
 
-const realPathOf = (path: string) => ifPossible(() => realpathSync.native(path));
+const realPathOf = (path: string) => (existsSync(path) ? realpathSync.native(path) : undefined);
 const realPaths = (paths: readonly string[]) => [...new Set(paths.flatMap((path) => realPathOf(path) ?? []))];
 
 /** Each link that is followed to reach `path`, by where it really lies. */
@@ -67,7 +67,7 @@ export function mountsFor({ env, programs, ...wanted }: Wanted): Mounts {
   const tools = [
     ...toolchainPaths(env, existsSync),
     ...[...programs, ...linkedPrograms(env.PATH)].flatMap(withInstallation),
-  ].filter((path) => !holdsHidden(realPathOf(path) ?? '/'));
+  ].filter((path, index, paths) => paths.indexOf(path) === index && !holdsHidden(realPathOf(path) ?? '/'));
   const [named, written] = [[...tools, ...wanted.read.map(inHome)], wanted.write.map(inHome)];
 
   const system = realPaths(SYSTEM_FOLDERS);

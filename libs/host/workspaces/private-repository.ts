@@ -149,7 +149,9 @@ export class PrivateRepository {
   async pointAt(commit: string): Promise<void> {
     const leftBehind = namesIn(this.folder).filter((name) => OPERATION_FILE.test(name));
     await this.remove([...leftBehind, ...this.staleLocks()]);
-    if (this.branch !== undefined) await this.git.run(['symbolic-ref', 'HEAD', this.branchRef]);
+    const isOnBranch = this.readText('HEAD') === `ref: ${this.branchRef}\n`;
+    if (this.branch !== undefined && !isOnBranch)
+      await this.git.run(['symbolic-ref', 'HEAD', this.branchRef]);
     const input = [`update ${this.branchRef} ${commit}`, ...OPERATION_REFS.map((ref) => `delete ${ref}`), ''];
     await this.git.run(['update-ref', '-m', 'foundry', '--no-deref', '--stdin'], { input: input.join('\n') });
   }
