@@ -18,7 +18,7 @@ export const refusedNames = ({ hosts = [], ports = [], read = [], write = [] }: 
     ...write.map((path) => `writing ${path}`),
   ]);
 
-export function allowingCommand(project: string, refused: SandboxAccess): string {
+function allowingCommand(project: string, refused: SandboxAccess): string {
   const { hosts = [], ports = [], read = [], write = [] } = refused;
   const flags = Object.entries({ host: hosts, port: ports.map(String), read, write }).flatMap(
     ([flag, values]) => values.map((value) => `--sandbox-${flag} ${shellWord(value)}`),
