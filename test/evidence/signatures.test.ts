@@ -49,6 +49,12 @@ test("a range verifies with the home's key, and with no other", async () => {
   expect((await verify(range, '--allowed-signers', 'absent')).stderr).toContain('foundry attest key');
 });
 
+test('a file of signers may be saved as Windows does', async () => {
+  const line = readFileSync(join(foundry.folder, 'own'), 'utf8').trim();
+  writeFiles(foundry.folder, { windows: Buffer.from(`\uFEFF# Foundry\r\n${line}\r\n`, 'utf16le') });
+  expect((await verify('main', '--allowed-signers', 'windows')).code).toBe(0);
+});
+
 test('a commit with no attestation fails its range', async () => {
   const byHand = project.repository.git('commit-tree', 'main^{tree}', '-p', 'main', '-m', 'By hand');
   const { code, stdout } = await verify(`main^..${byHand}`, '--json');

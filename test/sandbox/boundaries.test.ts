@@ -4,13 +4,15 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
 import { GET, startServer } from '#test/network';
+import { pageFlow } from '#test/page-flow';
 import { CHECK, FIX, type ProjectOptions, TestProject, verdict } from '#test/project';
 import { TestRepository } from '#test/repository';
 import { writeFiles } from '#test/scratch';
 import { until } from '#test/wait';
 
+const PAGE = "mkdir -p pages; echo '# Sums' > pages/sums.md";
 const SECRET = 'invented-secret';
-const ROLES = ['setup', 'agent', 'hook', 'check', 'reviewer', 'done gate'];
+const ROLES = ['setup', 'agent', 'hook', 'check', 'reviewer', 'done gate', 'validator'];
 
 let foundry: TestFoundry;
 let home: string;
@@ -99,13 +101,23 @@ describe('what a process can reach', () => {
 
     expect(await project.run()).toMatchObject({ state: 'landed' });
     const done_evidence = [{ kind: 'gate', command: `${notes}/probe 'done gate'` }];
-    const definition = { name: project.name, project: project.name, mission: 'Fix the app', done_evidence };
+    const definition = {
+      name: project.name,
+      project: project.name,
+      mission: 'Fix the app',
+      authorized_by: 'owner',
+      done_evidence,
+    };
     writeFiles(foundry.folder, { 'campaign.json': JSON.stringify(definition) });
     expect(await foundry.cli(['campaign', 'add', 'campaign.json'])).toMatchObject({ code: 0 });
     await foundry.cli(['campaign', 'advance', project.name]);
     await until('its done gate has run, and its formation begun', () =>
       project.launches.includes('formation'),
     );
+
+    repository.commit(pageFlow(`${notes}/probe validator`));
+    project.script({ execute: PAGE, plan: `echo '{"objections":[]}'` });
+    expect(await project.run({ flow_run: { flow: 'page' } })).toMatchObject({ state: 'landed' });
 
     const written = Object.entries(WRITES).map(([name, path]) => {
       const roles = existsSync(path()) ? readFileSync(path(), 'utf8').split('\n') : [];
@@ -183,6 +195,19 @@ describe('what is written inside does not act outside', () => {
       return existsSync(out);
     };
     expect([await hasEscaped(true), await hasEscaped(false)]).toEqual([false, true]);
+  });
+
+  test("a flow's stage cannot have Foundry write its records through a link", async () => {
+    const outside = join(foundry.folder, 'another/private.txt');
+    const project = await TestProject.create(foundry, {
+      registry: { sandbox: true },
+      files: pageFlow('true'),
+      execute: `${PAGE}; ln -sf ${outside} WORK.history.yaml`,
+    });
+    expect((await project.run({ flow_run: { flow: 'page' } })).reason).toContain(
+      'a link out of the repository',
+    );
+    expect(readFileSync(outside, 'utf8')).toBe(SECRET);
   });
 
   test("a worktree that it names is not read, and the owner's that it points to is not deleted", async () => {

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { decodeText } from '#domain/documents/decode';
 import { messageOf, precondition } from '#domain/errors';
 import { canonicalJson, type JsonObject, listAt } from '#domain/json';
 import type { Environment } from '#domain/processes/environment';
@@ -91,9 +92,12 @@ export async function signerFinding(
         status: 'unchecked',
         detail: `signed by ${key}; --allowed-signers says whose that is`,
       };
-    const names = (await ask('find-principals', '-f', allowedSigners)).stdout.toString().match(/\S+/g) ?? [];
+    // ssh-keygen would take a byte order mark or a carriage return for a part of a name or a key.
+    const signers = `${file}-signers`;
+    writeFileSync(signers, decodeText(allowedSigners, readFileSync(allowedSigners)).replaceAll('\r', ''));
+    const names = (await ask('find-principals', '-f', signers)).stdout.toString().match(/\S+/g) ?? [];
     for (const name of names)
-      if ((await ask('verify', '-n', NAMESPACE, '-f', allowedSigners, '-I', name)).code === 0)
+      if ((await ask('verify', '-n', NAMESPACE, '-f', signers, '-I', name)).code === 0)
         return finding('signer', true, `signed by ${name}`, '');
     return finding('signer', false, '', `${key} is not among the allowed signers`);
   });
