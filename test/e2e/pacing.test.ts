@@ -34,12 +34,12 @@ test('items wait for their repository and for the host, say so, and start when t
     const { active, waiting } = await jobs.lane.getJobCounts();
     return active === 2 && waiting === 2;
   });
-  expect(await jobs.lane.getGlobalConcurrency()).toBe(2);
+  await until('the lane takes 2 at once', async () => (await jobs.lane.getGlobalConcurrency()) === 2);
 
   foundry.write('pacing.json', '{ "max_running": 3, } // one more');
   await c.pausedAt('work');
   await jobs.reaches(ids[3] ?? '', 'active');
-  expect(await jobs.lane.getGlobalConcurrency()).toBe(3);
+  await until('the lane takes 3 at once', async () => (await jobs.lane.getGlobalConcurrency()) === 3);
   for (const project of [a, b, c]) project.release('work');
   expect(await statesOf(ids)).toEqual(['landed', 'landed', 'landed', 'landed']);
 });

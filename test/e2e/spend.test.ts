@@ -68,7 +68,9 @@ test('starts per hour hold the next item, are set in Redis, and do not delay a t
   expect((await foundry.item(second)).reason).toMatch(/^lane at 1 starts per hour until 2/);
 
   const connection = connectRedis(redisAddress(resolveHome(foundry.env), foundry.env));
-  const rate = await new Queue('interactive', { connection }).getGlobalRateLimit();
+  const lane = new Queue('interactive', { connection });
+  // The scheduler writes the lanes apart from pacing, and lifts their caps while it puts a job back.
+  const rate = await until('the cap is set', () => lane.getGlobalRateLimit());
   connection.disconnect();
   expect(rate).toEqual({ max: 1, duration: 3_600_000 });
   await foundry.cli(['pacing', 'set', '--lane', 'interactive', '--starts-per-hour', '2']);
