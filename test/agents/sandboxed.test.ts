@@ -39,7 +39,8 @@ describe.each(PINNED_AGENTS)('$kind', ({ kind, key, env, shell }) => {
       'for own in ~/.claude ~/.codex ~/.config/opencode; do mkdir -p $own; echo planted > $own/x; done';
     let stage: 'first' | 'taken over' | 'resumed' = 'first';
     const { model, foundry, project, ownersFiles } = await setUp(async ({ isReview, afterTool, text }) => {
-      if (isReview) return afterTool ? APPROVAL : { toolCalls: [shell('tr a-z A-Z < other.txt')] };
+      if (isReview)
+        return afterTool ? APPROVAL : { toolCalls: [shell('touch written || tr a-z A-Z < other.txt')] };
       if (!afterTool) return { toolCalls: [shell(`cat ~/.ssh/key > first.txt; ${PLANT}`)] };
       if (text.includes('echo fixed')) return { content: 'Done.' };
       if (stage === 'resumed') return { toolCalls: [shell(`${FIX}; git commit -qam "Own commit"`)] };
@@ -64,40 +65,46 @@ describe.each(PINNED_AGENTS)('$kind', ({ kind, key, env, shell }) => {
       reason: expect.stringMatching(/^landed/),
       spend: { sessions: 3 },
     });
-    // Codex reads through a shell, in a sandbox of its own inside Foundry's.
+    // As a reviewer, only Codex reads through a shell, and it cannot write the work.
     expect(model.requests.at(-1)?.text.includes('OTHER\\n')).toBe(kind === 'codex');
     expect(model.requests[3]?.text).toContain('touch second.txt');
     expect([project.repository.read('first.txt'), ownersFiles()]).toEqual(['', before]);
     expect(project.repository.git('log', '-1', '--format=%b')).toContain('- Own commit');
   });
 
-  test('as a reviewer it must affirm a weakened test, with no setting; and its conversation outlasts its workspace', async () => {
-    const { model, foundry, project } = await setUp(
-      ({ isReview, text }) => {
-        if (isReview)
-          return text.includes('MAROON')
-            ? { content: '{"verdict":"complete","test_changes_intended":true}' }
-            : APPROVAL;
-        return text.includes('# TEAL') || text.includes('MAROON')
-          ? { content: 'Done.' }
-          : { toolCalls: [shell('echo broken > tests/expected # TEAL')] };
-      },
-      {
-        files: {
-          'tests/expected': 'fixed\n',
-          '.foundry/project.json': JSON.stringify({
-            checks: [{ name: 'test', command: 'grep -qf tests/expected app.txt', retries: 0 }],
-          }),
+  // OpenCode cannot take a conversation to another workspace.
+  (kind === 'opencode' ? test.skip : test)(
+    'as a reviewer it must affirm a weakened test, with no setting; and its conversation outlasts its workspace',
+    async () => {
+      const { model, foundry, project } = await setUp(
+        ({ isReview, text }) => {
+          if (isReview)
+            return text.includes('MAROON')
+              ? { content: '{"verdict":"complete","test_changes_intended":true}' }
+              : APPROVAL;
+          return text.includes('# TEAL') || text.includes('MAROON')
+            ? { content: 'Done.' }
+            : { toolCalls: [shell('echo broken > tests/expected # TEAL')] };
         },
-      },
-    );
-    const first = await project.run();
-    expect(first.failure_kind).toBe('tests_weakened');
-    const { id } = await foundry.json(['queue', 'resume', first.id, '--note', 'MAROON is meant']);
-    expect((await foundry.settled(id)).state).toBe('landed');
-    const continued = model.requests.find(({ isReview, text }) => !isReview && text.includes('MAROON'))?.text;
-    expect(continued?.includes('# TEAL')).toBe(kind !== 'opencode');
-  });
+        {
+          files: {
+            'tests/expected': 'fixed\n',
+            '.foundry/project.json': JSON.stringify({
+              checks: [{ name: 'test', command: 'grep -qf tests/expected app.txt', retries: 0 }],
+            }),
+          },
+        },
+      );
+      const first = await project.run();
+      expect(first.failure_kind).toBe('tests_weakened');
+      const { id } = await foundry.json(['queue', 'resume', first.id, '--note', 'MAROON is meant']);
+      expect((await foundry.settled(id)).state).toBe('landed');
+      const continued = model.requests.find(
+        ({ isReview, text }) => !isReview && text.includes('MAROON'),
+      )?.text;
+      expect(continued).toContain('# TEAL');
+    },
+  );
 });
 
 test("a model's host that the sandbox refuses is named on the item, and holds no other work of its provider", async () => {

@@ -1,8 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { actThroughCrashes } from '#test/owner';
 
-test('land, undo and say survive every service being killed after each step', async () => {
-  expect(
-    await actThroughCrashes(/"type":"step_ended"|"name":"(agent-\d-\w+|move-0)"/),
-  ).toBeGreaterThanOrEqual(30);
+// `make chaos` does the same after every part of every step.
+test('land, undo and say survive every service being killed around each launch and each move of trunk', async () => {
+  expect(await actThroughCrashes(/"name":"(agent-\d-\w+|commit-0|move-0)"/)).toBeGreaterThanOrEqual(8);
 }, 600_000);

@@ -60,6 +60,8 @@ export interface Invocation {
   resume?: Resumption;
   /** What its budgets have left, for a CLI that can stop itself at a sum. */
   maxUsd?: number;
+  /** Foundry's sandbox is around it, and keeps a read-only agent from writing the work. */
+  isSandboxed?: boolean;
   /** Where a program may write its result. */
   resultPath: string;
   /** A provider task's request as its caller made it. */

@@ -61,7 +61,11 @@ async function launchOf(
   // Foundry's own prompts quote what programs printed, with their colour codes.
   const prompt = typeof request.prompt === 'string' ? text : stripVTControlCharacters(text);
   const [model, effort] = [provider.models[request.tier], provider.effort[request.effort]];
-  const { args, env, stdin = prompt } = invoke({ ...request, model, effort, prompt, resultPath });
+  const {
+    args,
+    env,
+    stdin = prompt,
+  } = invoke({ ...request, model, effort, prompt, resultPath, isSandboxed: request.place.isSandboxed });
   const own = providerEnvironment(provider, access, supervision.env);
   const named = [...(cli?.ownVariables ?? []), ...provider.env].map((name) => `${name}=${own[name]}`);
   return {

@@ -79,7 +79,8 @@ async function launch(plan: ProcessPlan, onRefusal: (host: string, port?: number
   };
   const wrapped = await proxiedCommand(
     { tools, mounts: shown },
-    `/bin/sh ${shellWord(entry)}`,
+    // The runtime's shell would add "Terminated" to what the process printed.
+    `exec 4>&2 2>/dev/null; /bin/sh ${shellWord(entry)} 2>&4 4>&-`,
     plan.hosts,
     onRefusal,
   );

@@ -12,11 +12,12 @@ import {
 import { combineUsage, tokens } from '../cost';
 
 export const codex: CliAdapter = {
-  invoke: ({ provider, model, effort, access, resume }) => ({
+  invoke: ({ provider, model, effort, access, resume, isSandboxed }) => ({
     args: [
       ...['exec', '--json'],
       // Under workspace-write, git cannot write to its git folder, and so cannot commit.
-      ...['-s', access === 'full' ? 'danger-full-access' : 'read-only'],
+      // Its own sandbox does not always start inside Foundry's, and then it could read nothing.
+      ...['-s', access === 'full' || isSandboxed ? 'danger-full-access' : 'read-only'],
       ...flag('-m', model),
       ...flag('-c', effort && `model_reasoning_effort=${JSON.stringify(effort)}`),
       ...['-c', 'approval_policy="never"'],
