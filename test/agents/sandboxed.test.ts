@@ -72,39 +72,34 @@ describe.each(PINNED_AGENTS)('$kind', ({ kind, key, env, shell }) => {
     expect(project.repository.git('log', '-1', '--format=%b')).toContain('- Own commit');
   });
 
-  // OpenCode cannot take a conversation to another workspace.
-  (kind === 'opencode' ? test.skip : test)(
-    'as a reviewer it must affirm a weakened test, with no setting; and its conversation outlasts its workspace',
-    async () => {
-      const { model, foundry, project } = await setUp(
-        ({ isReview, text }) => {
-          if (isReview)
-            return text.includes('MAROON')
-              ? { content: '{"verdict":"complete","test_changes_intended":true}' }
-              : APPROVAL;
-          return text.includes('# TEAL') || text.includes('MAROON')
-            ? { content: 'Done.' }
-            : { toolCalls: [shell('echo broken > tests/expected # TEAL')] };
+  test('as a reviewer it must affirm a weakened test, with no setting; and the work goes on in a new workspace', async () => {
+    const { model, foundry, project } = await setUp(
+      ({ isReview, text }) => {
+        if (isReview)
+          return text.includes('MAROON')
+            ? { content: '{"verdict":"complete","test_changes_intended":true}' }
+            : APPROVAL;
+        return text.includes('# TEAL') || text.includes('MAROON')
+          ? { content: 'Done.' }
+          : { toolCalls: [shell('echo broken > tests/expected # TEAL')] };
+      },
+      {
+        files: {
+          'tests/expected': 'fixed\n',
+          '.foundry/project.json': JSON.stringify({
+            checks: [{ name: 'test', command: 'grep -qf tests/expected app.txt', retries: 0 }],
+          }),
         },
-        {
-          files: {
-            'tests/expected': 'fixed\n',
-            '.foundry/project.json': JSON.stringify({
-              checks: [{ name: 'test', command: 'grep -qf tests/expected app.txt', retries: 0 }],
-            }),
-          },
-        },
-      );
-      const first = await project.run();
-      expect(first.failure_kind).toBe('tests_weakened');
-      const { id } = await foundry.json(['queue', 'resume', first.id, '--note', 'MAROON is meant']);
-      expect((await foundry.settled(id)).state).toBe('landed');
-      const continued = model.requests.find(
-        ({ isReview, text }) => !isReview && text.includes('MAROON'),
-      )?.text;
-      expect(continued).toContain('# TEAL');
-    },
-  );
+      },
+    );
+    const first = await project.run();
+    expect(first.failure_kind).toBe('tests_weakened');
+    const { id } = await foundry.json(['queue', 'resume', first.id, '--note', 'MAROON is meant']);
+    expect((await foundry.settled(id)).state).toBe('landed');
+    const continued = model.requests.find(({ isReview, text }) => !isReview && text.includes('MAROON'))?.text;
+    // OpenCode cannot take a conversation to another workspace, and starts a new one.
+    expect(continued?.includes('# TEAL')).toBe(kind !== 'opencode');
+  });
 });
 
 test("a model's host that the sandbox refuses is named on the item, and holds no other work of its provider", async () => {
