@@ -1,8 +1,11 @@
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
+import { ignoreSecondClicks } from './api/actions';
 import { queries } from './api/calls';
+import { forgetOldDrafts } from './api/drafts';
 import { followEvents } from './api/live';
 import { App } from './shell/app';
+import { keepFocus } from './shell/focus';
 import './styles/base.css';
 import './styles/shell.css';
 import './styles/parts.css';
@@ -16,3 +19,6 @@ if (root)
     </QueryClientProvider>,
   );
 followEvents();
+ignoreSecondClicks();
+keepFocus();
+forgetOldDrafts();

@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Browser } from 'playwright-core';
 import { launchBrowser } from '#test/browser';
-import { accessibilityOf, signIn, startWithHttp } from '#test/dashboard';
+import { examine, signIn, startWithHttp } from '#test/dashboard';
 import { APPRAISE, addExample, FORGE } from '#test/flows';
 import type { TestFoundry } from '#test/foundry';
 import { FIX, resultFile, TestProject, verdict } from '#test/project';
@@ -231,33 +231,15 @@ test('axe finds nothing serious on any page, light and wide or dark and narrow',
     '/queues/queue/campaign?status=failed': 'Store the data',
   };
   const findings: string[] = [];
-  for (const [colorScheme, width] of [
-    ['light', 1280],
-    ['dark', 390],
-  ] as const) {
-    const { page, problems } = await signIn(browser, foundry, {
-      colorScheme,
-      viewport: { width, height: 800 },
-    });
-    const examine = async (path: string, text: string) => {
-      await page.goto(path);
-      await page.locator('main').getByText(text).first().waitFor();
-      await page.getByText('Loading…').first().waitFor({ state: 'detached' });
-      await page.evaluate(
-        'Promise.allSettled(document.getAnimations().filter((each) => each.effect.getTiming().iterations < Infinity).map((each) => each.finished))',
-      );
-      findings.push(...(await accessibilityOf(page)).map((finding) => `${colorScheme} ${path}: ${finding}`));
-      if (process.env.SCREENSHOTS)
-        await page.screenshot({
-          path: `${process.env.SCREENSHOTS}/${colorScheme}${path.replace(/\W+/g, '-')}.png`,
-          fullPage: true,
-        });
-    };
-    for (const [path, text] of Object.entries(pages)) await examine(path, text);
-    await page.context().clearCookies();
-    await examine('/sign-in', 'foundry open');
-    findings.push(...problems);
+  const { page, problems } = await signIn(browser, foundry);
+  for (const [path, text] of Object.entries(pages)) {
+    await page.goto(path);
+    await page.locator('main').getByText(text).first().waitFor();
+    findings.push(...(await examine(page, path)));
   }
+  await page.context().clearCookies();
+  await page.goto('/sign-in');
+  findings.push(...(await examine(page, 'signed out')), ...problems);
   expect(findings).toEqual([]);
 }, 240_000);
 

@@ -1,10 +1,11 @@
 import { QueryClient, useQuery } from '@tanstack/react-query';
+import { withoutFlags } from '#domain/dashboard/wording';
 import { textAt } from '#domain/json';
 import type { FoundryExtensionsClient } from '#proto/extensions';
 import type { FoundryClient } from '#proto/foundry';
 
 type Calls = FoundryClient & FoundryExtensionsClient;
-type RequestOf<Name extends keyof Calls> = Parameters<Calls[Name]>[0];
+export type RequestOf<Name extends keyof Calls> = Parameters<Calls[Name]>[0];
 export type AnswerOf<Name extends keyof Calls> = Awaited<ReturnType<Calls[Name]>>;
 
 export const ORIGIN = 'dashboard';
@@ -28,7 +29,9 @@ export async function ask(path: string, init?: RequestInit): Promise<Response> {
   if (response.ok) return response;
   if (response.status === 401) throw new Error(SIGNED_OUT);
   const refusal: unknown = await response.json().catch(() => undefined);
-  throw new Error(textAt(refusal, 'message') ?? `Foundry answered ${response.status}. Try again.`);
+  throw new Error(
+    withoutFlags(textAt(refusal, 'message') ?? `Foundry answered ${response.status}. Try again.`),
+  );
 }
 
 export async function call<Name extends keyof Calls>(

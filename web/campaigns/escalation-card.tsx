@@ -1,7 +1,7 @@
 import { tokensOf } from '#domain/spend/describe';
 import type { CampaignDetail } from '#proto/foundry';
 import { call, ORIGIN, useCall } from '../api/calls';
-import { ActionForm, AnswerFields, answerIn, type Fields } from '../parts/controls';
+import { ActionForm, AnswerFields, answerIn, type Fields } from '../parts/form';
 import { Meta } from '../parts/layout';
 import { Loaded } from '../parts/states';
 import { Badge, CampaignLink, costOf, When } from '../parts/text';
@@ -56,7 +56,7 @@ export function ContinueForm({ campaign }: { campaign: CampaignDetail }) {
     return `${name} goes on.`;
   }
   return (
-    <ActionForm act={act}>
+    <ActionForm draft={`decision ${name} ${open_escalation?.escalated_at}`} act={act}>
       <AnswerFields
         choices={open_escalation?.choices ?? []}
         label="Your decision, which binds every later cycle"

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
 import { Empty } from './states';
+import { SteadyList } from './steady-list';
 import { Sentence } from './text';
 
 interface PageProps {
@@ -73,15 +74,26 @@ interface RowProps {
   children?: ReactNode;
 }
 
-/** `empty` is said instead of a list with no rows. */
-export const Rows = ({ empty, children }: { empty?: string; children: ReactNode[] }) =>
-  empty && children.length === 0 ? (
-    <Empty>
-      <Sentence text={empty} />
-    </Empty>
-  ) : (
-    <ul className="rows panel">{children}</ul>
-  );
+interface ListProps {
+  /** Said instead of a list with no entries. */
+  empty?: ReactNode;
+  children: ReactNode;
+}
+
+const sayEmpty = (empty: ReactNode) =>
+  empty && <Empty>{typeof empty === 'string' ? <Sentence text={empty} /> : empty}</Empty>;
+
+export const Rows = ({ empty, children }: ListProps) => (
+  <SteadyList className="rows panel" empty={sayEmpty(empty)}>
+    {children}
+  </SteadyList>
+);
+
+export const Cards = ({ empty, children }: ListProps) => (
+  <SteadyList className="cards" empty={sayEmpty(empty)}>
+    {children}
+  </SteadyList>
+);
 
 export const Meta = ({ parts }: { parts: ReactNode[] }) => (
   <div className="meta">
@@ -92,14 +104,14 @@ export const Meta = ({ parts }: { parts: ReactNode[] }) => (
 );
 
 export const Row = ({ title, meta = [], end, children }: RowProps) => (
-  <li>
+  <div className="row">
     <div className="row-main">
       <div className="row-title">{title}</div>
       <Meta parts={meta} />
       {children}
     </div>
     {end && <div className="actions">{end}</div>}
-  </li>
+  </div>
 );
 
 export const Bullets = ({ of }: { of: readonly string[] }) => (

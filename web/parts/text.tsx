@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import stripAnsi from 'strip-ansi';
 import { Link } from 'wouter';
 import { describeCost } from '#domain/spend/describe';
 import { ago, formatDuration } from '#domain/time';
@@ -19,6 +20,8 @@ const TONES: Record<string, string> = {
   remainder: 'warn',
   paused: 'warn',
   held: 'warn',
+  awaiting_approval: 'warn',
+  flaky: 'warn',
   failed: 'bad',
   defect: 'bad',
   runner_error: 'bad',
@@ -31,7 +34,41 @@ export const Badge = ({ of }: { of: string }) => (
 
 /** One of Foundry's messages, whose commands stand between backticks. */
 export const Sentence = ({ text }: { text: string }) =>
-  text.split('`').map((part, place) => (place % 2 === 1 ? <code key={place}>{part}</code> : part));
+  stripAnsi(text)
+    .split('`')
+    .map((part, place) => (place % 2 === 1 ? <code key={place}>{part}</code> : part));
+
+/** An agent's or a person's words, with their lines kept. */
+export const Prose = ({ text, className = '' }: { text: string; className?: string }) => (
+  <p className={`prose ${className}`}>{stripAnsi(text)}</p>
+);
+
+/** What a program printed. */
+export const Output = ({ text }: { text: string }) => <pre>{stripAnsi(text)}</pre>;
+
+const LONGEST_HEADING = 140;
+
+/** A short question is a heading. A long one is text to read, under `otherwise`. */
+export const Question = ({ text, otherwise }: { text: string; otherwise: string }) =>
+  text.length <= LONGEST_HEADING ? (
+    <h3>{stripAnsi(text)}</h3>
+  ) : (
+    <>
+      <h3>{otherwise}</h3>
+      <Prose text={text} />
+    </>
+  );
+
+/** A day and a time, in the reader's zone, which it names. */
+export const momentOf = (at: string | number) =>
+  new Date(at).toLocaleString(undefined, {
+    year: 'numeric',
+    month: 'short',
+    day: 'numeric',
+    hour: 'numeric',
+    minute: '2-digit',
+    timeZoneName: 'short',
+  });
 
 export function When({ at }: { at: string | undefined }) {
   if (!at) return null;
@@ -40,7 +77,7 @@ export function When({ at }: { at: string | undefined }) {
   const words =
     aheadMs > 5000 ? `in ${formatDuration(Math.round(aheadMs / 1000) * 1000)}` : ago(at, Date.now());
   return (
-    <time dateTime={at} title={new Date(at).toLocaleString()}>
+    <time dateTime={at} title={momentOf(at)}>
       {words}
     </time>
   );

@@ -1,6 +1,6 @@
 import { useRef } from 'react';
 import { call, ORIGIN, useCall } from '../api/calls';
-import { ActionForm, type Fields } from '../parts/controls';
+import { ActionForm, type Fields } from '../parts/form';
 import { Section } from '../parts/layout';
 import { Empty } from '../parts/states';
 
@@ -40,7 +40,7 @@ export function NewTask({ project: chosen }: { project: string }) {
   return (
     <Section title="New task">
       <div className="card">
-        <ActionForm id="new-task" act={submit}>
+        <ActionForm draft="new task" id="new-task" act={submit}>
           <textarea
             name="prompt"
             rows={2}

@@ -1,67 +1,18 @@
 import { useEffect, useRef } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
-import { outcome } from '../api/actions';
-import { SIGNED_OUT, useCall } from '../api/calls';
-import { connection } from '../api/live';
-import { CampaignPage } from '../campaigns/campaign-page';
-import { CampaignsPage } from '../campaigns/campaigns-page';
+import { campaignRoutes } from '../campaigns/routes';
 import { InboxPage } from '../inbox/inbox-page';
 import { MemoryPage } from '../memory/memory-page';
 import { Page } from '../parts/layout';
 import { Empty } from '../parts/states';
-import { Sentence } from '../parts/text';
-import { ProjectsPage } from '../projects/projects-page';
-import { QueuePage } from '../queue/queue-page';
-import { SentinelsPage } from '../sentinels/sentinels-page';
+import { projectRoutes } from '../projects/routes';
+import { queueRoutes } from '../queue/routes';
+import { sentinelRoutes } from '../sentinels/routes';
 import { SpendPage } from '../spend/spend-page';
 import { ItemPage } from '../work-items/item-page';
 import { Navigation } from './navigation';
+import { Notices } from './notices';
 import { Shortcuts } from './shortcuts';
-
-/** Why nothing moves, if something stands in the way. */
-function Trouble() {
-  const lost = connection.useValue() === 'lost';
-  const { data, error } = useCall('status', { workflow_id: 'none' });
-  const away =
-    'Foundry is not answering, so this may be out of date. The page catches up when `foundry up` is back.';
-  const text = error?.message === SIGNED_OUT ? SIGNED_OUT : lost ? away : data?.notice;
-  return (
-    <div role="status">
-      {text && (
-        <p className="banner">
-          <Sentence text={text} />
-        </p>
-      )}
-    </div>
-  );
-}
-
-function Outcome() {
-  const news = outcome.useValue();
-  return (
-    <div className="outcome" aria-live="polite">
-      {news && (
-        <p className={news.failed ? 'toast bad' : 'toast'} role={news.failed ? 'alert' : undefined}>
-          <span>
-            <Sentence text={news.text} />
-          </span>
-          <button type="button" className="quiet" onClick={() => outcome.set(undefined)}>
-            Dismiss
-          </button>
-        </p>
-      )}
-    </div>
-  );
-}
-
-/** A name may hold a slash or a percent sign, so it is taken from the address as it stands. */
-function lastStep(): string {
-  try {
-    return decodeURIComponent(window.location.pathname.split('/')[2] ?? '');
-  } catch {
-    return '';
-  }
-}
 
 export function App() {
   const [location] = useLocation();
@@ -81,15 +32,13 @@ export function App() {
       </a>
       <Navigation />
       <main id="main" ref={main} tabIndex={-1}>
-        <Trouble />
-        <Switch>
+        <Switch key={page}>
           <Route path="/" component={InboxPage} />
-          <Route path="/queue" component={QueuePage} />
-          <Route path="/items/:id/:tab?">{({ id, tab }) => <ItemPage key={id} id={id} tab={tab} />}</Route>
-          <Route path="/campaigns" component={CampaignsPage} />
-          <Route path="/campaigns/:name">{() => <CampaignPage key={page} name={lastStep()} />}</Route>
-          <Route path="/projects" component={ProjectsPage} />
-          <Route path="/sentinels" component={SentinelsPage} />
+          {queueRoutes}
+          <Route path="/items/:id/:tab?">{({ id, tab }) => <ItemPage id={id} tab={tab} />}</Route>
+          {campaignRoutes}
+          {projectRoutes}
+          {sentinelRoutes}
           <Route path="/spend" component={SpendPage} />
           <Route path="/memory" component={MemoryPage} />
           <Route>
@@ -101,7 +50,7 @@ export function App() {
           </Route>
         </Switch>
       </main>
-      <Outcome />
+      <Notices />
       <Shortcuts />
     </div>
   );

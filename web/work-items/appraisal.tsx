@@ -2,7 +2,7 @@ import { askedAbout } from '#domain/flows/appraisal';
 import type { Rulings } from '#domain/flows/request';
 import type { WorkItem } from '#proto/foundry';
 import { call, ORIGIN } from '../api/calls';
-import { ActionForm, type Fields } from '../parts/controls';
+import { ActionForm, type Fields } from '../parts/form';
 import { titleOf } from './item-link';
 
 /** A flow that waits for a person takes rulings, and would ask again after a mere note. */
@@ -28,7 +28,7 @@ export function AppraisalForm({ item }: { item: WorkItem }) {
     return `The flow goes on: ${titleOf(item)}`;
   }
   return (
-    <ActionForm act={act}>
+    <ActionForm draft={`appraisal ${item.id}`} act={act}>
       <textarea name="words" rows={1} aria-label="Your feedback" placeholder="Your feedback" />
       <div className="actions">
         <button type="submit" className="primary" name="action" value="approve">

@@ -1,7 +1,7 @@
 import { Link } from 'wouter';
 import type { WorkItem } from '#proto/foundry';
 import { call, ORIGIN } from '../api/calls';
-import { ActionForm, AnswerFields, answerIn, type Fields } from '../parts/controls';
+import { ActionForm, AnswerFields, answerIn, type Fields } from '../parts/form';
 import { Bullets, Meta } from '../parts/layout';
 import { Badge, CampaignLink, costOf, OuterLink, Sentence, When } from '../parts/text';
 import { AppraisalForm } from './appraisal';
@@ -35,7 +35,7 @@ export function OpenItemForm({ item }: { item: WorkItem }) {
   }
   if (item.failure_kind === 'human_appraisal') return <AppraisalForm item={item} />;
   return (
-    <ActionForm act={act}>
+    <ActionForm draft={`answer ${item.id}`} act={act}>
       {item.successor && (
         <p>
           <Link href={`/items/${item.successor}`}>{item.successor}</Link> carries this work on, and may land

@@ -10,6 +10,8 @@ import type { Context } from '../context';
 export const defaultProviderName = ({ env }: Pick<Context, 'env'>) =>
   env.FOUNDRY_AGENT_PROVIDER?.trim() || 'claude';
 
+export const providerNames = ({ settings }: Context) => settings.providers().map(({ name }) => name);
+
 export function projectProviderName(context: Context, project: Project | undefined): string {
   return providerNameFor(project?.agent ?? '', context.settings.providers(), defaultProviderName(context));
 }

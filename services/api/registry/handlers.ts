@@ -9,7 +9,7 @@ import {
   skipReason,
 } from '#domain/registry/project';
 import { limitsFrom } from '#domain/spend/budget';
-import { projectProviderName } from '#operations/agents/providers';
+import { projectProviderName, providerNames } from '#operations/agents/providers';
 import type { Context } from '#operations/context';
 import { getIssue } from '#operations/deliveries/issues';
 import {
@@ -43,6 +43,9 @@ export function registryHandlers(context: Context) {
     registryEdit: async (request) => ({ project: toWire(await changeProject(context, request)) }),
     registryRemove: ({ name }) => removeProject(context, name).then(() => ({})),
     setProjectDefaults: ({ sandbox }) => setProjectDefaults(context, sandbox),
+    listProviders: async () => ({ names: providerNames(context) }),
+    proposeProject: () => Promise.reject(new Error('TODO')),
+    checkProjects: () => Promise.reject(new Error('TODO')),
     getIssue: ({ project, number }) => getIssue(context, project, number),
     async listGates({ project }) {
       const { gates, setup, setup_inputs, source } = await projectGates(context, project);

@@ -89,6 +89,7 @@ export function workItemHandlers(context: Context) {
         campaigns: campaigns.map((campaign) => campaignToWire(context, campaign)),
       };
     },
+    reopenWorkItem: () => Promise.reject(new Error('TODO')),
     cancelWorkItem: async (request) => answer(await cancelWorkItem(context, request)),
     holdWorkItem: async (request) => answer(await holdWorkItem(context, request)),
     releaseWorkItem: async (request) => answer(await releaseWorkItem(context, request)),
