@@ -11,6 +11,7 @@ import { workerHandlers } from './workers/handlers';
 
 /** The calls that need only the home's files. `--offline` runs these very handlers inside the CLI. */
 export const fileHandlers = (context: Context) => ({
+  ...{ raiseCampaignBudget: () => Promise.reject(new Error('TODO')), listCampaignWork: () => Promise.reject(new Error('TODO')) },
   ...registryHandlers(context),
   ...workItemHandlers(context),
   ...pacingHandlers(context),

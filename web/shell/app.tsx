@@ -40,7 +40,7 @@ export function App() {
           {projectRoutes}
           {sentinelRoutes}
           <Route path="/spend" component={SpendPage} />
-          <Route path="/memory" component={MemoryPage} />
+          <Route path="/memory/:id?" component={MemoryPage} />
           <Route>
             <Page title="No such page">
               <Empty>

@@ -31,8 +31,9 @@ interface Applied {
 export const campaignName = (run: ItemRun) =>
   (run.root.payload as Payloads['campaign_advance_requested']).campaign;
 
-/** That memory has caught up with a campaign is no reason to form it again. */
-const substanceOf = (campaign: Campaign) => canonicalJson({ ...campaign, memory_due: undefined });
+/** That memory has caught up with a campaign, or that it was paused for a moment, is no reason to form it again. */
+const substanceOf = (campaign: Campaign) =>
+  canonicalJson({ ...campaign, memory_due: undefined, history: undefined });
 
 /** Applies an outcome if the campaign is still as it was `seen`. Nothing is returned if it has been edited. */
 export async function apply(
