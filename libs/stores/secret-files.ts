@@ -2,19 +2,22 @@ import { readFileSync } from 'node:fs';
 import type { Environment } from '#domain/processes/environment';
 import { resolveHome } from './home';
 
-/** The secrets that Foundry keeps in files. Each is read once it exists, which may be after a service starts. */
+const READ_AGAIN_MS = 500;
+
+/** The secrets that Foundry keeps in files. One may appear or change after a service starts, and the old one stays secret. */
 export function secretFiles(env: Environment): () => string[] {
-  const unread = new Set([resolveHome(env).token, env.FOUNDRY_REDIS_PASSWORD_FILE ?? ''].filter(Boolean));
-  const secrets: string[] = [];
+  const paths = [resolveHome(env).token, env.FOUNDRY_REDIS_PASSWORD_FILE ?? ''].filter(Boolean);
+  const dueAt = new Map<string, number>();
+  const secrets = new Set<string>();
   return () => {
-    for (const path of unread) {
+    for (const path of paths.filter((each) => (dueAt.get(each) ?? 0) <= performance.now())) {
       try {
-        secrets.push(readFileSync(path, 'utf8').trim());
-        unread.delete(path);
+        secrets.add(readFileSync(path, 'utf8').trim());
+        dueAt.set(path, performance.now() + READ_AGAIN_MS);
       } catch {
         // What this process cannot read, it cannot give away.
       }
     }
-    return secrets;
+    return [...secrets];
   };
 }

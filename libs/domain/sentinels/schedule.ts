@@ -1,5 +1,6 @@
 import { CronExpressionParser } from 'cron-parser';
 import { invalid, messageOf } from '../errors';
+import { timestamp } from '../time';
 
 export interface Schedule {
   cron: string;
@@ -47,4 +48,15 @@ export function nextFiring({ cron, tz }: Schedule, after: number): number {
   } catch (error) {
     throw refusal(messageOf(error));
   }
+}
+
+const FIRINGS_SHOWN = 5;
+
+export function comingFirings(schedule: Schedule, now: number): { times: string[]; tz: string } {
+  let time = now;
+  const times = Array.from({ length: FIRINGS_SHOWN }, () => {
+    time = nextFiring(schedule, time);
+    return timestamp(time);
+  });
+  return { times, tz: schedule.tz || wallClock(undefined).resolvedOptions().timeZone };
 }

@@ -19,4 +19,14 @@ export class LastGood<T> {
     }
     return this.value;
   }
+
+  /** Why the file cannot be read now, whether or not a good reading stands. */
+  problemOf(load: () => T): string | undefined {
+    try {
+      this.read(load);
+      return this.problem;
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
 }

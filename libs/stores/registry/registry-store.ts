@@ -42,6 +42,10 @@ export class RegistryStore {
     return [...this.lastGood.read(this.read).projects];
   }
 
+  get problem(): string | undefined {
+    return this.lastGood.problemOf(this.read);
+  }
+
   /** For the projects that have made no choice of their own. */
   get sandboxByDefault(): boolean {
     return isSandboxed({}, this.lastGood.read(this.read).file.sandbox_by_default);

@@ -26,6 +26,10 @@ export class SentinelStore {
     return this.lastGood.read(() => this.stateOf(this.file.read()));
   }
 
+  get problem(): string | undefined {
+    return this.lastGood.problemOf(() => this.stateOf(this.file.read()));
+  }
+
   /** `change` returns the parts to replace, or nothing to leave the file alone. */
   async update(change: (state: SentinelState) => Partial<SentinelState> | undefined): Promise<SentinelState> {
     const saved = await this.file.update((file) => {

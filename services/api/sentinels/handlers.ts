@@ -1,5 +1,5 @@
 import { messageOf } from '#domain/errors';
-import { nextFiring } from '#domain/sentinels/schedule';
+import { comingFirings, nextFiring } from '#domain/sentinels/schedule';
 import { emissionOf, reckonedFrom, type Sentinel } from '#domain/sentinels/sentinel';
 import { timestamp } from '#domain/time';
 import type { Context } from '#operations/context';
@@ -24,6 +24,7 @@ export function sentinelHandlers(context: Context) {
     sentinelAdd: async (change) => answer(await addSentinel(context, change)),
     sentinelEdit: async (change) => answer(await changeSentinel(context, change)),
     sentinelRemove: async ({ name }) => answer(await removeSentinel(context, name)),
+    listFirings: async (schedule) => comingFirings(schedule, Date.now()),
     sentinelRun: async ({ name }) => emittedToWire(await runSentinel(context, name)),
   } satisfies Handlers;
 }
