@@ -97,10 +97,16 @@ export function recordUndoing(draft: Draft, item: WorkItem, clean: Clean): void 
   draft.put({ ...work, undone: { commit: undone.commit, reason, trap } });
 }
 
-/** Takes a loop from an item that has ended. It goes to the newest item that carries the work on, or is released. */
+/**
+ * Takes a loop from an item that has ended. It goes to the newest item that carries the work on, or is released. An item
+ * that was reopened gets a released loop back.
+ */
 export function passClaimOn(draft: Draft, ended: WorkItem, unfinished: readonly WorkItem[]): void {
   const loop = draft.view.get('open_loop', ended.memory_loop ?? '');
-  if (loop?.status !== 'open' || loop.owner !== ended.id || !isTerminal(ended)) return;
+  if (loop?.status !== 'open') return;
+  if (loop.owner === undefined && !isTerminal(ended))
+    draft.put({ ...loop, owner: ended.id, updated_at: draft.at });
+  if (loop.owner !== ended.id || !isTerminal(ended)) return;
   const heir = unfinished.findLast(({ id, memory_loop }) => memory_loop === loop.id && id !== ended.id);
   if (heir) draft.put({ ...loop, owner: heir.id, updated_at: draft.at });
   else releaseLoop(draft, loop.id);

@@ -72,7 +72,7 @@ export interface MemoryDue {
   defect?: Defect;
   landing?: true;
   undone?: true;
-  /** It has ended, and may still hold its loop. */
+  /** It has ended, and may still hold its loop; or it was reopened, and may lack it. */
   claim?: true;
 }
 
@@ -99,6 +99,16 @@ export interface ProviderWait {
   faulted?: string;
   /** Fallbacks whose programs its worker did not find, and when to look for them again. */
   missing?: { providers: string[]; until: string };
+}
+
+/** What it takes to put an item back that its owner has closed or cancelled. */
+export interface Closing {
+  /** The fields that ending it changed, as they were. */
+  was: Partial<WorkItem> & Pick<WorkItem, 'state' | 'reason'>;
+  /** The items that the same command ended. */
+  along_with?: string[];
+  /** The run that was waiting for it. */
+  awaited_by?: Pick<WorkItem, 'id' | 'attempt'>;
 }
 
 export interface WorkItem extends SpendLimits {
@@ -149,6 +159,7 @@ export interface WorkItem extends SpendLimits {
   /** The branch that it lands on, instead of trunk. */
   lands_on?: string;
   operator_action?: OperatorAction;
+  closing?: Closing;
   depends_on?: string[];
   not_before?: string;
   pending_root?: FoundryEvent;

@@ -15,7 +15,7 @@ import type { Context } from '../context';
 import { withStandings } from './standings';
 
 const SHORTEST_PREFIX = 'wi_1234'.length;
-const LIFECYCLE_EVENT = /^work_item_(submitted|started|settled|cancelled|held|released)$/;
+const LIFECYCLE_EVENT = /^work_item_(submitted|started|settled|cancelled|held|released|reopened)$/;
 
 /** An empty string filters nothing. */
 export interface ItemFilter extends PageRequest {
