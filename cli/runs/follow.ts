@@ -22,6 +22,7 @@ interface Root {
   throttle?: string;
   payloadJson: string;
   idempotencyKey?: string;
+  refuseUnknown?: boolean;
 }
 
 /** Emits a root event, having first noted where the log ends, so that none of its events can be missed. */
@@ -30,6 +31,7 @@ export async function submit(daemon: Daemon, root: Root): Promise<Submission> {
   const parent = parseTraceParent(process.env.TRACEPARENT);
   const request = {
     idempotency_key: root.idempotencyKey ?? randomHex(32),
+    refuse_unknown: root.refuseUnknown,
     event_type: root.eventType,
     project: root.project,
     throttle: root.throttle === 'dry_run' ? 1 : 0,

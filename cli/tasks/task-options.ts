@@ -5,8 +5,8 @@ import { EFFORTS } from '#domain/agents/provider';
 import { issuePrompt } from '#domain/deliveries/issues';
 import { invalid, messageOf } from '#domain/errors';
 import { sha256 } from '#domain/ids';
-import { checkAttachmentSize, checkAttachments } from '#domain/tasks/attachments';
-import { HIGHEST_PRIORITY } from '#domain/tasks/request';
+import { checkAttachments } from '#domain/tasks/attachments';
+import { checkAttachmentSize, HIGHEST_PRIORITY } from '#domain/tasks/limits';
 import type { Daemon } from '../client/daemon';
 import type { GlobalOptions } from '../command';
 import {

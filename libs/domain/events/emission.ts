@@ -11,6 +11,8 @@ export interface Emission {
   throttle: Throttle;
   payloadJson: string;
   idempotencyKey?: string;
+  /** A task whose agent or earlier work is unknown is refused, instead of becoming an item that fails. */
+  refuseUnknown?: boolean;
   traceId?: string;
   spanId?: string;
   parentSpanId?: string;

@@ -2,9 +2,9 @@ import type { Schema } from '../documents/schema';
 import { listOf, NONBLANK, record } from '../documents/schema';
 import { invalid } from '../errors';
 import { checkName } from '../limits';
+import { MOST_ATTACHMENTS } from './limits';
 import { STATE_DIR } from './work';
 
-const MOST_ATTACHMENT_BYTES = 25 * 1024 * 1024;
 export const ATTACHMENTS_DIR = `${STATE_DIR}/attachments`;
 
 /** A file that the agent and its reviewer may read. The home has its content. */
@@ -15,12 +15,8 @@ export interface Attachment {
 
 export const ATTACHMENTS_SCHEMA: Schema = {
   ...listOf(record({ name: NONBLANK, sha256: NONBLANK })),
-  maxItems: 20,
+  maxItems: MOST_ATTACHMENTS,
 };
-
-export function checkAttachmentSize(what: string, bytes: number): void {
-  if (bytes > MOST_ATTACHMENT_BYTES) throw invalid(`${what} is over 25 MiB; attach a smaller file`);
-}
 
 export function checkAttachments(files: readonly Attachment[]): void {
   for (const [index, { name, sha256: digest }] of files.entries()) {

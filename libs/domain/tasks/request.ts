@@ -10,6 +10,7 @@ import { parseTimestamp } from '../time';
 import type { Approval, Undoing } from './approval';
 import type { Attachment } from './attachments';
 import { ATTACHMENTS_SCHEMA, checkAttachments } from './attachments';
+import { HIGHEST_PRIORITY } from './limits';
 import type { Remains } from './result';
 
 /** The part of a request that lands work with no agent. */
@@ -84,8 +85,6 @@ export interface TaskRequest extends SpendLimits {
   approved_work?: ApprovedWork;
   undoes_work?: Undoing;
 }
-
-export const HIGHEST_PRIORITY = 100;
 
 const SCHEMA: Schema = {
   type: 'object',

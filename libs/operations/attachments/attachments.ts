@@ -1,4 +1,4 @@
-import { checkAttachmentSize } from '#domain/tasks/attachments';
+import { checkAttachmentSize } from '#domain/tasks/limits';
 import { saveAttachment } from '#stores/attachments/attachment-store';
 import type { Context } from '../context';
 

@@ -5,7 +5,7 @@ import { hasCode, messageOf } from '#domain/errors';
 import { randomHex } from '#domain/ids';
 import { namesIn } from '../files/atomic';
 import { type Home, resolveHome } from '../home';
-import { segmentsFolderOf } from '../work-items/segments';
+import { searchFolderOf, segmentsFolderOf } from '../work-items/segments';
 
 const TEMPORARY_SUFFIX = /\.[0-9a-f]{8}\.tmp$/;
 
@@ -19,6 +19,7 @@ const disposablePaths = (home: Home) => [
   home.locks,
   home.memoryIndex,
   home.eventIndex,
+  searchFolderOf(home.ledger),
   home.workspaces,
   home.linkedWorktrees,
   home.linkedWorktreePools,

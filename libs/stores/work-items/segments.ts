@@ -21,6 +21,7 @@ export interface SegmentRef {
 }
 
 export const segmentsFolderOf = (ledgerPath: string) => `${ledgerPath.replace(/\.json$/, '')}.segments`;
+export const searchFolderOf = (ledgerPath: string) => `${ledgerPath.replace(/\.json$/, '')}.search`;
 
 export interface Sieve {
   matches(traits: Traits): boolean;

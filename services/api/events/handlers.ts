@@ -13,6 +13,7 @@ export function eventHandlers(context: ServiceContext) {
     async emit(request) {
       const emitted = await emit(context, {
         idempotencyKey: request.idempotency_key || undefined,
+        refuseUnknown: request.refuse_unknown,
         eventType: request.event_type,
         project: request.project,
         throttle: throttleFrom(request.throttle),

@@ -11,6 +11,7 @@ import { builtFile } from '#host/programs';
 import type { ServiceContext } from '#operations/service';
 import type { Handlers } from '../handlers-type';
 import { unaryCalls } from '../unary-calls';
+import { serveAttachments } from './attachments';
 import { serveBoard } from './board';
 import { Metrics } from './metrics';
 import { serveStreams } from './streams';
@@ -50,6 +51,7 @@ export async function openSite(
     return call(body ?? {});
   });
   serveStreams(site, context);
+  await site.register((scope) => serveAttachments(scope, context));
 
   const metrics = new Metrics(context, logAtStart);
   site.get('/metrics', async (_request, reply) =>

@@ -50,7 +50,7 @@ const answer = (item: WorkItem) => ({ item: itemToWire(item) });
 export function workItemHandlers(context: Context) {
   return {
     async listWorkItems(filter) {
-      const page = listWorkItems(context, filter);
+      const page = await listWorkItems(context, filter);
       return { ...page, items: page.items.map(itemToWire) };
     },
     async listWorkItemEvents(request) {
