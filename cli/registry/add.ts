@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { HOW_TO_ADD_A_CHECK } from '#domain/gates/missing';
+import { DEFAULT_AGENT, usesGradleWrapper } from '#domain/registry/given';
 import { shellWord } from '#domain/text';
 import type { Project } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
@@ -13,8 +14,7 @@ import { HOW_TO_RUN_MORE } from '../work-items/standing';
 import { PROJECT_OPTIONS, projectFields } from './options';
 import { assertSandboxed } from './sandbox';
 
-/** Stored when no agent is named or found, so that the project follows the daemon's default. */
-export const DEFAULT_AGENT = 'default';
+export { DEFAULT_AGENT };
 
 export const addCommand = defineCommand({
   command: 'add [path]',
@@ -31,7 +31,7 @@ export const addCommand = defineCommand({
     // A script gets what it always got.
     const sandbox = given.sandbox ?? ((canAsk && !args.json) || undefined);
     const path = resolve(args.path ?? '.');
-    const { proposeProject } = await import('#operations/registry/proposal');
+    const { proposeProject, proposedRegistration } = await import('#operations/registry/proposal');
     // With everything given there is nothing to infer, and the path may be one on the daemon's machine.
     const complete = [args.name, args.stack, args.agent, args.repo, args.branch].every(
       (value) => value !== undefined,
@@ -42,19 +42,20 @@ export const addCommand = defineCommand({
         throw error;
       },
     );
+    const proposed = proposal && proposedRegistration(proposal);
     await withDaemon(args, async (daemon) => {
       const { project } = await daemon.foundry.registryAdd({
         ...given,
         sandbox,
-        name: args.name ?? proposal?.name,
-        path: proposal?.path ?? path,
-        stack: args.stack ?? proposal?.stack,
-        agent: args.agent ?? proposal?.agent ?? DEFAULT_AGENT,
-        repo: args.repo ?? proposal?.repo,
-        branch: args.branch ?? proposal?.branch,
-        checks: given.checks ?? proposal?.checks,
-        setup: given.setup ?? proposal?.setup,
-        setup_inputs: given.setup_inputs ?? (given.setup ? undefined : proposal?.setup_inputs),
+        name: args.name ?? proposed?.name,
+        path: proposed?.path ?? path,
+        stack: args.stack ?? proposed?.stack,
+        agent: args.agent ?? proposed?.agent ?? DEFAULT_AGENT,
+        repo: args.repo ?? proposed?.repo,
+        branch: args.branch ?? proposed?.branch,
+        checks: given.checks ?? proposed?.checks,
+        setup: given.setup ?? proposed?.setup,
+        setup_inputs: given.setup_inputs ?? (given.setup ? undefined : proposed?.setup_inputs),
       });
       assertSandboxed(project, sandbox);
       if (project?.max_usd) await warnIfUnbound(daemon, { project: project.name });
@@ -131,9 +132,8 @@ export const adviceOnPush = (project: string) =>
     `Work lands on your local trunk. To fetch from origin and push there too: foundry registry edit ${shellWord(project)} --push`,
   );
 
-/** GitHub takes uploads under any account, so no sandbox reaches it unasked. */
 export function adviceOnGradle(project: string, checks: readonly { command: string }[]): string[] {
-  if (!checks.some(({ command }) => command.includes('./gradlew'))) return [];
+  if (!usesGradleWrapper(checks)) return [];
   return [
     `Gradle's wrapper downloads from GitHub. To let the sandbox reach that: foundry registry edit ${shellWord(project)} --sandbox-host github.com --sandbox-host '*.githubusercontent.com'`,
   ];

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { precondition } from '#domain/errors';
+import { clearingFlags } from '#domain/registry/given';
 import { ACTIONS, DEFAULT_TIMEOUT_SECS } from '#domain/registry/project';
 import { describeLimits } from '#domain/spend/describe';
 import type { Project } from '#proto/foundry';
@@ -73,21 +74,11 @@ const editCommand = defineCommand({
       const given = projectFields(args);
       const { project } = await daemon.foundry.registryEdit({
         ...given,
-        ...Object.fromEntries(ACTIONS.map((action) => [`clear_${action}`, args[action] === false])),
+        ...clearingFlags({ ...given, skip: args.skip }),
         name: args.name,
         path: args.path && resolve(args.path),
         skip: args.skip,
-        clear_skip: args.skip === '',
-        clear_reviewer: args.reviewer === '',
-        clear_notes: args.notes === '',
         clear_install: args.clearInstall,
-        clear_timeout: given.timeout_secs === 0,
-        clear_checks: given.checks?.length === 0,
-        clear_copy: given.copy?.length === 0,
-        clear_github_api: given.github_api === '',
-        clear_labels: given.labels?.length === 0,
-        clear_setup: given.setup?.length === 0,
-        clear_setup_inputs: given.setup_inputs?.length === 0,
         clear_sandbox_access: args.clearSandboxAccess,
       });
       assertSandboxed(project, given.sandbox);

@@ -1,6 +1,6 @@
 import type { InferredOptionTypes } from 'yargs';
+import { parseCheck } from '#domain/registry/given';
 import { STACKS, UPDATE_POLICIES } from '#domain/registry/project';
-import type { Gate } from '#proto/foundry';
 import { countOption, listOption, textOption, UsageError } from '../command';
 import { limitOptions, limitsOf } from '../spend/limit-options';
 import { SANDBOX_OPTIONS, sandboxFields } from './sandbox';
@@ -84,8 +84,4 @@ export function projectFields(flags: Flags) {
   };
 }
 
-export function parseCheck(text: string, index: number): Gate {
-  const [, name = index === 0 ? 'check' : `check-${index + 1}`, command = text] =
-    /^([\w-]+): +(.+)$/s.exec(text) ?? [];
-  return { name, command, required: true };
-}
+export { parseCheck };

@@ -12,7 +12,7 @@ import {
   UsageError,
 } from '../command';
 import { fields, recordTable } from '../output/table';
-import { plainLine, print, printJson, show } from '../output/terminal';
+import { plainLine, print, printError, printJson, show } from '../output/terminal';
 
 const NAME = requiredWord("The sentinel's exact name");
 
@@ -79,6 +79,7 @@ const describeSentinel = (sentinel: Sentinel) =>
     Enabled: sentinel.enabled ? 'yes' : 'no',
     Cron: `${sentinel.cron} (${sentinel.tz || 'local time'})`,
     Next: sentinel.next_fire_at ? nextOf(sentinel) : sentinel.problem,
+    Refused: sentinel.refusal,
     'Last fired': sentinel.last_fired,
     Emits: sentinel.emit_event_type,
     Project: sentinel.emit_project,
@@ -114,7 +115,8 @@ const listCommand = defineCommand({
   builder: (yargs) => yargs.example('foundry sentinel list', ''),
   handler: (args) =>
     withDaemon(args, async ({ foundry }) => {
-      const { sentinels } = await foundry.sentinelList({});
+      const { sentinels, problem } = await foundry.sentinelList({});
+      if (problem) printError(problem);
       if (args.json) return printJson({ sentinels });
       const rows = sentinels.map((each) => ({
         NAME: each.name,
@@ -124,6 +126,8 @@ const listCommand = defineCommand({
         NEXT: nextOf(each),
       }));
       print(recordTable(rows) || 'There is no sentinel yet; `foundry up` adds the defaults.');
+      for (const { name, enabled, refusal } of sentinels)
+        if (enabled && refusal) print(plainLine(`${name} would be refused: ${refusal}`));
     }),
 });
 

@@ -3,14 +3,14 @@ import { createServer, ServerCredentials } from 'nice-grpc';
 import { HealthDefinition, HealthServiceImpl, HealthState } from 'nice-grpc-server-health';
 import { ServerReflection, ServerReflectionService } from 'nice-grpc-server-reflection';
 import { messageOf, precondition } from '#domain/errors';
-import { listenAddress, messageSizeOptions, requiresToken } from '#domain/transport';
+import { listenAddress, messageSizeOptions } from '#domain/transport';
 import { builtFile } from '#host/programs';
 import { readServerIdentity } from '#host/tls/credential-files';
 import { seedSentinels } from '#operations/sentinels/sentinels';
 import type { RunningService, ServiceContext } from '#operations/service';
 import { FoundryExtensionsDefinition } from '#proto/extensions';
 import { FoundryDefinition } from '#proto/foundry';
-import { ensureToken } from '#stores/token';
+import { CurrentToken } from '#stores/current-token';
 import { eventHandlers } from './events/handlers';
 import { fileHandlers } from './file-handlers';
 import { Gate } from './http/gate';
@@ -39,10 +39,10 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
   server.add(HealthDefinition, HealthServiceImpl(health));
 
   // Until the port is ours, nothing is written and no token is known.
-  let token: string | undefined;
-  const guarded = server.with(translateErrors(logger)).with(requireToken(requiresToken(env), () => token));
+  const token = new CurrentToken(home, env, logger);
+  const guarded = server.with(translateErrors(logger)).with(requireToken(env, token));
   const handlers = { ...fileHandlers(context), ...eventHandlers(context), ...statusHandler(context) };
-  const gate = new Gate(env, () => token);
+  const gate = new Gate(env, token);
   let httpPort: number | undefined;
   guarded.add(FoundryDefinition, handlers);
   // Not among the calls of HTTP, so that a browser's session cannot renew itself.
@@ -64,7 +64,7 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
   });
   const http = await startHttp(context, identity, routes(context, gate, handlers));
   httpPort = http.port;
-  token = ensureToken(home, env);
+  token.start();
   context.settings.seedProviders();
   await seedSentinels(context);
   try {
@@ -77,6 +77,7 @@ export async function startApi(context: ServiceContext): Promise<RunningService>
 
   return {
     async stop() {
+      token.stop();
       await http.stop();
       // Watch streams never end by themselves. Their clients come back with a cursor.
       const timer = setTimeout(() => server.forceShutdown(), SHUTDOWN_WAIT_MS);

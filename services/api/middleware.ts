@@ -1,9 +1,11 @@
 import { ServerError, type ServerMiddleware, Status } from 'nice-grpc';
 import { bearerOf } from '#domain/dashboard/access';
 import { FoundryError, messageOf } from '#domain/errors';
+import type { Environment } from '#domain/processes/environment';
 import { isSameSecret, redactor } from '#domain/secrets';
 import { oneLine } from '#domain/text';
-import { DAEMON_ERROR_TRAILER } from '#domain/transport';
+import { DAEMON_ERROR_TRAILER, requiresToken } from '#domain/transport';
+import type { CurrentToken } from '#stores/current-token';
 import type { Logger } from '#stores/logger';
 import { secretFiles } from '#stores/secret-files';
 
@@ -24,17 +26,36 @@ export function translateErrors(logger: Logger): ServerMiddleware {
   };
 }
 
-export function requireToken(required: boolean, expected: () => string | undefined): ServerMiddleware {
+export function requireToken(env: Environment, token: CurrentToken): ServerMiddleware {
+  const required = requiresToken(env);
+  const source = env.FOUNDRY_TOKEN?.trim()
+    ? 'the value that the daemon was started with'
+    : `the contents of the file "token" in the daemon's FOUNDRY_HOME`;
+  const refusal = (problem: string) =>
+    new FoundryError('UNAUTHENTICATED', `${problem}; set FOUNDRY_TOKEN to ${source}`);
   return async function* (call, context) {
+    if (!required) return yield* call.next(call.request, context);
     const given = bearerOf(context.metadata.get('authorization'));
-    const token = expected();
-    if (required && !(given && token && isSameSecret(given, token))) {
-      const problem = given === undefined ? 'no token was sent' : 'the token is wrong';
-      throw new FoundryError(
-        'UNAUTHENTICATED',
-        `${problem}; set FOUNDRY_TOKEN to the contents of the file "token" in the daemon's FOUNDRY_HOME`,
-      );
+    const expected = token.read();
+    if (!(given && expected && isSameSecret(given, expected)))
+      throw refusal(given === undefined ? 'no token was sent' : 'the token is wrong');
+    if (!call.responseStream) return yield* call.next(call.request, context);
+
+    // A stream would otherwise outlast the token that opened it.
+    const changed = new AbortController();
+    const stopListening = token.onChange(() => changed.abort(refusal('the token has changed')));
+    const signal = AbortSignal.any([context.signal, changed.signal]);
+    try {
+      for await (const response of call.next(call.request, { ...context, signal })) {
+        changed.signal.throwIfAborted();
+        yield response;
+      }
+    } catch (error) {
+      if (!changed.signal.aborted) throw error;
+    } finally {
+      stopListening();
     }
-    return yield* call.next(call.request, context);
+    changed.signal.throwIfAborted();
+    return undefined;
   };
 }

@@ -1,9 +1,12 @@
+import { rmSync } from 'node:fs';
 import { request } from 'node:http';
+import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { startWithHttp } from '#test/dashboard';
 import { inCheckout } from '#test/processes';
-import { TestProject } from '#test/project';
+import { HANG, TestProject } from '#test/project';
 import { filesIn } from '#test/scratch';
+import { until } from '#test/wait';
 
 let site: Awaited<ReturnType<typeof startWithHttp>>;
 beforeAll(async () => {
@@ -17,6 +20,16 @@ const statusOf = (method: string, path: string, headers: Record<string, string> 
       .on('error', reject)
       .end(body),
   );
+
+/** Reads a stream to its end, and says how it ended. */
+async function drain(stream: AsyncIterable<unknown>): Promise<string> {
+  try {
+    for await (const _ of stream);
+    return 'ended';
+  } catch (error) {
+    return String(error);
+  }
+}
 
 async function signedIn() {
   const { url } = await site.foundry.json(['open']);
@@ -139,4 +152,59 @@ test('the event stream goes on from its cursor, and a transcript is sent from it
   expect(await (await site.withToken(`/api/items/${id}/transcript.txt`)).text()).toMatch(
     /first\n(0123456789\n){100000}last/,
   );
+});
+
+test('a new token ends every session, link and stream, and its owner signs in again', async () => {
+  const { foundry, url } = site;
+  const project = await TestProject.create(foundry, { execute: `echo working; ${HANG}` });
+  const id = await project.submit();
+  const [{ cookie }, unused] = [await signedIn(), (await foundry.json(['open'])).url];
+  const [oldToken, oldClient] = [foundry.read('token').trim(), foundry.client];
+  const streams = await Promise.all(
+    ['/api/events', `/api/items/${id}/transcript`].map((path) => fetch(url + path, { headers: { cookie } })),
+  );
+  expect(streams.map(({ status }) => status)).toEqual([200, 200]);
+  const endings = streams.map((stream) => stream.text().catch(() => 'cut off'));
+  const transcript = foundry.extensions.readTranscript({ work_item_id: id, follow: true });
+  const watching = new Promise((resolve) => {
+    endings.push(drain(oldClient.watch({}, { onHeader: resolve })));
+  });
+  await Promise.all([watching, transcript[Symbol.asyncIterator]().next()]);
+  endings.push(drain(transcript));
+
+  // While its file is empty or away, the last token stands, and no token is not one.
+  for (const spoil of [() => foundry.write('token', ' \n'), () => rmSync(join(foundry.home, 'token'))]) {
+    spoil();
+    expect(await statusOf('GET', '/', { cookie })).toBe(200);
+    expect(await statusOf('GET', '/', { authorization: 'Bearer ' })).toBe(401);
+    await oldClient.getPacing({});
+  }
+
+  foundry.write('token', '\uFEFFa-new-token-from-an-editor\r\n');
+  const changed = expect.stringContaining('UNAUTHENTICATED: the token has changed');
+  expect(await Promise.all(endings)).toEqual(['cut off', 'cut off', changed, changed]);
+  expect(await statusOf('GET', '/', { cookie })).toBe(401);
+  expect(await statusOf('GET', '/', { authorization: `Bearer ${oldToken}` })).toBe(401);
+  expect((await fetch(unused, { redirect: 'manual' })).status).toBe(401);
+  await expect(oldClient.getPacing({})).rejects.toThrow('the token is wrong');
+  await expect(foundry.client.registryShow({ name: 'a-new-token-from-an-editor' })).rejects.not.toThrow(
+    'a-new-token',
+  );
+  const again = await signedIn();
+  expect(await statusOf('GET', '/', { cookie: again.cookie })).toBe(200);
+
+  // A file that stays away was deleted, and Foundry writes another.
+  rmSync(join(foundry.home, 'token'));
+  await until('there is a new token', () => foundry.read('token'));
+  expect(await statusOf('GET', '/', { cookie: again.cookie })).toBe(401);
+  await foundry.extensions.stopWorkItem({ id, operator_origin: 'test' });
+});
+
+test('with FOUNDRY_TOKEN, the token file changes nothing', async () => {
+  const { foundry, url } = await startWithHttp({ FOUNDRY_TOKEN: 'the-token-of-the-environment' });
+  foundry.write('token', 'the-token-of-the-file');
+  const withToken = (token: string) => fetch(url, { headers: { authorization: `Bearer ${token}` } });
+  expect((await withToken('the-token-of-the-file')).status).toBe(401);
+  expect((await withToken('the-token-of-the-environment')).status).toBe(200);
+  await expect(foundry.client.getPacing({})).rejects.toThrow('that the daemon was started with');
 });

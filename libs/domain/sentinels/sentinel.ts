@@ -4,6 +4,7 @@ import { isWorkflowRoot, ROOT_TYPES, SYSTEM_PROJECT, type Throttle } from '../ev
 import { checkName } from '../limits';
 import { findNamed, nearest } from '../text';
 import { timestamp } from '../time';
+import { DEFAULT_SENTINELS, isDefaultSentinel } from './defaults';
 import { nextFiring, type Schedule } from './schedule';
 
 export interface Sentinel {
@@ -16,13 +17,7 @@ export interface Sentinel {
   last_fired?: string;
 }
 
-const DEFAULTS: Sentinel[] = [
-  ['nightly-maintenance', '0 2 * * *', 'maintenance_cycle_started'],
-  ['daily-commit-digest', '0 17 * * *', 'commit_digest_started'],
-  ['ops-digest', '0 */3 * * *', 'ops_digest_started'],
-  ['nightly-supply-chain', '0 6 * * *', 'supply_chain_scan_started'],
-  ['work-reconciler', '30 */3 * * *', 'work_reconcile_started'],
-].map(([name = '', cron = '', event_type = '']) => ({
+const DEFAULTS: Sentinel[] = DEFAULT_SENTINELS.map(([name, cron, event_type]) => ({
   name,
   schedule: { cron },
   emit: { event_type, project: SYSTEM_PROJECT, throttle: 'full', payload: {} },
@@ -47,7 +42,7 @@ export function setEnabled(sentinel: Sentinel, enabled: boolean, now: number): S
 }
 
 export function checkRemovable({ name }: Sentinel): void {
-  if (DEFAULTS.some((each) => each.name === name)) {
+  if (isDefaultSentinel(name)) {
     throw precondition(
       `"${name}" is a default sentinel, which the next start would put back; use \`foundry sentinel disable\``,
     );
@@ -116,7 +111,7 @@ export function editSentinel(sentinel: Sentinel, change: SentinelChange, now: nu
 export function emissionOf({ name, emit }: Sentinel): Emission {
   const { event_type: eventType, project, throttle = 'full', payload = {} } = emit;
   // Anything that is not plainly `full` must not spend.
-  const mode = throttle.trim().toLowerCase() === 'full' ? 'full' : 'dry_run';
+  const mode = String(throttle).trim().toLowerCase() === 'full' ? 'full' : 'dry_run';
   return {
     eventType,
     project,

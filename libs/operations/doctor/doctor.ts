@@ -21,6 +21,7 @@ import { checkEveryDollarLimit } from '../spend/dollar-limits';
 import { diagnoseAgent, diagnoseServer } from './agents';
 import { type Diagnosis, diagnosisOf, examine } from './diagnosis';
 import { diagnoseFallback } from './fallback';
+import { diagnoseProjects } from './projects';
 import { diagnoseSandbox } from './sandbox';
 
 /** Examines this machine, and changes nothing on it. */
@@ -39,6 +40,7 @@ export async function* diagnose(context: Context): AsyncGenerator<Diagnosis> {
   });
   yield settings;
   if (settings.status !== 'ok') return;
+  yield* await diagnoseProjects(context);
   yield* diagnoseDollarLimits(context);
   yield await diagnoseSandbox(context);
   const signer = await examine('signing', () => `attestations are signed with ${findSigner(context.env)}`);

@@ -46,7 +46,7 @@ export class SentinelClock {
       await emit(this.context, firing);
     } catch (error) {
       // A refusal would only be repeated. Any other trouble leaves the firing for the next pass.
-      if (!hasCode(error, 'INVALID_ARGUMENT', 'NOT_FOUND', 'ALREADY_EXISTS')) throw error;
+      if (!this.isRefusal(error)) throw error;
       const payloadJson = JSON.stringify({ sentinel: firing.source?.ref, reason: messageOf(error) });
       const idempotencyKey = `refused ${firing.idempotencyKey}`;
       await emit(this.context, {
@@ -57,6 +57,13 @@ export class SentinelClock {
         idempotencyKey,
       });
     }
+  }
+
+  private isRefusal(error: unknown): boolean {
+    const { settings, registry } = this.context;
+    // An unknown reviewer is a refusal. A file that is in the middle of an edit is not.
+    if (hasCode(error, 'FAILED_PRECONDITION')) return !settings.providersProblem() && !registry.problem;
+    return hasCode(error, 'INVALID_ARGUMENT', 'NOT_FOUND', 'ALREADY_EXISTS');
   }
 
   private dueAt(sentinel: Sentinel): number | undefined {

@@ -50,6 +50,16 @@ function admissible(context: Context, sentinel: Sentinel): Sentinel {
   return sentinel;
 }
 
+/** Why its event would be refused if it fired now, as after its project was removed. */
+export function refusalOf(context: Context, sentinel: Sentinel): string | undefined {
+  try {
+    admissible(context, sentinel);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
 export const enableSentinel = (context: Context, name: string, enabled: boolean) =>
   replace(context, name, (sentinel) => setEnabled(sentinel, enabled, Date.now()));
 

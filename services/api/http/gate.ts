@@ -15,7 +15,8 @@ import type { Environment } from '#domain/processes/environment';
 import { isSameSecret } from '#domain/secrets';
 import { servesTls } from '#domain/tls';
 import { httpAddress, publicUrl } from '#domain/transport';
-import { refuse } from './refusal';
+import type { CurrentToken } from '#stores/current-token';
+import { isForPerson, refuse } from './refusal';
 
 export const SIGN_IN_PATH = '/sign-in';
 
@@ -28,8 +29,10 @@ export class Gate {
 
   constructor(
     private readonly env: Environment,
-    private readonly token: () => string | undefined,
+    private readonly token: CurrentToken,
   ) {
+    // A link that the old token asked for must not begin a session under the new one.
+    token.onChange(() => this.codes.clear());
     this.publicUrl = publicUrl(env);
     const listed = (env.FOUNDRY_HTTP_HOSTS ?? '').split(',');
     this.hosts = [hostname(), httpAddress(env).host, this.publicUrl?.hostname ?? '', ...listed].map((name) =>
@@ -48,7 +51,7 @@ export class Gate {
   admits(request: IncomingMessage, response: ServerResponse, path: string, query: string): boolean {
     const { method = '', headers } = request;
     const { host = '', origin, authorization, cookie = '' } = headers;
-    const token = this.token();
+    const token = this.token.read();
     if (token === undefined)
       return refuse(request, response, 503, 'Foundry is starting; try again in a moment');
     if (!isKnownHost(host, this.hosts))
@@ -67,16 +70,23 @@ export class Gate {
         request,
         response,
         401,
-        'you are not signed in; run `foundry open`, or send the token as a Bearer',
+        isForPerson(request)
+          ? 'you are not signed in. Run `foundry open`, and open its link in this browser. Then reload this page to go on from here'
+          : 'you are not signed in; run `foundry open`, or send the token as a Bearer',
       );
     const origins = [
       `${servesTls(this.env) ? 'https' : 'http'}://${host}`,
       ...(this.publicUrl ? [this.publicUrl.origin] : []),
     ];
-    return (
-      isOwnOrigin({ method, origin, byCookie }, origins) ||
-      refuse(request, response, 403, "that Origin is not the dashboard's; use its own pages")
-    );
+    if (!isOwnOrigin({ method, origin, byCookie }, origins))
+      return refuse(request, response, 403, "that Origin is not the dashboard's; use its own pages");
+    // A stream would otherwise outlast the token that opened it. An action that has begun still gets its answer.
+    if (method === 'GET')
+      response.once(
+        'close',
+        this.token.onChange(() => response.destroy()),
+      );
+    return true;
   }
 
   private signIn(

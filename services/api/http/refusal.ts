@@ -5,6 +5,8 @@ const STYLE =
   ':root{color-scheme:light dark}body{font:16px/1.6 system-ui,sans-serif;max-width:32rem;margin:20vh auto;padding:0 1.5rem}h1{font-size:1.25rem}code{font-weight:600}';
 const POLICY = `default-src 'none'; frame-ancestors 'none'; style-src 'sha256-${createHash('sha256').update(STYLE).digest('base64')}'`;
 
+export const isForPerson = ({ headers }: IncomingMessage) => headers.accept?.includes('text/html') === true;
+
 /** A page for a person, and JSON for a program. `message` is Foundry's own, and never quotes the request. */
 export function refuse(
   request: IncomingMessage,
@@ -13,7 +15,7 @@ export function refuse(
   message: string,
 ): false {
   if (status === 401) response.setHeader('www-authenticate', 'Bearer');
-  if (request.headers.accept?.includes('text/html')) {
+  if (isForPerson(request)) {
     const sentence = `${message.charAt(0).toUpperCase()}${message.slice(1)}.`.replace(
       /`(.*?)`/g,
       '<code>$1</code>',

@@ -12,6 +12,7 @@ import { limitsFrom } from '#domain/spend/budget';
 import { projectProviderName, providerNames } from '#operations/agents/providers';
 import type { Context } from '#operations/context';
 import { getIssue } from '#operations/deliveries/issues';
+import { checkProjects } from '#operations/registry/problems';
 import {
   addProject,
   changeProject,
@@ -44,8 +45,21 @@ export function registryHandlers(context: Context) {
     registryRemove: ({ name }) => removeProject(context, name).then(() => ({})),
     setProjectDefaults: ({ sandbox }) => setProjectDefaults(context, sandbox),
     listProviders: async () => ({ names: providerNames(context) }),
-    proposeProject: () => Promise.reject(new Error('TODO')),
-    checkProjects: () => Promise.reject(new Error('TODO')),
+    async proposeProject({ path, branch }) {
+      // Loaded at its first use, since it knows every stack.
+      const { proposeProject, proposedRegistration, typedPath } = await import(
+        '#operations/registry/proposal'
+      );
+      const found = await proposeProject(typedPath(path, context.env), branch || undefined, context.env);
+      return {
+        project: proposedRegistration(found),
+        own_checks: found.ownChecks.map(gateToWire),
+        warnings: found.warnings,
+        ignored_files: found.copy,
+        has_origin: found.hasOrigin,
+      };
+    },
+    checkProjects: async ({ project }) => ({ problems: await checkProjects(context, project) }),
     getIssue: ({ project, number }) => getIssue(context, project, number),
     async listGates({ project }) {
       const { gates, setup, setup_inputs, source } = await projectGates(context, project);

@@ -7,6 +7,7 @@ import {
   addSentinel,
   changeSentinel,
   enableSentinel,
+  refusalOf,
   removeSentinel,
   runSentinel,
   showSentinel,
@@ -15,9 +16,13 @@ import { emittedToWire } from '../events/handlers';
 import type { Handlers } from '../handlers-type';
 
 export function sentinelHandlers(context: Context) {
-  const answer = (sentinel: Sentinel) => ({ sentinel: toWire(sentinel) });
+  const describe = (sentinel: Sentinel) => ({ ...toWire(sentinel), refusal: refusalOf(context, sentinel) });
+  const answer = (sentinel: Sentinel) => ({ sentinel: describe(sentinel) });
   return {
-    sentinelList: async () => ({ sentinels: context.sentinels.read().sentinels.map(toWire) }),
+    sentinelList: async () => ({
+      sentinels: context.sentinels.read().sentinels.map(describe),
+      problem: context.sentinels.problem,
+    }),
     sentinelShow: async ({ name }) => answer(showSentinel(context, name)),
     sentinelEnable: async ({ name }) => answer(await enableSentinel(context, name, true)),
     sentinelDisable: async ({ name }) => answer(await enableSentinel(context, name, false)),
