@@ -105,6 +105,12 @@ export const releaseCommand = simpleAction(
   ({ foundry }, request) => foundry.releaseWorkItem(request),
 );
 
+export const reopenCommand = simpleAction(
+  'reopen',
+  'Take back a close or a cancel',
+  ({ extensions }, request) => extensions.reopenWorkItem(request),
+);
+
 export const stopCommand = simpleAction(
   'stop',
   'End a running item, and keep its work',

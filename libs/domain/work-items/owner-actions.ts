@@ -6,7 +6,7 @@ import { oneLine } from '../text';
 import { timestamp } from '../time';
 import { changeOf, type ItemChange, itemEvent, settleCancelled } from './lifecycle';
 import { landedATask } from './memory-due';
-import type { OwnerMessage } from './work-item';
+import type { Closing, OwnerMessage } from './work-item';
 import {
   isOpen,
   isRunning,
@@ -21,7 +21,7 @@ import {
 
 /** Clients of the first release know only these. */
 export const FIRST_COMMANDS = ['close', 'cancel', 'hold', 'release', 'resume', 'stop'] as const;
-export type OwnerCommand = (typeof FIRST_COMMANDS)[number] | 'land' | 'checkout' | 'say' | 'undo';
+export type OwnerCommand = (typeof FIRST_COMMANDS)[number] | 'land' | 'checkout' | 'say' | 'undo' | 'reopen';
 
 /** One that has no work of its own stands for that of the item before it. */
 const TAKES_WORK = {
@@ -67,6 +67,10 @@ const RULES: Record<OwnerCommand, { accepts(item: WorkItem): boolean; takes: str
     accepts: (item) => landedATask(item) && !item.undone,
     takes: 'an item that landed a commit which has not been undone',
   },
+  reopen: {
+    accepts: ({ state, closing }) => state === 'cancelled' && closing !== undefined,
+    takes: 'an item that its owner has closed or cancelled',
+  },
 };
 
 export const commandsFor = (item: WorkItem) =>
@@ -93,15 +97,35 @@ export function authorize(command: OwnerCommand, item: WorkItem, origin: string)
   };
 }
 
+/** What settling an item for good overwrites or drops, besides its state and reason. */
+const ENDED_FIELDS = [
+  'settled_at',
+  'started_root',
+  'execution_completed',
+  'conversation',
+  'hears_no_more',
+  'provider_wait',
+  'retry',
+] as const satisfies (keyof WorkItem)[];
+
+/** Those that are unset are there too, so that putting them back unsets them. */
+export const endedFieldsOf = (item: Closing['was']): Closing['was'] => ({
+  ...Object.fromEntries(ENDED_FIELDS.map((key) => [key, item[key]])),
+  state: item.state,
+  reason: item.reason,
+});
+
 export function cancel(
   command: 'close' | 'cancel',
   item: WorkItem,
   reason: string,
   origin: string,
   now: number,
+  circumstances: Omit<Closing, 'was'> = {},
 ): ItemChange {
   const operator_action = authorize(command, item, origin);
-  return settleCancelled({ ...item, operator_action }, reason, now);
+  const was = endedFieldsOf(item);
+  return settleCancelled({ ...item, operator_action, closing: { ...circumstances, was } }, reason, now);
 }
 
 export function hold(item: WorkItem, origin: string, now: number): ItemChange {

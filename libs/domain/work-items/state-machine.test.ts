@@ -9,6 +9,7 @@ import { type ItemChange, requeue, settle, start } from './lifecycle';
 import { lineageOf, openLineage } from './lineage';
 import { cancel, hold, release } from './owner-actions';
 import { supersede } from './reconciliation';
+import { reopen, whyItStaysClosed } from './reopening';
 import { resume } from './successors';
 import {
   isRunning,
@@ -31,7 +32,8 @@ const ALLOWED: Record<WorkState | 'new', WorkState[]> = {
   failed: ['landed', 'cancelled'],
   needs_decision: ['landed', 'cancelled', 'queued'],
   landed: [],
-  cancelled: [],
+  // Only by its owner's reopening.
+  cancelled: ['queued', 'held', 'preserved', 'needs_decision', 'failed'],
 };
 
 const MOVES = [
@@ -50,11 +52,13 @@ const MOVES = [
   'hold',
   'release',
   'resume',
+  'reopen',
 ] as const;
 
 class World {
   readonly items = new Map<string, WorkItem>();
   readonly seen = new Set<string>();
+  readonly beforeClosing = new Map<string, WorkItem>();
   now = NOW;
 
   get all(): WorkItem[] {
@@ -89,6 +93,11 @@ class World {
     expect(events.filter(({ event_type }) => event_type.startsWith('work_item_'))).toMatchObject([
       { payload: { item_id: item.id, state: item.state } },
     ]);
+    if (before && item.state === 'cancelled') this.beforeClosing.set(item.id, before);
+    if (before?.state === 'cancelled') {
+      expect(events).toMatchObject([{ event_type: 'work_item_reopened' }]);
+      expect(item).toEqual({ ...this.beforeClosing.get(item.id), operator_action: item.operator_action });
+    }
     expect(item.settled_at !== undefined).toBe(isSettled(item));
     if (isWaiting(item) || isRunning(item)) expect(rootOf(item)).toBeDefined();
     if (isRunning(item))
@@ -106,7 +115,9 @@ class World {
   move(move: (typeof MOVES)[number], pick: number): void {
     this.now += 400_000;
     const { now } = this;
-    const item = this.all.filter((each) => pick % 5 === 0 || !isTerminal(each)).at(-1 - (pick % 3));
+    const item = this.all
+      .filter((each) => pick % 5 === 0 || isTerminal(each) === (move === 'reopen'))
+      .at(-1 - (pick % 3));
     if (move === 'submit' || move === 'submitAfter') {
       const payload = { prompt: 'x', depends_on: move === 'submitAfter' && item ? [item.id] : [] };
       this.apply(
@@ -128,7 +139,11 @@ class World {
     const { now } = this;
     if (move === 'close' || move === 'cancel') this.apply(cancel(move, item, 'why', 'owner', now));
     else if (move === 'hold') this.apply(hold(item, 'owner', now));
-    else if (move === 'release')
+    else if (move === 'reopen') {
+      const others = this.all.filter((other) => other !== item);
+      if (!whyItStaysClosed(item, { others, campaigns: [], get: (id) => this.items.get(id) }))
+        this.apply(reopen(item, 'owner', now));
+    } else if (move === 'release')
       this.apply(
         release(item, 'owner', { stateOf: (id) => this.items.get(id)?.state, reasonFor: () => 'ready' }, now),
       );

@@ -1,7 +1,8 @@
 import { awaitsMerge } from '#domain/deliveries/delivery';
 import { precondition } from '#domain/errors';
 import { successorOf } from '#domain/work-items/lineage';
-import { authorize, cancel, readyToStop, requireText } from '#domain/work-items/owner-actions';
+import { authorize, readyToStop, requireText } from '#domain/work-items/owner-actions';
+import { assertCurrent } from '#domain/work-items/staleness';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { isOpen, isWaiting } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
@@ -9,7 +10,7 @@ import { requestStop, runFolder } from '#stores/runs/run-folder';
 import type { Context } from '../context';
 import { rememberSoon } from '../memory/settled-work';
 import type { OwnerRequest } from './owner-actions';
-import { afterGivingUp, checkRequest } from './owner-actions';
+import { afterGivingUp, checkRequest, giveUp } from './owner-actions';
 import { parentIn } from './parent';
 import { bundledCommit } from './preserved-work';
 import { getWorkItem } from './queries';
@@ -27,8 +28,11 @@ export async function closeWorkItem(context: Context, request: CloseRequest) {
   const { id, reason, operator_origin: origin } = request;
   const closed = await context.ledger.update((ledger) => {
     const { item, lineage } = parentIn(ledger, id);
-    authorize('close', item, origin);
     const successor = successorOf(item, lineage);
+    // Whoever asks to stop the successor has seen that there is one.
+    const unseen = lineage.filter((other) => !(request.stop_successor && other === successor));
+    assertCurrent(item, unseen, request.as_of);
+    authorize('close', item, origin);
     if (successor && request.delete_branches)
       throw precondition(
         `${successor.id} carries the work of ${id} on from its branch; stop that first, or keep the branches`,
@@ -40,8 +44,7 @@ export async function closeWorkItem(context: Context, request: CloseRequest) {
         : request.whole_lineage && isOpen(other) && !awaitsMerge(other);
     const others = lineage.filter((other) => other.id !== id && isWanted(other));
     const ended = [item, ...others].filter((each) => isOpen(each) || (isWaiting(each) && !each.attempt));
-    for (const each of ended)
-      ledger.apply(cancel(isOpen(each) ? 'close' : 'cancel', each, reason, origin, Date.now()));
+    giveUp(ledger, ended, reason, origin);
     // One that has begun must run once more, to preserve its work.
     for (const begun of others.filter((other) => !ended.includes(other))) {
       requestStop(runFolder(context.home, begun.id), { reason, cancel: true });

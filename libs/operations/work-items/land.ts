@@ -12,6 +12,7 @@ import { workspaceNames } from '#domain/tasks/work';
 import { listSome, shortCommit } from '#domain/text';
 import { carriesOn, lastJudged } from '#domain/work-items/lineage';
 import { authorize } from '#domain/work-items/owner-actions';
+import { assertCurrent } from '#domain/work-items/staleness';
 import { approve, assertFree, lackOfWork, overriddenVerdict } from '#domain/work-items/successors';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { isOpen, isSettled, rootOf } from '#domain/work-items/work-item';
@@ -46,12 +47,13 @@ export async function landWorkItem(
   const { holder, ref, commit } = await requireWork(context, project, item);
   const repository = new Repository(project.path, context.home.locks);
   const tree = await repository.git.run(['rev-parse', `${commit}^{tree}`]);
-  checkRevision(request.revision, item.id, { tree, commit });
   const { lineage } = context.ledger.read((ledger) => parentIn(ledger, item.id));
   // A caller that was cut off asks again.
   const begun = lineage.find(
     (each) => !isSettled(each) && each.approved_by && textAt(rootOf(each)?.payload, 'base_ref') === commit,
   );
+  if (!begun) assertCurrent(item, lineage, request.as_of);
+  checkRevision(request.revision, item.id, { tree, commit });
   if (begun) return getWorkItem(context, begun.id);
   const later = lineage.findLast(
     (each) =>
@@ -102,7 +104,7 @@ export async function landWorkItem(
     remains: { task_branch, bundle, base_commit, revision: tree },
   };
   const landing = { origin: request.operator_origin, commit, approved, accounts: holder.accounts };
-  return queueSuccessor(context, item.id, (parent) => approve(parent, landing, Date.now()));
+  return queueSuccessor(context, request, (parent) => approve(parent, landing, Date.now()));
 }
 
 /** Edits that the owner has forgotten to commit would be left behind. */

@@ -12,7 +12,7 @@ import {
   requireText,
   say,
 } from '#domain/work-items/owner-actions';
-import { isSettled, type WorkItem } from '#domain/work-items/work-item';
+import { isOpen, isSettled, isWaiting, type WorkItem } from '#domain/work-items/work-item';
 import { requestStop, runFolder } from '#stores/runs/run-folder';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
@@ -27,6 +27,8 @@ const SETTLE_WAIT_MS = 30_000;
 export interface OwnerRequest {
   id: string;
   operator_origin: string;
+  /** The last settlement that the caller has seen, for a command that answers one. */
+  as_of?: string;
 }
 
 export function checkRequest({ id, operator_origin }: OwnerRequest): void {
@@ -40,15 +42,31 @@ async function act(
   decide: (item: WorkItem, ledger: LedgerDraft, now: number) => ItemChange,
 ): Promise<WorkItem> {
   checkRequest(request);
-  const changed = await context.ledger.update((ledger) => {
-    const item = itemIn(ledger, request.id);
-    const change = decide(item, ledger, Date.now());
+  return context.ledger.update((ledger) => {
+    const change = decide(itemIn(ledger, request.id), ledger, Date.now());
     ledger.apply(change);
-    if (isSettled(change.item)) afterGivingUp(context, ledger, [item]);
     return change.item;
   });
-  await rememberSoon(context, [changed]);
-  return changed;
+}
+
+/** Closes or cancels these items of one lineage, so that they can be reopened together. */
+export function giveUp(
+  ledger: LedgerDraft,
+  items: readonly WorkItem[],
+  reason: string,
+  origin: string,
+): void {
+  const [now, unfinished] = [Date.now(), ledger.unfinished()];
+  for (const item of items) {
+    const parent = unfinished.find((other) => isWaiting(item) && other.awaits?.includes(item.id));
+    const others = items.filter((other) => other !== item).map(({ id }) => id);
+    ledger.apply(
+      cancel(isOpen(item) ? 'close' : 'cancel', item, reason, origin, now, {
+        along_with: others.length > 0 ? others : undefined,
+        awaited_by: parent && { id: parent.id, attempt: parent.attempt },
+      }),
+    );
+  }
 }
 
 /** What follows when the owner has ended these items of one lineage, given as they were. */
@@ -77,10 +95,17 @@ export async function sayToWorkItem(
   });
 }
 
-export function cancelWorkItem(context: Context, request: OwnerRequest): Promise<WorkItem> {
-  return act(context, request, (item, _ledger, now) =>
-    cancel('cancel', item, 'cancelled by operator', request.operator_origin, now),
-  );
+export async function cancelWorkItem(context: Context, request: OwnerRequest): Promise<WorkItem> {
+  checkRequest(request);
+  const cancelled = await context.ledger.update((ledger) => {
+    const item = itemIn(ledger, request.id);
+    authorize('cancel', item, request.operator_origin);
+    giveUp(ledger, [item], 'cancelled by operator', request.operator_origin);
+    afterGivingUp(context, ledger, [item]);
+    return itemIn(ledger, item.id);
+  });
+  await rememberSoon(context, [cancelled]);
+  return cancelled;
 }
 
 export function holdWorkItem(context: Context, request: OwnerRequest): Promise<WorkItem> {

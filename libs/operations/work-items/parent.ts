@@ -8,6 +8,7 @@ import type { ItemChange } from '#domain/work-items/lifecycle';
 import { earlierOf, lineageOf } from '#domain/work-items/lineage';
 import type { OwnerCommand } from '#domain/work-items/owner-actions';
 import { authorize } from '#domain/work-items/owner-actions';
+import { assertCurrent } from '#domain/work-items/staleness';
 import type { Parent } from '#domain/work-items/successors';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { configuredIdentity } from '#host/git/commits';
@@ -24,6 +25,7 @@ import { handOverRetries } from './retries';
 export function itemFor(context: Context, command: OwnerCommand, request: OwnerRequest) {
   checkRequest(request);
   const item = context.ledger.read((ledger) => itemIn(ledger, request.id));
+  assertCurrent(item, [], request.as_of);
   authorize(command, item, request.operator_origin);
   const project = context.registry.list().find(({ name }) => name === item.project);
   if (!project)
@@ -52,11 +54,12 @@ export function parentIn(ledger: LedgerView, id: string): Parent {
 /** git is asked before the lock is taken, so `admit` judges the item again under it. */
 export async function queueSuccessor(
   context: Context,
-  id: string,
+  { id, as_of }: OwnerRequest,
   admit: (parent: Parent) => ItemChange,
 ): Promise<WorkItem> {
   const next = await context.ledger.update((ledger) => {
     const parent = parentIn(ledger, id);
+    assertCurrent(parent.item, parent.lineage, as_of);
     const added = addToLedger(ledger, admit(parent));
     handOverRetries(ledger, parent.lineage);
     return added;

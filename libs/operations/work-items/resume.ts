@@ -50,5 +50,5 @@ export async function resumeWorkItem(
     review_provider,
   };
   const provider = () => projectProviderName(context, project);
-  return queueSuccessor(context, item.id, (parent) => resume(parent, resumption, provider, Date.now()));
+  return queueSuccessor(context, request, (parent) => resume(parent, resumption, provider, Date.now()));
 }

@@ -21,6 +21,7 @@ import {
   listWorkItemEvents,
   listWorkItems,
 } from '#operations/work-items/queries';
+import { reopenWorkItem } from '#operations/work-items/reopen';
 import { report } from '#operations/work-items/report';
 import { resumeWorkItem } from '#operations/work-items/resume';
 import { undoWorkItem } from '#operations/work-items/undo';
@@ -89,7 +90,7 @@ export function workItemHandlers(context: Context) {
         campaigns: campaigns.map((campaign) => campaignToWire(context, campaign)),
       };
     },
-    reopenWorkItem: () => Promise.reject(new Error('TODO')),
+    reopenWorkItem: async (request) => answer(await reopenWorkItem(context, request)),
     cancelWorkItem: async (request) => answer(await cancelWorkItem(context, request)),
     holdWorkItem: async (request) => answer(await holdWorkItem(context, request)),
     releaseWorkItem: async (request) => answer(await releaseWorkItem(context, request)),
