@@ -1,81 +1,21 @@
 import { useSearchParams } from 'wouter';
-import { describeSpend, dollars, tokensOf } from '#domain/spend/describe';
-import { listSome, plural } from '#domain/text';
-import type { SpendRow } from '#proto/extensions';
+import { describeSpend } from '#domain/spend/describe';
+import { listSome } from '#domain/text';
 import { useCall } from '../api/calls';
-import { Page, Row, Rows, Section } from '../parts/layout';
+import { Columns, Page, Section } from '../parts/layout';
 import { Empty, Loaded } from '../parts/states';
-import { costOf } from '../parts/text';
+import { Breakdown } from './breakdown';
+import { DailyCaps } from './daily-caps';
+import { DayBars } from './day-bars';
 
 const SPANS = [7, 30, 90];
-const DAY_MS = 86_400_000;
-
-function DayBars({ days, rows, cap }: { days: string[]; rows: SpendRow[]; cap?: number }) {
-  // Under a subscription there may be no price at all, and tokens are then the measure.
-  const inDollars = rows.some(({ spend }) => spend?.usd);
-  const bars = days.map((day) => {
-    const spend = rows.find(({ key }) => key === day)?.spend;
-    return { day, spend, amount: inDollars ? (spend?.usd ?? 0) : tokensOf(spend) };
-  });
-  const line = inDollars ? cap : undefined;
-  const top = Math.max(line ?? 0, ...bars.map(({ amount }) => amount)) || 1;
-  return (
-    <figure className="panel chart">
-      <div className="chart-scale">
-        {inDollars ? dollars(top) : `${top.toLocaleString('en')} tokens`}
-        {line === top && ', the daily cap'}
-      </div>
-      <ol className="plot bars">
-        {bars.map(({ day, spend, amount }) => (
-          <li key={day} title={`${day}: ${spend ? describeSpend(spend) : 'nothing'}`}>
-            <div style={{ height: `${(amount / top) * 100}%` }} />
-            <span className="hidden">
-              {day}: {spend ? describeSpend(spend) : 'nothing'}
-            </span>
-          </li>
-        ))}
-      </ol>
-      <figcaption>
-        <span>{days[0]}</span>
-        <span>today (UTC)</span>
-      </figcaption>
-    </figure>
-  );
-}
-
-function Breakdown({ since, by }: { since: string; by: string }) {
-  return (
-    <Section title={`By ${by}`}>
-      <Loaded query={useCall('getSpend', { since, by })}>
-        {({ rows }) => (
-          <Rows>
-            {rows.map(({ key, spend }) => (
-              <Row
-                key={key}
-                title={key}
-                meta={[
-                  plural(spend?.sessions ?? 0, 'session'),
-                  tokensOf(spend) > 0 && `${tokensOf(spend).toLocaleString('en')} tokens`,
-                ]}
-                end={costOf(spend)}
-              />
-            ))}
-          </Rows>
-        )}
-      </Loaded>
-    </Section>
-  );
-}
 
 export function SpendPage() {
   const [search, setSearch] = useSearchParams();
   const span = SPANS.find((days) => String(days) === search.get('days')) ?? 30;
-  const days = Array.from({ length: span }, (_none, place) =>
-    new Date(Date.now() - (span - 1 - place) * DAY_MS).toISOString().slice(0, 10),
-  );
-  const since = days[0] ?? '';
+  const since = `${span}d`;
   const query = useCall('getSpend', { since, by: 'day' });
-  const cap = useCall('getPacing', {}).data?.pacing?.daily_usd;
+  const pacingQuery = useCall('getPacing', {});
   const actions = SPANS.map((each) => (
     <button
       key={each}
@@ -86,35 +26,49 @@ export function SpendPage() {
       {each} days
     </button>
   ));
+  const today = (
+    <Section title="Today" note="since midnight UTC">
+      <Loaded query={pacingQuery}>{({ pacing }) => pacing && <DailyCaps pacing={pacing} />}</Loaded>
+    </Section>
+  );
+  const total = query.data?.total;
   return (
     <Page
       title="Spend"
-      lead={query.data?.total && `${describeSpend(query.data.total)} in ${span} days.`}
+      lead={`The last ${span} days${total ? `: ${describeSpend(total)}` : ''}.`}
       actions={actions}
     >
-      <Loaded query={query}>
-        {({ rows, total, unpriced_models }) =>
-          total ? (
-            <div className="stack">
-              {unpriced_models.length > 0 && (
-                <p className="banner">
-                  No price is known for {listSome(unpriced_models)}. Add rates to{' '}
-                  <code>token-rates.json</code> in the home.
-                </p>
-              )}
-              <Section title="By day">
-                <DayBars days={days} rows={rows} cap={cap} />
-              </Section>
-              <div className="halves">
-                <Breakdown since={since} by="project" />
-                <Breakdown since={since} by="provider" />
-              </div>
-            </div>
-          ) : (
-            <Empty>No agent has run in these {span} days. What tasks and campaigns use will show here.</Empty>
-          )
-        }
-      </Loaded>
+      <div className="stack">
+        <Columns aside={today}>
+          <Section title="Each day">
+            <Loaded query={query}>
+              {({ rows }) =>
+                total ? (
+                  <DayBars span={span} rows={rows} cap={pacingQuery.data?.pacing?.daily_usd} />
+                ) : (
+                  <Empty>
+                    No agent has run in these {span} days. What tasks and campaigns use will show here.
+                  </Empty>
+                )
+              }
+            </Loaded>
+          </Section>
+          {query.data && query.data.unpriced_models.length > 0 && (
+            <p className="banner">
+              No price is known for {listSome(query.data.unpriced_models)}. Add rates to{' '}
+              <code>token-rates.json</code> in the home.
+            </p>
+          )}
+        </Columns>
+        {total && (
+          <div className="halves" key={since}>
+            <Breakdown since={since} by="project" />
+            <Breakdown since={since} by="provider" />
+            <Breakdown since={since} by="item" />
+            <Breakdown since={since} by="day" />
+          </div>
+        )}
+      </div>
     </Page>
   );
 }
