@@ -1,6 +1,7 @@
 import { userInfo } from 'node:os';
 import { basename } from 'node:path';
 import { DEFINITION_SOURCE } from '#domain/campaigns/definition';
+import { escalationOf } from '#domain/campaigns/standing';
 import { precondition } from '#domain/errors';
 import { slug } from '#domain/ids';
 import { shellWord } from '#domain/text';
@@ -18,6 +19,7 @@ import {
   decideCommand,
   pauseCommand,
   REASON_OPTION,
+  raiseCommand,
   resumeCommand,
 } from './controls';
 import { advanceCommand, followCommand } from './running';
@@ -100,7 +102,7 @@ const listCommand = defineCommand({
         STATUS: each.status,
         CYCLES: `${each.cycles_completed}/${each.max_cycles}`,
         LANDED: String(each.cycles_landed),
-        'WAITS BECAUSE': each.open_escalation?.reason ?? '',
+        'WAITS BECAUSE': escalationOf(each)?.reason ?? '',
       }));
       const none = 'There is no campaign; start one with `foundry campaign new <name>`.';
       show(args, { campaigns }, recordTable(rows) || none);
@@ -122,7 +124,12 @@ const showCommand = defineCommand({
       if (args.definition) return print(plain(campaign.definition_json));
       const items = await itemsOf(daemon, args.name);
       const cycles = items.filter(isCycle).map(withoutUnset);
-      show(args, { ...campaign, cycles, commands: commandsFor(campaign, items) }, tellStory(campaign, items));
+      const { work } = await daemon.extensions.listCampaignWork({ name: args.name });
+      const lineages = work.flatMap(({ item, cycle, attempts, spend }) =>
+        cycle === undefined ? [] : { cycle, item: item?.id, state: item?.state, attempts, spend },
+      );
+      const commands = commandsFor(campaign, items);
+      show(args, { ...campaign, cycles, lineages, commands }, tellStory(campaign, items, work));
     }),
 });
 
@@ -139,6 +146,7 @@ export const campaignCommand = defineCommand({
       .command(showCommand)
       .command(pauseCommand)
       .command(resumeCommand)
+      .command(raiseCommand)
       .command(decideCommand)
       .command(editCommand)
       .command(completeCommand)

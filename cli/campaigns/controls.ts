@@ -3,7 +3,7 @@ import { precondition } from '#domain/errors';
 import type { CampaignDetail } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
 import type { Daemon } from '../client/daemon';
-import { defineCommand, type Invocation, requiredOption, UsageError } from '../command';
+import { defineCommand, type Invocation, requiredOption, textOption, UsageError } from '../command';
 import { print, printJson } from '../output/terminal';
 import { warnIfUnbound } from '../spend/dollar-limit';
 import { advance } from './running';
@@ -20,15 +20,20 @@ const amount = (describe: string, whole = true) =>
     },
   }) as const;
 
-const CONTINUE_OPTIONS = {
+const RAISE_OPTIONS = {
   'add-cycles': amount('Allow this many more cycles'),
   'add-usd': amount('Allow this many more dollars', false),
   'add-tokens': amount('Allow this many more tokens'),
   'add-stalled-cycles': amount('Allow this many more cycles in a row that land nothing'),
+} as const;
+
+const CONTINUE_OPTIONS = {
+  ...RAISE_OPTIONS,
+  'asked-at': textOption('The time of the question that you answer; refused if it has changed'),
   advance: { type: 'boolean', describe: 'Then advance it' },
 } as const;
 
-const raiseOf = (flags: InferredOptionTypes<typeof CONTINUE_OPTIONS>) => ({
+const raiseOf = (flags: InferredOptionTypes<typeof RAISE_OPTIONS>) => ({
   add_cycles: flags['add-cycles'],
   add_usd: flags['add-usd'],
   add_tokens: flags['add-tokens'],
@@ -71,7 +76,21 @@ export const resumeCommand = defineCommand({
       .options(CONTINUE_OPTIONS)
       .example('foundry campaign resume csv-export --add-cycles 3 --advance', ''),
   handler: (args) =>
-    control(args, ({ foundry }) => foundry.resumeCampaign({ name: args.name, ...raiseOf(args) })),
+    control(args, ({ foundry }) =>
+      foundry.resumeCampaign({ name: args.name, escalated_at: args.askedAt, ...raiseOf(args) }),
+    ),
+});
+
+export const raiseCommand = defineCommand({
+  command: 'raise <name>',
+  describe: 'Add to its budget or its stall limit, also while it runs',
+  builder: (yargs) =>
+    yargs
+      .positional('name', NAME_POSITIONAL)
+      .options(RAISE_OPTIONS)
+      .example('foundry campaign raise csv-export --add-usd 10', ''),
+  handler: (args) =>
+    control(args, ({ extensions }) => extensions.raiseCampaignBudget({ name: args.name, ...raiseOf(args) })),
 });
 
 export const decideCommand = defineCommand({
@@ -85,7 +104,12 @@ export const decideCommand = defineCommand({
       .example('foundry campaign decide csv-export --decision "Use semicolons" --advance', ''),
   handler: (args) =>
     control(args, ({ foundry }) =>
-      foundry.decideCampaign({ name: args.name, decision: args.decision, ...raiseOf(args) }),
+      foundry.decideCampaign({
+        name: args.name,
+        decision: args.decision,
+        escalated_at: args.askedAt,
+        ...raiseOf(args),
+      }),
     ),
 });
 

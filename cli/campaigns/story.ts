@@ -1,7 +1,9 @@
 import { decisionText } from '#domain/campaigns/campaign';
+import { escalationOf, limitsReached } from '#domain/campaigns/standing';
 import { paragraphs } from '#domain/markdown';
-import { describeCost, describeSpend, tokensOf } from '#domain/spend/describe';
+import { describeCost, describeSpend } from '#domain/spend/describe';
 import { oneLine, shellWord, shortCommit } from '#domain/text';
+import type { CampaignWork } from '#proto/extensions';
 import type { CampaignDetail, WorkItem } from '#proto/foundry';
 import type { Daemon } from '../client/daemon';
 import { requiredWord } from '../command';
@@ -26,11 +28,11 @@ export const isInFlight = (item: WorkItem) =>
 
 /** The commands that make sense now. */
 export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]): string[] {
-  const { spend, max_usd, max_tokens } = campaign;
+  const reached = limitsReached(campaign);
   const raise = [
-    campaign.cycles_completed >= campaign.max_cycles && ' --add-cycles <n>',
-    max_usd !== undefined && (spend?.usd ?? 0) >= max_usd && ' --add-usd <dollars>',
-    max_tokens !== undefined && tokensOf(spend) >= max_tokens && ' --add-tokens <n>',
+    reached.add_cycles && ' --add-cycles <n>',
+    reached.add_usd && ' --add-usd <dollars>',
+    reached.add_tokens && ' --add-tokens <n>',
   ]
     .filter(Boolean)
     .join('');
@@ -43,6 +45,13 @@ export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]
   const resume = command('resume', `${raise} --advance`);
   if (campaign.status === 'escalated')
     return [command('decide', ` --decision "<your answer>"${raise} --advance`), resume, cancel];
+  const { question, escalated_at = '' } = campaign.paused_escalation ?? {};
+  if (question)
+    return [
+      resume,
+      command('decide', ` --decision "<your answer>" --asked-at ${shellWord(escalated_at)}`),
+      cancel,
+    ];
   if (campaign.status === 'paused') return [resume, cancel];
   return [
     items.some(isInFlight) || campaign.resumptions.length > 0 ? command('follow') : command('advance'),
@@ -52,7 +61,8 @@ export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]
 }
 
 export function describeStanding(campaign: CampaignDetail, items: readonly WorkItem[]): string {
-  const { name, status, cycles_completed, max_cycles, cycles_landed, open_escalation: escalation } = campaign;
+  const { name, status, cycles_completed, max_cycles, cycles_landed } = campaign;
+  const escalation = escalationOf(campaign);
   const why = escalation
     ? ` ${escalation.reason}${escalation.choices.length > 0 ? ` Choices: ${escalation.choices.join(' / ')}` : ''}`
     : '';
@@ -63,8 +73,13 @@ export function describeStanding(campaign: CampaignDetail, items: readonly WorkI
   return next ? `${standing}\nNext: ${plainLine(next)}` : standing;
 }
 
-export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]): string {
-  const { open_escalation: escalation, failing_gates } = campaign;
+export function tellStory(
+  campaign: CampaignDetail,
+  items: readonly WorkItem[],
+  work: readonly CampaignWork[],
+): string {
+  const { failing_gates } = campaign;
+  const escalation = escalationOf(campaign);
   const caps = [
     campaign.max_usd !== undefined && `$${campaign.max_usd.toFixed(2)}`,
     campaign.max_tokens !== undefined && `${campaign.max_tokens.toLocaleString('en')} tokens`,
@@ -105,15 +120,19 @@ export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]):
         ]
       : ['review', statement],
   );
-  const cycles = items.filter(isCycle).map((item) => ({
-    '#': String(item.source?.cycle),
-    ITEM: item.id,
-    OBJECTIVE: oneLine(item.objective, 48),
-    STATE: item.state,
-    VERDICT: item.verdict ?? '',
-    COMMIT: shortCommit(item.landed_commit ?? ''),
-    COST: (item.spend && (describeCost(item.spend) ?? 'unknown')) ?? '',
-  }));
+  const cycles = work.flatMap(({ item, cycle, spend }) =>
+    item && cycle !== undefined
+      ? {
+          '#': String(cycle),
+          ITEM: item.id,
+          OBJECTIVE: oneLine(item.objective, 48),
+          STATE: item.state,
+          VERDICT: item.verdict ?? '',
+          COMMIT: shortCommit(item.landed_commit ?? ''),
+          COST: (spend && (describeCost(spend) ?? 'unknown')) ?? '',
+        }
+      : [],
+  );
 
   return paragraphs(
     record,
@@ -126,6 +145,7 @@ export function tellStory(campaign: CampaignDetail, items: readonly WorkItem[]):
         campaign.owner_decisions.map((each) => [each.decided_at, each.authorized_by, decisionText(each)]),
       ),
     ),
+    section('History', table(campaign.history.map(({ at, action, detail }) => [at, action, detail]))),
     section(
       'You can',
       commandsFor(campaign, items)

@@ -1,61 +1,18 @@
-import { shortCommit } from '#domain/text';
-import type { CampaignDetail, DoneEvidence, WorkItem } from '#proto/foundry';
-import { call, ORIGIN, useCall } from '../api/calls';
-import { ActionButton } from '../parts/controls';
-import { Columns, Meta, Page, Row, Rows, Section } from '../parts/layout';
+import { Link } from 'wouter';
+import type { CampaignDetail, DoneEvidence } from '#proto/foundry';
+import { useCall } from '../api/calls';
+import { Bullets, Columns, Facts, Meta, Page, Row, Rows, Section } from '../parts/layout';
 import { Meter } from '../parts/meter';
-import { Empty, Loaded } from '../parts/states';
-import { Badge, costOf, When } from '../parts/text';
-import { SpendMeters } from '../spend/spend-meters';
-import { ItemLink } from '../work-items/item-link';
+import { Loaded } from '../parts/states';
+import { Badge, Prose } from '../parts/text';
+import { DollarLimitWarnings, SpendMeters } from '../spend/spend-meters';
 import { BurnChart } from './burn-chart';
-import { ContinueForm, EscalationCard } from './escalation-card';
+import { AddBudget, Endings, PauseButton } from './controls';
+import { NextStep, UnsentAnswer, waitsForOwner } from './escalation-card';
+import { Timeline } from './timeline';
 
-function Timeline({ campaign, items }: { campaign: CampaignDetail; items: WorkItem[] }) {
-  const cycles = items
-    .filter((item) => item.source?.cycle !== undefined || !item.settled_at || item.state === 'failed')
-    .map((item) => ({
-      key: item.id,
-      at: item.submitted_at,
-      tone: item.state,
-      title: <ItemLink item={item} />,
-      meta: [
-        <Badge key="state" of={item.state} />,
-        item.source?.cycle === undefined ? 'Formation' : `Cycle ${item.source.cycle}`,
-        item.landed_commit && <code key="commit">{shortCommit(item.landed_commit)}</code>,
-        costOf(item.spend),
-      ],
-    }));
-  const decisions = campaign.owner_decisions.map(({ decision, question, authorized_by, decided_at }) => ({
-    key: decided_at + decision,
-    at: decided_at,
-    tone: 'decision',
-    title: <span className="prose">{question ? `${decision}\nThat answers: ${question}` : decision}</span>,
-    meta: [`Decision by ${authorized_by}`],
-  }));
-  const entries = [...cycles, ...decisions].sort((a, b) => b.at.localeCompare(a.at));
-  if (entries.length === 0) return <Empty>No cycle has run. Advance the campaign to begin.</Empty>;
-  return (
-    <ol className="timeline">
-      {entries.map(({ key, at, tone, title, meta }) => (
-        <li key={key} className={tone}>
-          <div className="row-title">{title}</div>
-          <Meta parts={[...meta, <When key="when" at={at} />]} />
-        </li>
-      ))}
-    </ol>
-  );
-}
-
-function Evidence({
-  campaign,
-  of: { kind, command, statement, required },
-}: {
-  campaign: CampaignDetail;
-  of: DoneEvidence;
-}) {
+function Evidence({ of: { kind, command, statement, required }, red }: { of: DoneEvidence; red: boolean }) {
   if (kind !== 'gate') return <Row title={statement} meta={['Judged by review']} />;
-  const red = campaign.failing_gates.includes(command);
   return (
     <Row
       title={<code>{command}</code>}
@@ -65,31 +22,30 @@ function Evidence({
   );
 }
 
-function Controls({ campaign: { name, status }, busy }: { campaign: CampaignDetail; busy: boolean }) {
-  if (status !== 'active' && status !== 'staged') return null;
+function Mission({ campaign }: { campaign: CampaignDetail }) {
+  const { mission, escalation, context_paths, stage_providers, agent_provider } = campaign;
+  const facts = {
+    'Asks when': escalation.length > 0 && <Bullets of={escalation} />,
+    Context: context_paths.join(', '),
+    'Formed by': stage_providers?.formation || agent_provider,
+    'Coded by': stage_providers?.execution || agent_provider,
+    'Reviewed by': stage_providers?.review,
+  };
   return (
-    <>
-      {!busy && (
-        <ActionButton
-          act={() =>
-            call('advanceCampaign', { name, operator_origin: ORIGIN }).then(() => `${name} goes on.`)
-          }
-        >
-          Advance
-        </ActionButton>
-      )}
-      <ActionButton
-        act={() => call('pauseCampaign', { name }).then(() => `${name} dispatches no more cycles.`)}
-      >
-        Pause
-      </ActionButton>
-    </>
+    <div className="panel padded">
+      <Prose text={mission} />
+      {Object.values(facts).some(Boolean) && <Facts of={facts} />}
+    </div>
   );
 }
 
+const Count = ({ label, used, cap }: { label: string; used: number; cap: number }) => (
+  <Meter label={label} shown={String(used)} used={used} cap={cap} />
+);
+
 export function CampaignPage({ name }: { name: string }) {
   const query = useCall('getCampaign', { name });
-  const itemsQuery = useCall('listWorkItems', { source_kind: 'campaign', source_ref: name });
+  const workQuery = useCall('listCampaignWork', { name });
   const campaign = query.data?.campaign;
   if (!campaign)
     return (
@@ -97,65 +53,63 @@ export function CampaignPage({ name }: { name: string }) {
         <Loaded query={query}>{() => null}</Loaded>
       </Page>
     );
-  const items = (itemsQuery.data?.items ?? []).toSorted((a, b) =>
-    a.submitted_at.localeCompare(b.submitted_at),
-  );
+  const goesOn = campaign.status !== 'completed' && campaign.status !== 'cancelled';
   const aside = (
     <>
       <Section title="Budget">
         <div className="panel padded">
-          <Meter
-            label="Cycles"
-            shown={String(campaign.cycles_completed)}
-            used={campaign.cycles_completed}
-            cap={campaign.max_cycles}
-          />
+          {goesOn && <AddBudget campaign={campaign} />}
+          <Count label="Cycles" used={campaign.cycles_completed} cap={campaign.max_cycles} />
+          <Count label="Stalled in a row" used={campaign.stalled_cycles} cap={campaign.max_stalled_cycles} />
           <SpendMeters spend={campaign.spend} usd={campaign.max_usd} tokens={campaign.max_tokens} />
-          <BurnChart campaign={campaign} items={items} />
+          <BurnChart campaign={campaign} work={workQuery.data?.work ?? []} />
+          {goesOn && campaign.max_usd !== undefined && <DollarLimitWarnings campaign={name} />}
         </div>
       </Section>
       <Section title="Done when">
         <Rows>
-          {campaign.done_evidence.map((each) => (
-            <Evidence key={each.command + each.statement} campaign={campaign} of={each} />
+          {campaign.done_evidence.map((each, place) => (
+            <Evidence key={place} of={each} red={campaign.failing_gates.includes(each.command)} />
           ))}
         </Rows>
       </Section>
+      {goesOn && (
+        <Section title="End it">
+          <Endings name={name} />
+        </Section>
+      )}
     </>
   );
+  const actions = goesOn && (
+    <>
+      <Link className="button" href={`/campaigns/${encodeURIComponent(name)}/edit`}>
+        Edit
+      </Link>
+      {campaign.status !== 'paused' && <PauseButton name={name} />}
+    </>
+  );
+  const lead = [
+    <Badge key="state" of={campaign.status} />,
+    campaign.project,
+    `${campaign.cycles_landed} landed`,
+    campaign.authorized_by && `owner: ${campaign.authorized_by}`,
+  ];
   return (
-    <Page
-      title={name}
-      lead={
-        <Meta
-          parts={[
-            <Badge key="state" of={campaign.status} />,
-            campaign.project,
-            `${campaign.cycles_landed} landed`,
-            campaign.authorized_by && `owner: ${campaign.authorized_by}`,
-          ]}
-        />
-      }
-      actions={<Controls campaign={campaign} busy={items.some((item) => !item.settled_at)} />}
-    >
+    <Page title={name} lead={<Meta parts={lead} />} actions={actions}>
       <Columns aside={aside}>
-        <Section title="Mission">
-          <p className="panel padded prose">{campaign.mission}</p>
-        </Section>
-        {campaign.status === 'escalated' && (
-          <Section title="Needs you">
-            <EscalationCard name={name} />
-          </Section>
-        )}
-        {campaign.status === 'paused' && (
-          <Section title="Paused">
+        {waitsForOwner(campaign) && (
+          <Section title={campaign.status === 'paused' ? 'Paused' : 'Needs you'}>
             <div className="card">
-              <ContinueForm campaign={campaign} />
+              <NextStep campaign={campaign} />
             </div>
           </Section>
         )}
-        <Section title="Cycles and decisions" note="newest first">
-          <Loaded query={itemsQuery}>{() => <Timeline campaign={campaign} items={items} />}</Loaded>
+        <UnsentAnswer campaign={campaign} />
+        <Section title="Mission">
+          <Mission campaign={campaign} />
+        </Section>
+        <Section title="Timeline" note="newest first">
+          <Loaded query={workQuery}>{({ work }) => <Timeline campaign={campaign} work={work} />}</Loaded>
         </Section>
       </Columns>
     </Page>

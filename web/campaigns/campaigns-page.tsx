@@ -1,3 +1,4 @@
+import { Link } from 'wouter';
 import { oneLine } from '#domain/text';
 import { useCall } from '../api/calls';
 import { Page, Row, Rows } from '../parts/layout';
@@ -7,22 +8,46 @@ import { Badge, CampaignLink } from '../parts/text';
 const ORDER = ['escalated', 'active', 'paused', 'staged', 'completed', 'cancelled'];
 
 export const CampaignsPage = () => (
-  <Page title="Campaigns">
+  <Page
+    title="Campaigns"
+    actions={
+      <Link className="button primary" href="/new/campaign">
+        New campaign
+      </Link>
+    }
+  >
     <Loaded query={useCall('listCampaigns', {})}>
       {({ campaigns }) => (
-        <Rows empty="A campaign works toward a mission within a budget. Begin one with `foundry campaign new`.">
+        <Rows empty="There is none yet. A campaign works toward a mission, one task at a time, within a budget.">
           {campaigns
             .toSorted((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status))
-            .map(({ name, project, mission, status, cycles_completed, cycles_landed, max_cycles }) => (
-              <Row
-                key={name}
-                title={<CampaignLink className="title" name={name} />}
-                meta={[project, `${cycles_completed} of ${max_cycles} cycles`, `${cycles_landed} landed`]}
-                end={<Badge of={status} />}
-              >
-                <p>{oneLine(mission, 220)}</p>
-              </Row>
-            ))}
+            .map(
+              ({
+                name,
+                project,
+                mission,
+                status,
+                cycles_completed,
+                cycles_landed,
+                max_cycles,
+                idle,
+                paused_escalation,
+              }) => (
+                <Row
+                  key={name}
+                  title={<CampaignLink className="title" name={name} />}
+                  meta={[
+                    project,
+                    `${cycles_completed} of ${max_cycles} cycles`,
+                    `${cycles_landed} landed`,
+                    paused_escalation && 'has asked you something',
+                  ]}
+                  end={<Badge of={idle ? 'idle' : status} />}
+                >
+                  <p>{oneLine(mission, 220)}</p>
+                </Row>
+              ),
+            )}
         </Rows>
       )}
     </Loaded>

@@ -1,115 +1,139 @@
-import { tokensOf } from '#domain/spend/describe';
+import { useContext, useRef } from 'react';
+import { escalationOf, limitsReached } from '#domain/campaigns/standing';
 import type { CampaignDetail } from '#proto/foundry';
 import { call, ORIGIN, useCall } from '../api/calls';
-import { ActionForm, AnswerFields, answerIn, type Fields } from '../parts/form';
+import { readDraft } from '../api/drafts';
+import { ActionButton } from '../parts/controls';
+import { ActionForm, AnswerFields, answerIn, type Fields, Submit, TextField } from '../parts/form';
 import { Meta } from '../parts/layout';
 import { Loaded } from '../parts/states';
-import { Badge, CampaignLink, costOf, When } from '../parts/text';
+import { HasLeft } from '../parts/steady-list';
+import { Badge, CampaignLink, costOf, Prose, Question, When } from '../parts/text';
+import { BudgetFields, raiseIn } from './budget-fields';
+import './campaigns.css';
 
-/** The budgets that must be raised before it can go on. */
-const spentBudgets = ({ cycles_completed, max_cycles, spend, max_usd, max_tokens }: CampaignDetail) =>
-  [
-    { name: 'add_cycles', label: 'More cycles', step: 1, spent: cycles_completed >= max_cycles },
-    {
-      name: 'add_usd',
-      label: 'More dollars',
-      step: 0.01,
-      spent: max_usd !== undefined && (spend?.usd ?? 0) >= max_usd,
-    },
-    {
-      name: 'add_tokens',
-      label: 'More tokens',
-      step: 1,
-      spent: max_tokens !== undefined && tokensOf(spend) >= max_tokens,
-    },
-  ].filter(({ spent }) => spent);
+export const advance = (name: string) =>
+  call('advanceCampaign', { name, operator_origin: ORIGIN }).then(() => `${name} goes on.`);
 
-/** Sets an escalated or paused campaign going again, or cancels it. */
-export function ContinueForm({ campaign }: { campaign: CampaignDetail }) {
-  const { name, open_escalation, status } = campaign;
-  const budgets = spentBudgets(campaign);
-  async function act(field: Fields) {
-    const words = answerIn(field);
-    if (field('action') === 'cancel') {
-      const reason = window
-        .prompt(`Cancel ${name} for good? It cannot be resumed. Give your reason:`)
-        ?.trim();
-      if (!reason) return `${name} was not cancelled.`;
-      await call('cancelCampaign', { name, reason });
-      return `Cancelled ${name}.`;
-    }
-    if (words === '' && open_escalation?.question) throw new Error('Choose or write your decision first.');
-    const raise = Object.fromEntries(budgets.map((budget) => [budget.name, Number(field(budget.name))]));
-    if (field('owner')) {
-      const definition_json = JSON.stringify({
-        ...JSON.parse(campaign.definition_json),
-        authorized_by: field('owner'),
-      });
-      await call('reviseCampaign', { name, definition_json, reason: 'its owner was named in the dashboard' });
-    }
-    // An earlier try may have recorded the decision, and then failed to resume.
-    const isRecorded = status === 'paused' && campaign.owner_decisions.at(-1)?.decision === words;
-    if (words !== '' && !isRecorded)
-      await call('decideCampaign', { name, decision: words, ...(status === 'escalated' && raise) });
-    if (words === '' || status === 'paused') await call('resumeCampaign', { name, ...raise });
-    await call('advanceCampaign', { name, operator_origin: ORIGIN });
-    return `${name} goes on.`;
+const draftOf = (campaign: CampaignDetail) =>
+  `decision ${campaign.name} ${escalationOf(campaign)?.escalated_at ?? 'none'}`;
+
+async function goOn(campaign: CampaignDetail, field: Fields) {
+  const { name, status, definition_json } = campaign;
+  const { question, escalated_at = '' } = escalationOf(campaign) ?? {};
+  const [decision, raise] = [answerIn(field), raiseIn(field)];
+  if (decision === '' && question) throw new Error('Choose or write your decision first.');
+  if (field('owner')) {
+    await call('reviseCampaign', {
+      name,
+      definition_json: JSON.stringify({ ...JSON.parse(definition_json), authorized_by: field('owner') }),
+      based_on: definition_json,
+      reason: 'its owner was named in the dashboard',
+    });
   }
+  // An earlier try may have recorded the decision, and then failed to resume.
+  const isRecorded = !escalationOf(campaign) && campaign.owner_decisions.at(-1)?.decision === decision;
+  if (decision === '' || isRecorded) await call('resumeCampaign', { name, escalated_at, ...raise });
+  else if (status === 'escalated') await call('decideCampaign', { name, decision, escalated_at, ...raise });
+  else {
+    await call('decideCampaign', { name, decision, escalated_at });
+    await call('resumeCampaign', { name, escalated_at: '', ...raise });
+  }
+  return advance(name);
+}
+
+/** What an escalated or paused campaign asks, and the form that sets it going again. */
+function Asking({ campaign }: { campaign: CampaignDetail }) {
+  const { question, reason, choices = [] } = escalationOf(campaign) ?? {};
+  const standing =
+    campaign.status === 'paused' ? 'It starts no cycle until you resume it' : 'It waits for you';
   return (
-    <ActionForm draft={`decision ${name} ${open_escalation?.escalated_at}`} act={act}>
-      <AnswerFields
-        choices={open_escalation?.choices ?? []}
-        label="Your decision, which binds every later cycle"
-      />
-      <div className="actions">
-        {!campaign.authorized_by && (
-          <label>
-            Its owner
-            <input name="owner" required />
-          </label>
-        )}
-        {budgets.map((budget) => (
-          <label key={budget.name}>
-            {budget.label}
-            <input type="number" name={budget.name} min={budget.step} step={budget.step} required />
-          </label>
-        ))}
-        <button type="submit" className="primary">
-          {open_escalation?.question ? 'Decide and advance' : 'Resume and advance'}
-        </button>
-        <button type="submit" className="quiet last" name="action" value="cancel" formNoValidate>
-          Cancel campaign
-        </button>
-      </div>
-    </ActionForm>
+    <>
+      <Question text={question || reason || standing} otherwise={question ? 'It has a question' : standing} />
+      {question && reason && !reason.includes(question) && <Prose text={reason} />}
+      <ActionForm draft={draftOf(campaign)} act={(field) => goOn(campaign, field)}>
+        <AnswerFields choices={choices} label="Your decision, for every later cycle" />
+        {!campaign.authorized_by && <TextField name="owner" label="Its owner" required />}
+        <BudgetFields campaign={campaign} reached={limitsReached(campaign)} />
+        <div className="actions">
+          <Submit className="primary" shortcut="s">
+            {question ? 'Decide and advance' : 'Resume and advance'}
+          </Submit>
+        </div>
+      </ActionForm>
+    </>
   );
 }
 
+const Idle = ({ campaign: { name, status } }: { campaign: CampaignDetail }) => (
+  <>
+    <h3>{status === 'staged' ? 'It has not been started' : 'Nothing is under way until you advance it'}</h3>
+    <div className="actions">
+      <ActionButton className="primary" shortcut="s" act={() => advance(name)}>
+        {status === 'staged' ? 'Start' : 'Advance'}
+      </ActionButton>
+    </div>
+  </>
+);
+
+/** Words that were meant for an earlier question. They stay in sight to be copied, and out of the next one's form. */
+export function UnsentAnswer({ campaign }: { campaign: CampaignDetail }) {
+  const asked = useRef(new Map<string, string | undefined>());
+  const escalation = escalationOf(campaign);
+  asked.current.set(draftOf(campaign), escalation?.question || escalation?.reason);
+  return [...asked.current].map(([draft, question]) => {
+    const words = draft !== draftOf(campaign) && readDraft<{ words?: string }>(draft)?.words?.trim();
+    return (
+      words && (
+        <details key={draft} className="unsent" open>
+          <summary>Not sent, since the campaign has moved on</summary>
+          {question && <Prose className="muted" text={`It had asked: ${question}`} />}
+          <Prose text={words} />
+        </details>
+      )
+    );
+  });
+}
+
+export const waitsForOwner = ({ status, idle }: CampaignDetail) =>
+  idle || ['escalated', 'paused', 'staged'].includes(status);
+
+export const NextStep = ({ campaign }: { campaign: CampaignDetail }) =>
+  campaign.idle || campaign.status === 'staged' ? (
+    <Idle campaign={campaign} />
+  ) : (
+    <Asking campaign={campaign} />
+  );
+
+function Card({ current }: { current: CampaignDetail }) {
+  // Once it is answered it keeps what it showed, since its list may hold it in place under the pointer.
+  const last = useRef(current);
+  const hasLeft = useContext(HasLeft);
+  if (waitsForOwner(current) && !hasLeft) last.current = current;
+  const campaign = last.current;
+  return (
+    <article className="card" aria-label={campaign.name}>
+      <Meta
+        parts={[
+          <Badge key="state" of={campaign.idle ? 'idle' : campaign.status} />,
+          campaign.project,
+          <CampaignLink key="campaign" className="title" name={campaign.name} />,
+          `${campaign.cycles_completed} of ${campaign.max_cycles} cycles`,
+          costOf(campaign.spend),
+          escalationOf(campaign)?.escalated_at && (
+            <When key="when" at={escalationOf(campaign)?.escalated_at} />
+          ),
+        ]}
+      />
+      {waitsForOwner(campaign) && <NextStep campaign={campaign} />}
+      <UnsentAnswer campaign={campaign} />
+    </article>
+  );
+}
+
+/** A campaign that waits for its owner: escalated, idle or paused. */
 export const EscalationCard = ({ name }: { name: string }) => (
   <Loaded query={useCall('getCampaign', { name })}>
-    {({ campaign }) =>
-      campaign?.status === 'escalated' && (
-        <article className="card" aria-label={name}>
-          <Meta
-            parts={[
-              <Badge key="state" of="escalated" />,
-              campaign.project,
-              <CampaignLink key="campaign" className="title" name={name} />,
-              `${campaign.cycles_completed} of ${campaign.max_cycles} cycles`,
-              costOf(campaign.spend),
-              <When key="when" at={campaign.open_escalation?.escalated_at} />,
-            ]}
-          />
-          <h3>
-            {campaign.open_escalation?.question || campaign.open_escalation?.reason || 'It waits for you.'}
-          </h3>
-          {campaign.open_escalation?.question &&
-            !campaign.open_escalation.reason.includes(campaign.open_escalation.question) && (
-              <p>{campaign.open_escalation.reason}</p>
-            )}
-          <ContinueForm campaign={campaign} />
-        </article>
-      )
-    }
+    {({ campaign }) => campaign && <Card current={campaign} />}
   </Loaded>
 );

@@ -9,7 +9,6 @@ import { describeFailures } from '../tasks/repairs';
 import type { TaskResult } from '../tasks/result';
 import { verdictOf } from '../tasks/verdict';
 import { timestamp } from '../time';
-import type { Escalation } from './campaign';
 import {
   type Campaign,
   type CampaignChange,
@@ -23,6 +22,7 @@ import {
   statusOf,
 } from './campaign';
 import { ended } from './owner-actions';
+import { escalationsAfter } from './questions';
 
 const KEPT_OBJECTIVES = 8;
 
@@ -41,7 +41,11 @@ const outOfCycles = (campaign: Campaign, more = '') =>
   );
 
 /** Begins an advance: a staged campaign becomes active, and an arriving result is counted once. */
-export function recordArrival(stored: Campaign, { run_event_id, run_result }: AdvanceRequest): Campaign {
+export function recordArrival(
+  stored: Campaign,
+  { run_event_id, run_result }: AdvanceRequest,
+  now = Date.now(),
+): Campaign {
   const campaign: Campaign = statusOf(stored) === 'staged' ? { ...stored, status: 'active' } : stored;
   if (!run_result || run_event_id === undefined || run_event_id === campaign.last_run_event_id)
     return campaign;
@@ -66,17 +70,8 @@ export function recordArrival(stored: Campaign, { run_event_id, run_result }: Ad
     ...counted,
     pending_run_result: hasEnded(campaign) ? undefined : run_result,
     result_answered: undefined,
-    open_escalation: escalationAfter(campaign.open_escalation, run_result),
+    ...escalationsAfter(counted, run_result, now),
   };
-}
-
-/** The owner may answer a cycle's question through its item, and that may land or ask another. */
-function escalationAfter(open: Escalation | undefined, result: TaskResult): Escalation | undefined {
-  if (!open?.question) return open;
-  if (result.verdict === 'blocked_on_decision')
-    return { ...open, reason: result.finding, question: result.finding, choices: result.options };
-  const reason = 'its question was answered through its cycle, which has landed; resume the campaign';
-  return result.landed ? { ...open, reason, question: undefined, choices: undefined } : open;
 }
 
 export function standDown(campaign: Campaign): Outcome | undefined {
@@ -184,7 +179,7 @@ export function applyOutcome(
   }
   if (outcome.decision !== 'escalate') {
     return {
-      campaign: ended(campaign, 'completed'),
+      campaign: ended(campaign, 'completed', reason, now),
       events: [campaignEvent('campaign_completed', campaign, { reason }, now)],
     };
   }

@@ -5,6 +5,7 @@ import { withQuestion } from '../tasks/brief';
 import type { TaskResult } from '../tasks/result';
 import type { Verdict } from '../tasks/verdict';
 import { findNamed } from '../text';
+import { timestamp } from '../time';
 
 export const CAMPAIGN_STATUSES = [
   'staged',
@@ -69,6 +70,13 @@ export interface OwnerDecision {
 export const decisionText = ({ decision, question }: Pick<OwnerDecision, 'decision' | 'question'>) =>
   withQuestion(decision, question);
 
+/** A change of status or of budget. Unlike a decision, it is shown to no agent. */
+export interface HistoryEntry {
+  action: 'paused' | 'resumed' | 'raised' | 'completed' | 'cancelled';
+  at: string;
+  detail?: string;
+}
+
 export interface Campaign extends CampaignDefinition {
   added_at?: string;
   cycles_completed?: number;
@@ -84,6 +92,9 @@ export interface Campaign extends CampaignDefinition {
   result_answered?: true;
   objective_history?: { cycle: number; objective: string; outcome?: Verdict & { landed: boolean } }[];
   open_escalation?: Escalation;
+  /** What it had asked when it was paused, or what its cycle has asked since. */
+  paused_escalation?: Escalation;
+  history?: HistoryEntry[];
   failing_gates?: string[];
   /** Lets an advance that is taken over see that its outcome was applied already. */
   last_advance?: { event_id: string; outcome: Outcome };
@@ -96,6 +107,16 @@ export interface CampaignChange {
   campaign: Campaign;
   events: FoundryEvent[];
 }
+
+export const withHistory = (
+  campaign: Campaign,
+  action: HistoryEntry['action'],
+  now: number,
+  detail?: string,
+): Campaign => ({
+  ...campaign,
+  history: [...(campaign.history ?? []), { action, at: timestamp(now), detail }],
+});
 
 export const statusOf = ({ status }: Campaign) => status ?? 'staged';
 export const hasEnded = ({ status }: Campaign) => status === 'completed' || status === 'cancelled';

@@ -1,29 +1,24 @@
 import type { Spend } from '../agents/cost';
 import { invalid, precondition } from '../errors';
-import { canonicalJson } from '../json';
-import { overspent } from '../spend/budget';
+import { canonicalJson, tryParseJson } from '../json';
 import { questionWithChoices } from '../tasks/brief';
 import { truncate } from '../text';
 import { timestamp } from '../time';
+import { addsAnything, checkBudgetLeft, type Raise, withRaise } from './budget';
 import {
   type Campaign,
   type CampaignChange,
   type CampaignDefinition,
   type CampaignStatus,
   campaignEvent,
-  cyclesSpent,
-  maxCycles,
-  maxStalled,
   statusOf,
+  withHistory,
 } from './campaign';
 import { checkBindingTextFits, definitionOf } from './definition';
+import { pausedEscalation } from './questions';
 
-export interface Raise {
-  add_cycles: number;
-  add_usd: number;
-  add_tokens: number;
-  add_stalled_cycles: number;
-}
+/** How a campaign is to go on. `escalated_at` names the question that its owner saw. */
+export type Continuation = Raise & { escalated_at?: string };
 
 const UNENDED: CampaignStatus[] = ['staged', 'active', 'paused', 'escalated'];
 /** Every later formation is shown it, within a limit. */
@@ -60,119 +55,102 @@ function withDecision(campaign: Campaign, decision: string, now: number, questio
   return { ...campaign, owner_decisions: [...(campaign.owner_decisions ?? []), record] };
 }
 
-export function pause(campaign: Campaign): CampaignChange {
+export function pause(campaign: Campaign, now: number): CampaignChange {
   requireStatus(campaign, 'pause', UNENDED);
-  return quiet(
-    campaign.status === 'paused' ? campaign : { ...campaign, status: 'paused', open_escalation: undefined },
-  );
+  if (campaign.status === 'paused') return quiet(campaign);
+  return quiet({
+    ...withHistory(campaign, 'paused', now),
+    status: 'paused',
+    open_escalation: undefined,
+    paused_escalation: campaign.open_escalation,
+  });
 }
 
-export function resume(campaign: Campaign, raise: Raise, spend: Spend | undefined): CampaignChange {
+export function resume(
+  campaign: Campaign,
+  raise: Raise,
+  spend: Spend | undefined,
+  now: number,
+): CampaignChange {
   requireStatus(campaign, 'resume', ['paused', 'escalated']);
   ownerOf(campaign);
-  return quiet(reactivated(campaign, raise, spend));
+  return quiet(withHistory(reactivated(campaign, raise, spend, now), 'resumed', now));
+}
+
+export function raiseBudget(campaign: Campaign, raise: Raise, now: number): CampaignChange {
+  requireStatus(campaign, 'raise', UNENDED);
+  const raised = withRaise(campaign, raise, now);
+  if (raised === campaign)
+    throw invalid('nothing was added; give --add-cycles, --add-usd, --add-tokens or --add-stalled-cycles');
+  return quiet(raised);
 }
 
 export function decide(
   campaign: Campaign,
   decision: string,
-  raise: Raise,
+  how: Continuation,
   spend: Spend | undefined,
   now: number,
 ): CampaignChange {
   requireStatus(campaign, 'decide', ['active', 'paused', 'escalated']);
+  // A question that came during a pause was never put to the owner, so only a caller who names it answers it.
+  const wasSeen = how.escalated_at !== undefined || campaign.last_advance?.outcome.decision === 'escalate';
+  const asked = campaign.open_escalation ?? (wasSeen ? pausedEscalation(campaign) : undefined);
+  const question =
+    asked && truncate(questionWithChoices(asked.question ?? asked.reason, asked.choices), LONGEST_QUESTION);
   const memory_due = [...(campaign.memory_due ?? []), campaign.owner_decisions?.length ?? 0];
-  const decided = { ...withDecision(campaign, decision, now, openQuestion(campaign)), memory_due };
-  if (campaign.status === 'escalated') return quiet(reactivated(decided, raise, spend));
+  const decided = { ...withDecision(campaign, decision, now, question), memory_due };
+  if (campaign.status === 'escalated') return quiet(reactivated(decided, how, spend, now));
   const latest = campaign.owner_decisions?.at(-1);
   // Checked before the budget, so that the retry of an answer to an escalation is known as one.
-  if (latest?.decision.trim() === decision.trim() && latest.authorized_by === campaign.authorized_by) {
+  if (
+    !asked &&
+    latest?.decision.trim() === decision.trim() &&
+    latest.authorized_by === campaign.authorized_by
+  ) {
     throw precondition(
       `campaign '${campaign.name}' already records this owner decision as its latest; nothing to apply`,
     );
   }
-  if (raise.add_cycles || raise.add_usd || raise.add_tokens || raise.add_stalled_cycles) {
+  if (addsAnything(how)) {
     throw precondition(
-      `campaign '${campaign.name}' is ${campaign.status}, and a decision adds budget only to an escalated one; pause and resume it to add some`,
+      `campaign '${campaign.name}' is ${campaign.status}, and a decision adds budget only to an escalated one; add some with \`foundry campaign raise\``,
     );
   }
-  // It was paused with its escalation still open, so this is the answer to that.
-  const answers =
-    campaign.status === 'paused' &&
-    campaign.pending_run_result &&
-    campaign.last_advance?.outcome.decision === 'escalate';
-  return quiet(answers ? { ...decided, result_answered: true } : decided);
+  return quiet(asked ? { ...decided, result_answered: true, paused_escalation: undefined } : decided);
 }
 
-/** What a decision made now would answer. Pausing takes an escalation away, but not the outcome that raised it. */
-function openQuestion({
-  status,
-  open_escalation,
-  last_advance,
-  pending_run_result,
-  result_answered,
-}: Campaign): string | undefined {
-  const last = last_advance?.outcome;
-  const paused =
-    status === 'paused' && !result_answered && !pending_run_result?.landed && last?.decision === 'escalate';
-  const asked = open_escalation ?? (paused ? last : undefined);
-  return (
-    asked && truncate(questionWithChoices(asked.question ?? asked.reason, asked.choices), LONGEST_QUESTION)
-  );
-}
-
-/** An exhausted campaign is never made active: its next advance would only escalate again. */
-function reactivated(campaign: Campaign, raise: Raise, spend: Spend | undefined): Campaign {
-  const raised = withBudget(campaign, raise);
-  if (raise.add_cycles === 0 && cyclesSpent(campaign)) {
-    throw precondition(
-      `campaign '${campaign.name}' has used all ${maxCycles(campaign)} of its cycles; allow more with --add-cycles`,
-    );
-  }
-  const spent = overspent(raised.budget, spend);
-  if (spent)
-    throw precondition(
-      `for campaign '${campaign.name}', ${spent}; allow more with --add-usd or --add-tokens`,
-    );
+function reactivated(campaign: Campaign, raise: Raise, spend: Spend | undefined, now: number): Campaign {
+  const raised = withRaise(campaign, raise, now);
+  checkBudgetLeft(raised, raise, spend);
   const result_answered = campaign.status === 'escalated' || campaign.result_answered || undefined;
-  return { ...raised, status: 'active', open_escalation: undefined, result_answered };
+  return {
+    ...raised,
+    status: 'active',
+    open_escalation: undefined,
+    paused_escalation: undefined,
+    result_answered,
+  };
 }
 
-function withBudget(campaign: Campaign, raise: Raise): Campaign {
-  const limits = [
-    ['max_cycles', maxCycles(campaign), raise.add_cycles],
-    ['max_stalled_cycles', maxStalled(campaign), raise.add_stalled_cycles],
-    ['max_usd', campaign.budget?.max_usd, raise.add_usd],
-    ['max_tokens', campaign.budget?.max_tokens, raise.add_tokens],
-  ] as const;
-  const budget = { ...campaign.budget };
-  for (const [key, limit, added] of limits) {
-    if (!(added >= 0)) throw invalid(`${key} can only be raised; give a positive amount`);
-    if (added === 0) continue;
-    if (limit === undefined)
-      throw precondition(
-        `campaign '${campaign.name}' has no ${key} to raise; set one with \`foundry campaign edit\``,
-      );
-    if (limit + added > Number.MAX_SAFE_INTEGER)
-      throw precondition(`adding ${added} would overflow ${key}; add less`);
-    // In binary, 0.1 and 0.2 do not make 0.3.
-    budget[key] = key === 'max_usd' ? Number((limit + added).toPrecision(15)) : limit + added;
-  }
-  return Object.keys(budget).length > 0 ? { ...campaign, budget } : campaign;
-}
-
-export const ended = (campaign: Campaign, status: 'completed' | 'cancelled'): Campaign => ({
-  ...campaign,
+export const ended = (
+  campaign: Campaign,
+  status: 'completed' | 'cancelled',
+  reason: string,
+  now: number,
+): Campaign => ({
+  ...withHistory(campaign, status, now, reason.trim()),
   status,
   pending_run_result: undefined,
   result_answered: undefined,
   open_escalation: undefined,
+  paused_escalation: undefined,
 });
 
 export function complete(campaign: Campaign, reason: string, now: number): CampaignChange {
   if (campaign.status === 'completed') return quiet(campaign);
   requireStatus(campaign, 'complete', UNENDED);
-  const completed = ended(withDecision(campaign, reason, now), 'completed');
+  const completed = ended(withDecision(campaign, reason, now), 'completed', reason, now);
   return {
     campaign: completed,
     events: [campaignEvent('campaign_completed', completed, { reason: reason.trim() }, now)],
@@ -196,7 +174,12 @@ export function cancel(
   requireStatus(campaign, 'cancel', UNENDED);
   const discard = terminate_now && discard_work;
   const cancelled: Campaign = {
-    ...ended(campaign.authorized_by ? withDecision(campaign, details.reason, now) : campaign, 'cancelled'),
+    ...ended(
+      campaign.authorized_by ? withDecision(campaign, details.reason, now) : campaign,
+      'cancelled',
+      details.reason,
+      now,
+    ),
     stop_request: terminate_now ? { reason: details.reason, discard } : undefined,
   };
   const event = campaignEvent(
@@ -206,6 +189,15 @@ export function cancel(
     now,
   );
   return { campaign: cancelled, events: [event] };
+}
+
+/** `basedOn` is the definition that the caller saw, or empty if they do not say. */
+export function checkUnrevised(campaign: Campaign, basedOn: string): void {
+  if (basedOn === '' || canonicalJson(tryParseJson(basedOn)) === canonicalJson(definitionOf(campaign)))
+    return;
+  throw precondition(
+    `campaign '${campaign.name}' has been changed since you opened it, so nothing was saved; check it as it is now, and save again`,
+  );
 }
 
 export function revise(

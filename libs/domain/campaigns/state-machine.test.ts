@@ -74,11 +74,11 @@ test('no run of results, formations and owner actions breaks a rule of campaigns
                 finding: 'f',
               } as TaskResult,
             };
-            set(recordArrival(campaign, request));
-            expect(recordArrival(campaign, request)).toBe(campaign);
+            set(recordArrival(campaign, request, step));
+            expect(recordArrival(campaign, request, step)).toBe(campaign);
             [inFlight, tokens] = [false, tokens + 10];
           } else if (kind === 'form' && !inFlight) {
-            set(recordArrival(campaign, { campaign: 'c' }));
+            set(recordArrival(campaign, { campaign: 'c' }, step));
             const results = [
               {
                 name: 'g',
@@ -100,9 +100,9 @@ test('no run of results, formations and owner actions breaks a rule of campaigns
           } else if (kind === 'pause' || kind === 'resume' || kind === 'decide') {
             set(
               (kind === 'pause'
-                ? pause(campaign)
+                ? pause(campaign, step)
                 : kind === 'resume'
-                  ? resume(campaign, raise, spend)
+                  ? resume(campaign, raise, spend, step)
                   : decide(campaign, `d${step}`, raise, spend, step)
               ).campaign,
             );

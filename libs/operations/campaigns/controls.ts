@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Raise } from '#domain/campaigns/budget';
 import {
   type Campaign,
   type CampaignChange,
@@ -8,14 +9,16 @@ import {
 import { holdingUp, inFlight, isAdvance, leftBehind, resumptionsInFlight } from '#domain/campaigns/cycles';
 import {
   type Cancellation,
+  type Continuation,
   cancel,
   complete,
   decide,
   pause,
-  type Raise,
+  raiseBudget,
   requireStatus,
   resume,
 } from '#domain/campaigns/owner-actions';
+import { checkStillAsked, pausedEscalation } from '#domain/campaigns/questions';
 import { messageOf } from '#domain/errors';
 import { newRootEvent } from '#domain/events/event';
 import { readyToStop, requireText } from '#domain/work-items/owner-actions';
@@ -25,17 +28,14 @@ import type { Context } from '../context';
 import { addToLedger, admissionOf } from '../events/emit';
 import { rememberDecisions } from '../memory/campaign-decisions';
 import { endProcessesOf, runningItems } from '../work-items/stop';
-import { campaignSpend } from './queries';
+import { campaignSpend, openEscalation } from './queries';
 
 const SETTLE_WAIT_MS = 30_000;
 
 type Named = { name: string };
+type Act = (campaign: Campaign, now: number) => CampaignChange;
 
-function change(
-  context: Context,
-  { name }: Named,
-  act: (campaign: Campaign, now: number) => CampaignChange,
-): Promise<CampaignChange> {
+function change(context: Context, { name }: Named, act: Act): Promise<CampaignChange> {
   return context.campaigns.update((campaigns) => {
     const changed = act(findCampaign(campaigns, name), Date.now());
     // Offline there is nobody to observe an ending, and the contract says that none is emitted.
@@ -45,16 +45,33 @@ function change(
 
 export const pauseCampaign = (context: Context, request: Named) => change(context, request, pause);
 
-export const resumeCampaign = (context: Context, request: Named & Raise) =>
-  change(context, request, (campaign) => resume(campaign, request, campaignSpend(context, campaign)));
+export const raiseCampaignBudget = (context: Context, request: Named & Raise) =>
+  change(context, request, (campaign, now) => raiseBudget(campaign, request, now));
+
+/** As `change`, unless the campaign no longer asks what the caller saw. */
+const changeIfStillAsked = (context: Context, request: Named & Continuation, act: Act) =>
+  change(context, request, (campaign, now) => {
+    if (request.escalated_at !== undefined)
+      checkStillAsked(
+        campaign.name,
+        openEscalation(context, campaign) ?? pausedEscalation(campaign),
+        request.escalated_at,
+      );
+    return act(campaign, now);
+  });
+
+export const resumeCampaign = (context: Context, request: Named & Continuation) =>
+  changeIfStillAsked(context, request, (campaign, now) =>
+    resume(campaign, request, campaignSpend(context, campaign), now),
+  );
 
 export async function decideCampaign(
   context: Context,
-  request: Named & Raise & { decision: string },
+  request: Named & Continuation & { decision: string },
 ): Promise<CampaignChange> {
   requireText('the decision', request.decision);
   try {
-    return await change(context, request, (campaign, now) =>
+    return await changeIfStillAsked(context, request, (campaign, now) =>
       decide(campaign, request.decision, request, campaignSpend(context, campaign), now),
     );
   } finally {

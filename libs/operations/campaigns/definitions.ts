@@ -2,7 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Campaign, type CampaignDefinition, findCampaign } from '#domain/campaigns/campaign';
 import { checkBindingTextFits, parseDefinition } from '#domain/campaigns/definition';
-import { revise } from '#domain/campaigns/owner-actions';
+import { checkUnrevised, revise } from '#domain/campaigns/owner-actions';
 import { FoundryError, messageOf, precondition } from '#domain/errors';
 import { leavesFolder } from '#domain/gates/definitions';
 import { timestamp } from '#domain/time';
@@ -65,15 +65,14 @@ export async function addCampaign(context: Context, json: string): Promise<Campa
 
 export async function reviseCampaign(
   context: Context,
-  name: string,
-  json: string,
-  reason: string,
+  request: Record<'name' | 'definition_json' | 'reason' | 'based_on', string>,
 ): Promise<Campaign> {
-  requireText('the reason', reason);
-  const definition = readDefinition(context, json);
-  return (
-    await context.campaigns.update((campaigns) =>
-      revise(findCampaign(campaigns, name), definition, reason.trim(), Date.now()),
-    )
-  ).campaign;
+  requireText('the reason', request.reason);
+  const definition = readDefinition(context, request.definition_json);
+  const { campaign } = await context.campaigns.update((campaigns) => {
+    const stored = findCampaign(campaigns, request.name);
+    checkUnrevised(stored, request.based_on);
+    return revise(stored, definition, request.reason.trim(), Date.now());
+  });
+  return campaign;
 }

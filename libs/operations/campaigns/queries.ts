@@ -2,6 +2,7 @@ import { type Spend, totalSpend } from '#domain/agents/cost';
 import type { AdvanceRequest } from '#domain/campaigns/advance';
 import { type Campaign, type Escalation, findCampaign, hasEnded } from '#domain/campaigns/campaign';
 import { isIdle, itemsOf, resumptionsInFlight } from '#domain/campaigns/cycles';
+import { workOf } from '#domain/campaigns/work';
 import { awaitsMerge } from '#domain/deliveries/delivery';
 import { resultAfterMerge } from '#domain/deliveries/outcome';
 import { payloadsOf } from '#domain/events/catalogue';
@@ -13,6 +14,7 @@ import { isSettled, isWithOwner } from '#domain/work-items/work-item';
 import { ifPossible } from '#stores/files/if-possible';
 import type { Context } from '../context';
 import { recordsSince } from '../spend/spend';
+import { withStandings } from '../work-items/standings';
 
 export const getCampaign = ({ campaigns }: Context, name: string) => findCampaign(campaigns.list(), name);
 
@@ -55,12 +57,33 @@ export function campaignStanding({ ledger }: Context, campaign: Campaign) {
   );
 }
 
-export function campaignSpend(context: Context, { name, added_at = '' }: Campaign): Spend | undefined {
-  return totalSpend(
-    recordsSince(context, Date.parse(added_at) || 0, JSON.stringify(name)).filter(
-      ({ campaign }) => campaign === name,
-    ),
+const spendRecordsOf = (context: Context, { name, added_at = '' }: Campaign) =>
+  recordsSince(context, Date.parse(added_at) || 0, JSON.stringify(name)).filter(
+    ({ campaign }) => campaign === name,
   );
+
+export const campaignSpend = (context: Context, campaign: Campaign): Spend | undefined =>
+  totalSpend(spendRecordsOf(context, campaign));
+
+export function listCampaignWork(context: Context, name: string) {
+  const campaign = getCampaign(context, name);
+  const records = spendRecordsOf(context, campaign);
+  return context.ledger.read((ledger) => {
+    const items = ledger.sift({
+      // A later attempt has the item that it resumes as its source, and not the campaign.
+      matches: (traits) =>
+        traits.campaign === name ||
+        (traits.project === campaign.project && traits.source_kind === 'work_item'),
+      notBeforeMs: Date.parse(campaign.added_at ?? '') || 0,
+    });
+    const work = workOf(name, items, records);
+    const shown = withStandings(
+      context,
+      ledger,
+      work.map(({ item }) => item),
+    );
+    return work.map((each, place) => ({ ...each, item: shown[place] ?? each.item }));
+  });
 }
 
 /** A campaign that escalated before its record kept the reason has it only in the log. It is never written back. */

@@ -6,12 +6,14 @@ import {
   statusOf,
 } from '#domain/campaigns/campaign';
 import { definitionOf } from '#domain/campaigns/definition';
+import { pausedEscalation } from '#domain/campaigns/questions';
 import {
   advanceCampaign,
   cancelCampaign,
   completeCampaign,
   decideCampaign,
   pauseCampaign,
+  raiseCampaignBudget,
   resumeCampaign,
 } from '#operations/campaigns/controls';
 import { addCampaign, reviseCampaign } from '#operations/campaigns/definitions';
@@ -20,10 +22,12 @@ import {
   campaignStanding,
   getCampaign,
   listCampaigns,
+  listCampaignWork,
   openEscalation,
 } from '#operations/campaigns/queries';
 import type { Context } from '#operations/context';
 import type { Handlers } from '../handlers-type';
+import { itemToWire } from '../work-items/handlers';
 
 export const campaignToWire = (context: Context, campaign: Campaign) => ({
   ...campaign,
@@ -31,6 +35,7 @@ export const campaignToWire = (context: Context, campaign: Campaign) => ({
   status: statusOf(campaign),
   max_cycles: maxCycles(campaign),
   open_escalation: openEscalation(context, campaign),
+  paused_escalation: pausedEscalation(campaign),
 });
 
 export function campaignHandlers(context: Context) {
@@ -56,8 +61,11 @@ export function campaignHandlers(context: Context) {
   });
   return {
     addCampaign: async ({ definition_json }) => detail(await addCampaign(context, definition_json)),
-    reviseCampaign: async ({ name, definition_json, reason }) =>
-      detail(await reviseCampaign(context, name, definition_json, reason)),
+    reviseCampaign: async (request) => detail(await reviseCampaign(context, request)),
+    raiseCampaignBudget: async (request) => changed(await raiseCampaignBudget(context, request)),
+    listCampaignWork: async ({ name }) => ({
+      work: listCampaignWork(context, name).map((each) => ({ ...each, item: itemToWire(each.item) })),
+    }),
     listCampaigns: async ({ project }) => ({ campaigns: listCampaigns(context, project).map(summary) }),
     getCampaign: async ({ name }) => detail(getCampaign(context, name)),
     pauseCampaign: async (request) => changed(await pauseCampaign(context, request)),
