@@ -87,10 +87,12 @@ test-evidence: build redis sandbox toolchains $(REPOSITORY_TOOLS) $(RELEASED)
 
 # The real agent CLIs, against a scripted model server on loopback.
 test-agents: build redis sandbox $(AGENT_PACKAGES)
+	@scripts/ensure-program.sh chromium
 	FOUNDRY_TEST_REDIS= scripts/loopback-only.sh $(JEST) $(ARGS) --selectProjects agents
 
 # The part of that which CI has time for: one sandboxed task through each CLI.
 test-journeys: build redis sandbox $(AGENT_PACKAGES)
+	@scripts/ensure-program.sh chromium
 	FOUNDRY_TEST_REDIS= scripts/loopback-only.sh $(JEST) $(ARGS) --selectProjects agents --testPathPatterns journey
 
 # Installs the package from a tarball and from the last commit, and lands a task with each.

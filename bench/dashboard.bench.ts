@@ -9,7 +9,7 @@ import { median } from './measure';
 
 const ROUNDS = 5;
 
-test('with 100,000 items and a 50 MB transcript, each page is usable within a second', async () => {
+test('with 100,000 items, a 50 MB transcript and a change of 5,000 files, each page is usable within a second', async () => {
   const foundry = await TestFoundry.prepare();
   await writeLongHistory(foundry);
   await foundry.up();
@@ -17,6 +17,14 @@ test('with 100,000 items and a 50 MB transcript, each page is usable within a se
     execute: `yes 'A line of what an agent said, of an ordinary length' | head -c 50000000; echo; echo The last line; ${FIX}`,
   });
   const { id } = await project.run({ prompt: 'The newest task' });
+  const paths = Array.from({ length: 5000 }, (_none, n) => `src/part${n % 50}/file${n}.ts`);
+  const lines = (n: number) =>
+    Array.from({ length: 40 }, (_none, line) => `export const value${line} = ${n * line};\n`);
+  const wide = await TestProject.create(foundry, {
+    files: Object.fromEntries(paths.map((path, n) => [path, lines(n).join('')])),
+    execute: `${FIX}; find src -name '*.ts' -exec sed -i 's/const value7 /const renamed /' {} +`,
+  });
+  const review = await wide.run({ prompt: 'Rename a value', needs_approval: true });
   const definition = {
     name: 'long',
     project: project.name,
@@ -28,10 +36,11 @@ test('with 100,000 items and a 50 MB transcript, each page is usable within a se
   const pages = {
     '/': 'The newest task',
     '/queue': 'The newest task',
-    [`/items/${id}`]: 'Verify Gates',
+    [`/items/${id}`]: 'Checks passed',
+    [`/items/${review.id}/review`]: '5,001 files.*const renamed',
     [`/items/${id}/transcript`]: 'The last line',
     [`/items/${historicId(7)}`]: 'landed on main',
-    '/campaigns/long': 'No cycle has run',
+    '/campaigns/long': 'Nothing has happened yet',
     '/spend': 'project7',
     '/queues/queue/interactive?status=completed': 'The newest task',
   };
@@ -44,7 +53,9 @@ test('with 100,000 items and a 50 MB transcript, each page is usable within a se
       // The browser's own clock, from the start of the navigation to the frame that has the text.
       await page.goto(path, { waitUntil: 'commit' });
       const shown = await page.waitForFunction(
-        (words) => document.querySelector('main')?.textContent?.includes(words) && performance.now(),
+        (words) =>
+          new RegExp(words, 'is').test(document.querySelector('main')?.textContent ?? '') &&
+          performance.now(),
         text,
       );
       times.push(Number(await shown.jsonValue()));

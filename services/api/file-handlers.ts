@@ -7,13 +7,14 @@ import { registryHandlers } from './registry/handlers';
 import { runHandlers } from './runs/handlers';
 import { sentinelHandlers } from './sentinels/handlers';
 import { workItemHandlers } from './work-items/handlers';
+import { reviewHandlers } from './work-items/review-handlers';
 import { workerHandlers } from './workers/handlers';
 
 /** The calls that need only the home's files. `--offline` runs these very handlers inside the CLI. */
 export const fileHandlers = (context: Context) => ({
-  ...{ raiseCampaignBudget: () => Promise.reject(new Error('TODO')), listCampaignWork: () => Promise.reject(new Error('TODO')) },
   ...registryHandlers(context),
   ...workItemHandlers(context),
+  ...reviewHandlers(context),
   ...pacingHandlers(context),
   ...runHandlers(context),
   ...campaignHandlers(context),

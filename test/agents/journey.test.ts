@@ -1,7 +1,13 @@
 // One sandboxed task for each pinned agent, with an empty HOME, dummy keys and a scripted model. CI runs this file.
 
 import { join } from 'node:path';
-import { expect, test } from '@jest/globals';
+import { stripVTControlCharacters } from 'node:util';
+import { beforeAll, expect, test } from '@jest/globals';
+import type { Browser } from 'playwright-core';
+import { describeSpend } from '#domain/spend/describe';
+import type { Spend } from '#proto/foundry';
+import { launchBrowser } from '#test/browser';
+import { examine, PHONE, press, signIn } from '#test/dashboard';
 import { TestFoundry } from '#test/foundry';
 import { startModelRelay } from '#test/model-relay';
 import { startModelServer } from '#test/model-server';
@@ -44,9 +50,14 @@ const TELL = { claude: 'mcp__echo__tell', codex: 'tell', opencode: 'echo_tell', 
 /** OpenCode does, over ACP. */
 const asksForTitle = (request: string) => request.includes('You are a title generator');
 
+let browser: Browser;
+beforeAll(async () => {
+  browser = await launchBrowser();
+});
+
 test.each(AGENTS)(
-  '$title uses a server outside its sandbox, outlives its worker, is steered, and is reviewed by the rules of trunk',
-  async ({ kind, key, env, shell, read, provider }) => {
+  '$title uses a server outside its sandbox, outlives its worker, is steered from its transcript, and is reviewed by the rules of trunk',
+  async ({ title, kind, key, env, shell, read, provider }) => {
     let workerIsKilled = false;
     const model = await startModelServer(async ({ isReview, afterTool, text }) => {
       if (asksForTitle(text)) return { content: 'A title' };
@@ -95,11 +106,14 @@ test.each(AGENTS)(
     await until('the server has answered', () => asked(false).length === 2);
     process.kill(foundry.pidOf('worker'), 'SIGKILL');
     workerIsKilled = true;
-    await until('its command is in the transcript', async () => {
-      return asked(false).length === 3 && (await foundry.cli(['logs', id])).stdout.includes('seen.txt');
-    });
+    await until('its command has run', () => asked(false).length === 3);
+    const { page, problems } = await signIn(browser, foundry, PHONE);
+    await page.goto(`/items/${id}/transcript`);
+    const log = page.getByRole('log');
+    await log.getByText('seen.txt').first().waitFor();
     expect(project.payloads('agent_session_started')).toHaveLength(1);
-    await foundry.cli(['queue', 'say', id, 'Make it MAROON']);
+    await page.getByLabel('A message for the agent').fill('Make it MAROON');
+    await press(page.getByRole('button', { name: 'Send' }));
 
     const item = await foundry.settled(id);
     expect(item).toMatchObject({ reason: expect.stringMatching(/^landed/), spend: { sessions: 3 } });
@@ -115,7 +129,18 @@ test.each(AGENTS)(
     expect(third?.includes('DENIED_TEXT')).toBe(kind === 'codex' || kind === 'gemini');
     // The same conversation, whose first part is neither logged nor asked for again.
     expect([steered?.includes('SERVERS_KEY'), asked(false).length]).toEqual([true, 5]);
-    expect((await foundry.cli(['logs', id])).stdout.match(/> seen\.txt/g)).toHaveLength(1);
+    const logged = (await foundry.cli(['logs', id, '--json'])).stdout.trim().split('\n');
+    expect(logged.join().match(/> seen\.txt/g)).toHaveLength(1);
+    await page.getByText('Following').waitFor({ state: 'detached' });
+    expect(await log.locator('> div').allTextContents()).toEqual(
+      logged.map((line) => stripVTControlCharacters(JSON.parse(line).text)),
+    );
+    await page
+      .locator('.page-head')
+      .getByText(describeSpend(item.spend as Spend))
+      .waitFor();
+    expect([...(await examine(page, `transcript of ${title}`)), ...problems]).toEqual([]);
+    await page.context().close();
 
     const review = asked(true).at(-1);
     for (const word of ['FROM_TOP', 'FROM_FOLDER', 'PAGE_TEXT']) expect(review?.text).toContain(word);

@@ -97,11 +97,12 @@ export async function examine(page: Page, name: string): Promise<string[]> {
       ...(isOurs && viewport === PHONE.viewport ? await page.evaluate<string[]>(SMALL_TARGETS) : []),
     ];
     findings.push(...found.map((finding) => `${name}, ${colorScheme}: ${finding}`));
-    if (process.env.SCREENSHOTS)
-      await page.screenshot({
-        path: `${process.env.SCREENSHOTS}/${name.replace(/\W+/g, '-')}-${colorScheme}.png`,
-        fullPage: true,
-      });
+    if (!process.env.SCREENSHOTS) continue;
+    await page.evaluate('scrollTo(0, 0)');
+    await page.screenshot({
+      path: `${process.env.SCREENSHOTS}/${name.replace(/\W+/g, '-')}-${colorScheme}.png`,
+      fullPage: true,
+    });
   }
   if (size) await page.setViewportSize(size);
   return findings;

@@ -62,14 +62,13 @@ export function ignoreSecondClicks(): void {
   const first = { capture: true };
   addEventListener('pointerdown', () => byPointer.set(true), first);
   addEventListener('keydown', () => byPointer.set(false), first);
-  addEventListener(
-    'click',
-    (event) => {
-      if (event.detail < 2 || !(event.target instanceof Element)) return;
-      if (!event.target.closest('a, button, summary, label, [type=checkbox], [type=radio]')) return;
-      event.preventDefault();
-      event.stopPropagation();
-    },
-    first,
-  );
+  const ignore = (event: MouseEvent) => {
+    if (event.detail < 2 || !(event.target instanceof Element)) return;
+    if (!event.target.closest('a, button, summary, label, [type=checkbox], [type=radio]')) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  // Its press would take the focus back from wherever the first click has put it.
+  addEventListener('mousedown', ignore, first);
+  addEventListener('click', ignore, first);
 }

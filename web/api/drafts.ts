@@ -13,6 +13,12 @@ export function writeDraft(key: string, value: unknown): void {
   else localStorage.setItem(PREFIX + key, JSON.stringify({ value, at: Date.now() }));
 }
 
+/** The words in the drafts whose keys name `id`. */
+export const unsentWordsAbout = (id: string) =>
+  Object.keys(localStorage)
+    .filter((key) => key.startsWith(PREFIX) && key.includes(id))
+    .flatMap((key) => readDraft<{ words?: string }>(key.slice(PREFIX.length))?.words?.trim() || []);
+
 export function forgetOldDrafts(): void {
   for (const [key, text] of Object.entries<string>(localStorage))
     if (key.startsWith(PREFIX) && JSON.parse(text).at < Date.now() - KEPT_MS) localStorage.removeItem(key);

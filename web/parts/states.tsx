@@ -3,6 +3,12 @@ import { Sentence } from './text';
 
 export const Empty = ({ children }: { children: ReactNode }) => <p className="empty">{children}</p>;
 
+export const Loading = () => (
+  <p className="empty loading" role="status">
+    Loading…
+  </p>
+);
+
 interface Query<T> {
   data: T | undefined;
   error: Error | null;
@@ -12,12 +18,7 @@ interface Query<T> {
 /** What was loaded stays on the page through a later failure, which the banner reports. */
 export function Loaded<T>({ query, children }: { query: Query<T>; children: (data: T) => ReactNode }) {
   if (query.data !== undefined) return children(query.data);
-  if (!query.error)
-    return (
-      <p className="empty loading" role="status">
-        Loading…
-      </p>
-    );
+  if (!query.error) return <Loading />;
   return (
     <p className="empty bad" role="alert">
       <span>

@@ -22,14 +22,15 @@ const TONES: Record<string, string> = {
   held: 'warn',
   awaiting_approval: 'warn',
   flaky: 'warn',
+  changed_test: 'warn',
   failed: 'bad',
   defect: 'bad',
   runner_error: 'bad',
   silent: 'bad',
 };
 
-export const Badge = ({ of }: { of: string }) => (
-  <span className={`badge ${TONES[of] ?? ''}`}>{of.replaceAll('_', ' ')}</span>
+export const Badge = ({ of, as = of }: { of: string; as?: string }) => (
+  <span className={`badge ${TONES[of] ?? ''}`}>{as.replaceAll('_', ' ')}</span>
 );
 
 /** One of Foundry's messages, whose commands stand between backticks. */

@@ -25,6 +25,10 @@ function ThemeButton() {
 export function Navigation() {
   const [location] = useLocation();
   const state = connection.useValue();
+  // On a phone the links are one row, which may be wider than the screen.
+  useLayoutEffect(() => {
+    document.querySelector('.side [aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
+  }, [location.split('/')[1]]);
   const isHere = (path: string) => location === path || location.startsWith(`${path}/`);
   return (
     <header className="side">

@@ -23,7 +23,7 @@ function step(by: 1 | -1): void {
 /** The control that has this key: in the entry that has the focus, or else the page's own. */
 function controlFor(key: string): HTMLElement | undefined {
   const controls = [...document.querySelectorAll<HTMLElement>('[aria-keyshortcuts]')].filter(
-    (control) => control.ariaKeyShortcuts === key,
+    (control) => control.ariaKeyShortcuts === (/^[A-Z]$/.test(key) ? `Shift+${key}` : key),
   );
   const within = (entry: Element | null) => controls.find((each) => each.closest('[data-entry]') === entry);
   const choice = /^[1-9]$/.test(key)
@@ -50,7 +50,9 @@ const KEYS: { key: string; does: string; act?: () => void }[] = [
   { key: '1 to 9', does: 'Choose an answer' },
   { key: 'r', does: 'Write a note' },
   { key: 's', does: 'Send it back, or on' },
-  { key: 'a', does: 'Approve and land' },
+  { key: 'a', does: 'Approve and land it' },
+  // There no entry has to be chosen first, and a stray letter must not land anything.
+  { key: 'Shift A', does: 'The same, on the review page' },
   { key: 'e', does: 'Close it' },
   { key: 'z', does: 'Undo' },
   { key: ']', does: 'Next file' },

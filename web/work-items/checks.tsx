@@ -1,85 +1,82 @@
-import type { Payloads } from '#domain/events/catalogue';
+import { listSome, shortCommit } from '#domain/text';
 import { formatDuration } from '#domain/time';
-import type { TraceResponse } from '#proto/foundry';
-import { Bullets, Columns, Facts, Meta, Section } from '../parts/layout';
+import type { CheckResult, CheckRound } from '#proto/extensions';
+import { Meta, Section } from '../parts/layout';
 import { Empty } from '../parts/states';
-import { Badge, When } from '../parts/text';
+import { Badge, Output, When } from '../parts/text';
+import type { Lineage } from './lineage';
 
-const payloadsIn = <Type extends keyof Payloads>({ events }: TraceResponse, type: Type): Payloads[Type][] =>
-  events.filter(({ event_type }) => event_type === type).map(({ payload_json }) => JSON.parse(payload_json));
+const PURPOSES: Record<string, string> = {
+  work: 'Checks',
+  merge_queue: 'Checks in the merge queue',
+  validation: 'Checks on trunk',
+  done_gates: 'Done gates',
+};
 
-export function Verdict({ trace }: { trace: TraceResponse }) {
-  const review = payloadsIn(trace, 'task_reviewed').at(-1);
-  if (!review) return null;
-  const words = review.review?.replace(/```json[\s\S]*?```\s*$|^\{.*\}\s*$/m, '').trim();
+export function describeRound({ purpose, passed, results }: CheckRound): string {
+  const names = results.filter((result) => passed === result.passed).map(({ name }) => name);
+  return `${PURPOSES[purpose]} ${passed ? 'passed' : 'failed'}: ${listSome(names)}`;
+}
+
+function Result({
+  of: { name, command, passed, flaky, required, duration_ms, output },
+}: {
+  of: CheckResult;
+}) {
+  const head = (
+    <>
+      <Badge of={passed ? 'passed' : 'failed'} /> {flaky && <Badge of="flaky" />} <strong>{name}</strong>{' '}
+      <span className="muted">
+        <code>{command}</code>
+        {duration_ms !== undefined && ` · ${formatDuration(duration_ms)}`}
+        {!required && ' · optional'}
+      </span>
+    </>
+  );
+  if (!output) return <p>{head}</p>;
   return (
-    <Section title="Verdict" note={review.review ? 'by the reviewer' : 'by Foundry'}>
-      <div className="card">
-        <div>
-          <Badge of={review.verdict} />
-        </div>
-        {review.verdict === 'remainder' && <Bullets of={review.gaps} />}
-        {review.verdict === 'defect' && <p>{review.diagnosis}</p>}
-        {review.verdict === 'blocked_on_decision' && <p>{review.finding}</p>}
-        {review.verdict === 'runner_error' && <p>{review.detail}</p>}
-        {words && <p className="prose">{words}</p>}
-      </div>
-    </Section>
+    <details open={!passed}>
+      <summary>{head}</summary>
+      <Output text={output} />
+    </details>
   );
 }
 
-/** Every round of the checks, the last first, and the last receipt. */
-export function Checks({ trace }: { trace: TraceResponse }) {
-  const verifications = payloadsIn(trace, 'gate_verification_completed');
-  const rounds = [
-    ...verifications.map(({ results }) => results),
-    ...payloadsIn(trace, 'validation_completed').map(({ results }) => results),
-    ...payloadsIn(trace, 'campaign_advance_completed').map(({ gate_results }) => gate_results),
-  ]
-    .filter((results) => results?.length > 0)
-    .map((results, place) => ({ results, number: place + 1 }));
-  if (rounds.length === 0) return <Empty>No check has run{trace.in_progress ? ' yet' : ''}.</Empty>;
-  const receipt = verifications.at(-1)?.receipt;
-  const aside = receipt && (
-    <Section title="Receipt" note="of the last round">
-      <div className="panel padded">
-        <Facts
-          of={{
-            Id: <code>{receipt.id}</code>,
-            Tree: <code>{receipt.tree}</code>,
-            Made: <When at={receipt.created_at} />,
-            Logs: receipt.checks.map(({ name, exit_code, stdout_sha256 }) => (
-              <div key={name}>
-                {name}: exit {exit_code}, <code>{stdout_sha256.slice(0, 12)}</code>
-              </div>
-            )),
-          }}
-        />
-      </div>
-    </Section>
-  );
+/** Every round of every attempt, the last first. */
+export function Checks({ lineage: { attempts, latest } }: { lineage: Lineage }) {
+  const rounds = attempts
+    .flatMap(({ rounds, label }) => rounds.map((round) => ({ round, label })))
+    .map((each, place) => ({ ...each, number: place + 1 }));
+  if (rounds.length === 0) return <Empty>No check has run{latest.item.settled_at ? '' : ' yet'}.</Empty>;
   return (
-    <Columns aside={aside}>
-      {rounds.toReversed().map(({ results, number }) => (
-        <Section key={number} title={rounds.length > 1 ? `Round ${number}` : 'Results'}>
-          <div className="cards">
-            {results.map(({ name, command, passed, required, duration_ms, output }) => (
-              <div key={name} className="card">
-                <Meta
-                  parts={[
-                    <Badge key="state" of={passed ? 'passed' : 'failed'} />,
-                    <code key="command">{command}</code>,
-                    formatDuration(duration_ms),
-                    !required && 'optional',
-                  ]}
-                />
-                <h3>{name}</h3>
-                {output && <pre>{output}</pre>}
-              </div>
+    <div className="stack">
+      {rounds.toReversed().map(({ round, label, number }) => (
+        <Section key={number} title={`Round ${number}`} note={attempts.length > 1 ? label : undefined}>
+          <div className="card">
+            <h3>
+              {describeRound(round)} {round.landed && <Badge of="landed" as="this tree landed" />}
+            </h3>
+            <Meta
+              parts={[
+                <When key="when" at={round.at} />,
+                round.tree && (
+                  <span key="tree">
+                    tree <code>{shortCommit(round.tree)}</code>
+                  </span>
+                ),
+                round.receipt && (
+                  <span key="receipt">
+                    receipt <code>{round.receipt}</code>
+                  </span>
+                ),
+              ]}
+            />
+            {round.results.map((result) => (
+              <Result key={result.name} of={result} />
             ))}
           </div>
         </Section>
       ))}
-    </Columns>
+    </div>
   );
 }

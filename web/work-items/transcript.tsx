@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
+import stripAnsi from 'strip-ansi';
 import type { TranscriptEntry } from '#proto/extensions';
 import { keepOpen } from '../api/live';
 import { Section } from '../parts/layout';
@@ -92,7 +93,7 @@ export function Transcript({ id }: { id: string }) {
         {(entries[0]?.number ?? 1) > 1 && <div className="session">Earlier lines are left out</div>}
         {entries.map(({ number, kind, text }) => (
           <div key={number} className={kind}>
-            {text}
+            {stripAnsi(text)}
           </div>
         ))}
       </div>

@@ -1,7 +1,8 @@
 import { formatDuration } from '#domain/time';
-import type { TraceResponse } from '#proto/foundry';
-import { Section } from '../parts/layout';
-import { Empty } from '../parts/states';
+import type { TraceResponse, WorkItem } from '#proto/foundry';
+import { useCall } from '../api/calls';
+import { Empty, Loaded } from '../parts/states';
+import { Sentence } from '../parts/text';
 
 function stepsOf({ block_executions, open_block, in_progress }: TraceResponse) {
   let endMs = 0;
@@ -35,29 +36,35 @@ function stepsOf({ block_executions, open_block, in_progress }: TraceResponse) {
   ];
 }
 
-export function Waterfall({ trace }: { trace: TraceResponse }) {
+export const Waterfall = ({ item }: { item: WorkItem }) => (
+  <Loaded query={useCall('trace', { event_id: item.root_event_id })}>
+    {(trace) => <Steps trace={trace} />}
+  </Loaded>
+);
+
+function Steps({ trace }: { trace: TraceResponse }) {
   const steps = stepsOf(trace);
   const firstMs = steps[0]?.startMs ?? 0;
   const totalMs = Math.max(1, ...steps.map(({ startMs, ms }) => startMs + ms - firstMs));
   const percent = (ms: number) => `${(ms / totalMs) * 100}%`;
   if (steps.length === 0) return <Empty>No step has begun yet.</Empty>;
   return (
-    <Section title="Steps" note={formatDuration(totalMs)}>
-      <ol className="panel waterfall">
-        {steps.map(({ key, name, startMs, ms, summary, state }) => (
-          <li key={key} className={state}>
-            <span className="step-name">
-              {name}
-              {state !== 'done' && <span className="muted"> · {state}</span>}
-            </span>
-            <span className="lane" aria-hidden="true">
-              <span style={{ left: `min(${percent(startMs - firstMs)}, 100% - 3px)`, width: percent(ms) }} />
-            </span>
-            <span className="step-time">{formatDuration(ms)}</span>
-            <span className="step-summary">{summary}</span>
-          </li>
-        ))}
-      </ol>
-    </Section>
+    <ol className="waterfall">
+      {steps.map(({ key, name, startMs, ms, summary, state }) => (
+        <li key={key} className={state}>
+          <span className="step-name">
+            {name}
+            {state !== 'done' && <span className="muted"> · {state}</span>}
+          </span>
+          <span className="lane" aria-hidden="true">
+            <span style={{ left: `min(${percent(startMs - firstMs)}, 100% - 3px)`, width: percent(ms) }} />
+          </span>
+          <span className="step-time">{formatDuration(ms)}</span>
+          <span className="step-summary">
+            <Sentence text={summary} />
+          </span>
+        </li>
+      ))}
+    </ol>
   );
 }

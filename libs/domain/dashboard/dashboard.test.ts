@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { formatDuration } from '../time';
+import { reviewNote, treeRows } from './review';
 import { steadyOrder } from './steady-order';
 import { withoutFlags } from './wording';
 
@@ -32,3 +33,34 @@ test.each([
 ])('in the dashboard, %j reads %j', (message, shown) => expect(withoutFlags(message)).toBe(shown));
 
 test('a long span is in days', () => expect(formatDuration(6629 * 3_600_000)).toBe('276d 5h'));
+
+test('a tree has a row for each folder that branches, and none for what a closed one holds', () => {
+  const paths = ['a/b/c/one', 'a/b/c/two', 'a/b/d/three', 'docs/guide/four', 'five'];
+  const drawn = (...closed: string[]) =>
+    treeRows(paths, new Set(closed)).map(({ name, depth }) => ' '.repeat(depth) + name);
+  expect(drawn()).toEqual([
+    'a/b/',
+    ' c/',
+    '  one',
+    '  two',
+    ' d/',
+    '  three',
+    'docs/guide/',
+    ' four',
+    'five',
+  ]);
+  expect(drawn('a/b/')).toEqual(['a/b/', 'docs/guide/', ' four', 'five']);
+});
+
+test('comments make one note, in the order of the files and without the empty ones', () => {
+  const on = (path: string, line: number, text: string) => ({
+    path,
+    line,
+    text,
+    code: ' x ',
+    isRemoved: false,
+  });
+  expect(
+    reviewNote('', [on('b', 1, 'last'), on('a', 10, 'second'), on('a', 3, ' '), on('a', 9, 'first')]),
+  ).toBe('a:9\n> x\nfirst\n\na:10\n> x\nsecond\n\nb:1\n> x\nlast');
+});

@@ -110,6 +110,7 @@ const graftFor = (path: string) => GRAFTS.find(([name]) => name.test(posix.basen
 const isSettings = (path: string) =>
   SETTINGS.test(posix.basename(path)) || /(^|\/)\.cargo\/config(\.toml)?$/.test(path);
 const isTest = (path: string) => TEST.test(path) && !DEPENDENCIES.test(posix.basename(path));
+export const decidesChecks = (path: string) => isTest(path) || isSettings(path);
 /** `go test ./...` passes over a folder that has one. */
 const isNestedModule = (path: string) => path.endsWith('/go.mod');
 

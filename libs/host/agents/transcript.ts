@@ -22,15 +22,15 @@ export class Transcript {
     this.reader = ADAPTERS[kind].reader(model, resume);
   }
 
-  /** What was written since the last call. Once the agent has `ended`, a last line needs no newline. */
-  *readNew(ended: boolean): Generator<TranscriptEntry> {
-    const size = sizeOf(this.path);
-    if (size === this.sizeRead && !ended) return;
+  /** What was written since the last call, up to `size`. Once the agent has `ended`, a last line needs no newline. */
+  *readNew(ended: boolean, size = sizeOf(this.path)): Generator<TranscriptEntry> {
+    if ((size === this.sizeRead || size <= this.offset) && !ended) return;
     this.sizeRead = size;
     for (const { text, end } of readLines(this.path, this.offset, {
       maxLineBytes: LONGEST_LINE_BYTES,
       unterminated: ended,
     })) {
+      if (end > size && !ended) return;
       this.offset = end;
       yield* this.reader.read(this.reader.readFiles ? undefined : tryParseJson(text), text);
     }

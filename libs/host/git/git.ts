@@ -71,6 +71,8 @@ export class Git {
       'core.fsmonitor=false',
       'core.ignoreStat=false',
       'core.logAllRefUpdates=true',
+      // People and agents read these names, and would get octal escapes for any letter beyond ASCII.
+      'core.quotePath=false',
       ...this.settings.map((setting) => setting.join('=')),
     ];
     if (!options.hooks) settings.push('core.hooksPath=/dev/null');

@@ -1,5 +1,13 @@
 import { spawn } from 'node:child_process';
-import { closeSync, existsSync, openSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  openSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf } from '#domain/errors';
@@ -35,6 +43,7 @@ export class Keeper {
   private readonly clock = new AwakeClock();
   private diskFilled = false;
   private savedRoster = '';
+  private notedSizes = '';
   private lastOutputMs = 0;
   private timing: Pick<ProcessExit, 'duration_ms' | 'slept'> = { duration_ms: 0 };
 
@@ -125,6 +134,7 @@ export class Keeper {
       const printed = [spec.stdout, files.stderr].map((path) => statSync(path, { throwIfNoEntry: false }));
       const signature = printed.map((stats) => stats?.mtimeMs).join();
       if (signature !== lastSignature) this.lastOutputMs = now;
+      if (spec.keeps_order) this.noteOrder(printed.map((stats) => stats?.size ?? 0));
       lastSignature = signature;
       if (this.stopRequested()) return { ending: 'stopped' };
       if (this.shuttingDown || outputs.failed()) return { ending: 'lost' };
@@ -167,6 +177,16 @@ export class Keeper {
     const duration_ms = this.clock.elapsedMs();
     const slept = (this.clock.sleptAtMs ?? -1) >= (ending === 'idle' ? this.lastOutputMs : 0);
     this.timing = { duration_ms, slept: slept || undefined };
+  }
+
+  private noteOrder(sizes: number[]): void {
+    const line = `${sizes.join(' ')}\n`;
+    try {
+      if (line !== this.notedSizes) appendFileSync(this.files.order, line);
+      this.notedSizes = line;
+    } catch {
+      // On a full disk the output is only shown later, and the deadline must still be kept.
+    }
   }
 
   private noteFullDisk(): void {

@@ -121,6 +121,7 @@ function prepare(files: SessionFiles, launch: Launch): SessionSpec {
     idle_ms,
     grace_ms: launch.grace_ms,
     stdout: stdoutPath,
+    keeps_order: launch.stdoutPath !== undefined,
     marker,
     output_limit_mib: outputLimitMib(
       numberSetting(process.env.FOUNDRY_MAX_OUTPUT_MIB, OUTPUT_LIMIT_MIB) || OUTPUT_LIMIT_MIB,

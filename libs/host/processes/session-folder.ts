@@ -26,6 +26,8 @@ export interface SessionSpec extends ProcessLimits {
   marker: string;
   /** For its stdout and stderr together. */
   output_limit_mib?: number;
+  /** Its stdout and stderr will be shown together, as a transcript. */
+  keeps_order?: boolean;
   /** The process is ended as soon as this file exists. */
   stop_file?: string;
   /** The process is ended as soon as nobody holds this lock. */
@@ -52,6 +54,8 @@ export function sessionFiles(folder: string) {
     stdin: at('stdin'),
     stdout: at('stdout'),
     stderr: at('stderr'),
+    /** A line with the sizes of stdout and stderr for each time that either was seen to have grown. */
+    order: at('order'),
     dismiss: at('dismiss'),
     exit: at('exit.json'),
   };

@@ -9,6 +9,7 @@ import { truncate } from '#domain/text';
 import { isSettled, type WorkItem } from '#domain/work-items/work-item';
 import { Transcript } from '#host/agents/transcript';
 import { sessionFiles } from '#host/processes/session-folder';
+import { readLines } from '#stores/files/lines';
 import type { Home } from '#stores/home';
 import { runFolder } from '#stores/runs/run-folder';
 import type { Context } from '../context';
@@ -83,6 +84,7 @@ const gone = (what: string): TranscriptEntry => ({
 class SessionReader {
   private readonly stdout: Transcript;
   private readonly stderr: Transcript;
+  private orderRead = 0;
   private progress: 'new' | 'open' | 'finished' = 'new';
 
   constructor(private readonly session: SessionStarted) {
@@ -100,20 +102,29 @@ class SessionReader {
     if (this.progress === 'new')
       yield { kind: 'session', text: `${role} with ${provider}${model ? ` (${model})` : ''}` };
     this.progress = ended ? 'finished' : 'open';
-    const showsStderr = this.session.agent_type === 'command' || (ended && ended.status !== 'ok');
+    // A program reports its progress on stderr. The CLIs print only warnings there, unless they fail.
+    const showsStderr = this.session.agent_type === 'command' || (ended?.status ?? 'ok') !== 'ok';
     const skipped = this.stdout.skipTo(tailBytes) + (showsStderr ? this.stderr.skipTo(tailBytes) : 0);
     if (skipped > 0)
       yield {
         kind: 'session',
         text: `${Math.ceil(skipped / 1024).toLocaleString('en')} KiB of output are left out here`,
       };
-    // A program reports its progress on stderr. The CLIs print only warnings there, unless they fail.
-    if (showsStderr) {
-      for (const { text } of this.stderr.readNew(ended !== undefined)) yield { kind: 'stderr', text };
-    }
     if (ended && !existsSync(this.session.source_log_path)) yield gone('the transcript of this session');
-    yield* this.stdout.readNew(ended !== undefined);
+    const { order } = sessionFiles(dirname(this.session.stderr_path));
+    for (const { text, end } of readLines(order, this.orderRead)) {
+      this.orderRead = end;
+      yield* this.readBoth(false, showsStderr, ...text.split(' ').map(Number));
+    }
+    // What is read ahead of the keeper's record might come in another order the next time.
+    if (ended || !existsSync(order)) yield* this.readBoth(ended !== undefined, showsStderr);
     if (ended) yield* closingEntries(ended);
+  }
+
+  private *readBoth(ended: boolean, showsStderr: boolean, ...[stdoutSize, stderrSize]: number[]) {
+    yield* this.stdout.readNew(ended, stdoutSize);
+    if (!showsStderr) return;
+    for (const { text } of this.stderr.readNew(ended, stderrSize)) yield { kind: 'stderr', text } as const;
   }
 }
 

@@ -2,10 +2,11 @@ import { createReadStream } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { precondition } from '#domain/errors';
+import { invalid, notFound, precondition } from '#domain/errors';
 import { keptWorktreeOf } from '#domain/housekeeping/retention';
 import type { Project } from '#domain/registry/project';
 import { snapshotMessage } from '#domain/tasks/commit-message';
+import { type ChangedFile, parseChangedFiles } from '#domain/work-items/changed-files';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { isOpen } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
@@ -16,27 +17,76 @@ import { showProject } from '../registry/projects';
 import { findLatestWork, findPreservedWork, workspaceOf } from './preserved-work';
 import { getWorkItem } from './queries';
 
-/** An item's change as a patch. It goes through a file, since it can be of any size. */
+const DIFF = ['diff-tree', '-r', '--find-renames'];
+const LARGEST_FILE_BYTES = 20 * 1024 * 1024;
+
+/** A patch goes through a file, since it can be of any size. */
+async function* patchOf(git: Git, args: readonly string[]): AsyncGenerator<Buffer> {
+  const scratch = await mkdtemp(join(tmpdir(), 'foundry-diff-'));
+  try {
+    const output = join(scratch, 'diff');
+    await git.run([...DIFF, `--output=${output}`, ...args], { env: { GIT_LITERAL_PATHSPECS: '1' } });
+    yield* createReadStream(output);
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+/** An item's change as a patch. */
 export async function* readDiff(
   context: Context,
   id: string,
   stat: boolean,
 ): AsyncGenerator<{ data: Buffer; revision?: string }> {
-  const item = getWorkItem(context, id);
-  const scratch = await mkdtemp(join(tmpdir(), 'foundry-diff-'));
-  try {
-    const output = join(scratch, 'diff');
-    const form = stat ? ['--stat'] : ['--patch', '--binary'];
-    const { git, from, to, isPreserved } = await endsOf(context, item);
-    await git.run(['diff-tree', '-r', '--find-renames', ...form, `--output=${output}`, from, to]);
-    let revision = isPreserved && (await git.run(['rev-parse', `${to}^{tree}`]));
-    for await (const data of createReadStream(output)) {
-      yield { data, revision };
-      revision = undefined;
-    }
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
+  const { git, from, to, isPreserved } = await endsOf(context, getWorkItem(context, id));
+  let revision = isPreserved && (await git.run(['rev-parse', `${to}^{tree}`]));
+  for await (const data of patchOf(git, [...(stat ? ['--stat'] : ['--patch', '--binary']), from, to])) {
+    yield { data, revision };
+    revision = undefined;
   }
+}
+
+export async function listChangedFiles(context: Context, id: string) {
+  const { git, from, to } = await endsOf(context, getWorkItem(context, id));
+  const [[from_tree, tree], fields] = await Promise.all([
+    git.objectsOf([`${from}^{tree}`, `${to}^{tree}`]),
+    git.list([...DIFF, '-z', '--raw', '--numstat', from, to]),
+  ]);
+  return { files: parseChangedFiles(fields), from_tree, tree };
+}
+
+/** The project's repository that has these trees: its owner's, or for work under way, the mirror. */
+async function holderOf(context: Context, id: string, trees: readonly string[]): Promise<Git> {
+  if (!trees.every((tree) => /^[0-9a-f]{40,64}$/.test(tree)))
+    throw invalid('that is no tree; give those that ListChangedFiles names');
+  const project = showProject(context, getWorkItem(context, id).project);
+  for (const git of [new Git(project.path), openMirror(context.home, project.name).git])
+    if ((await git.objectsOf(trees).catch(() => [undefined])).every(Boolean)) return git;
+  throw notFound(`the work of ${id} is no longer at that tree; load its changes again`);
+}
+
+export interface FileChange extends Pick<ChangedFile, 'path' | 'old_path' | 'status'> {
+  from_tree: string;
+  tree: string;
+  /** With all of the file's lines, and not only those around its changes. */
+  whole: boolean;
+}
+
+/** One file's patch between the very trees that `listChangedFiles` gave, whatever the work has become since. */
+export async function* readFileDiff(context: Context, id: string, change: FileChange) {
+  const { from_tree, tree, path, old_path, status, whole } = change;
+  const git = await holderOf(context, id, [from_tree, tree]);
+  const form = [`--unified=${whole ? 2 ** 30 : 3}`, `--diff-filter=${status}`];
+  yield* patchOf(git, [...form, from_tree, tree, '--', old_path, path]);
+}
+
+export async function readFileAt(context: Context, id: string, tree: string, path: string): Promise<Buffer> {
+  const git = await holderOf(context, id, [tree]);
+  const size = await git.ask(['cat-file', '-s', `${tree}:${path}`]);
+  if (size === undefined) throw notFound(`that tree has no file "${path}"`);
+  if (Number(size) > LARGEST_FILE_BYTES)
+    throw precondition(`${path} is too large to show; download the patch instead`);
+  return git.bytes(['cat-file', 'blob', `${tree}:${path}`]);
 }
 
 async function endsOf(
@@ -49,11 +99,12 @@ async function endsOf(
   // An item with a ref was settled by some other commit, which is not its change.
   const landed = !preservation_ref && landed_commit && (await git.commitOf(landed_commit));
   if (landed) return { git, from: `${landed}^`, to: landed };
-  // One that runs shows its workspace, and not the work that it was given.
-  const preserved =
-    isOpen(item) && !keptWorktreeOf(item)
-      ? await findLatestWork(context, project, item)
-      : await findPreservedWork(context, project, item).then((work) => work && { ...work, holder: item });
+  const workspace = folder === undefined ? undefined : workspaceOf(context, item, folder);
+  const hasWorkspace = await workspace?.exists();
+  // One whose agent runs shows its workspace, and not the work that it was given.
+  const preserved = (isOpen(item) ? !keptWorktreeOf(item) : item.approved_by || !hasWorkspace)
+    ? await findLatestWork(context, project, item)
+    : await findPreservedWork(context, project, item).then((work) => work && { ...work, holder: item });
   if (preserved)
     return {
       git,
@@ -61,8 +112,7 @@ async function endsOf(
       to: preserved.commit,
       isPreserved: true,
     };
-  const workspace = folder === undefined ? undefined : workspaceOf(context, item, folder);
-  if (!(await workspace?.exists()) || !workspace)
+  if (!hasWorkspace || !workspace)
     throw precondition(
       `${item.id} is ${item.state} and has no work to show; \`foundry queue show\` says why`,
     );

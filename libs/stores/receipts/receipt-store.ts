@@ -45,7 +45,7 @@ export class ReceiptStore {
       .map((name) => join(folder, name));
   }
 
-  private logOf(receiptId: string, check: string, stream: 'stdout' | 'stderr'): string {
+  logOf(receiptId: string, check: string, stream: 'stdout' | 'stderr'): string {
     return join(this.folderOf(receiptId), `${slug(check)}.${stream}.log`);
   }
 

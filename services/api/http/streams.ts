@@ -1,13 +1,15 @@
 import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { FastifyInstance, FastifyReply } from 'fastify';
+import { imageTypeOf } from '#domain/dashboard/review';
+import { invalid } from '#domain/errors';
 import { formatCursor, parseCursor } from '#domain/events/cursor';
 import type { LogOffsets } from '#domain/events/event';
 import { textAt } from '#domain/json';
 import { readTranscript } from '#operations/agents/transcripts';
 import { watchEvents } from '#operations/events/watch';
 import type { ServiceContext } from '#operations/service';
-import { readDiff } from '#operations/work-items/diff';
+import { readDiff, readFileAt, readFileDiff } from '#operations/work-items/diff';
 import { getWorkItem } from '#operations/work-items/queries';
 
 const KEEP_ALIVE_MS = 15_000;
@@ -99,4 +101,25 @@ export function serveStreams(site: FastifyInstance, context: ServiceContext): vo
       for await (const { data } of readDiff(context, params.id, false)) yield data;
     }),
   );
+  site.get<OfItem>('/api/items/:id/file-diff', ({ params, query }, reply) => {
+    const [from_tree = '', tree = '', path = '', old_path = path, status = 'M', whole] = [
+      'from_tree',
+      'tree',
+      'path',
+      'old_path',
+      'status',
+      'whole',
+    ].map((name) => textAt(query, name));
+    const change = { from_tree, tree, path, old_path, status, whole: whole === 'true' };
+    return stream(reply, TEXT, () => readFileDiff(context, params.id, change));
+  });
+  site.get<OfItem>('/api/items/:id/image', async ({ params, query }, reply) => {
+    const [tree = '', path = ''] = [textAt(query, 'tree'), textAt(query, 'path')];
+    const type = imageTypeOf(path);
+    if (!type) throw invalid(`"${path}" is no image; read it in the patch`);
+    const bytes = await readFileAt(context, params.id, tree, path);
+    // An SVG that is opened by itself is a page, and an agent wrote it.
+    reply.raw.setHeader('content-security-policy', "sandbox; default-src 'none'; style-src 'unsafe-inline'");
+    return reply.type(type).send(bytes);
+  });
 }

@@ -32,7 +32,7 @@ import { clearAway, keepDelivered, keepStrays, preserve } from './keep-work';
 import { type Attempt, landTask } from './land-task';
 import { lastCallForMessages } from './messages';
 import { holdIfStillRed } from './red-trunk';
-import { finishJournalledMove } from './reviewed-change';
+import { finishJournalledMove, queueReceipts } from './reviewed-change';
 import type { Task } from './task';
 
 /** The work stays in its workspace, for its agent to mend. */
@@ -82,7 +82,8 @@ async function finalize(task: Task, step: Step, verdict: Judgement): Promise<Ste
   const refusal = ending.landing?.landed === false ? ending.landing : undefined;
   if (refusal?.setback && task.hasRepairLeft) {
     const value = { setback: refusal.setback, landing: { ...refusal, setback: undefined } };
-    return { value, success: false, summary: `${refusal.detail}; it goes back to the agent` };
+    const summary = `${refusal.detail}; it goes back to the agent`;
+    return { value, success: false, summary, audit_artifacts: queueReceipts(task, step) };
   }
   const obstacle = ending.obstacle ?? refusal?.obstacle;
   const pushed = pushedCommit(task, ending.landing);
@@ -105,7 +106,7 @@ async function finalize(task: Task, step: Step, verdict: Judgement): Promise<Ste
     events,
     success: success || isAwaited,
     summary: success || isAwaited ? result.summary : whereabouts(remains),
-    audit_artifacts: remains.bundle ? [remains.bundle] : [],
+    audit_artifacts: [...(remains.bundle ? [remains.bundle] : []), ...queueReceipts(task, step)],
   };
 }
 

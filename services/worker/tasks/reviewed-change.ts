@@ -106,6 +106,12 @@ export class ReviewedChange implements Change {
   }
 }
 
+/** The folders of the receipts that the merge queue's checks have written in this step. */
+export const queueReceipts = ({ run }: Task, step: Step) =>
+  [...step.history.parts.keys()]
+    .filter((name) => /^(ahead|rebase)-\d+-check-receipt$/.test(name))
+    .map((name) => run.context.receipts.folderOf(step.recorded<Receipt>(name)?.id ?? ''));
+
 const intentOf = (task: Task, { commit, expected }: Omit<AttemptedMove, 'receipt'>) => ({
   trunk: { ...task.trunk, branch: task.branchToPush },
   commit,

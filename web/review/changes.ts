@@ -1,0 +1,53 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ChangedFile, ListChangedFilesResponse } from '#proto/extensions';
+import type { WorkItem } from '#proto/foundry';
+import { ask, call } from '../api/calls';
+
+const RUNNING_REFRESH_MS = 5000;
+const LONGEST_PATCH = 5_000_000;
+
+export type Changes = ListChangedFilesResponse & { item: string };
+
+/** What is under review changes only when the item does, or on request, and never with the event log. */
+export function useChanges({ id, state, settled_at, approved_by }: WorkItem) {
+  return useQuery({
+    queryKey: ['changes', id, state, settled_at],
+    queryFn: async (): Promise<Changes> => ({
+      ...(await call('listChangedFiles', { work_item_id: id })),
+      item: id,
+    }),
+    placeholderData: (previous) => previous,
+    staleTime: 'static',
+    gcTime: 0,
+    refetchInterval: state === 'running' && !approved_by && RUNNING_REFRESH_MS,
+  });
+}
+
+export const patchPath = (
+  { item, from_tree, tree }: Changes,
+  { path, old_path, status }: ChangedFile,
+  whole = false,
+) =>
+  `/api/items/${item}/file-diff?${new URLSearchParams({ from_tree, tree, path, old_path, status, whole: String(whole) })}`;
+
+/** A patch can be of any size, so only its beginning is read. */
+async function beginningOf(path: string) {
+  const reader = (await ask(path)).body?.pipeThrough(new TextDecoderStream()).getReader();
+  let text = '';
+  while (text.length <= LONGEST_PATCH) {
+    const part = await reader?.read();
+    if (part?.value === undefined) return { text, isCut: false };
+    text += part.value;
+  }
+  await reader?.cancel();
+  return { text: text.slice(0, LONGEST_PATCH), isCut: true };
+}
+
+export const usePatch = (path: string) =>
+  useQuery({
+    queryKey: ['patch', path],
+    queryFn: () => beginningOf(path),
+    placeholderData: (previous) => previous,
+    staleTime: 'static',
+    refetchInterval: false,
+  });

@@ -1,0 +1,45 @@
+import type { WorkItem } from '#proto/foundry';
+import { call, ORIGIN } from '../api/calls';
+import { unsentWordsAbout } from '../api/drafts';
+import { ActionForm, type Fields, Submit } from '../parts/form';
+import { Prose } from '../parts/text';
+
+/** Its key is its place among the item's messages, so that a repeat after a lost answer is heard once. */
+export async function tellAgent({ id, messages, state }: WorkItem, text: string): Promise<string> {
+  const hash = [...text].reduce((sum, letter) => (sum * 31 + (letter.codePointAt(0) ?? 0)) % 2 ** 32, 0);
+  const place = messages.at(-1) === text ? messages.length - 1 : messages.length;
+  await call('sayToWorkItem', {
+    id,
+    text,
+    operator_origin: ORIGIN,
+    idempotency_key: `${ORIGIN}-${place}-${hash}`,
+  });
+  return state === 'running'
+    ? 'The agent is interrupted for your message.'
+    : 'The agent gets your message when it starts.';
+}
+
+export function SteerForm({ item }: { item: WorkItem }) {
+  const draft = `message to ${item.id}`;
+  if (!item.commands.includes('say'))
+    return unsentWordsAbout(draft).map((words) => (
+      <Prose key={words} className="banner" text={`Its agent had finished before you sent this: ${words}`} />
+    ));
+  return (
+    <ActionForm draft={draft} act={(field: Fields) => tellAgent(item, field('words'))}>
+      <div className="actions composer">
+        <textarea
+          name="words"
+          rows={1}
+          required
+          aria-label="A message for the agent"
+          placeholder="A message for the agent"
+          aria-keyshortcuts="r"
+        />
+        <Submit className="primary" shortcut="s">
+          Send
+        </Submit>
+      </div>
+    </ActionForm>
+  );
+}
