@@ -58,7 +58,7 @@ async function beginAdvance(run: ItemRun, step: Step): Promise<StepResult<Advanc
         throw precondition(
           `campaign '${stored.name}' belongs to ${stored.project}; emit its advance for that project`,
         );
-      return { campaign: recordArrival(stored, { ...request, ...missed }), events: [] };
+      return { campaign: recordArrival(stored, { ...request, ...missed }, Date.now()), events: [] };
     });
     return { campaign: recorded.campaign, outcome: freeOutcome(run, recorded.campaign) };
   });
