@@ -2,11 +2,11 @@ import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import type { ArgumentsCamelCase, InferredOptionTypes } from 'yargs';
 import { EFFORTS } from '#domain/agents/provider';
-import { issuePrompt } from '#domain/deliveries/issues';
 import { invalid, messageOf } from '#domain/errors';
 import { sha256 } from '#domain/ids';
 import { checkAttachments } from '#domain/tasks/attachments';
 import { checkAttachmentSize, HIGHEST_PRIORITY } from '#domain/tasks/limits';
+import { saysWhatToDo, taskRequestOf } from '#domain/tasks/submission';
 import type { Daemon } from '../client/daemon';
 import type { GlobalOptions } from '../command';
 import {
@@ -81,7 +81,7 @@ export async function readTask(args: TaskArgs) {
   const given = textOf(args.description, args);
   if (args.file !== undefined && given !== '') throw new UsageError('give a description or --file, not both');
   const description = args.file === undefined ? given : await readInput(args.file);
-  if (description.trim() === '' && args.issue === undefined && args.loop === undefined)
+  if (!saysWhatToDo(description, args.issue, args.loop))
     throw new UsageError('the task has no description; say what the agent is to do');
   const files = await Promise.all((args.attach ?? []).map(readAttachment));
   checkAttachments(files);
@@ -112,28 +112,32 @@ export async function runTask(
   const issue =
     args.issue === undefined ? undefined : await daemon.extensions.getIssue({ project, number: args.issue });
   for (const { content } of files) await daemon.extensions.addAttachment(chunksOf(content));
-  const request = {
+  const request = taskRequestOf({
     project,
-    workflow: 'task',
-    prompt: issue ? issuePrompt(issue, description) : description,
-    operator_origin: originOf(args.origin),
-    agent_provider: args.agent,
-    review_provider: args.reviewer,
-    agent_model: args.model,
-    agent_effort: args.effort,
-    queue_priority: args.priority,
-    onto_branch: args.onto,
-    needs_approval: args.approve || undefined,
-    attached_files: files.length > 0 ? files.map(({ content: _, ...file }) => file) : undefined,
-    base_ref: args.base,
-    memory_loop: args.loop,
-    worker_labels: args.labels,
+    description,
+    origin: originOf(args.origin),
+    issue,
+    loop: args.loop,
+    attachments: files,
+    approve: args.approve === true,
+    agent: args.agent,
+    reviewer: args.reviewer,
+    model: args.model,
+    effort: args.effort,
+    priority: args.priority,
+    onto: args.onto,
+    base: args.base,
+    labels: args.labels,
     ...limitsOf(args),
-    github_issue: issue,
     ...(await orderingOf(daemon, args)),
-  };
+  });
   const { throttle, idempotencyKey } = args;
-  const submission = await submitTask(daemon, request, { project, throttle, idempotencyKey });
+  const submission = await submitTask(daemon, request, {
+    project,
+    throttle,
+    idempotencyKey,
+    refuseUnknown: true,
+  });
   const { work_item_id: id, event_id } = submission;
   if (request.max_usd) await warnIfUnbound(daemon, { work_item_id: id });
   const queued = `${submission.duplicate ? 'That key has already queued' : 'Queued'} ${id} for ${plainLine(project)}.`;

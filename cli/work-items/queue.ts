@@ -1,7 +1,7 @@
 import { invalid } from '#domain/errors';
 import { paragraphs } from '#domain/markdown';
 import { nearest, oneLine, truncate } from '#domain/text';
-import { isRoutine, oneForEachLineage } from '#domain/work-items/rows';
+import { isRoutine } from '#domain/work-items/rows';
 import { isOpen, isRunning, isWaiting, type WorkState } from '#domain/work-items/work-item';
 import type { Campaign, ListWorkItemsRequest, WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
@@ -77,12 +77,12 @@ const listCommand = (command: string, describe: string, groups: typeof GROUPS) =
           '',
         ),
     handler(args) {
-      const filter = filterOf(args);
       const showsAll = args.all || args.json;
-      const forPeople = (items: WorkItem[]) =>
-        showsAll ? items : oneForEachLineage(items).filter((item) => !isRoutine(item));
+      const filter = { ...filterOf(args), one_for_each_lineage: !showsAll };
+      const forPeople = (items: WorkItem[]) => (showsAll ? items : items.filter((item) => !isRoutine(item)));
       // Whoever names a time or a text wants all that fits.
-      const isSearch = (filter.since ?? filter.text) !== undefined && groups.includes(FINISHED);
+      const isSearch =
+        (filter.since ?? filter.until ?? filter.text) !== undefined && groups.includes(FINISHED);
       const isEnough = (finished: WorkItem[]) =>
         !isSearch && (forPeople(finished).length >= NEWEST_FINISHED || finished.length >= MOST_PASSED_OVER);
       return withDaemon(args, async (daemon) => {
@@ -96,7 +96,8 @@ const listCommand = (command: string, describe: string, groups: typeof GROUPS) =
               .slice(0, group === FINISHED && !isSearch ? NEWEST_FINISHED : undefined),
           }))
           .filter((group) => group.items.length > 0);
-        const campaigns = (filter.state ?? filter.text) ? [] : await waitingCampaigns(daemon, filter);
+        const campaigns =
+          (filter.state ?? filter.until ?? filter.text) ? [] : await waitingCampaigns(daemon, filter);
         if (args.json)
           return printJson({
             items: shown.flatMap((group) => group.items).map(withoutUnset),

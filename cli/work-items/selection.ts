@@ -21,8 +21,9 @@ const PAGE_SIZE = 200;
 export const FILTER_OPTIONS = {
   source: textOption('Only work from <kind>:<ref>, such as operator:desk'),
   project: textOption("Only this project's work"),
-  state: textOption(`Only items in this state: ${STATES.join(', ')}`),
+  state: textOption(`Only items in these states, with commas between them: ${STATES.join(', ')}`),
   since: textOption('Leave out what settled before a time, or a span such as 12h'),
+  until: textOption('Leave out what had not settled by a time, or a span such as 12h'),
   search: textOption("Only items with all these words in their objective, reason or agent's account"),
 };
 
@@ -31,7 +32,11 @@ export type Filters = InferredOptionTypes<typeof FILTER_OPTIONS>;
 export const hasFilter = (flags: Filters) =>
   Object.keys(FILTER_OPTIONS).some((name) => flags[name as keyof Filters] !== undefined);
 
-export function filterOf({ source, project, state, since, search }: Filters): Partial<ListWorkItemsRequest> {
+export function filterOf(flags: Filters): Partial<ListWorkItemsRequest> {
+  const { source, project, since, until, search } = flags;
+  const [state, ...states] = flags.state
+    ? flags.state.split(',').map((each) => chosen('--state is', each, STATES))
+    : [];
   const [, source_kind, source_ref] = /^([^:]+):(.+)$/.exec(source ?? '') ?? [];
   if (source !== undefined && !source_ref)
     throw new UsageError('--source takes <kind>:<ref>, such as campaign:csv-export');
@@ -39,8 +44,10 @@ export function filterOf({ source, project, state, since, search }: Filters): Pa
     source_kind,
     source_ref,
     project,
-    state: state && chosen('--state is', state, STATES),
+    state,
+    states,
     since,
+    until,
     text: search,
   };
 }

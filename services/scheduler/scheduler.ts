@@ -116,6 +116,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
       void duties.apart(`notifying ${webhook.name}`, () => webhookSender.serve(webhook));
   });
   void duties.repeat('index', INDEX_EVERY_MS, () => context.itemIndex.catchUp());
+  void duties.repeat('search files', HOUR_MS, () => ledger.prepareSearch());
   void duties.repeat('housekeeping', HOUR_MS, () => keepHouse(context, lanes));
   return {
     // Every step of a pass is atomic or repeatable, so there is nothing to wait for.

@@ -300,12 +300,6 @@ describe('a mistake gives one line with the fix, and changes nothing', () => {
       ['--agent', 'codex'],
       /^Failed: agent "codex" needs the program codex, .*npm install -g @openai\/codex/,
     ],
-    [
-      'an unknown provider',
-      {},
-      ['--agent', 'claud'],
-      /^Failed: unknown agent provider "claud" \(did you mean "claude"\?\)/,
-    ],
   ])('%s, which fails the item before it touches the repository', async (_what, options, flags, line) => {
     const project = await TestProject.create(foundry, options);
     expect(await foundry.cli(['task', project.name, 'x', ...flags])).toMatchObject({

@@ -16,10 +16,6 @@ export const ISSUE_SCHEMA = record({
   body: { type: 'string' },
 });
 
-/** Anyone may have written an issue, so none of its text goes where the agent takes its orders. */
-export const issuePrompt = ({ number }: Issue, description = '') =>
-  `Resolve issue #${number}, which is quoted below.\n\n${description}`.trim();
-
 /** It goes into a commit, where a title such as "fixes #7" would close that issue, and a name would be notified. */
 export function issueObjective({ number, title }: Issue): string {
   const inert = oneLine(title, 200)

@@ -35,9 +35,21 @@ export function oneForEachLineage<Item extends Attempt>(items: readonly Item[]):
 export const isRoutine = ({ kind, state }: { kind: string; state: string }) =>
   kind === 'workflow' && isTerminal({ state: state as WorkState });
 
-export function mentions({ id, objective, reason, accounts }: WorkItem, text: string): boolean {
-  const content = lowerWithoutAccents([id, objective, reason, accounts?.account].join('\n'));
-  return lowerWithoutAccents(text)
-    .split(/\s+/)
-    .every((word) => content.includes(word));
+/** The ids of each lineage that has several attempts, under each of them. `resumed` gives the item that an item resumes. */
+export function lineagesIn(resumed: ReadonlyMap<string, string>): Map<string, string[]> {
+  const lineages = new Map<string, string[]>();
+  for (const [id, parent] of resumed) {
+    const [lineage = [parent], joining = [id]] = [lineages.get(parent), lineages.get(id)];
+    if (lineage === joining) continue;
+    lineage.push(...joining);
+    for (const each of [parent, ...joining]) lineages.set(each, lineage);
+  }
+  return lineages;
 }
+
+/** An item is found if each of a search's words is somewhere in its search text. */
+export const searchWordsOf = (text: string) => lowerWithoutAccents(text).split(/\s+/).filter(Boolean);
+
+/** On one line. Search files store it, so a change here must raise their version. */
+export const searchTextOf = ({ id, objective, reason, accounts }: WorkItem) =>
+  lowerWithoutAccents([id, objective, reason, accounts?.account].join(' ')).replaceAll('\n', ' ');

@@ -1,9 +1,10 @@
 import { isCalledOff, liveIssueOf } from '#domain/deliveries/closed-issue';
-import { type IntakeRequest, type Issue, issuePrompt } from '#domain/deliveries/issues';
+import type { IntakeRequest, Issue } from '#domain/deliveries/issues';
 import { invalid } from '#domain/errors';
 import { type FoundryEvent, stampEvent } from '#domain/events/event';
 import { eventIdFor, workItemIdFor } from '#domain/ids';
 import type { TaskRequest } from '#domain/tasks/request';
+import { issuePrompt } from '#domain/tasks/submission';
 import { settleCancelled } from '#domain/work-items/lifecycle';
 import { readyToStop } from '#domain/work-items/owner-actions';
 import { isSettled, type WorkItem } from '#domain/work-items/work-item';

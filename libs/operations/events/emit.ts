@@ -11,6 +11,7 @@ import type { ItemChange } from '#domain/work-items/lifecycle';
 import { rootOf, type WorkItem } from '#domain/work-items/work-item';
 import { lowDisk } from '#host/disk';
 import { Git } from '#host/git/git';
+import { Repository } from '#host/git/repository';
 import { attachmentPath } from '#stores/attachments/attachment-store';
 import type { LedgerDraft } from '#stores/work-items/ledger-state';
 import { admitWithProviders, checkProviderNames } from '../agents/providers';
@@ -40,6 +41,8 @@ export async function emit(context: Context, emission: Emission): Promise<Emitte
       ? emissions.has(fresh.id)
       : context.ledger.read((ledger) => ledger.get(workItemIdFor(fresh.id)));
   if (keyed && usedOtherwise()) throw keyReused(fresh.id);
+  if (emission.refuseUnknown && fresh.event_type === 'execution_requested')
+    await refuseUnknown(context, fresh);
   if (isWorkflowRoot(fresh)) return admitRoot(context, fresh);
 
   const own = log.outboxFor([fresh]);
@@ -56,6 +59,16 @@ export async function emit(context: Context, emission: Emission): Promise<Emitte
     Date.parse(event.occurred_at),
   );
   return { event, duplicate: !first };
+}
+
+/** Without this, an unknown agent or earlier work gives an item that fails, as programs have been promised. */
+async function refuseUnknown(context: Context, { id, project, payload }: FoundryEvent): Promise<void> {
+  // A repeat gets its item, whatever has changed since.
+  if (context.ledger.read((ledger) => ledger.get(workItemIdFor(id)))) return;
+  const { path } = findProject(context.registry.list(), project);
+  checkProviderNames(context, [textAt(payload, 'agent_provider')]);
+  const base = textAt(payload, 'base_ref');
+  if (base) await new Repository(path, context.home.locks).resolveWork(base);
 }
 
 /** Queues a workflow. Admitting the same root again returns the same item. */
@@ -96,8 +109,7 @@ async function checkTaskInputs({ home, registry }: Context, root: FoundryEvent):
   if (approved_work || undoes_work)
     throw invalid('only Foundry sets approved_work and undoes_work; call LandWorkItem or UndoWorkItem');
   const missing = attached_files.find(({ sha256 }) => !existsSync(attachmentPath(home, sha256)));
-  if (missing)
-    throw invalid(`the attachment ${missing.name} is not stored; send it with AddAttachment first`);
+  if (missing) throw invalid(`the attachment ${missing.name} is not stored; attach it again`);
   if (branch && (await new Git(path).ask(['show-ref', '--verify', `refs/heads/${branch}`])) === undefined)
     throw precondition(`${path} has no branch "${branch}" to land on; create it first`);
 }

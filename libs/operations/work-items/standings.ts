@@ -1,5 +1,5 @@
 import type { Spend } from '#domain/agents/cost';
-import { addSpends } from '#domain/agents/cost';
+import { addSpends, totalSpend } from '#domain/agents/cost';
 import { aheadOf } from '#domain/merge-queue/standing';
 import { repositoryKeys } from '#domain/registry/project';
 import { earlierOf, successorOf } from '#domain/work-items/lineage';
@@ -9,6 +9,7 @@ import { hasLostItsWorker } from '#domain/workers/fleet';
 import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
 import { planPacing } from '../pacing/pacing';
+import { recordsSince } from '../spend/spend';
 
 /** An item, with what is worked out from the others. */
 export interface ShownItem extends WorkItem {
@@ -25,7 +26,7 @@ export function withStandings(context: Context, ledger: LedgerView, items: WorkI
     resumptions ??= ledger.unfinished().filter(({ resumes }) => resumes);
     return successorOf(item, resumptions)?.id;
   };
-  return withWaitingReasons(context, ledger, items).map((item) => {
+  return withLiveSpend(context, withWaitingReasons(context, ledger, items)).map((item) => {
     const earlier_items = earlierOf(item, (id) => ledger.get(id));
     const spends = [...earlier_items.map((id) => ledger.get(id)), item].flatMap((each) => each?.spend ?? []);
     return {
@@ -37,6 +38,22 @@ export function withStandings(context: Context, ledger: LedgerView, items: WorkI
         isRunning(item) && item.landing_ticket ? placeInQueue(context, ledger, item) : undefined,
     };
   });
+}
+
+/** The ledger has an item's spend only once its run has ended. Until then the spend log has it, as it is reported. */
+function withLiveSpend(context: Context, items: WorkItem[]): WorkItem[] {
+  const submitted = items.filter(isRunning).map(({ submitted_at }) => Date.parse(submitted_at));
+  if (submitted.length === 0) return items;
+  const records = recordsSince(
+    context,
+    Math.min(...submitted),
+    items.length === 1 ? items[0]?.id : undefined,
+  );
+  return items.map((item) =>
+    isRunning(item)
+      ? { ...item, spend: totalSpend(records.filter((record) => record.item === item.id)) ?? item.spend }
+      : item,
+  );
 }
 
 function placeInQueue({ registry }: Context, ledger: LedgerView, item: WorkItem): number {

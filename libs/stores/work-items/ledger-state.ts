@@ -3,9 +3,11 @@ import type { RecentStarts } from '#domain/pacing/pace';
 import type { ProviderHold, ProviderHolds } from '#domain/pacing/provider-holds';
 import { type HealthByProject, type ProjectHealth, withHealth } from '#domain/registry/health';
 import type { ItemChange } from '#domain/work-items/lifecycle';
+import { isRoutine, searchTextOf } from '#domain/work-items/rows';
 import { traitsOf } from '#domain/work-items/traits';
 import { isTerminal, type WorkItem } from '#domain/work-items/work-item';
 import type { Layout } from './layout';
+import type { Findings } from './search-files';
 import type { SegmentRef, Segments, Sieve } from './segments';
 
 export interface LedgerView {
@@ -19,6 +21,17 @@ export interface LedgerView {
   all(): WorkItem[];
   /** The items that match. Of history, only what the sieve asks for is read; its times bind nothing else. */
   sift(sieve: Sieve): WorkItem[];
+  /** The ids of the items that match. No history is read. */
+  idsWith(matches: Sieve['matches']): string[];
+}
+
+/** What a search has found out about all items, by their ids. */
+export interface Survey {
+  /** Those that have all of its words, if it has any. */
+  mentioning: Set<string>;
+  routine: Set<string>;
+  /** For each item that resumes another, that one. */
+  resumed: Map<string, string>;
 }
 
 export interface LedgerDraft extends LedgerView {
@@ -70,9 +83,7 @@ export class LedgerState implements LedgerDraft {
   }
 
   unfinished(): WorkItem[] {
-    return this.itemsOf(this.refs.filter(({ kind }) => kind === 'backlog')).filter(
-      (item) => !isTerminal(item),
-    );
+    return this.recent().filter((item) => !isTerminal(item));
   }
 
   ids(): string[] {
@@ -83,10 +94,42 @@ export class LedgerState implements LedgerDraft {
     return this.itemsOf(this.refs);
   }
 
+  get history(): SegmentRef[] {
+    return this.refs.filter(({ kind }) => kind === 'history');
+  }
+
   sift(sieve: Sieve): WorkItem[] {
-    const ofKind = (wanted: SegmentRef['kind']) => this.refs.filter(({ kind }) => kind === wanted);
-    const recent = this.itemsOf(ofKind('backlog')).filter((item) => sieve.matches(traitsOf(item)));
-    return [...this.segments.sift(ofKind('history'), sieve), ...recent];
+    const recent = this.recent().filter(
+      (item) => sieve.matches(traitsOf(item)) && (sieve.accepts?.(item.id) ?? true),
+    );
+    return [...this.segments.sift(this.history, sieve), ...recent];
+  }
+
+  idsWith(matches: Sieve['matches']): string[] {
+    return this.recent()
+      .flatMap((item) => (matches(traitsOf(item)) ? item.id : []))
+      .concat(...this.history.map((ref) => this.segments.idsWith(ref, matches)));
+  }
+
+  /** `searched` has the findings of each segment of history, by its file. */
+  survey(words: readonly string[], searched: ReadonlyMap<string, Findings>): Survey {
+    const survey: Survey = { mentioning: new Set(), routine: new Set(), resumed: new Map() };
+    for (const ref of this.history) {
+      const { mentioning = [], routine = [], resumed = [] } = searched.get(ref.file) ?? {};
+      const ids = this.segments.ids(ref);
+      const superseded = new Set(ref.superseded);
+      const addLiving = (to: Set<string>, id = '') => superseded.has(id) || to.add(id);
+      if (words.length > 0) for (const position of mentioning) addLiving(survey.mentioning, ids[position]);
+      for (const position of routine) addLiving(survey.routine, ids[position]);
+      for (const [position, parent] of resumed) survey.resumed.set(ids[position] ?? '', parent);
+    }
+    for (const item of this.recent()) {
+      const text = words.length > 0 && searchTextOf(item);
+      if (text && words.every((word) => text.includes(word))) survey.mentioning.add(item.id);
+      if (isRoutine(item)) survey.routine.add(item.id);
+      if (item.resumes) survey.resumed.set(item.id, item.resumes);
+    }
+    return survey;
   }
 
   apply(change: ItemChange): void {
@@ -118,6 +161,11 @@ export class LedgerState implements LedgerDraft {
   changeHealth(project: string, change: ProjectHealth): void {
     this.health = withHealth(this.health, project, change);
     this.changed = true;
+  }
+
+  /** All that is not in history. */
+  private recent(): WorkItem[] {
+    return this.itemsOf(this.refs.filter(({ kind }) => kind === 'backlog'));
   }
 
   private segmentHolding(id: string): SegmentRef | undefined {

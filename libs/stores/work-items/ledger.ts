@@ -17,8 +17,9 @@ import {
 } from '../files/json-store';
 import type { Logger } from '../logger';
 import { rebalance } from './layout';
-import { type LedgerDraft, LedgerState, type LedgerView } from './ledger-state';
-import { type SegmentRef, Segments, segmentsFolderOf } from './segments';
+import { type LedgerDraft, LedgerState, type LedgerView, type Survey } from './ledger-state';
+import { type Findings, SearchFiles } from './search-files';
+import { type SegmentRef, Segments, searchFolderOf, segmentsFolderOf } from './segments';
 
 const FORMAT_VERSION = 1;
 const ITEM_FIELDS = ['id', 'project', 'objective', 'kind', 'lane', 'submitted_at', 'state'];
@@ -52,7 +53,7 @@ export class Ledger {
     private readonly logger: Logger,
     private readonly onCommit: () => void,
   ) {
-    this.segments = new Segments(segmentsFolderOf(path));
+    this.segments = new Segments(segmentsFolderOf(path), new SearchFiles(searchFolderOf(path), logger));
   }
 
   /** Answers from the ledger as it stands on disk, without taking its lock. */
@@ -66,6 +67,26 @@ export class Ledger {
         if (this.load() === head) throw error;
       }
     }
+  }
+
+  /** As `read`, once all items have been searched for the words. Other work goes on between one segment and the next. */
+  async search<T>(words: readonly string[], query: (ledger: LedgerView, survey: Survey) => T): Promise<T> {
+    const searched = new Map<string, Findings>();
+    for (;;) {
+      const head = this.load();
+      const unsearched = head.state.history.filter(({ file }) => !searched.has(file));
+      try {
+        if (unsearched.length === 0) return query(head.state, head.state.survey(words, searched));
+        for (const ref of unsearched) searched.set(ref.file, await this.segments.search(ref, words));
+      } catch (error) {
+        if (this.load() === head) throw error;
+      }
+    }
+  }
+
+  /** Spares the first search its wait, where history was written by an earlier release or restored from a backup. */
+  prepareSearch(): Promise<void> {
+    return this.segments.tendSearchFiles(this.load().state.history);
   }
 
   /** Commits a change and its events together. Changes made at the same time share one write. */

@@ -1,5 +1,6 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { checkFormatVersion } from '#domain/documents/format-version';
 import { randomHex } from '#domain/ids';
 import { listAt, numberAt, textAt, tryParseJson } from '#domain/json';
@@ -8,6 +9,7 @@ import type { WorkItem } from '#domain/work-items/work-item';
 import { replaceFile } from '../files/atomic';
 import { malformed } from '../files/json-store';
 import { readLines, readRange } from '../files/lines';
+import type { Findings, SearchFiles } from './search-files';
 import { columnsOf, SegmentIndex } from './segment-index';
 
 /** How the ledger's head names a segment. */
@@ -25,10 +27,14 @@ export const searchFolderOf = (ledgerPath: string) => `${ledgerPath.replace(/\.j
 
 export interface Sieve {
   matches(traits: Traits): boolean;
+  /** It is asked last, and only about items that may be among the newest. */
+  accepts?(id: string): boolean;
   /** Only those that settled at this time or later. */
   notBeforeMs?: number;
-  /** Only the newest of those that settled no later than `untilMs`: at least `count`, if there are as many. */
-  newest?: { count: number; untilMs: number };
+  /** Only those that settled at this time or earlier. */
+  untilMs?: number;
+  /** Only the newest: at least this many from before `untilMs`, if there are as many. */
+  newest?: number;
 }
 
 /**
@@ -39,7 +45,10 @@ export class Segments {
   private readonly indexes = new Map<string, SegmentIndex>();
   private readonly backlogs = new Map<string, WorkItem[]>();
 
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly searchFiles: SearchFiles,
+  ) {}
 
   write(kind: SegmentRef['kind'], items: readonly WorkItem[]): SegmentRef {
     const lines = items.map((item) => `${JSON.stringify(item)}\n`);
@@ -51,6 +60,7 @@ export class Segments {
     };
     const ref = { file: `${kind}-${randomHex(16)}.jsonl`, kind, count: items.length };
     replaceFile(this.pathOf(ref), `${JSON.stringify(header)}\n${lines.join('')}`);
+    if (kind === 'history') this.searchFiles.write(ref.file, items);
     return ref;
   }
 
@@ -68,37 +78,67 @@ export class Segments {
   }
 
   /** The living items of these segments that pass the sieve, in no order. No other item is read. */
-  sift(refs: readonly SegmentRef[], { matches, notBeforeMs, newest }: Sieve): WorkItem[] {
-    const { count = Number.POSITIVE_INFINITY, untilMs = Number.POSITIVE_INFINITY } = newest ?? {};
+  sift(refs: readonly SegmentRef[], sieve: Sieve): WorkItem[] {
+    const { matches, accepts, untilMs = Number.POSITIVE_INFINITY, newest = Number.POSITIVE_INFINITY } = sieve;
     const segments = refs
-      .map((ref) => ({ ref, columns: this.indexOf(ref).columns(() => this.load(ref)) }))
+      .map((ref) => ({ ref, columns: this.columnsIn(ref) }))
       .filter(({ columns }) => columns.oldest <= untilMs)
       .sort((a, b) => b.columns.newest - a.columns.newest);
     let found: { ref: SegmentRef; position: number; at: number }[] = [];
-    let sinceMs = notBeforeMs ?? Number.NEGATIVE_INFINITY;
-    for (const { ref, columns } of segments) {
-      if (columns.newest < sinceMs) break;
-      const wanted = columns.traits.map(matches);
-      if (!wanted.includes(true)) continue;
-      const superseded = new Set(ref.superseded?.map((id) => this.indexOf(ref).positionOf(id)));
-      for (const [position, at] of columns.settled.entries())
-        if (
-          at <= untilMs &&
-          at >= sinceMs &&
-          wanted[columns.trait_of[position] ?? -1] &&
-          !superseded.has(position)
-        )
-          found.push({ ref, position, at });
-      if (!newest) continue;
+    let sinceMs = sieve.notBeforeMs ?? Number.NEGATIVE_INFINITY;
+    let trimAt = newest;
+    const trim = () => {
       // Those of the very millisecond may belong before the page, so they do not count toward it.
       const earlier = Float64Array.from(
         found.filter(({ at }) => at < untilMs),
         ({ at }) => at,
       ).sort();
-      sinceMs = earlier[earlier.length - count] ?? sinceMs;
+      sinceMs = earlier[earlier.length - newest] ?? sinceMs;
       found = found.filter(({ at }) => at >= sinceMs);
+      trimAt = 2 * found.length;
+    };
+    for (const { ref, columns } of segments) {
+      if (columns.newest < sinceMs) break;
+      const wanted = columns.traits.map(matches);
+      if (!wanted.includes(true)) continue;
+      const [ids, superseded] = [this.ids(ref), new Set(ref.superseded)];
+      // The newest are at a segment's end, and finding them first spares a look at the rest.
+      for (let position = ids.length - 1; position >= 0; position--) {
+        const [at, id] = [columns.settled[position] ?? 0, ids[position] ?? ''];
+        if (at > untilMs || at < sinceMs || !wanted[columns.trait_of[position] ?? -1]) continue;
+        if (superseded.has(id) || (accepts && !accepts(id))) continue;
+        if (found.push({ ref, position, at }) >= trimAt) trim();
+      }
     }
+    if (found.length > newest) trim();
     return found.map(({ ref, position }) => this.itemAt(ref, position));
+  }
+
+  /** The ids of the living items that match. None of them is read. */
+  idsWith(ref: SegmentRef, matches: Sieve['matches']): string[] {
+    const { traits, trait_of } = this.columnsIn(ref);
+    const [wanted, superseded] = [traits.map(matches), new Set(ref.superseded)];
+    return this.ids(ref).filter((id, position) => wanted[trait_of[position] ?? -1] && !superseded.has(id));
+  }
+
+  /** For a segment of history. The findings name its superseded items too. */
+  search(ref: SegmentRef, words: readonly string[]): Promise<Findings> {
+    return this.searchFiles.search(ref.file, words, () => this.load(ref));
+  }
+
+  /** Writes the search files that these segments of history lack, and removes those whose segments are gone. */
+  async tendSearchFiles(refs: readonly SegmentRef[]): Promise<void> {
+    const served = this.searchFiles.segments();
+    for (const file of served) if (!existsSync(this.pathOf({ file }))) this.searchFiles.remove(file);
+    for (const ref of refs.filter(({ file }) => !served.includes(file))) {
+      await nextTurn();
+      // A writer may have merged it away meanwhile.
+      if (existsSync(this.pathOf(ref))) this.searchFiles.write(ref.file, this.load(ref));
+    }
+  }
+
+  private columnsIn(ref: SegmentRef) {
+    return this.indexOf(ref).columns(() => this.load(ref));
   }
 
   private itemAt(ref: SegmentRef, position: number): WorkItem {
@@ -119,11 +159,13 @@ export class Segments {
 
   remove(ref: SegmentRef): void {
     rmSync(this.pathOf(ref), { force: true });
+    this.searchFiles.remove(ref.file);
   }
 
   /** Forgets segments that the ledger no longer names. */
   retain(refs: readonly SegmentRef[]): void {
     const named = new Set(refs.map(({ file }) => file));
+    this.searchFiles.retain(named);
     for (const cache of [this.indexes, this.backlogs]) {
       for (const file of cache.keys()) if (!named.has(file)) cache.delete(file);
     }
@@ -156,7 +198,7 @@ export class Segments {
     return item as WorkItem;
   }
 
-  private pathOf({ file }: SegmentRef): string {
+  private pathOf({ file }: Pick<SegmentRef, 'file'>): string {
     return join(this.folder, basename(file));
   }
 }

@@ -7,6 +7,7 @@ import { pacingStatus } from '#operations/pacing/controls';
 import { closeWorkItem } from '#operations/work-items/close';
 import { readDiff } from '#operations/work-items/diff';
 import { checkoutWorkItem, landWorkItem } from '#operations/work-items/land';
+import { listWorkItems } from '#operations/work-items/listing';
 import {
   cancelWorkItem,
   holdWorkItem,
@@ -14,13 +15,7 @@ import {
   sayToWorkItem,
   stopWorkItem,
 } from '#operations/work-items/owner-actions';
-import {
-  findWorkItem,
-  getWorkItem,
-  listInbox,
-  listWorkItemEvents,
-  listWorkItems,
-} from '#operations/work-items/queries';
+import { findWorkItem, getWorkItem, listInbox, listWorkItemEvents } from '#operations/work-items/queries';
 import { reopenWorkItem } from '#operations/work-items/reopen';
 import { report } from '#operations/work-items/report';
 import { resumeWorkItem } from '#operations/work-items/resume';
