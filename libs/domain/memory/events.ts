@@ -83,7 +83,10 @@ function inUtc(time: string): string {
   throw invalid('the event: occurred_at is not a time with a zone; write it like 2030-01-31T09:00:00Z');
 }
 
-function textsUnder({ details }: EventReport, key: string): string[] {
+/** An event as it is sent, or as it is kept. */
+type Said = Pick<EventReport, 'summary' | 'details'> & { event_type: string };
+
+function textsUnder({ details }: Said, key: string): string[] {
   return [details?.[key]].flat().flatMap((entry) => (typeof entry === 'string' && entry.trim()) || []);
 }
 
@@ -97,7 +100,7 @@ export const ignoredIn = ({ details }: EventReport) =>
     );
 
 /** The decisions that an event states. */
-export function decisionsIn(report: EventReport): { statement: string; rationale?: string }[] {
+export function decisionsIn(report: Said): { statement: string; rationale?: string }[] {
   const [rationale] = textsUnder(report, 'rationale');
   return [
     ...(report.event_type === 'decision' ? [{ statement: report.summary, rationale }] : []),
@@ -106,7 +109,7 @@ export function decisionsIn(report: EventReport): { statement: string; rationale
 }
 
 /** The loops that an event opens. */
-export function loopsIn(report: EventReport): string[] {
+export function loopsIn(report: Said): string[] {
   const { event_type, summary } = report;
   const own =
     event_type === 'open_loop' ? [summary] : event_type === 'blocker' ? [`[blocker] ${summary}`] : [];

@@ -2,6 +2,8 @@
 
 const SNIPPET_TOKENS = 12;
 const LEAD_TOKENS = 3;
+const EXCERPT_TOKENS = 24;
+const EXCERPT_LEAD_TOKENS = 8;
 
 /** These scripts put no space between words, so each character is a token and a word is a run of them. */
 const UNSPACED = String.raw`[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]`;
@@ -61,9 +63,8 @@ export function queryWords(query: string): string[] {
   ];
 }
 
-/** Twelve tokens from around the first match, with the matches marked. */
-export function snippetOf(given: string, words: readonly string[]): string {
-  const text = given.normalize();
+/** The tokens of a text and the runs of them that match, up to `reach` tokens after the first match. */
+function scan(text: string, words: readonly string[], reach = Number.POSITIVE_INFINITY) {
   const phrases = words.map(tokensOf).filter((phrase) => phrase.length > 0);
   const tokens: { folded: string; start: number; end: number }[] = [];
   const marks: [first: number, last: number][] = [];
@@ -74,8 +75,36 @@ export function snippetOf(given: string, words: readonly string[]): string {
     );
     if (phrase && last - phrase.length >= (marks.at(-1)?.[1] ?? -1))
       marks.push([last + 1 - phrase.length, last]);
-    if (marks[0] && last > marks[0][1] + SNIPPET_TOKENS) break;
+    if (marks[0] && last > marks[0][1] + reach) break;
   }
+  return { tokens, marks };
+}
+
+export const holdsEvery = (text: string, words: readonly string[]) =>
+  words.every((word) => scan(text.normalize(), [word], 0).marks.length > 0);
+
+/** The whole text in pieces, of which every second one is a match. No tag is put in, since the text may hold any. */
+export function splitAtMatches(given: string, words: readonly string[]): string[] {
+  const text = given.normalize();
+  const { tokens, marks } = scan(text, words);
+  const cuts = [0, ...marks.flatMap(([first, last]) => [tokens[first]?.start, tokens[last]?.end])];
+  return cuts.map((cut, place) => text.slice(cut, cuts[place + 1]));
+}
+
+/** The text around the first match, with all its punctuation. Without a match there is none. */
+export function excerptOf(given: string, words: readonly string[]): string | undefined {
+  const text = given.normalize();
+  const { tokens, marks } = scan(text, words, EXCERPT_TOKENS);
+  if (!marks[0]) return undefined;
+  const before = tokens[marks[0][0] - EXCERPT_LEAD_TOKENS];
+  const after = tokens[marks[0][1] + EXCERPT_TOKENS];
+  return `${before ? '…' : ''}${text.slice(before?.end, after?.start).trim()}${after ? '…' : ''}`;
+}
+
+/** Twelve tokens from around the first match, with the matches marked. */
+export function snippetOf(given: string, words: readonly string[]): string {
+  const text = given.normalize();
+  const { tokens, marks } = scan(text, words, SNIPPET_TOKENS);
   const from = Math.max(0, Math.min((marks[0]?.[0] ?? 0) - LEAD_TOKENS, tokens.length - SNIPPET_TOKENS));
   const to = Math.min(tokens.length, from + SNIPPET_TOKENS) - 1;
   const shown = tokens.slice(from, to + 1).map(({ start, end }, offset) => {

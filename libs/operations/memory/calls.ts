@@ -4,6 +4,7 @@ import { type JsonObject, tryParseJson } from '#domain/json';
 import { checkNesting, checkSize } from '#domain/limits';
 import { didYouMean, truncate } from '#domain/text';
 import type { Context } from '../context';
+import { browsingCalls } from './browsing';
 import type { Caller, MemoryCall } from './call';
 import { operatorCalls } from './operator';
 import { readCalls } from './reads';
@@ -11,7 +12,7 @@ import { reportCalls } from './reports';
 import { transitionCalls } from './transitions';
 
 export const agentCalls = { ...reportCalls, ...readCalls, ...transitionCalls };
-const calls = { ...agentCalls, ...operatorCalls };
+const calls = { ...agentCalls, ...operatorCalls, ...browsingCalls };
 
 export type AgentCallName = keyof typeof agentCalls;
 export type CallName = keyof typeof calls;

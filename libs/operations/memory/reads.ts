@@ -123,7 +123,7 @@ export const readCalls = {
   ),
 };
 
-async function describeRef(context: Context, text: string) {
+export async function describeRef(context: Context, text: string) {
   const ref = parseRef(text);
   if (!ref) return undefined;
   const { kind, id } = ref;
