@@ -14,7 +14,7 @@ interface ControlProps {
   children: ReactNode;
 }
 
-/** A form that is folded away until it is wanted, or while it holds nothing unsent. */
+/** A form that is folded away until it is wanted, unless it holds something unsent. */
 function Control({ title, draft, act, children }: ControlProps) {
   const details = useRef<HTMLDetailsElement>(null);
   const startsOpen = useRef(readDraft(draft) !== undefined).current;

@@ -83,8 +83,10 @@ export function UnsentAnswer({ campaign }: { campaign: CampaignDetail }) {
   asked.current.set(draftOf(campaign), escalation?.question || escalation?.reason);
   return [...asked.current].map(([draft, question]) => {
     const words = draft !== draftOf(campaign) && readDraft<{ words?: string }>(draft)?.words?.trim();
+    const wasSent = words && campaign.owner_decisions.at(-1)?.decision.endsWith(words);
     return (
-      words && (
+      words &&
+      !wasSent && (
         <details key={draft} className="unsent" open>
           <summary>Not sent, since the campaign has moved on</summary>
           {question && <Prose className="muted" text={`It had asked: ${question}`} />}

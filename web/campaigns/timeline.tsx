@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { plural, shortCommit } from '#domain/text';
 import { compareTimes } from '#domain/time';
 import type { CampaignWork } from '#proto/extensions';
@@ -7,6 +7,7 @@ import { Row, Rows } from '../parts/layout';
 import { Badge, costOf, Prose, When } from '../parts/text';
 import { ItemLink, stateOf } from '../work-items/item-link';
 
+const AT_FIRST = 10;
 const ACTIONS: Record<string, string> = {
   paused: 'Paused',
   resumed: 'Resumed',
@@ -74,11 +75,24 @@ const ofHistory = ({ history }: CampaignDetail): Entry[] =>
     ),
   }));
 
-export const Timeline = ({ campaign, work }: { campaign: CampaignDetail; work: CampaignWork[] }) => (
-  <Rows empty="Nothing has happened yet.">
-    {[...ofDecisions(campaign), ...ofHistory(campaign), ...work.flatMap(ofWork)]
-      .sort((a, b) => compareTimes(a.at, b.at))
-      .reverse()
-      .map(({ row }) => row)}
-  </Rows>
-);
+export function Timeline({ campaign, work }: { campaign: CampaignDetail; work: CampaignWork[] }) {
+  const [isWhole, setWhole] = useState(false);
+  const entries = [...ofDecisions(campaign), ...ofHistory(campaign), ...work.flatMap(ofWork)]
+    .sort((a, b) => compareTimes(a.at, b.at))
+    .reverse();
+  const shown = isWhole ? entries : entries.slice(0, AT_FIRST);
+  return (
+    <>
+      <Rows key={String(isWhole)} empty="Nothing has happened yet.">
+        {shown.map(({ row }) => row)}
+      </Rows>
+      {shown.length < entries.length && (
+        <div className="actions below">
+          <button type="button" className="quiet" onClick={() => setWhole(true)}>
+            Show all {entries.length}
+          </button>
+        </div>
+      )}
+    </>
+  );
+}

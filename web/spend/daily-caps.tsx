@@ -14,10 +14,9 @@ export function DailyCaps({ pacing }: { pacing: PacingStatus }) {
       value: field(name) === '' ? undefined : Number(field(name)),
     })).filter(({ name, value }) => value !== pacing[name]);
     if (changes.length === 0) return 'The caps are as they were.';
-    const { pacing: before } = await call('getPacing', {});
     await set(changes);
     const undo = () =>
-      set(changes.map(({ name }) => ({ name, value: before?.[name] }))).then(
+      set(changes.map(({ name }) => ({ name, value: pacing[name] }))).then(
         () => 'The caps are as they were.',
       );
     return { text: 'The daily caps are set.', undo };
