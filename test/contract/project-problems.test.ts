@@ -21,7 +21,9 @@ test('each problem is named with its fix as soon as it is there, and is gone onc
   expect(await problemsOf(name)).toEqual([]);
 
   commit('{"checks": [');
-  expect(await problemsOf(name)).toEqual(only(/^checks: on main, .foundry\/project.json, line 1.* \| correct/));
+  expect(await problemsOf(name)).toEqual(
+    only(/^checks: on main, .foundry\/project.json, line 1.* \| correct/),
+  );
   commit(JSON.stringify({ checks: [{ ...CHECK, required: false }] }));
   expect(await problemsOf(name)).toEqual(only(/no required check .* \| make one in .foundry\/project.json/));
   commit(JSON.stringify({ checks: [CHECK] }));

@@ -1,40 +1,85 @@
 import { Link } from 'wouter';
+import { plural } from '#domain/text';
+import type { ProjectProblem } from '#proto/extensions';
+import type { Project } from '#proto/foundry';
 import { useCall } from '../api/calls';
 import { Page, Row, Rows } from '../parts/layout';
 import { Loaded } from '../parts/states';
+import { projectAddress } from './address';
+import { Problems } from './problems';
 
-const ACTIONS = ['iterate', 'maintain', 'audit', 'release', 'push'] as const;
+interface Props {
+  project: Project;
+  problems: readonly ProjectProblem[];
+  flakyChecks: number;
+}
 
-export const ProjectsPage = () => (
-  <Page title="Projects">
-    <Loaded query={useCall('registryList', {})}>
-      {({ projects }) => (
-        <Rows empty="No project is registered. In a repository, run `foundry registry add .`">
-          {projects.map((project) => (
-            <Row
-              key={project.name}
-              title={
-                <Link className="title" href={`/queue?project=${encodeURIComponent(project.name)}`}>
-                  {project.name}
-                </Link>
-              }
-              meta={[
-                project.stack,
-                `agent: ${project.provider}`,
-                project.landing === 'trunk'
-                  ? `lands on ${project.branch}`
-                  : `${project.landing} for ${project.branch}`,
-                ACTIONS.filter((action) => project[action]).join(', '),
-                project.skip && `skipped: ${project.skip}`,
-              ]}
-            >
-              <p className="muted">
-                <code>{project.path}</code>
-              </p>
-            </Row>
-          ))}
-        </Rows>
-      )}
-    </Loaded>
-  </Page>
-);
+function ProjectRow({ project, problems, flakyChecks }: Props) {
+  const { name, path, stack, provider, landing, branch, sandboxed, skip } = project;
+  const own = problems.filter((problem) => problem.project === name);
+  const count = own.length + problems.filter((problem) => !problem.project).length;
+  return (
+    <Row
+      title={
+        <>
+          <Link className="title" href={projectAddress(name)}>
+            {name}
+          </Link>{' '}
+          <span className={count > 0 ? 'badge bad' : 'badge good'}>
+            {count > 0 ? plural(count, 'problem') : 'healthy'}
+          </span>{' '}
+          {flakyChecks > 0 && <span className="badge warn">{plural(flakyChecks, 'flaky check')}</span>}
+        </>
+      }
+      meta={[
+        <code key="path">{path}</code>,
+        stack !== 'other' && stack,
+        provider && `agent: ${provider}`,
+        landing === 'trunk' ? `lands on ${branch}` : `${landing.replace('-', ' ')} for ${branch}`,
+        !sandboxed && 'no sandbox',
+        skip && `skipped: ${skip}`,
+      ]}
+    >
+      <Problems of={own} />
+    </Row>
+  );
+}
+
+export function ProjectsPage() {
+  const list = useCall('registryList', {});
+  const health = useCall('getPacing', {}).data?.pacing?.projects;
+  const add = (
+    <Link className="button primary" href="/new/project">
+      Add a project
+    </Link>
+  );
+  return (
+    <Page title="Projects" actions={add}>
+      <Loaded query={useCall('checkProjects', {})}>
+        {({ problems }) => (
+          <div className="cards">
+            <Problems of={problems.filter(({ project }) => !project)} />
+            {!(list.error && problems.some(({ kind }) => kind === 'registry')) && (
+              <Loaded query={list}>
+                {({ projects }) => (
+                  <Rows empty="No project yet. Add a git repository, and Foundry works out how to check it.">
+                    {projects.map((project) => (
+                      <ProjectRow
+                        key={project.name}
+                        project={project}
+                        problems={problems}
+                        flakyChecks={
+                          health?.find((each) => each.project === project.name)?.flaky_checks.length ?? 0
+                        }
+                      />
+                    ))}
+                  </Rows>
+                )}
+              </Loaded>
+            )}
+          </div>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

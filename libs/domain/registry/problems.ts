@@ -1,10 +1,11 @@
 import { HOW_TO_ADD_A_CHECK } from '../gates/missing';
 import { describeHold, type TrunkHold } from '../pacing/trunk-hold';
 import { type Worker, whyNoneSuits } from '../workers/fleet';
+import { causeAndFix } from './cause-and-fix';
 import { DEFAULT_AGENT } from './given';
 import { labelsOf, type Project } from './project';
 
-export type ProblemKind =
+type ProblemKind =
   | 'registry'
   | 'agents'
   | 'checkout'
@@ -24,13 +25,10 @@ export interface Problem {
   fix: string;
 }
 
-/** Foundry's errors read "cause; fix". `otherwise` is the fix for one that names none. */
+/** `otherwise` is the fix for an error that names none. */
 export function problemIn(kind: ProblemKind, message: string, otherwise: string): Problem {
-  // What a parser said stands in brackets, and may quote a semicolon.
-  const at = message.indexOf('; ', Math.max(0, message.lastIndexOf('); ')));
-  return at < 0
-    ? { kind, cause: message, fix: otherwise }
-    : { kind, cause: message.slice(0, at), fix: message.slice(at + 2) };
+  const [cause, fix = otherwise] = causeAndFix(message);
+  return { kind, cause, fix };
 }
 
 export const missingCheckout = ({ path }: Project): Problem => ({

@@ -77,7 +77,8 @@ export const skipReason = ({ skip }: Project) => (skip === true ? 'skipped' : sk
 export const labelsOf = ({ labels }: Project) =>
   [labels ?? []].flat().map((label) => String(label).trim().toLowerCase());
 export const deadlineSecs = (project: Project) => project.timeout_secs || DEFAULT_TIMEOUT_SECS;
-export const mostFollowUps = ({ follow_ups }: Project) => follow_ups ?? DEFAULT_FOLLOW_UPS;
+export const mostFollowUps = ({ follow_ups }: Pick<Project, 'follow_ups'>) =>
+  follow_ups ?? DEFAULT_FOLLOW_UPS;
 
 /** A slip in a registry that was edited by hand must not fall back to moving trunk. */
 export function landingOf({ name, landing }: Project): (typeof LANDINGS)[number] {

@@ -1,0 +1,1 @@
+export const projectAddress = (name: string) => `/projects/${encodeURIComponent(name)}`;

@@ -1,0 +1,24 @@
+import type { ReactNode } from 'react';
+import type { Done } from '../api/actions';
+import { ActionButton } from '../parts/controls';
+import { More } from './settings-fields';
+
+/** Says what removing does, and only then offers the button. */
+export const Removal = ({
+  name,
+  act,
+  children,
+}: {
+  name: string;
+  act: () => Promise<Done>;
+  children: ReactNode;
+}) => (
+  <More title="Remove…">
+    <p>{children} This cannot be undone.</p>
+    <div className="actions">
+      <ActionButton act={act} label={`Remove for good: ${name}`}>
+        Remove for good
+      </ActionButton>
+    </div>
+  </More>
+);
