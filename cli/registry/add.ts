@@ -14,8 +14,6 @@ import { HOW_TO_RUN_MORE } from '../work-items/standing';
 import { PROJECT_OPTIONS, projectFields } from './options';
 import { assertSandboxed } from './sandbox';
 
-export { DEFAULT_AGENT };
-
 export const addCommand = defineCommand({
   command: 'add [path]',
   describe: 'Register a repository; what you leave out is inferred',

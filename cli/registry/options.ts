@@ -83,5 +83,3 @@ export function projectFields(flags: Flags) {
     labels: flags.labels?.filter(Boolean),
   };
 }
-
-export { parseCheck };

@@ -2,6 +2,7 @@
 
 import { spawnSync } from 'node:child_process';
 import { precondition } from '#domain/errors';
+import { DEFAULT_AGENT, parseCheck } from '#domain/registry/given';
 import { shellWord } from '#domain/text';
 import { DEFAULT_DAEMON_ADDRESS, daemonUrl, isLoopback, listenAddress } from '#domain/transport';
 import { Git } from '#host/git/git';
@@ -19,10 +20,8 @@ import {
   adviceOnIgnored,
   adviceOnPush,
   adviceOnSandbox,
-  DEFAULT_AGENT,
   printWarnings,
 } from '../registry/add';
-import { parseCheck } from '../registry/options';
 import { assertSandboxed } from '../registry/sandbox';
 
 /** The top of the checkout that the command was run in. */

@@ -84,7 +84,7 @@ async function admitRoot(context: Context, given: FoundryEvent): Promise<Emitted
   return queue(context, root, admission);
 }
 
-async function checkedAdmissionOf(context: Context, root: FoundryEvent): Promise<ItemChange> {
+export async function checkedAdmissionOf(context: Context, root: FoundryEvent): Promise<ItemChange> {
   if (root.event_type === 'execution_requested') await checkTaskInputs(context, root);
   const admission = admissionOf(context, root);
   checkReviewer(context, root, admission.item);

@@ -14,7 +14,7 @@ import {
 } from '#domain/sentinels/sentinel';
 import { checkProviderNames } from '../agents/providers';
 import type { Context } from '../context';
-import { admissionOf, checkReviewer, emit } from '../events/emit';
+import { admissionOf, checkedAdmissionOf, checkReviewer, emit } from '../events/emit';
 
 export const showSentinel = ({ sentinels }: Context, name: string) =>
   findSentinel(sentinels.read().sentinels, name);
@@ -51,9 +51,10 @@ function admissible(context: Context, sentinel: Sentinel): Sentinel {
 }
 
 /** Why its event would be refused if it fired now, as after its project was removed. */
-export function refusalOf(context: Context, sentinel: Sentinel): string | undefined {
+export async function refusalOf(context: Context, sentinel: Sentinel): Promise<string | undefined> {
   try {
-    admissible(context, sentinel);
+    const root = rootEventFrom(emissionOf(admissible(context, sentinel)), Date.now());
+    if (isWorkflowRoot(root)) await checkedAdmissionOf(context, root);
     return undefined;
   } catch (error) {
     return messageOf(error);

@@ -16,11 +16,14 @@ import { emittedToWire } from '../events/handlers';
 import type { Handlers } from '../handlers-type';
 
 export function sentinelHandlers(context: Context) {
-  const describe = (sentinel: Sentinel) => ({ ...toWire(sentinel), refusal: refusalOf(context, sentinel) });
-  const answer = (sentinel: Sentinel) => ({ sentinel: describe(sentinel) });
+  const describe = async (sentinel: Sentinel) => ({
+    ...toWire(sentinel),
+    refusal: await refusalOf(context, sentinel),
+  });
+  const answer = async (sentinel: Sentinel) => ({ sentinel: await describe(sentinel) });
   return {
     sentinelList: async () => ({
-      sentinels: context.sentinels.read().sentinels.map(describe),
+      sentinels: await Promise.all(context.sentinels.read().sentinels.map(describe)),
       problem: context.sentinels.problem,
     }),
     sentinelShow: async ({ name }) => answer(showSentinel(context, name)),
