@@ -18,7 +18,7 @@ export function describeRound({ purpose, passed, results }: CheckRound): string 
   return `${PURPOSES[purpose]} ${passed ? 'passed' : 'failed'}: ${listSome(names)}`;
 }
 
-function Result({
+export function Result({
   of: { name, command, passed, flaky, required, duration_ms, output },
 }: {
   of: CheckResult;
