@@ -17,12 +17,45 @@ const EVENTS_PER_ITEM = 10;
 
 export const historicId = (number: number) => `wi_${sha256(String(number)).slice(0, 24)}`;
 
+const WORDS =
+  `add fix rename remove move cache parser date token session retry queue index request handler schema
+  migration test fixture timeout config option error message field column client server header route button form
+  the a of in for with when and that so its is are now was not only every before after instead`.split(/\s+/);
+
+/** Prose of about this many words, the same at each run, with the paths and the punctuation that agents use. */
+function prose(seed: number, words: number): string {
+  let state = seed;
+  const word = () => {
+    state = (Math.imul(state, 1_103_515_245) + 12_345) >>> 0;
+    return WORDS[(state >>> 8) % WORDS.length];
+  };
+  const sentence = () => `${Array.from({ length: 11 }, word).join(' ')} \`src/${word()}/${word()}.ts\``;
+  return Array.from({ length: Math.ceil(words / 12) }, sentence).join(seed % 3 ? '.\n- ' : ' — ');
+}
+
+/** One item in ten resumes the one before it, which was given up, and one in ten is a validation. */
+function workAt(number: number): Partial<WorkItem> {
+  if (number % 10 === 5) return { kind: 'workflow', objective: `Validate project${number % 50}` };
+  const first = number % 10 === 1 ? number - 1 : number;
+  const parent = historicId(first);
+  return {
+    project: `project${first % 50}`,
+    objective: `Change number ${first}: ${prose(first, 12 + (first % 7) * 12)}`,
+    accounts: { account: prose(number + 1, 40 + (number % 13) * 15), remarks: prose(number + 2, 50) },
+    ...(first !== number && {
+      resumes: parent,
+      earlier: [parent],
+      source: { kind: 'work_item', ref: parent },
+    }),
+  };
+}
+
 function itemAt(number: number, now: number): WorkItem {
   const at = timestamp(now - THREE_YEARS_MS + Math.floor((number * THREE_YEARS_MS) / SETTLED_ITEMS));
   return {
     id: historicId(number),
     project: `project${number % 50}`,
-    objective: `Change number ${number}, which takes a sentence of about this length to describe`,
+    objective: '',
     kind: 'task',
     lane: 'interactive',
     origin: 'bench',
@@ -38,6 +71,7 @@ function itemAt(number: number, now: number): WorkItem {
       receipt: `rcp_${sha256(at).slice(0, 24)}`,
     },
     spend: { sessions: 1, input_tokens: 9000, output_tokens: 400, usd: 0.25, basis: 'provider_reported' },
+    ...workAt(number),
   };
 }
 

@@ -47,9 +47,12 @@ export function lineagesIn(resumed: ReadonlyMap<string, string>): Map<string, st
   return lineages;
 }
 
+/** Most text is plain ASCII, for which taking accents off would be the slowest part. */
+const fold = (text: string) => text.replace(/[^ -~]+/g, lowerWithoutAccents).toLowerCase();
+
 /** An item is found if each of a search's words is somewhere in its search text. */
-export const searchWordsOf = (text: string) => lowerWithoutAccents(text).split(/\s+/).filter(Boolean);
+export const searchWordsOf = (text: string) => fold(text).split(/\s+/).filter(Boolean);
 
 /** On one line. Search files store it, so a change here must raise their version. */
 export const searchTextOf = ({ id, objective, reason, accounts }: WorkItem) =>
-  lowerWithoutAccents([id, objective, reason, accounts?.account].join(' ')).replaceAll('\n', ' ');
+  fold([id, objective, reason, accounts?.account].join(' ')).replaceAll('\n', ' ');

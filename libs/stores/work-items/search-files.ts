@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { numberAt, tryParseJson } from '#domain/json';
+import { listAt, numberAt, tryParseJson } from '#domain/json';
 import { isRoutine, searchTextOf } from '#domain/work-items/rows';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { namesIn, replaceFile, sizeOf } from '../files/atomic';
@@ -10,58 +10,90 @@ import { readLines } from '../files/lines';
 import type { Logger } from '../logger';
 
 const VERSION = 1;
-const NEWLINE = 0x0a;
 
 /** What a list must know of a segment's items, by their positions, before it reads any. */
-interface Outline {
+export interface Findings {
   routine: number[];
   resumed: [position: number, parent: string][];
-}
-
-export interface Findings extends Outline {
   /** Those that have all of the words, if any were given. */
   mentioning: Uint32Array;
 }
 
-const outlineOf = (items: readonly WorkItem[]): Outline => ({
-  routine: items.flatMap((item, position) => (isRoutine(item) ? position : [])),
-  resumed: items.flatMap(({ resumes }, position): Outline['resumed'] =>
-    resumes ? [[position, resumes]] : [],
-  ),
-});
+/** A file's first line. `ends` has the offset at which each item's text ends, counted from the first. */
+type Header = Omit<Findings, 'mentioning'> & { version: number; ends: number[] };
+
+/** One search, on its way through the files. */
+export class Search {
+  private buffer = Buffer.alloc(0);
+
+  constructor(readonly words: readonly string[]) {}
+
+  /** Each file is read over the one before, so that a search takes no more memory than its largest. */
+  async read(path: string): Promise<Buffer> {
+    const size = sizeOf(path);
+    if (this.buffer.length < size) this.buffer = Buffer.allocUnsafe(Math.ceil(size * 1.25));
+    const file = await open(path);
+    const { bytesRead } = await file.read(this.buffer, 0, size, 0).finally(() => file.close());
+    return this.buffer.subarray(0, bytesRead);
+  }
+}
 
 function contentOf(items: readonly WorkItem[]): Buffer {
-  const texts = Buffer.from(items.map((item) => `${searchTextOf(item)}\n`).join(''));
-  const header = { version: VERSION, bytes: texts.length, ...outlineOf(items) };
-  return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), texts]);
+  const texts = items.map((item) => Buffer.from(`${searchTextOf(item)}\n`));
+  let end = 0;
+  const header: Header = {
+    version: VERSION,
+    ends: texts.map(({ length }) => {
+      end += length;
+      return end;
+    }),
+    routine: items.flatMap((item, position) => (isRoutine(item) ? position : [])),
+    resumed: items.flatMap(({ resumes }, position): Header['resumed'] =>
+      resumes ? [[position, resumes]] : [],
+    ),
+  };
+  return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), ...texts]);
 }
 
 /** Nothing, for a file that is cut short or of another version. */
-function outlineIn(firstLine: string, fileBytes: number): Outline | undefined {
-  const header = tryParseJson(firstLine);
-  const isWhole = numberAt(header, 'bytes') === fileBytes - Buffer.byteLength(firstLine) - 1;
-  return isWhole && numberAt(header, 'version') === VERSION ? (header as Outline) : undefined;
+function headerIn(firstLine: string, textBytes: number): Header | undefined {
+  const header = tryParseJson(firstLine) as Header;
+  return numberAt(header, 'version') === VERSION && listAt(header, 'ends').at(-1) === textBytes
+    ? header
+    : undefined;
+}
+
+/** The words take turns, and each skips ahead to the next text that has it. So none passes over a byte twice. */
+function positionsWith(words: readonly string[], texts: Buffer, ends: readonly number[]): Uint32Array {
+  const needles = words.map((word) => Buffer.from(word));
+  const found: number[] = [];
+  let [position, wordsFound] = [0, 0];
+  for (let turn = 0; needles.length > 0 && position < ends.length; turn++) {
+    const at = texts.indexOf(needles[turn % needles.length] as Buffer, ends[position - 1] ?? 0);
+    if (at === -1) break;
+    for (; at >= (ends[position] as number); position++) wordsFound = 0;
+    if (++wordsFound < needles.length) continue;
+    found.push(position++);
+    wordsFound = 0;
+  }
+  return Uint32Array.from(found);
 }
 
 function findingsIn(content: Buffer, words: readonly string[]): Findings | undefined {
-  const headerEnd = content.indexOf(NEWLINE);
-  const outline = outlineIn(content.toString('utf8', 0, headerEnd), content.length);
-  if (!outline) return undefined;
-  const needles = words.map((word) => Buffer.from(word));
-  const found: number[] = [];
-  for (let position = 0, start = headerEnd + 1; needles.length > 0; position++) {
-    const end = content.indexOf(NEWLINE, start);
-    if (end === -1) break;
-    const text = content.subarray(start, end);
-    if (needles.every((needle) => text.includes(needle))) found.push(position);
-    start = end + 1;
-  }
-  return { ...outline, mentioning: Uint32Array.from(found) };
+  const texts = content.subarray(content.indexOf('\n') + 1);
+  const header = headerIn(content.toString('utf8', 0, content.length - texts.length), texts.length);
+  return header && findingsOf(header, positionsWith(words, texts, header.ends));
 }
 
+const findingsOf = ({ routine, resumed }: Header, mentioning: Uint32Array) => ({
+  routine,
+  resumed,
+  mentioning,
+});
+
 /**
- * A disposable file for each segment of history: a line with its outline, and then each item's search text on a line.
- * A search scans these bytes and parses no item. One that is missing or damaged is made again from its segment.
+ * A disposable file for each segment of history: a header, and then each item's search text on a line. A search scans
+ * these bytes and parses no item. A file that is missing or damaged is made again from its segment.
  */
 export class SearchFiles {
   /** A list is asked for again at each page and each change, so the last search is remembered. It holds no text. */
@@ -83,20 +115,20 @@ export class SearchFiles {
     return content;
   }
 
-  async search(segment: string, words: readonly string[], load: () => WorkItem[]): Promise<Findings> {
-    const last = this.last.get(segment);
-    if (last && (words.length === 0 || last.words === words.join(' '))) return last.findings;
-    let findings = await this.read(segment, words);
+  async search(segment: string, search: Search, load: () => WorkItem[]): Promise<Findings> {
+    const [last, words] = [this.last.get(segment), search.words.join(' ')];
+    if (last && (words === '' || last.words === words)) return last.findings;
+    let findings = await this.read(segment, search);
     if (!findings) {
       await nextTurn();
-      findings = findingsIn(this.write(segment, load()), words) as Findings;
+      findings = findingsIn(this.write(segment, load()), search.words) as Findings;
     }
-    this.last.set(segment, { words: words.join(' '), findings });
+    this.last.set(segment, { words, findings });
     return findings;
   }
 
   remove(segment: string): void {
-    rmSync(this.pathOf(segment), { force: true });
+    if (existsSync(this.pathOf(segment))) rmSync(this.pathOf(segment), { force: true });
   }
 
   /** The segments that have a file. */
@@ -108,12 +140,13 @@ export class SearchFiles {
     for (const segment of this.last.keys()) if (!segments.has(segment)) this.last.delete(segment);
   }
 
-  private async read(segment: string, words: readonly string[]): Promise<Findings | undefined> {
+  private async read(segment: string, search: Search): Promise<Findings | undefined> {
     const path = this.pathOf(segment);
-    if (words.length > 0) return findingsIn(await readFile(path).catch(() => Buffer.alloc(0)), words);
-    const [first] = existsSync(path) ? readLines(path) : [];
-    const outline = first && outlineIn(first.text, sizeOf(path));
-    return outline && { ...outline, mentioning: new Uint32Array() };
+    if (!existsSync(path)) return undefined;
+    if (search.words.length > 0) return findingsIn(await search.read(path), search.words);
+    const [first] = readLines(path);
+    const header = first && headerIn(first.text, sizeOf(path) - first.end);
+    return header && findingsOf(header, new Uint32Array());
   }
 
   private pathOf(segment: string): string {
