@@ -150,6 +150,8 @@ try {
     if (isNew && agent === 'example') {
       console.log('\nThis task has a question in it, which you can answer in the dashboard:');
       show('foundry', ['task', 'dates', 'Settle what a two-digit year means'], 1);
+      console.log('\nAnd this one waits there for your review:');
+      show('foundry', ['task', 'dates', 'Refuse a date that does not exist', '--approve'], 1);
     }
     writeWrapper();
     show('foundry', ['open']);

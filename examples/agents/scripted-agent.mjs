@@ -41,6 +41,24 @@ const HELPERS = [
   },
 ];
 
+// A task for its owner to review.
+const STRICT_DATES = {
+  objective: 'Refuse a date that does not exist',
+  account:
+    'parseDate rolled 2023-02-30 over into March. It now formats the date that it made, and throws if that is not the text it was given. I added a test.',
+  remarks:
+    'The round trip also catches a 13th month and text that is no date. The new test fails without the change.',
+  make() {
+    const strict = `const date = $1;
+  // Date.UTC rolls 30 February over into March.
+  if (date.toJSON()?.slice(0, 10) !== text) throw new RangeError(\`\${text} is no date\`);
+  return date;`;
+    writeFileSync('dates.js', read('dates.js').replace(/return (new Date.*);/, strict));
+    const test = "\nassert.throws(() => parseDate('2023-02-30'), RangeError);\n";
+    writeFileSync('dates.test.js', `import assert from 'node:assert';\n${read('dates.test.js')}${test}`);
+  },
+};
+
 // A task with a question in it, which only its owner can answer.
 const TWO_DIGIT_YEARS = {
   objective: 'Settle what a two-digit year means',
@@ -78,6 +96,17 @@ if (helper && process.env.FOUNDRY_ROLE !== 'formation') {
   console.log(
     process.env.FOUNDRY_ROLE === 'review' ? JSON.stringify(reviewHelper(helper)) : addHelper(helper),
   );
+} else if (
+  prompt.includes(`# Objective\n\n${STRICT_DATES.objective}`) &&
+  process.env.FOUNDRY_ROLE !== 'formation'
+) {
+  const isMade = read('dates.js').includes('RangeError');
+  if (process.env.FOUNDRY_ROLE === 'review')
+    console.log(`${STRICT_DATES.remarks}\n${JSON.stringify({ verdict: isMade ? 'complete' : 'defect' })}`);
+  else {
+    if (!isMade) STRICT_DATES.make();
+    console.log(STRICT_DATES.account);
+  }
 } else if (prompt.includes(TWO_DIGIT_YEARS.objective) && process.env.FOUNDRY_ROLE !== 'formation' && !asked) {
   const { finding, options } = TWO_DIGIT_YEARS;
   const answer = options.findLast((option) => read('NOTES.md').includes(option)) ?? chosenAmong(options);

@@ -117,6 +117,11 @@ test.each(AGENTS)(
 
     const item = await foundry.settled(id);
     expect(item).toMatchObject({ reason: expect.stringMatching(/^landed/), spend: { sessions: 3 } });
+    expect(project.payloads('agent_session_ended').map(({ status }) => status)).toEqual([
+      'interrupted',
+      'ok',
+      'ok',
+    ]);
     expect(item.spend?.input_tokens).toBeGreaterThanOrEqual(2000);
     const [first, second, third, steered] = asked(false).map(({ text }) => text);
     for (const word of ['FROM_TOP', 'FROM_IMPORT', 'FROM_FOLDER', 'FROM_SKILL'])

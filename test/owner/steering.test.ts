@@ -3,7 +3,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import type { TestFoundry } from '#test/foundry';
 import { allLanded, foundryFor, orchard, statesOf } from '#test/night';
 import { ONCE } from '#test/owner';
-import { type TestProject, verdict } from '#test/project';
+import { resultFile, type TestProject, verdict } from '#test/project';
 import { writeFiles } from '#test/scratch';
 
 let foundry: TestFoundry;
@@ -18,7 +18,9 @@ const timesIn = (project: TestProject, note: string, word: string) =>
 
 test('a running agent is launched again in its workspace with the message, which costs no repair', async () => {
   const project = await orchard(foundry, 'true', {
-    execute: 'echo $TURN >> turns.txt; grep -q TEAL "$PROMPT" || pause "turn-$TURN"',
+    // As a CLI does whose connection goes first, it takes its own ending for a fault of its provider.
+    execute: `lost() { echo lost; ${resultFile({ error: { kind: 'transient', message: 'connection dropped' } })}; exit 1; }; trap lost TERM
+echo $TURN >> turns.txt; grep -q TEAL "$PROMPT" || pause "turn-$TURN" || lost`,
     config: { repairs: 0 },
   });
   const id = await project.submit();
@@ -35,6 +37,7 @@ test('a running agent is launched again in its workspace with the message, which
     '1\n2\n3',
     ['execute', 'execute', ...ONCE],
   ]);
+  expect(project.payloads('agent_session_ended').filter(({ fault }) => fault)).toEqual([]);
   const notes = ['prompt-execute-1', 'prompt-execute-2', 'prompt-execute-3', 'prompt-review-1'];
   expect(notes.map((note) => timesIn(project, note, 'MAROON'))).toEqual([0, 1, 1, 1]);
   expect([project.payloads('retry_requested'), (await say(id, 'Late')).stderr]).toEqual([

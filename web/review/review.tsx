@@ -54,11 +54,14 @@ function Summary({ lineage, attempt }: ReviewProps) {
           {weakened_tests.length > 0 && (
             <p className="banner">Its checks fail with trunk's version of {listSome(weakened_tests)}.</p>
           )}
-          {attempt === lineage.latest && review && !review.findings.includes(attempt.item.reason) && (
-            <div className="muted">
-              <Reason item={attempt.item} />
-            </div>
-          )}
+          {attempt === lineage.latest &&
+            attempt.item.land_blocked !== 'awaiting_approval' &&
+            review &&
+            !review.findings.includes(attempt.item.reason) && (
+              <div className="muted">
+                <Reason item={attempt.item} />
+              </div>
+            )}
         </div>
       </Section>
     </div>

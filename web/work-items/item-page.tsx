@@ -4,7 +4,7 @@ import { describeSpend } from '#domain/spend/describe';
 import { plural } from '#domain/text';
 import { Meta, Page } from '../parts/layout';
 import { Loaded, Loading } from '../parts/states';
-import { Badge, CampaignLink, When } from '../parts/text';
+import { Badge, CampaignLink, Prose, When } from '../parts/text';
 import { Checks } from './checks';
 import { ItemButtons } from './item-buttons';
 import { stateOf, titleOf } from './item-link';
@@ -55,6 +55,9 @@ function Tab({ lineage, tab }: { lineage: Lineage; tab: string }) {
       <AttemptChooser attempts={lineage.attempts.filter(({ item }) => !item.approved_by)} shown={shown} />
       <div className="cards">
         <Transcript key={shown.item.id} id={shown.item.id} />
+        {shown.item.messages.slice(-1).map((text) => (
+          <Prose key={text} className="muted" text={`You last said: ${text}`} />
+        ))}
         <SteerForm item={shown.item} />
       </div>
     </>

@@ -71,13 +71,15 @@ export async function runAgentSession(
     if (tooManySteps) report.error = { message: `it went past its limit of ${maxSteps} steps` };
     return tooManySteps || report.breach !== undefined;
   };
+  /** One that is being ended may lose its connection first, and report that as the end of its turn. */
+  const hasAnswered = () => report.finished && !report.error;
   /** An agent that has given its final event spends no more. A program has none to give. */
   const spentBudget = () => {
     const reason = request.meter(report);
-    return report.finished && !readFiles ? undefined : reason;
+    return hasAnswered() && !readFiles ? undefined : reason;
   };
 
-  const isSteered = () => !report.finished && request.hasNewMessage?.() === true;
+  const isSteered = () => !hasAnswered() && request.hasNewMessage?.() === true;
 
   let output = { bytes: 0, at: 0 };
   let metered: { at: number; spent?: string } = { at: 0 };
