@@ -46,6 +46,14 @@ function usePointedEntry() {
     document.addEventListener('visibilitychange', letGo);
     return () => document.removeEventListener('visibilitychange', letGo);
   }, []);
+  useEffect(() => {
+    // No leave comes if what was under the pointer has gone from the page, such as a button that was pressed.
+    const letGoElsewhere = ({ target, pointerType }: globalThis.PointerEvent) => {
+      if (pointerType !== 'touch' && !entry?.parentElement?.contains(target as Node)) setEntry(undefined);
+    };
+    if (entry) addEventListener('pointerover', letGoElsewhere, true);
+    return () => removeEventListener('pointerover', letGoElsewhere, true);
+  }, [entry]);
   const point = ({ target, currentTarget }: PointerEvent<HTMLElement>) => {
     clearTimeout(touch.current);
     const pointed = [...currentTarget.children].find((each) => each.contains(target as Node));
