@@ -1,3 +1,5 @@
+import { type Stop, whatStopsWork } from '#domain/dashboard/stops';
+import { messageOf } from '#domain/errors';
 import { paragraphs } from '#domain/markdown';
 import { describeHold } from '#domain/pacing/trunk-hold';
 import { describeCost, describeSpend } from '#domain/spend/describe';
@@ -6,6 +8,7 @@ import { oneLine, plural, shellWord, shortCommit } from '#domain/text';
 import type { GetReportResponse } from '#proto/extensions';
 import type { Campaign, WorkItem } from '#proto/foundry';
 import { withDaemon } from '../client/connect';
+import type { Daemon } from '../client/daemon';
 import { defineCommand, textOption } from '../command';
 import { withoutUnset } from '../output/format';
 import { recordTable, section, table } from '../output/table';
@@ -28,9 +31,11 @@ export const reportCommand = defineCommand({
     withDaemon(args, async (daemon) => {
       const project = args.project && (await projectNamed(daemon, args.project));
       const report = await daemon.extensions.getReport({ since: args.since, project });
-      if (!args.json) return print(renderReport(report, project));
+      const stops = await stopsOf(daemon, report, project);
+      if (!args.json) return print(renderReport(report, stops, project));
       printJson({
         ...report,
+        stops: stops.map((stop) => ({ ...stop, next_command: commandForStop(stop) })),
         landed: report.landed.map(withoutUnset),
         undone: report.undone.map(withoutUnset),
         needs_owner: report.needs_owner.map((item) => ({
@@ -47,6 +52,7 @@ export const reportCommand = defineCommand({
 });
 
 function commandFor({ name, idle, open_escalation }: Campaign): string {
+  // A paused one takes a decision and then a resumption, which `show` spells out.
   const verb = idle ? 'advance' : open_escalation?.question ? 'decide' : 'show';
   return `foundry campaign ${verb} ${shellWord(name)}${verb === 'decide' ? ' --decision "<your answer>" --advance' : ''}`;
 }
@@ -95,7 +101,7 @@ export const renderNeeds = ({ needs_owner, campaigns }: GetReportResponse) =>
     ].join('\n'),
   );
 
-function renderReport(report: GetReportResponse, only: string | undefined): string {
+function renderReport(report: GetReportResponse, stops: readonly Stop[], only: string | undefined): string {
   const notes = ({ gaps, approved_by, lands_on, ci }: WorkItem) =>
     [
       ci && `CI ${oneLine(describeCi(ci), 80)}`,
@@ -115,11 +121,11 @@ function renderReport(report: GetReportResponse, only: string | undefined): stri
   return paragraphs(
     colors.bold(summaryOf(report)),
     renderNeeds(report),
+    renderStops(report, stops),
     section('Landed', table(landed)),
     section('Undone', table(report.undone.map(withStanding))),
     section('Under way', table(report.under_way.map(withStanding))),
     section('Projects', recordTable(projectRows(report, only))),
-    renderStops(report),
   );
 }
 
@@ -152,22 +158,56 @@ function projectRows(
   });
 }
 
-/** Whatever keeps work from starting, and is no item's own. */
-export function renderStops({ pacing }: GetReportResponse): string {
-  if (!pacing) return '';
-  const { projects, provider_holds, paused_lanes, problems, waiting_items } = pacing;
-  const lines = [
-    ...projects.flatMap(({ project, hold }) =>
-      hold ? `${project}: ${describeHold(hold)} → foundry validate ${shellWord(project)}` : [],
-    ),
-    ...provider_holds.map(
-      ({ provider, until, message }) =>
-        `${provider} is held until ${until} (${message}) → foundry pacing resume --provider ${shellWord(provider)}`,
-    ),
-    paused_lanes.length > 0 && `paused: ${paused_lanes.join(', ')} → foundry pacing resume`,
-    waiting_items.some(({ reason }) => reason === 'daily budget spent') &&
-      'the daily budget is spent → foundry pacing show',
-    ...problems,
-  ];
-  return section('Holding work back', lines.flatMap((line) => (line ? plainLine(line) : [])).join('\n'));
+/** A daemon of an earlier release cannot check projects, which must not hide the rest. */
+export async function stopsOf(
+  { foundry, extensions }: Pick<Daemon, 'foundry' | 'extensions'>,
+  { pacing }: GetReportResponse,
+  project?: string,
+): Promise<Stop[]> {
+  const [status, checked, listed] = await Promise.allSettled([
+    foundry.status({ workflow_id: 'none' }),
+    extensions.checkProjects({ project }),
+    foundry.sentinelList({}),
+  ]);
+  const { sentinels = [], problem } = answerOf(listed) ?? {};
+  return whatStopsWork({
+    pacing: pacing && {
+      ...pacing,
+      projects: pacing.projects.filter((each) => !project || each.project === project),
+    },
+    notice: answerOf(status)?.notice,
+    problems: answerOf(checked)?.problems,
+    sentinels: sentinels.filter(({ emit_project }) => !project || emit_project === project),
+    unreadable: [problem, listed.status === 'rejected' ? messageOf(listed.reason) : undefined],
+  });
 }
+
+const answerOf = <Answer>(result: PromiseSettledResult<Answer>) =>
+  result.status === 'fulfilled' ? result.value : undefined;
+
+function commandForStop({ kind, subject }: Stop): string | undefined {
+  const name = shellWord(subject);
+  const commands: Partial<Record<Stop['kind'], string>> = {
+    daily_cap: `foundry pacing set --${subject.replace('_', '-')} <more>`,
+    provider: `foundry pacing resume --provider ${name}`,
+    paused: `foundry pacing resume --lane ${name}`,
+    red_trunk: `foundry validate ${name}`,
+    project: `foundry registry show ${name}`,
+    sentinel: `foundry sentinel show ${name}`,
+    workers: 'foundry pacing show',
+  };
+  return commands[kind];
+}
+
+export const renderStops = (report: GetReportResponse, stops: readonly Stop[] = whatStopsWork(report)) =>
+  section(
+    'Holding work back',
+    stops
+      .map((stop) => {
+        const title = stop.until ? `${stop.title}, and is held until ${stop.until}` : stop.title;
+        const command = commandForStop(stop);
+        const lines = [plainLine(title), ...stop.detail.split('\n').map((line) => plainLine(line))];
+        return [...lines, ...(command ? [colors.cyan(`→ ${plainLine(command)}`)] : [])].join('\n  ');
+      })
+      .join('\n'),
+  );

@@ -33,5 +33,7 @@ export function costOf({ spend, lineage_spend = spend }: WorkItem): string {
 }
 
 /** Why a campaign waits for its owner. */
-export const whyItWaits = ({ open_escalation, idle }: Campaign) =>
-  idle ? 'it is active, but nothing runs until you advance it' : (open_escalation?.reason ?? '');
+export const whyItWaits = ({ open_escalation, paused_escalation, idle }: Campaign) =>
+  idle
+    ? 'it is active, but nothing runs until you advance it'
+    : ((open_escalation ?? paused_escalation)?.reason ?? '');

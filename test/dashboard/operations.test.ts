@@ -59,7 +59,7 @@ test('a receiver that was down gets its notifications, signed and in order, when
   expect(
     hook.got.map(({ body, headers }) => new Webhook(secret).verify(body, headers as Record<string, string>)),
   ).toMatchObject([
-    { type: 'completion', work_item_id: landed.id, link: `${url}/items/${landed.id}` },
+    { type: 'completion', work_item_id: landed.id, link: `${url}/items/${landed.id}/review` },
     { type: 'failure' },
     { type: 'decision', choices: ['A', 'B'] },
   ]);

@@ -1,137 +1,119 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { Link } from 'wouter';
+import { type Stop, whatStopsWork } from '#domain/dashboard/stops';
 import { plural } from '#domain/text';
-import type { ProviderHold } from '#proto/foundry';
-import { call, ORIGIN, useCall } from '../api/calls';
+import { timestamp } from '#domain/time';
+import type { GetReportResponse } from '#proto/extensions';
+import { call, useCall } from '../api/calls';
 import { EscalationCard } from '../campaigns/escalation-card';
-import { ActionButton } from '../parts/controls';
-import { Columns, Meta, Page, Section } from '../parts/layout';
-import { Empty, Loaded } from '../parts/states';
-import { Badge, costOf, Sentence, When } from '../parts/text';
-import { SpendMeters } from '../spend/spend-meters';
-import { OpenItemCard } from '../work-items/open-item';
-import { Landed, useLanded } from './landed';
-import { useVisit } from './last-visit';
+import { Cards, Columns, Page } from '../parts/layout';
+import { Loaded } from '../parts/states';
+import { Sentence } from '../parts/text';
+import { questionKey } from '../work-items/answers';
+import { ItemCard } from './item-card';
+import { lastVisit, useVisit } from './last-visit';
+import { ReportFigures, ReportLists } from './report';
+import { SelectionBar, useSelection } from './selection';
+import { StopCard } from './stop-card';
+import './inbox.css';
 
 const PAGE_SIZE = 20;
 
-async function whatWaits(limit: number) {
-  const [{ campaigns }, { items, total }] = await Promise.all([
-    call('listCampaigns', {}),
-    call('listInbox', { limit }),
-  ]);
-  return {
-    escalated: campaigns.filter(({ status }) => status === 'escalated'),
-    items,
-    total,
-    more: total > items.length,
-  };
+/** Nothing until every answer is in, since a missing one could hide a stop. */
+function useInbox() {
+  const since = timestamp(lastVisit.useValue());
+  const report = useQuery({
+    queryKey: ['getReport', { since }],
+    queryFn: () => call('getReport', { since }),
+    placeholderData: keepPreviousData,
+  });
+  const status = useCall('status', { workflow_id: 'none' });
+  const projects = useCall('checkProjects', {});
+  const sentinels = useCall('sentinelList', {});
+  const others = [status, projects, sentinels];
+  const stops = whatStopsWork({
+    pacing: report.data?.pacing,
+    notice: status.data?.notice,
+    problems: projects.data?.problems,
+    sentinels: sentinels.data?.sentinels,
+    unreadable: [
+      sentinels.data?.problem,
+      ...others.map(({ error }) => (report.error ? undefined : error?.message)),
+    ],
+  });
+  const isWhole = report.data && others.every(({ isFetched }) => isFetched);
+  return { ...report, data: isWhole ? { report: report.data, stops } : undefined };
 }
 
-function HoldCard({ hold: { provider, kind, message, until } }: { hold: ProviderHold }) {
-  const lift = async () => {
-    await call('resumePacing', { providers: [provider], operator_origin: ORIGIN });
-    return `${provider} may launch again.`;
-  };
+interface Contents {
+  report: GetReportResponse;
+  stops: Stop[];
+}
+
+function headline({ report: { needs_owner, campaigns }, stops }: Contents): string {
+  const count = needs_owner.length + campaigns.length;
+  const sentences = [
+    count > 0 && `${plural(count, 'decision')} ${count === 1 ? 'needs' : 'need'} you.`,
+    stops.length > 0 && `${plural(stops.length, 'thing')} ${stops.length === 1 ? 'stops' : 'stop'} work.`,
+  ];
+  return sentences.filter(Boolean).join(' ') || 'Nothing needs you.';
+}
+
+function Decisions({
+  report: { needs_owner, campaigns, pacing },
+  stops,
+  isCurrent,
+}: Contents & { isCurrent: boolean }) {
+  const [shown, setShown] = useState(PAGE_SIZE);
+  const selection = useSelection(needs_owner);
+  const allClear = isCurrent && (
+    <>
+      All clear. Approvals, questions and whatever stops work will wait for you here.{' '}
+      <Link href="/queue">Give it a task</Link>.
+    </>
+  );
   return (
-    <article className="card" aria-label={`${provider} is held`}>
-      <Meta
-        parts={[
-          <Badge key="state" of="held" />,
-          'Provider',
-          <span key="until">
-            next try <When at={until} />
-          </span>,
-        ]}
-      />
-      <h3>
-        {provider} {kind === 'auth' ? 'is not signed in' : 'has reached its quota'}
-      </h3>
-      <p>
-        {message} {kind === 'auth' && <Sentence text="`foundry doctor` shows how to sign in." />}
-      </p>
-      <div className="actions">
-        <ActionButton act={lift}>Try it now</ActionButton>
-      </div>
-    </article>
+    <section aria-label="Needs you" className="decisions">
+      <h2 className="hidden">Needs you</h2>
+      {needs_owner.length > 0 && <SelectionBar selection={selection} />}
+      <Cards empty={allClear}>
+        {stops.map((stop) => (
+          <StopCard key={`${stop.kind} ${stop.subject}`} stop={stop} pacing={pacing} />
+        ))}
+        {campaigns.map(({ name }) => (
+          <EscalationCard key={`campaign ${name}`} name={name} />
+        ))}
+        {needs_owner.slice(0, shown).map((item) => (
+          <ItemCard key={questionKey(item)} item={item} selection={selection} />
+        ))}
+      </Cards>
+      {needs_owner.length > shown && (
+        <button type="button" onClick={() => setShown(shown + PAGE_SIZE)}>
+          Show more of {needs_owner.length}
+        </button>
+      )}
+    </section>
   );
 }
 
 export function InboxPage() {
-  const [pageSize, setPageSize] = useState(PAGE_SIZE);
-  const waiting = useQuery({
-    queryKey: ['inbox', pageSize],
-    queryFn: () => whatWaits(pageSize),
-    placeholderData: keepPreviousData,
-  });
   useVisit();
-  const pacingQuery = useCall('getPacing', {});
-  const pacing = pacingQuery.data?.pacing;
-  const landed = useLanded().data;
-  const holds = pacing?.provider_holds ?? [];
-  const count = (waiting.data?.escalated.length ?? 0) + (waiting.data?.total ?? 0) + holds.length;
-  const summary = waiting.data &&
-    pacing &&
-    landed && [
-      count === 0 ? 'Nothing needs you.' : `${plural(count, 'thing')} ${count === 1 ? 'needs' : 'need'} you.`,
-      `${landed.more ? 'Over ' : ''}${plural(landed.items.length, 'commit')} landed.`,
-      pacing.spent_today && `Today: ${costOf(pacing.spent_today)}.`,
-    ];
-  const aside = (
-    <>
-      <Section title="Today" note="since midnight UTC">
-        <Loaded query={pacingQuery}>
-          {() => (
-            <div className="panel padded">
-              <SpendMeters
-                spend={pacing?.spent_today}
-                usd={pacing?.daily_usd}
-                tokens={pacing?.daily_tokens}
-              />
-              <Link href="/queue">
-                {pacing?.running} running, {pacing?.waiting_items.length} waiting
-                {pacing?.paused_lanes.length ? `, ${plural(pacing.paused_lanes.length, 'lane')} paused` : ''}
-              </Link>
-            </div>
+  const inbox = useInbox();
+  const lead =
+    inbox.data && (inbox.error ? `This may be out of date. ${inbox.error.message}` : headline(inbox.data));
+  return (
+    <div className="inbox">
+      <Page title="Inbox" lead={<Sentence text={lead ?? '\u00a0'} />}>
+        <Loaded query={inbox}>
+          {(contents) => (
+            <Columns aside={<ReportLists report={contents.report} />}>
+              <ReportFigures report={contents.report} />
+              <Decisions {...contents} isCurrent={!inbox.error} />
+            </Columns>
           )}
         </Loaded>
-      </Section>
-      <Landed />
-    </>
-  );
-  return (
-    <Page title="Inbox" lead={summary ? summary.filter(Boolean).join(' ') : '\u00a0'}>
-      <Columns aside={aside}>
-        <Section title="Needs you">
-          <Loaded query={waiting}>
-            {({ escalated, items, more }) => (
-              <div className="cards">
-                {count === 0 && (
-                  <Empty>
-                    All clear. Questions, failures and kept work will wait for you here.{' '}
-                    <Link href="/queue">Give it a task</Link>.
-                  </Empty>
-                )}
-                {holds.map((hold) => (
-                  <HoldCard key={hold.provider} hold={hold} />
-                ))}
-                {escalated.map(({ name }) => (
-                  <EscalationCard key={name} name={name} />
-                ))}
-                {items.map((item) => (
-                  <OpenItemCard key={item.id} item={item} />
-                ))}
-                {more && (
-                  <button type="button" onClick={() => setPageSize(pageSize + PAGE_SIZE)}>
-                    Show more
-                  </button>
-                )}
-              </div>
-            )}
-          </Loaded>
-        </Section>
-      </Columns>
-    </Page>
+      </Page>
+    </div>
   );
 }

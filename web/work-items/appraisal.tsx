@@ -1,50 +1,47 @@
 import { askedAbout } from '#domain/flows/appraisal';
 import type { Rulings } from '#domain/flows/request';
 import type { WorkItem } from '#proto/foundry';
-import { call, ORIGIN } from '../api/calls';
-import { ActionForm, type Fields } from '../parts/form';
+import type { Done } from '../api/actions';
+import { call } from '../api/calls';
+import { ActionForm, AnswerFields, type Fields, Submit } from '../parts/form';
+import { answering, close, questionKey } from './answers';
 import { titleOf } from './item-link';
 
 /** A flow that waits for a person takes rulings, and would ask again after a mere note. */
-export function AppraisalForm({ item }: { item: WorkItem }) {
+export function AppraisalForm({ item, hasKeys }: { item: WorkItem; hasKeys: boolean }) {
   const ids = askedAbout(item.reason).map(({ id }) => id);
-  async function act(field: Fields) {
-    const [action, text, request] = [
-      field('action'),
-      field('words'),
-      { id: item.id, operator_origin: ORIGIN },
-    ];
-    if (action === 'close')
-      return call('closeWorkItem', { ...request, reason: text || 'closed in the dashboard' }).then(
-        () => `Closed: ${titleOf(item)}`,
-      );
+  const key = (letter: string) => (hasKeys ? letter : undefined);
+  async function act(field: Fields): Promise<Done> {
+    const [action, text, title] = [field('action'), field('words'), titleOf(item)];
+    if (action === 'close') {
+      const takeBack = await close(item, text);
+      return { text: `Closed: ${title}`, undo: () => takeBack().then(() => `Reopened: ${title}`) };
+    }
     if (action !== 'approve' && text === '') throw new Error('Write your feedback or your reason first.');
+    if (action === 'approve' && text !== '')
+      throw new Error('Approving would drop what you wrote. Ask for changes, or remove your feedback first.');
     const rulings: Rulings = {
       approve: true,
       ...(action === 'add' && { raised: [{ text }] }),
       ...(action === 'reject' && { reason: text, settled: ids.map((id) => ({ id, state: 'rejected' })) }),
     };
-    await call('resumeWorkItem', { ...request, flow_rulings_json: JSON.stringify(rulings) });
-    return `The flow goes on: ${titleOf(item)}`;
+    await call('resumeWorkItem', { ...answering(item), flow_rulings_json: JSON.stringify(rulings) });
+    return `The flow goes on: ${title}`;
   }
   return (
-    <ActionForm draft={`appraisal ${item.id}`} act={act}>
-      <textarea name="words" rows={1} aria-label="Your feedback" placeholder="Your feedback" />
+    <ActionForm draft={questionKey(item)} act={act}>
+      <AnswerFields choices={[]} label="Your feedback" />
       <div className="actions">
-        <button type="submit" className="primary" name="action" value="approve">
+        <Submit className="primary" action="approve" shortcut={key('a')}>
           Approve
-        </button>
-        <button type="submit" name="action" value="add">
+        </Submit>
+        <Submit action="add" shortcut={key('s')}>
           Ask for changes
-        </button>
-        {ids.length > 0 && (
-          <button type="submit" name="action" value="reject">
-            Reject the fixes
-          </button>
-        )}
-        <button type="submit" name="action" value="close">
+        </Submit>
+        {ids.length > 0 && <Submit action="reject">Reject the fixes</Submit>}
+        <Submit action="close" shortcut={key('e')}>
           Close
-        </button>
+        </Submit>
       </div>
     </ActionForm>
   );

@@ -1,88 +1,152 @@
 import { Link } from 'wouter';
+import { awaitsApproval, choicesOf, needsOnlyAYes, refusedAccessOf } from '#domain/dashboard/item-wording';
+import { tokensOf } from '#domain/spend/describe';
+import { listSome } from '#domain/text';
 import type { WorkItem } from '#proto/foundry';
-import { call, ORIGIN } from '../api/calls';
-import { ActionForm, AnswerFields, answerIn, type Fields } from '../parts/form';
-import { Bullets, Meta } from '../parts/layout';
-import { Badge, CampaignLink, costOf, OuterLink, Sentence, When } from '../parts/text';
+import type { Done } from '../api/actions';
+import { call, useCall } from '../api/calls';
+import { ActionButton } from '../parts/controls';
+import {
+  ActionForm,
+  AnswerFields,
+  answerIn,
+  type Fields,
+  ProviderField,
+  Submit,
+  TextField,
+} from '../parts/form';
+import { OuterLink } from '../parts/text';
+import { approve, close, mayResume, optionsIn, questionKey, resume } from './answers';
 import { AppraisalForm } from './appraisal';
 import { ItemButtons } from './item-buttons';
-import { ItemLink, titleOf } from './item-link';
+import { titleOf } from './item-link';
+import './open-item.css';
 
-/** Resumes an open item with a note, or closes it. */
-export function OpenItemForm({ item }: { item: WorkItem }) {
-  const mayResume =
-    item.actions.includes('resume') &&
-    !item.successor &&
-    (item.kind !== 'workflow' || Boolean(item.preservation_ref));
-  async function act(field: Fields) {
-    const request = { id: item.id, operator_origin: ORIGIN };
-    const note = answerIn(field);
-    if (field('action').startsWith('close')) {
-      const stop_successor = field('action') === 'close-and-stop';
-      const reason = note || 'closed in the dashboard';
-      const closed = await call('closeWorkItem', { ...request, reason, whole_lineage: true, stop_successor });
-      const successor = !stop_successor && closed.item?.successor;
-      if (successor) return `Closed: ${titleOf(item)}. ${successor} carries it on, and may still land.`;
-      return `Closed: ${titleOf(item)}${item.preservation_ref ? `. Its work stays on ${item.preservation_ref}.` : ''}`;
-    }
-    if (note === '' && item.state === 'needs_decision')
-      throw new Error('Choose or write your decision first.');
-    await call('resumeWorkItem', {
-      ...request,
-      note: note || (item.preservation_ref || item.ci ? '' : 'Try again.'),
-    });
-    return `Queued again: ${titleOf(item)}`;
+async function answer(item: WorkItem, field: Fields): Promise<Done> {
+  const [action, note, title] = [field('action'), answerIn(field), titleOf(item)];
+  if (action === 'approve') {
+    if (note !== '')
+      throw new Error('Approving would drop what you wrote. Send it back, or remove your note first.');
+    await approve(item);
+    return { text: `Approved: ${title}. It lands once its checks pass on trunk.`, href: `/items/${item.id}` };
   }
-  if (item.failure_kind === 'human_appraisal') return <AppraisalForm item={item} />;
+  if (action === 'resume') {
+    await resume(item, note, optionsIn(field));
+    return { text: `Queued again: ${title}`, href: `/items/${item.id}` };
+  }
+  const stops = action === 'close-and-stop';
+  const takeBack = await close(item, note, stops);
+  const goesOn = item.successor && !stops && `${item.successor} carries it on, and may still land.`;
+  const rest = goesOn || (item.preservation_ref && 'Its work is kept.');
+  return {
+    text: `Closed: ${title}${rest ? `. ${rest}` : ''}`,
+    undo: () => takeBack().then(() => `Reopened: ${title}`),
+  };
+}
+
+/** One press lets the project's sandbox reach what it refused. */
+function AllowButton({ item, hosts, ports }: { item: WorkItem; hosts: string[]; ports: number[] }) {
+  const has = useCall('registryShow', { name: item.project }).data?.project?.sandbox_access;
+  const names = listSome([...hosts, ...ports.map((port) => `port ${port}`)], 20);
+  const isAllowed =
+    hosts.every((host) => has?.hosts.includes(host)) && ports.every((port) => has?.ports.includes(port));
+  if (isAllowed && item.retry_obstacle)
+    return <span className="muted">Allowed. It goes on by itself in a moment.</span>;
+  async function allow() {
+    await call('registryEdit', { name: item.project, sandbox_access: { hosts, ports } });
+    if (!item.retry_obstacle) await resume(item, '');
+    return `${item.project} may now reach ${names}, and the work goes on.`;
+  }
   return (
-    <ActionForm draft={`answer ${item.id}`} act={act}>
+    <ActionButton className="primary wraps" shortcut="a" act={allow}>
+      Allow {names}
+    </ActionButton>
+  );
+}
+
+const LIMITS = [
+  { name: 'max_usd', label: 'Dollars in all', step: 'any' },
+  { name: 'max_tokens', label: 'Tokens in all', step: 1 },
+];
+
+function spentLimitOf({ failure_kind, state, reason, spend, lineage_spend = spend }: WorkItem) {
+  if (failure_kind !== 'budget_spent' || state !== 'needs_decision') return undefined;
+  const inTokens = reason.includes('token budget');
+  const used = inTokens ? tokensOf(lineage_spend) : (lineage_spend?.usd ?? 0);
+  const limit = LIMITS[Number(inTokens)];
+  return limit && { ...limit, defaultValue: Math.ceil(used * 2) };
+}
+
+interface OpenItemProps {
+  item: WorkItem;
+  /** False while its keys act on a selection instead. */
+  hasKeys?: boolean;
+}
+
+/** Whatever settles an open item: approving it, resuming it with a note, or closing it. */
+export function OpenItemForm({ item, hasKeys = true }: OpenItemProps) {
+  if (item.failure_kind === 'human_appraisal') return <AppraisalForm item={item} hasKeys={hasKeys} />;
+  const key = (letter: string) => (hasKeys ? letter : undefined);
+  const resumes = mayResume(item);
+  const approves = needsOnlyAYes(item) && item.commands.includes('land') && item.revision && !item.successor;
+  const refused = resumes && refusedAccessOf(item);
+  const spent = resumes && spentLimitOf(item);
+  return (
+    <ActionForm draft={questionKey(item)} act={(field) => answer(item, field)}>
       {item.successor && (
         <p>
           <Link href={`/items/${item.successor}`}>{item.successor}</Link> carries this work on, and may land
           it.
         </p>
       )}
-      <AnswerFields choices={item.options} label={mayResume ? 'A note for the agent' : 'Why you close it'} />
+      <AnswerFields
+        choices={resumes ? choicesOf(item) : []}
+        label={resumes ? 'A note for the agent' : 'Why you close it'}
+      />
+      {spent && <TextField type="number" min={0} {...spent} />}
+      {resumes && (
+        <details className="resume-options">
+          <summary>Another agent, reviewer or limit</summary>
+          <div className="fields">
+            <ProviderField name="agent" label="Agent" placeholder={item.provider} />
+            <ProviderField name="reviewer" label="Reviewer" placeholder={item.reviewer} />
+            {LIMITS.filter(({ name }) => !spent || name !== spent.name).map((limit) => (
+              <TextField key={limit.name} type="number" min={0} {...limit} />
+            ))}
+          </div>
+        </details>
+      )}
       <div className="actions">
-        {mayResume && (
-          <button type="submit" className="primary" name="action" value="resume">
-            Resume
-          </button>
+        {approves && (
+          <Link className="button primary" href={`/items/${item.id}/review`}>
+            Review
+          </Link>
+        )}
+        {refused && <AllowButton item={item} {...refused} />}
+        {/* Enter in a field presses the first of these, so none that lands or closes stands before it. */}
+        {resumes && (
+          <Submit
+            action="resume"
+            shortcut={key('s')}
+            className={approves || refused || item.pushed_branch ? undefined : 'primary'}
+          >
+            {awaitsApproval(item) ? 'Send back' : 'Resume'}
+          </Submit>
+        )}
+        {approves && (
+          <Submit action="approve" shortcut={key('a')} formNoValidate>
+            Approve and land
+          </Submit>
         )}
         <ItemButtons item={item} />
-        <button type="submit" name="action" value="close">
+        <Submit action="close" shortcut={key('e')} formNoValidate>
           Close
-        </button>
-        {item.successor && (
-          <button type="submit" name="action" value="close-and-stop">
-            Close, and stop that too
-          </button>
-        )}
+        </Submit>
+        {item.successor && <Submit action="close-and-stop">Close, and stop that too</Submit>}
         {item.pull_request && <OuterLink href={item.pull_request}>Pull request</OuterLink>}
-        {item.preservation_ref && <Link href={`/items/${item.id}/diff`}>See its changes</Link>}
+        {item.ci?.run_url && <OuterLink href={item.ci.run_url}>The CI run</OuterLink>}
+        {item.preservation_ref && !approves && <Link href={`/items/${item.id}/review`}>See its changes</Link>}
       </div>
     </ActionForm>
   );
 }
-
-export const OpenItemCard = ({ item }: { item: WorkItem }) => (
-  <article className="card" aria-label={titleOf(item)}>
-    <Meta
-      parts={[
-        <Badge key="state" of={item.state} />,
-        item.project,
-        item.source?.kind === 'campaign' && <CampaignLink key="campaign" name={item.source.ref} />,
-        costOf(item.lineage_spend ?? item.spend),
-        <When key="when" at={item.settled_at} />,
-      ]}
-    />
-    <h3>
-      <ItemLink item={item} />
-    </h3>
-    <p>
-      <Sentence text={item.reason} />
-    </p>
-    {item.gaps.length > 0 && <Bullets of={item.gaps} />}
-    <OpenItemForm item={item} />
-  </article>
-);

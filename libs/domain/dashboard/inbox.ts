@@ -1,8 +1,13 @@
 import type { Campaign } from '../campaigns/campaign';
+import { pausedEscalation } from '../campaigns/questions';
 import { awaitsMerge } from '../deliveries/delivery';
 import { needsOwner } from '../work-items/lineage';
 import { listOrder } from '../work-items/order';
 import { isOpen, isWithOwner, type WorkItem } from '../work-items/work-item';
+
+/** It has a question or a spent limit, also if it was paused since. */
+export const asksOwner = (campaign: Campaign) =>
+  campaign.status === 'escalated' || pausedEscalation(campaign) !== undefined;
 
 const URGENCY = ['needs_decision', 'failed', 'preserved'];
 
@@ -11,7 +16,9 @@ export function awaitingOwner(items: readonly WorkItem[], campaigns: readonly Ca
   const resumed = new Set(items.map(({ resumes }) => resumes));
   // Such a campaign carries its open cycle into the next, or asks about it itself. Resuming it too would pay twice.
   const carrying = new Set(
-    campaigns.filter(({ status }) => status === 'active' || status === 'escalated').map(({ name }) => name),
+    campaigns
+      .filter((campaign) => campaign.status === 'active' || asksOwner(campaign))
+      .map(({ name }) => name),
   );
   const isCarried = ({ id, source }: WorkItem) =>
     resumed.has(id) || (source?.cycle !== undefined && carrying.has(source.ref));

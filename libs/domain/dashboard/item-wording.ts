@@ -40,12 +40,14 @@ export function stateOf(item: Shown): string {
 /** Whether its reason is what an agent, a reviewer or the owner wrote. Foundry's own verdicts have a `failure_kind`. */
 export const isQuoted = (item: Shown) =>
   wasClosed(item) ||
+  item.reason.includes('still to do: ') ||
   (['preserved', 'needs_decision', 'failed'].includes(item.state) &&
     !item.failure_kind &&
     !item.land_blocked &&
     ['defect', 'blocked_on_decision'].includes(item.verdict ?? ''));
 
-export const asksQuestion = (item: Shown) => item.state === 'needs_decision' && isQuoted(item);
+export const asksQuestion = (item: Shown) =>
+  item.state === 'needs_decision' && item.verdict === 'blocked_on_decision' && isQuoted(item);
 
 /** Foundry's own choices name commands, for which the dashboard has buttons. */
 export const choicesOf = (item: Shown) => (item.failure_kind ? [] : item.options);
@@ -70,9 +72,10 @@ export function refusedAccessOf({
   failure_kind,
   reason,
 }: Shown): { hosts: string[]; ports: number[] } | undefined {
-  if (failure_kind !== 'sandbox_refused' && failure_kind !== 'setup_failed') return undefined;
-  const command =
-    [...reason.matchAll(/to allow that, run `(foundry registry edit [^`]+)`/g)].at(-1)?.[1] ?? '';
+  const failedSetup = failure_kind === 'setup_failed' && reason.startsWith('the sandbox refused');
+  if (failure_kind !== 'sandbox_refused' && !failedSetup) return undefined;
+  // What a program printed comes after it.
+  const command = /to allow that, run `(foundry registry edit [^`]+)`/.exec(reason)?.[1] ?? '';
   const values = (flag: string) =>
     [...command.matchAll(new RegExp(` --sandbox-${flag} '?([^\\s']+)`, 'g'))].map(([, value = '']) => value);
   const [hosts, ports] = [values('host'), values('port').map(Number)];

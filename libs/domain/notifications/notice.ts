@@ -19,9 +19,13 @@ export interface Notice {
   choices: string[];
   work_item_id?: string;
   campaign?: string;
+  /** The page of the dashboard that settles it. */
+  path?: string;
 }
 
-type Told = Pick<Notice, 'type' | 'title' | 'detail'> & { choices?: unknown[] };
+const INBOX = '/';
+
+type Told = Pick<Notice, 'type' | 'title' | 'detail'> & { choices?: unknown[]; path?: string };
 
 /** Of work that Foundry tries again, the owner hears once, and only if they can help. A red trunk has its own notice. */
 const needsNoWord = (retry: unknown) =>
@@ -35,15 +39,16 @@ function ofSettlement(project: string, payload: unknown): Told | undefined {
   const about = (words: string) => `${project}: ${words} ${oneLine(objective.slice(0, 1000), 120)}`;
   const disposition = valueAt(payload, 'disposition');
   const commit = textAt(disposition, 'landed_commit');
+  const review = `/items/${textAt(payload, 'item_id')}/review`;
   const isOwn = !isLandedThrough(payload);
   if (state === 'landed')
     return commit && isOwn
-      ? { type: 'completion', title: about('landed'), detail: `as ${shortCommit(commit)}` }
+      ? { type: 'completion', title: about('landed'), detail: `as ${shortCommit(commit)}`, path: review }
       : undefined;
   if (state === 'preserved' && valueAt(disposition, 'delivery'))
     return { type: 'completion', title: about('ready to merge:'), detail: reason };
   if (state === 'needs_decision' && textAt(disposition, 'land_blocked') === 'awaiting_approval')
-    return { type: 'decision', title: about('your approval is needed for'), detail: reason };
+    return { type: 'decision', title: about('your approval is needed for'), detail: reason, path: review };
   // A campaign carries a cycle that fell short into its next, or escalates. A stop was the owner's own doing.
   if (numberAt(payload, 'source', 'cycle') !== undefined || textAt(disposition, 'failure_kind') === 'stopped')
     return undefined;
@@ -85,12 +90,21 @@ function toldBy({ event_type, project, payload }: FoundryEvent): Told | undefine
         type: 'hold',
         title: `${project} is held until its trunk is green`,
         detail: describeHold({ checks: listAt(payload, 'checks').map(String), commit: text('commit') }),
+        path: `/projects/${encodeURIComponent(project)}`,
       };
     case 'provider_held':
       return {
         type: 'hold',
         title: `${text('provider')} is held until ${text('until')} (${text('kind')})`,
         detail: text('message'),
+        path: INBOX,
+      };
+    case 'daily_cap_spent':
+      return {
+        type: 'hold',
+        title: text('summary'),
+        detail: 'No task starts before midnight UTC, unless you raise it.',
+        path: INBOX,
       };
     default:
       return undefined;
@@ -99,6 +113,9 @@ function toldBy({ event_type, project, payload }: FoundryEvent): Told | undefine
 
 export function noticeOf(event: FoundryEvent): Notice | undefined {
   const told = event.throttle === 'dry_run' ? undefined : toldBy(event);
+  const work_item_id = textAt(event.payload, 'item_id');
+  const campaign = event.source?.kind === 'campaign' ? event.source.ref : undefined;
+  const ofCampaign = campaign === undefined ? INBOX : `/campaigns/${encodeURIComponent(campaign)}`;
   return (
     told && {
       id: event.id,
@@ -107,12 +124,11 @@ export function noticeOf(event: FoundryEvent): Notice | undefined {
       ...told,
       detail: oneLine(told.detail, 2000),
       choices: (told.choices ?? []).slice(0, 20).map((choice) => oneLine(String(choice), 300)),
-      work_item_id: textAt(event.payload, 'item_id'),
-      campaign: event.source?.kind === 'campaign' ? event.source.ref : undefined,
+      work_item_id,
+      campaign,
+      path: told.path ?? (work_item_id ? `/items/${work_item_id}` : ofCampaign),
     }
   );
 }
 
-/** Its page in the dashboard. */
-export const pathOf = ({ work_item_id, campaign }: Notice) =>
-  work_item_id ? `/items/${work_item_id}` : campaign ? `/campaigns/${encodeURIComponent(campaign)}` : '/';
+export const pathOf = ({ path = INBOX }: Notice) => path;

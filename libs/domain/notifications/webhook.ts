@@ -72,7 +72,7 @@ export const findWebhook = (webhooks: readonly Webhook[], name: string) =>
 const slackText = (text: string) =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
-function bodyOf({ format }: Webhook, notice: Notice, link: string | undefined): object {
+function bodyOf({ format }: Webhook, { path: _path, ...notice }: Notice, link: string | undefined): object {
   if (format === 'json') return { version: 1, ...notice, link };
   const lines = [notice.title, notice.detail, ...notice.choices.map((choice) => `• ${choice}`)];
   return {

@@ -1,5 +1,5 @@
 import { isIdle } from '#domain/campaigns/cycles';
-import { awaitingOwner } from '#domain/dashboard/inbox';
+import { asksOwner, awaitingOwner } from '#domain/dashboard/inbox';
 import { spendReport } from '#domain/spend/spend';
 import { parseSince, timestamp } from '#domain/time';
 import { landedATask } from '#domain/work-items/memory-due';
@@ -38,18 +38,18 @@ export async function report(context: Context, request: { since: string; project
     const undone = [...new Set([...reverted, ...landed.flatMap(({ undoes }) => undoes?.item ?? [])])]
       .flatMap((id) => ledger.get(id) ?? [])
       .filter((item) => Date.parse(item.undone?.at ?? '') >= sinceMs);
-    const waiting = new Set(awaitingOwner(unfinished, campaigns).map(({ id }) => id));
     const latest = rows(unfinished);
+    const byId = new Map(latest.map((item) => [item.id, item]));
     const goesOnAlone = (item: WorkItem) =>
       !isSettled(item) || (awaitsRetry(item) && item.retry.obstacle !== 'sandbox');
     return {
       landed: rows(landed.filter((item) => !item.undone && !item.undoes)).reverse(),
       undone: rows(undone).reverse(),
-      needs_owner: latest.filter((item) => waiting.has(item.id) && !goesOnAlone(item)),
+      needs_owner: awaitingOwner(unfinished, campaigns)
+        .flatMap(({ id }) => byId.get(id) ?? [])
+        .filter((item) => !goesOnAlone(item)),
       under_way: latest.filter(goesOnAlone),
-      campaigns: campaigns.filter(
-        (campaign) => campaign.status === 'escalated' || isIdle(campaign, unfinished),
-      ),
+      campaigns: campaigns.filter((campaign) => asksOwner(campaign) || isIdle(campaign, unfinished)),
     };
   });
   const spend = spendReport(

@@ -1,0 +1,56 @@
+// The owner's answers to an open item. Each is bound to the settlement that was shown, so a stale one is refused.
+
+import { asksQuestion } from '#domain/dashboard/item-wording';
+import type { WorkItem } from '#proto/foundry';
+import { call, ORIGIN, type RequestOf } from '../api/calls';
+import { readDraft, writeDraft } from '../api/drafts';
+import type { Fields } from '../parts/form';
+
+/** Names the question, which is another each time that the item settles. */
+export const questionKey = ({ id, settled_at }: WorkItem) => `answer ${id} ${settled_at}`;
+
+export const answering = ({ id, settled_at }: WorkItem) => ({
+  id,
+  as_of: settled_at,
+  operator_origin: ORIGIN,
+});
+
+export const mayResume = (item: WorkItem) =>
+  item.commands.includes('resume') &&
+  !item.successor &&
+  (item.kind !== 'workflow' || Boolean(item.preservation_ref));
+
+export const optionsIn = (field: Fields) => ({
+  agent_provider: field('agent'),
+  review_provider: field('reviewer'),
+  max_usd: Number(field('max_usd')) || undefined,
+  max_tokens: Number(field('max_tokens')) || undefined,
+});
+
+export async function resume(item: WorkItem, note: string, options: RequestOf<'resumeWorkItem'> = {}) {
+  const changesSomething = Object.values(options).some(Boolean);
+  if (note === '' && asksQuestion(item)) throw new Error('Choose or write your decision first.');
+  if (note === '' && !changesSomething && (item.land_blocked === 'awaiting_approval' || item.pushed_branch))
+    throw new Error('Write what the agent is to change first.');
+  // Without work to carry on, only a note starts it afresh.
+  const orElse = item.preservation_ref || item.ci ? '' : 'Try again.';
+  await call('resumeWorkItem', { ...options, ...answering(item), note: note || orElse });
+}
+
+export const approve = (item: WorkItem) =>
+  call('landWorkItem', { ...answering(item), revision: item.revision });
+
+export const reopen = ({ id }: WorkItem) => call('reopenWorkItem', { id, operator_origin: ORIGIN });
+
+/** Closes the whole lineage. Returns the way to take that back, with the words that had been typed. */
+export async function close(item: WorkItem, note: string, stop_successor = false) {
+  const draft = readDraft(questionKey(item));
+  const request = { ...answering(item), reason: note || 'closed in the dashboard', whole_lineage: true };
+  // Whoever sees a successor and leaves it running answers no question of this item's.
+  const as_of = item.successor && !stop_successor ? '' : request.as_of;
+  await call('closeWorkItem', { ...request, as_of, stop_successor });
+  return async () => {
+    await reopen(item);
+    writeDraft(questionKey(item), draft);
+  };
+}
