@@ -41,7 +41,7 @@ test-scoped: build redis
 	$(JEST) $(ARGS) --selectProjects scoped
 
 # The dashboard and Bull Board in a real Chromium; metrics, traces and notifications.
-test-dashboard: build redis
+test-dashboard: build redis sandbox
 	@scripts/ensure-program.sh chromium
 	$(JEST) $(ARGS) --selectProjects dashboard
 

@@ -7,7 +7,7 @@ import { recordTable } from '../output/table';
 import { plainLine, print, printError, printJson } from '../output/terminal';
 import { PRODUCTS_DIR_OPTION } from '../products/options';
 import { rootEventOf } from '../work-items/lookup';
-import { renderNeeds, renderStops, summaryOf } from '../work-items/report';
+import { renderNeeds, renderStops, stopsOf, summaryOf } from '../work-items/report';
 import { renderTrace } from './render-trace';
 
 export const statusCommand = defineCommand({
@@ -53,7 +53,13 @@ export const statusCommand = defineCommand({
       if (subject === undefined && args.span === undefined) {
         // A daemon of an earlier release has no report.
         const report = await extensions.getReport({}).catch((error: Error) => printError(error.message));
-        if (report) print(`\n${paragraphs(summaryOf(report), renderNeeds(report), renderStops(report))}`);
+        if (report) {
+          // The notice is printed below.
+          const stops = (await stopsOf({ foundry, extensions }, report)).filter(
+            ({ kind }) => kind !== 'service',
+          );
+          print(`\n${paragraphs(summaryOf(report), renderNeeds(report), renderStops(report, stops))}`);
+        }
       }
       if (notice) printError(notice);
     }).catch((error: unknown) => {

@@ -1,8 +1,11 @@
+import { awaitsApproval, needsOnlyAYes } from '#domain/dashboard/item-wording';
 import { shellWord, shortCommit } from '#domain/text';
 import type { WorkItem } from '#proto/foundry';
 import { colors, plainLine } from '../output/terminal';
 import { shortId } from './lookup';
 import { isRedCi, landsWhen } from './standing';
+
+export { awaitsApproval };
 
 const HEADINGS: Record<string, string> = {
   preserved: 'Not landed',
@@ -24,17 +27,6 @@ export function closingLine(item: WorkItem): string {
   if (item.state === 'landed') return colors.green(reason.charAt(0).toUpperCase() + reason.slice(1)) + rest;
   return `${colors.red(`${HEADINGS[item.state] ?? plainLine(item.state)}:`)} ${reason}${rest}`;
 }
-
-export const awaitsApproval = ({ state, land_blocked }: WorkItem) =>
-  state === 'needs_decision' && land_blocked === 'awaiting_approval';
-
-/** Another agent's turn would not help with these, and would cost money. */
-const needsOnlyAYes = (item: WorkItem) =>
-  awaitsApproval(item) ||
-  ['checkout_not_ready', 'git_failed', 'git_hook_timed_out', 'trunk_moved_repeatedly'].includes(
-    item.land_blocked ?? '',
-  ) ||
-  ['gates_changed', 'tests_weakened'].includes(item.failure_kind ?? '');
 
 /** The one command that an open item most likely wants. */
 export function nextCommand(item: WorkItem): string {

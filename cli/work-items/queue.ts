@@ -15,6 +15,7 @@ import {
   closeCommand,
   holdCommand,
   releaseCommand,
+  reopenCommand,
   resumeCommand,
   sayCommand,
   stopCommand,
@@ -41,6 +42,7 @@ const SUBCOMMANDS = [
   'undo',
   'resume',
   'close',
+  'reopen',
   'stop',
   'cancel',
   'hold',
@@ -149,6 +151,7 @@ export const queueCommand = defineCommand({
       .command(undoCommand)
       .command(resumeCommand)
       .command(closeCommand)
+      .command(reopenCommand)
       .command(stopCommand)
       .command(cancelCommand)
       .command(holdCommand)

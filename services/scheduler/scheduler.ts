@@ -5,6 +5,7 @@ import { connectRedis } from '#lanes/redis';
 import { WorkerQueues } from '#lanes/worker-queues';
 import { windUpCampaigns } from '#operations/campaigns/controls';
 import { logDamage } from '#operations/housekeeping/silent-damage';
+import { DailyCapMonitor } from '#operations/notifications/daily-cap';
 import { WebhookSender } from '#operations/notifications/webhook-sender';
 import { failOrphans, grantSlots } from '#operations/pacing/pacing';
 import { SentinelClock } from '#operations/sentinels/firing';
@@ -41,6 +42,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
   const sentinels = new SentinelClock(context);
   const memorySweep = new MemorySweep(context, duties);
   const secondLooks = new SecondLooks(context, duties);
+  const dailyCap = new DailyCapMonitor(context);
   let repairAt = 0;
   let running: WorkItem[] = [];
 
@@ -55,6 +57,7 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
       );
     }
     await duties.apart('limits', () => settings.keepGoodLimits());
+    await duties.apart('daily cap', () => dailyCap.look());
     const firingAt = await duties.apart('sentinels', () => sentinels.fireDue());
     // A slot granted now would show as running while nothing could run.
     if (!wakeups.redisIsUp || duties.stopping) return firingAt;
