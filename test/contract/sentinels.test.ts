@@ -56,7 +56,7 @@ test.each([
   const before = await server.client.sentinelList({});
   server[fault]('sentinels.json');
   await server.expectRefusal('INTERNAL', () => server.client[rpc]({ name }));
-  expect(await server.client.sentinelList({})).toEqual(before);
+  expect((await server.client.sentinelList({})).sentinels).toEqual(before.sentinels);
 });
 
 test('a start adds the missing defaults and keeps edits; a default cannot be removed', async () => {
