@@ -1,8 +1,11 @@
 import { expect, test } from '@jest/globals';
+import { HOUR_MS } from '#domain/pacing/limits';
+import { timestamp } from '#domain/time';
 import { launchBrowser } from '#test/browser';
 import { say } from '#test/chaos/run';
 import { signIn } from '#test/dashboard';
 import { TestFoundry } from '#test/foundry';
+import { until } from '#test/wait';
 import { historicId, writeLongHistory } from './long-history';
 import { median, timed } from './measure';
 
@@ -24,6 +27,13 @@ const SEARCHES = {
 test('with 100,000 items, a search shows within a second, also the first after a start', async () => {
   const foundry = await TestFoundry.prepare();
   await writeLongHistory(foundry);
+  await foundry.up();
+  // A real log is indexed as it grows. Months are indexed in order, and this one ends in the last hour.
+  const lastMonth = timestamp(Date.now() - HOUR_MS).slice(0, 7);
+  await until('the log is indexed', () =>
+    foundry.read('event-index/coverage.json').includes(`"${lastMonth}"`),
+  );
+  await foundry.cli(['down']);
   await foundry.up();
   const { page } = await signIn(await launchBrowser(), foundry);
 
