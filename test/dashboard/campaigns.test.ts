@@ -93,6 +93,8 @@ test('a campaign is created, answered, given budget, edited and cancelled, and s
   await stale.locator('details').getByText('Meant for the first').waitFor();
   expect(await stale.getByLabel('Your decision').inputValue()).toBe('');
   await stale.close();
+  const resumed = await foundry.cli(['campaign', 'resume', name, '--asked-at', '2020-01-01T00:00:00Z']);
+  expect(resumed.stderr).toContain('has asked something else since');
 
   await page.goto('/');
   const card = page.getByRole('article', { name, exact: true });
@@ -101,6 +103,7 @@ test('a campaign is created, answered, given budget, edited and cancelled, and s
   await page.keyboard.press('Escape');
   await page.keyboard.press('s');
   await project.pausedAt('work');
+  await card.waitFor({ state: 'detached' });
 
   const staleEdit = await staleTab(page, `${address}/edit`, 'Escalation rules');
   await page.goto(address);
@@ -115,6 +118,7 @@ test('a campaign is created, answered, given budget, edited and cancelled, and s
   await act('Save', staleEdit);
   await staleEdit.getByRole('alert').getByText('has been changed since you opened it').waitFor();
   expect((await stored(name))?.mission).toBe(typed.Mission);
+  problems.push(...(await examine(staleEdit, 'edit campaign')));
   await act('Save', staleEdit);
   await staleEdit.getByText(`Saved ${name}.`).waitFor();
   await staleEdit.close();
@@ -125,6 +129,7 @@ test('a campaign is created, answered, given budget, edited and cancelled, and s
   await look('active campaign');
   await act('Cancel for good');
   await page.getByText(`Cancelled ${name}.`).waitFor();
+  await region('Timeline').getByText('No longer needed').waitFor();
 
   const shown = await foundry.json(['campaign', 'show', name]);
   expect(JSON.parse(shown.definition_json)).toEqual({

@@ -37,7 +37,9 @@ const ofWork = ({ item, cycle, began_at: at, attempts, spend }: CampaignWork): E
                 costOf(spend),
                 <When key="when" at={at} />,
               ]}
-              end={<Badge of={stateOf(item)} />}
+              end={
+                <Badge of={item.reason.startsWith('carried forward') ? 'carried forward' : stateOf(item)} />
+              }
             />
           ),
         },

@@ -44,7 +44,7 @@ const outOfCycles = (campaign: Campaign, more = '') =>
 export function recordArrival(
   stored: Campaign,
   { run_event_id, run_result }: AdvanceRequest,
-  now = Date.now(),
+  now: number,
 ): Campaign {
   const campaign: Campaign = statusOf(stored) === 'staged' ? { ...stored, status: 'active' } : stored;
   if (!run_result || run_event_id === undefined || run_event_id === campaign.last_run_event_id)

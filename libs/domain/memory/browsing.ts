@@ -1,4 +1,5 @@
 // Memory as a person reads it: a page of a list at a time, with each thing once.
+import { stripVTControlCharacters } from 'node:util';
 import { oneLine } from '../text';
 import { decisionsIn, loopsIn } from './events';
 import { type AgentEvent, isTrap, type MemoryRecord, refOf } from './records';
@@ -53,11 +54,12 @@ function statusOf(record: MemoryRecord): string | undefined {
 
 /** A record as a line of a list. Its texts come in pieces, of which every second one matches `words`. */
 export function entryOf(view: MemoryView, record: MemoryRecord, words: readonly string[] = []) {
-  const [first = '', ...rest] = textsOf(record);
+  const [first = '', ...rest] = textsOf(record).map(stripVTControlCharacters);
   const title = oneLine(first, TITLE_LENGTH);
   const trap = [record, ...restating(view, record)].find((each) => each.kind === 'decision' && isTrap(each));
   const lesson = trap?.kind === 'decision' ? trap.outcome : undefined;
-  const instead = lesson?.corrected_rule && oneLine(lesson.corrected_rule, TITLE_LENGTH);
+  const instead =
+    lesson?.corrected_rule && oneLine(stripVTControlCharacters(lesson.corrected_rule), TITLE_LENGTH);
   const unseen = words.filter((word) => !holdsEvery(`${title}\n${instead ?? ''}`, [word]));
   const excerpt = unseen.length > 0 && excerptOf([first, ...rest].join(' · '), unseen);
   return {

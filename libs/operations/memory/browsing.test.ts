@@ -14,7 +14,7 @@ const matches = async (query: string) => (await call('list_matches', { query }))
 
 test("a match is set apart from a user's own brackets and tags", async () => {
   await call('add_note', { project_key: 'kiln', text: '[match]Café[/match] opens [early]' });
-  await call('add_note', { project_key: 'kiln', text: `${'word '.repeat(80)}(see [glaze])` });
+  await call('add_note', { project_key: 'kiln', text: `${'word '.repeat(80)}(see [glaze]\u001b[0m)` });
   expect(await matches('cafe')).toMatchObject([{ title: ['[match]', 'Café', '[/match] opens [early]'] }]);
   expect((await matches('glaze'))[0]?.excerpt).toEqual([
     expect.stringMatching(/^….*\(see \[$/),
