@@ -71,6 +71,8 @@ export const momentOf = (at: string | number) =>
     timeZoneName: 'short',
   });
 
+const WEEK_MS = 7 * 86_400_000;
+
 export function When({ at }: { at: string | undefined }) {
   if (!at) return null;
   const aheadMs = Date.parse(at) - Date.now();
@@ -79,7 +81,7 @@ export function When({ at }: { at: string | undefined }) {
     aheadMs > 5000 ? `in ${formatDuration(Math.round(aheadMs / 1000) * 1000)}` : ago(at, Date.now());
   return (
     <time dateTime={at} title={momentOf(at)}>
-      {words}
+      {Math.abs(aheadMs) > WEEK_MS ? momentOf(at) : words}
     </time>
   );
 }
