@@ -54,6 +54,16 @@ test('each problem is named with its fix as soon as it is there, and is gone onc
   await expect(foundry.extensions.checkProjects({ project: 'nowhere' })).rejects.toThrow('not registered');
 });
 
+test('a trunk that a task has found red is a problem until it is mended', async () => {
+  const project = await TestProject.create(foundry, { execute: 'echo more >> other.txt' });
+  await project.run();
+  expect(await problemsOf(project.name)).toEqual(
+    only(/^red_trunk: trunk is red: it fails test .* \| commit a fix/),
+  );
+  project.repository.commit({ 'app.txt': 'fixed\n' });
+  await until('it is healthy', async () => (await problemsOf(project.name)).length === 0);
+});
+
 test('a file that cannot be read is a problem of every project, though its last good reading stands', async () => {
   for (const [file, kind] of [
     ['agents.json', 'agents'],

@@ -17,7 +17,6 @@ beforeAll(async () => {
   const [site, browser] = await Promise.all([startWithHttp(), launchBrowser()]);
   foundry = site.foundry;
   ({ page, problems } = await signIn(browser, foundry, { ...PHONE, timezoneId: 'Europe/Lisbon' }));
-  page.context().setDefaultTimeout(12_000);
   const flaky = 'grep -q fixed app.txt && { [ -e $NOTES/ran ] || { touch $NOTES/ran; false; }; }';
   project = await TestProject.create(foundry, {
     execute: FIX,
@@ -83,6 +82,7 @@ test('a project is added as the CLI would add it, validated, edited from two tab
   await sees('Running setup and the checks', section('Validation'));
   writeFiles(foundry.folder, { go: '' });
   await section('Validation').locator('pre').getByText('two of ten failed', { exact: true }).waitFor();
+  await sees('last validation failed', section('Health'));
   expect(await examine(page, 'project')).toEqual([]);
 
   const stale = await staleTab(page, '/projects/kiln/edit', 'Where work lands');
@@ -184,7 +184,18 @@ test('a sentinel is made from plain text, runs once for a double click, and is e
   await sees('Enabled docs/100%.');
   expect(await enabled()).toEqual(['kiln-checks', 'docs/100%']);
 
-  await press(link('docs/100%'));
+  await page.goto('/sentinels/kiln-checks/edit');
+  await field('Project').selectOption({ label: 'Every project' });
+  await page.getByText('Other kinds of work').click();
+  await field('At each firing').selectOption({ label: 'Write the commit digest' });
+  await field('Schedule').fill('0 0 2 1 *');
+  await act('Save');
+  await sees('Write the commit digest', section('What it does'));
+  expect(await foundry.client.sentinelShow({ name: 'kiln-checks' })).toMatchObject({
+    sentinel: { emit_event_type: 'commit_digest_started', emit_project: 'system', refusal: '' },
+  });
+
+  await page.goto(`/sentinels/${encodeURIComponent('docs/100%')}`);
   await press(page.getByText('Remove…'));
   await act('Remove for good: docs/100%');
   await sees('Removed docs/100%.');
@@ -193,7 +204,9 @@ test('a sentinel is made from plain text, runs once for a double click, and is e
 });
 
 test('what is broken is named with its fix: a sentinel, a checkout, a flaky check and the files', async () => {
-  const sentinels = foundry.read('sentinels.json');
+  const sentinels = foundry.read('sentinels.json').replace(/("0 0 2 1 \*"[\s\S]*?)"system"/, '$1"kiln"');
+  foundry.write('sentinels.json', sentinels);
+  await foundry.client.sentinelList({});
   foundry.write('sentinels.json', sentinels.slice(0, 100));
   await page.goto('/sentinels');
   await sees('Each firing is refused: project "kiln" is not registered');

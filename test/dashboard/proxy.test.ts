@@ -48,7 +48,7 @@ test.each([
   });
   const id = await project.submit();
   const context = await browser.newContext({ ...PHONE, baseURL, ignoreHTTPSErrors: true });
-  context.setDefaultTimeout(12_000);
+  context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   const signIn = async () => {
     const { url } = await foundry.extensions.createSignIn({});

@@ -146,7 +146,7 @@ export function NewProjectPage() {
             <TextField
               name="branch"
               label="Trunk"
-              placeholder="Found by itself"
+              placeholder="Detected if empty"
               defaultValue={asked.branch}
               {...VERBATIM}
             />

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { withoutFlags } from '#domain/dashboard/wording';
 import { causeAndFix } from '#domain/registry/cause-and-fix';
+import { plural } from '#domain/text';
 import type { ProjectProblem } from '#proto/extensions';
 import { Sentence } from '../parts/text';
 import './projects.css';
@@ -34,3 +35,12 @@ export function Refusal({ message, children }: { message: string; children?: Rea
 
 export const Problems = ({ of }: { of: readonly ProjectProblem[] }) =>
   of.map(({ cause, fix }) => <Problem key={cause} cause={cause} fix={fix} />);
+
+export function HealthBadge({ problems, isRed }: { problems: number; isRed: boolean }) {
+  if (problems > 0) return <span className="badge bad">{plural(problems, 'problem')}</span>;
+  return (
+    <span className={isRed ? 'badge warn' : 'badge good'}>
+      {isRed ? 'last validation failed' : 'healthy'}
+    </span>
+  );
+}

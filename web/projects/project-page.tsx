@@ -11,10 +11,10 @@ import { Empty, Loaded } from '../parts/states';
 import { Prose, When } from '../parts/text';
 import { projectAddress } from './address';
 import { RecentItems } from './item-rows';
-import { Problems } from './problems';
+import { HealthBadge, Problems } from './problems';
 import { Removal } from './removal';
 import { LANDINGS } from './settings-fields';
-import { ValidateButton, Validation } from './validation';
+import { lastOneFailed, useValidations, ValidateButton, Validation } from './validation';
 
 const MAINTENANCE = {
   maintain: 'updates',
@@ -23,25 +23,31 @@ const MAINTENANCE = {
   release: 'releases',
 } as const;
 
-const Health = ({ name }: Project) => (
-  <Section title="Health">
-    <Loaded query={useCall('checkProjects', { project: name })}>
-      {({ problems }) =>
-        problems.length > 0 ? (
-          <div className="cards">
-            <Problems of={problems} />
-          </div>
-        ) : (
-          <p className="card">
-            <span>
-              <span className="badge good">healthy</span> Nothing keeps its tasks from running.
-            </span>
-          </p>
-        )
-      }
-    </Loaded>
-  </Section>
-);
+function Health({ name }: Project) {
+  const isRed = lastOneFailed(useValidations(name), name);
+  return (
+    <Section title="Health">
+      <Loaded query={useCall('checkProjects', { project: name })}>
+        {({ problems }) =>
+          problems.length > 0 ? (
+            <div className="cards">
+              <Problems of={problems} />
+            </div>
+          ) : (
+            <div className="card">
+              <p>
+                <HealthBadge problems={0} isRed={isRed} />{' '}
+                {isRed
+                  ? 'Tasks run, but land only if they make the checks pass. Mend trunk or the checks, and validate again.'
+                  : 'Nothing keeps its tasks from running.'}
+              </p>
+            </div>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}
 
 function FlakyChecks({ name }: Project) {
   const health = useCall('getPacing', {}).data?.pacing?.projects.find(({ project }) => project === name);

@@ -6,15 +6,17 @@ import { useCall } from '../api/calls';
 import { Page, Row, Rows } from '../parts/layout';
 import { Loaded } from '../parts/states';
 import { projectAddress } from './address';
-import { Problems } from './problems';
+import { HealthBadge, Problems } from './problems';
+import { lastOneFailed, useValidations } from './validation';
 
 interface Props {
   project: Project;
   problems: readonly ProjectProblem[];
+  isRed: boolean;
   flakyChecks: number;
 }
 
-function ProjectRow({ project, problems, flakyChecks }: Props) {
+function ProjectRow({ project, problems, isRed, flakyChecks }: Props) {
   const { name, path, stack, provider, landing, branch, sandboxed, skip } = project;
   const own = problems.filter((problem) => problem.project === name);
   const count = own.length + problems.filter((problem) => !problem.project).length;
@@ -25,9 +27,7 @@ function ProjectRow({ project, problems, flakyChecks }: Props) {
           <Link className="title" href={projectAddress(name)}>
             {name}
           </Link>{' '}
-          <span className={count > 0 ? 'badge bad' : 'badge good'}>
-            {count > 0 ? plural(count, 'problem') : 'healthy'}
-          </span>{' '}
+          <HealthBadge problems={count} isRed={isRed} />{' '}
           {flakyChecks > 0 && <span className="badge warn">{plural(flakyChecks, 'flaky check')}</span>}
         </>
       }
@@ -48,6 +48,7 @@ function ProjectRow({ project, problems, flakyChecks }: Props) {
 export function ProjectsPage() {
   const list = useCall('registryList', {});
   const health = useCall('getPacing', {}).data?.pacing?.projects;
+  const validations = useValidations();
   const add = (
     <Link className="button primary" href="/new/project">
       Add a project
@@ -68,6 +69,7 @@ export function ProjectsPage() {
                         key={project.name}
                         project={project}
                         problems={problems}
+                        isRed={lastOneFailed(validations, project.name)}
                         flakyChecks={
                           health?.find((each) => each.project === project.name)?.flaky_checks.length ?? 0
                         }

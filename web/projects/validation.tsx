@@ -1,13 +1,13 @@
 import { Link } from 'wouter';
-import { withoutFlags } from '#domain/dashboard/wording';
-import type { Payloads } from '#domain/events/catalogue';
 import { compareText } from '#domain/text';
-import { formatDuration } from '#domain/time';
 import type { WorkItem } from '#proto/foundry';
 import { call, ORIGIN, useCall } from '../api/calls';
 import { ActionButton } from '../parts/controls';
 import { Meta, Section } from '../parts/layout';
-import { Badge, Output, Sentence, When } from '../parts/text';
+import { Badge, When } from '../parts/text';
+import { Result } from '../work-items/checks';
+import { Reason } from '../work-items/item-link';
+import { useLineage } from '../work-items/lineage';
 
 export const startValidation = (project: string) =>
   call('emit', {
@@ -20,18 +20,24 @@ export const ValidateButton = ({ name }: { name: string }) => (
   <ActionButton act={() => startValidation(name).then(() => `Validating ${name}.`)}>Validate</ActionButton>
 );
 
+/** The last day's validations of one project or of all, the newest first, whoever asked for them. */
+export const useValidations = (project = '') =>
+  useCall('listWorkItems', { project, text: 'Validate', since: '24h' })
+    .data?.items.filter((item) => item.kind === 'workflow' && item.objective === `Validate ${item.project}`)
+    .sort((a, b) => compareText(b.submitted_at, a.submitted_at)) ?? [];
+
+export const lastOneFailed = (validations: readonly WorkItem[], name: string) =>
+  validations.find(({ project, settled_at }) => project === name && settled_at)?.state === 'failed';
+
 const STEPS: Record<string, string> = {
   'Resolve Gates': 'Reading the checks from trunk',
   'Validate Project': 'Running setup and the checks in a fresh workspace',
 };
 
 function Progress({ item }: { item: WorkItem }) {
-  const trace = useCall('trace', { event_id: item.root_event_id }).data;
-  const ending = trace?.events.find(({ event_type }) => event_type === 'validation_completed');
-  const { results = [] }: Partial<Payloads['validation_completed']> = JSON.parse(
-    ending?.payload_json ?? '{}',
-  );
-  const step = !item.settled_at && trace?.open_block?.name;
+  const isRunning = item.state === 'running';
+  const step = useCall('trace', { event_id: item.root_event_id }, isRunning).data?.open_block?.name;
+  const results = useLineage(item.id).data?.latest.rounds.at(-1)?.results;
   return (
     <div className="card">
       <Meta
@@ -40,26 +46,16 @@ function Progress({ item }: { item: WorkItem }) {
           <When key="when" at={item.settled_at ?? item.started_at ?? item.submitted_at} />,
         ]}
       />
-      <p role="status">{step ? `${STEPS[step] ?? step}…` : <Sentence text={withoutFlags(item.reason)} />}</p>
-      {results.map(({ name, passed, duration_ms, output }) => (
-        <details key={name} open={!passed}>
-          <summary>
-            <Badge of={passed ? 'passed' : 'failed'} /> <strong>{name}</strong>{' '}
-            <span className="muted">{formatDuration(duration_ms)}</span>
-          </summary>
-          <Output text={output || 'It printed nothing.'} />
-        </details>
+      <p role="status">{isRunning && step ? `${STEPS[step] ?? step}…` : <Reason item={item} />}</p>
+      {results?.map((result) => (
+        <Result key={result.name} of={result} />
       ))}
     </div>
   );
 }
 
-/** The project's newest validation of the last day, whoever asked for it. */
 export function Validation({ name }: { name: string }) {
-  const objective = `Validate ${name}`;
-  const item = useCall('listWorkItems', { project: name, text: objective, since: '24h' })
-    .data?.items.filter((each) => each.kind === 'workflow' && each.objective === objective)
-    .sort((a, b) => compareText(b.submitted_at, a.submitted_at))[0];
+  const [item] = useValidations(name);
   if (!item) return null;
   return (
     <Section title="Validation" note={<Link href={`/items/${item.id}`}>Its page</Link>}>

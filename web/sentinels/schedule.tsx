@@ -12,7 +12,6 @@ const inZone = (at: string, timeZone: string) =>
     hour: 'numeric',
     minute: '2-digit',
     timeZone,
-    timeZoneName: 'short',
   });
 
 /** The next firings, as the scheduler reckons them, in the schedule's own zone. */

@@ -129,7 +129,7 @@ function SentinelForm({ name, shown, projects, act }: Props) {
           />
           <Firings cron={typed.cron} tz={typed.tz} />
         </div>
-        <More title="Other work than a task, and more">
+        <More title="Other kinds of work, payload and dry run">
           <SelectField {...text('event')} label="At each firing">
             {[...new Set([...Object.keys(WORK), shown.event])].map((type) => (
               <option key={type} value={type}>

@@ -110,7 +110,14 @@ export function SentinelPage() {
               <FileTrouble />
               <SentinelTrouble {...sentinel} />
               <Work {...sentinel} />
-              <Section title="Runs">
+              <Section
+                title="Runs"
+                note={
+                  <Link href={`/queue?${new URLSearchParams({ source: `sentinel:${name}` })}`}>
+                    All its runs
+                  </Link>
+                }
+              >
                 <RecentItems
                   of={{ source_kind: 'sentinel', source_ref: name }}
                   empty="It has queued nothing yet."

@@ -1,4 +1,5 @@
 import { messageOf } from '#domain/errors';
+import { causeAndFix } from '#domain/registry/cause-and-fix';
 
 export interface Diagnosis {
   subject: string;
@@ -8,10 +9,9 @@ export interface Diagnosis {
   fix?: string;
 }
 
-/** Foundry's errors and warnings read "cause; fix", and are split there. */
 export function diagnosisOf(subject: string, status: Diagnosis['status'], message: string): Diagnosis {
-  const [detail = '', ...fix] = message.split('; ');
-  return { subject, status, detail, fix: fix.join('; ') || undefined };
+  const [detail, fix] = causeAndFix(message);
+  return { subject, status, detail, fix };
 }
 
 export async function examine(subject: string, describe: () => string | Promise<string>): Promise<Diagnosis> {

@@ -1,18 +1,18 @@
 import { hostname } from 'node:os';
-import { findProvider, missingAgentMessage } from '#domain/agents/provider';
+import { findProvider, missingAgentMessage, type Provider, providerNameFor } from '#domain/agents/provider';
 import { messageOf } from '#domain/errors';
 import { queueShortfall } from '#domain/providers/offer';
 import { healthOf } from '#domain/registry/health';
 import { noSuitedWorker, type Problem, problemIn, redTrunk, unknownAgent } from '#domain/registry/problems';
 import { isSandboxed, type Project } from '#domain/registry/project';
 import { findInstalledAgent, mayBeCommitted } from '#host/agents/find-agent';
-import { projectProviderName } from '../agents/providers';
+import { defaultProviderName } from '../agents/providers';
 import type { Context } from '../context';
 import { checkoutProblem } from './checkout-problems';
 import { showProject } from './projects';
 
 /** `project` is empty for a problem of every project. */
-export type ProjectProblem = Problem & { project: string };
+type ProjectProblem = Problem & { project: string };
 
 const TRY_SANDBOX_AGAIN_MS = 60_000;
 
@@ -38,6 +38,8 @@ export async function checkProjects(context: Context, name = ''): Promise<Projec
   // What is installed here says nothing about a worker in another container or on another machine.
   const hosts = presence.list().flatMap(({ offer, host }) => (offer ? host : []));
   const runsHere = !context.offline && hosts.length > 0 && hosts.every((host) => host === hostname());
+  const providers = agentsProblem ? undefined : settings.providers();
+  const { sandboxByDefault } = registry;
   const ofEach = projects.map(async (project) => {
     const { hold } = healthOf(health, project.name);
     const found = [
@@ -45,8 +47,8 @@ export async function checkProjects(context: Context, name = ''): Promise<Projec
         problemIn('settings', messageOf(error), 'correct it in registry.json'),
       ),
       hold && redTrunk(hold),
-      ...(agentsProblem ? [] : agentProblems(context, project, runsHere)),
-      runsHere && isSandboxed(project, registry.sandboxByDefault) && (await sandboxProblem(context)),
+      ...(providers ? agentProblems(context, project, providers, runsHere) : []),
+      runsHere && isSandboxed(project, sandboxByDefault) && (await sandboxProblem(context)),
       noSuitedWorker(project, workers),
     ];
     return found.flatMap((problem) => (problem ? { ...problem, project: project.name } : []));
@@ -54,9 +56,13 @@ export async function checkProjects(context: Context, name = ''): Promise<Projec
   return [...ofAll, ...(await Promise.all(ofEach)).flat()];
 }
 
-function agentProblems(context: Context, project: Project, runsHere: boolean): (Problem | undefined)[] {
-  const providers = context.settings.providers();
-  const coder = projectProviderName(context, project);
+function agentProblems(
+  context: Context,
+  project: Project,
+  providers: readonly Provider[],
+  runsHere: boolean,
+): (Problem | undefined)[] {
+  const coder = providerNameFor(project.agent, providers, defaultProviderName(context));
   const problemOf = (name: string) => {
     try {
       const provider = findProvider(providers, name);
