@@ -101,8 +101,11 @@ test('a campaign is created, answered, given budget, edited and cancelled, and s
   await card.locator('a.title').focus();
   await page.keyboard.type('rIn memory');
   await page.keyboard.press('Escape');
+  await card.hover();
   await page.keyboard.press('s');
   await project.pausedAt('work');
+  await page.locator('[data-entry=left]').getByRole('heading', { name: 'And for the tests?' }).waitFor();
+  await page.mouse.move(0, 0);
   await card.waitFor({ state: 'detached' });
 
   const staleEdit = await staleTab(page, `${address}/edit`, 'Escalation rules');

@@ -91,7 +91,7 @@ export function DefinitionFields({ children, ...props }: Props & { children?: Re
         />
         <TextField {...field('authorized_by')} label="Owner" hint="Who answers for it." required />
       </Group>
-      <Group title="Done when" note="An entry that is left empty is removed">
+      <Group title="Done when" note="Clear one to remove it">
         <EvidenceFields kind="gate" {...props} />
         <EvidenceFields kind="review" {...props} />
       </Group>

@@ -71,7 +71,7 @@ export const decisionText = ({ decision, question }: Pick<OwnerDecision, 'decisi
   withQuestion(decision, question);
 
 /** A change of status or of budget. Unlike a decision, it is shown to no agent. */
-export interface HistoryEntry {
+interface HistoryEntry {
   action: 'paused' | 'resumed' | 'raised' | 'completed' | 'cancelled';
   at: string;
   detail?: string;

@@ -4,7 +4,7 @@ import type { CampaignDefinition, DoneEvidence } from './campaign';
 
 export type Definition = Partial<CampaignDefinition>;
 /** By name. A ticked box holds "on". */
-export type FormValues = Record<string, string | undefined>;
+type FormValues = Record<string, string | undefined>;
 
 const TEXTS = ['name', 'project', 'mission', 'authorized_by'] as const;
 const LISTS = ['escalation', 'context_paths'] as const;
