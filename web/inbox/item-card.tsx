@@ -1,6 +1,8 @@
+import { useQuery } from '@tanstack/react-query';
 import { asksQuestion, awaitsApproval, reasonOf } from '#domain/dashboard/item-wording';
 import { plural, truncate } from '#domain/text';
 import type { WorkItem } from '#proto/foundry';
+import { call } from '../api/calls';
 import { Bullets, Meta } from '../parts/layout';
 import { Badge, CampaignLink, costOf, Prose, When } from '../parts/text';
 import { ItemLink, Reason, stateOf, titleOf } from '../work-items/item-link';
@@ -12,6 +14,28 @@ const LONGEST_EXCERPT = 280;
 
 const Excerpt = ({ of, text }: { of: string; text: string | undefined }) =>
   text && <Prose className="muted" text={`${of}: ${truncate(text, LONGEST_EXCERPT)}`} />;
+
+/** A revision's size never changes, so git is asked once. */
+function Size({ item: { id, revision } }: { item: WorkItem }) {
+  const { data } = useQuery({
+    queryKey: ['size', id, revision],
+    queryFn: () => call('listChangedFiles', { work_item_id: id }),
+    staleTime: 'static',
+    refetchInterval: false,
+  });
+  const { files = [], tree } = data ?? {};
+  const sum = (lines: 'added' | 'removed') =>
+    files.reduce((total, file) => total + file[lines], 0).toLocaleString('en');
+  const tests = files.filter(({ decides_checks }) => decides_checks).length;
+  const parts = [
+    plural(files.length, 'file'),
+    `+${sum('added')} −${sum('removed')}`,
+    tests > 0 && `${tests} of them tests or their settings`,
+    tree !== revision && 'edited since, so approve it on its review page',
+  ];
+  // The blank holds the line, so that the buttons below do not move.
+  return <Meta parts={data ? parts : ['\u00a0']} />;
+}
 
 /** The latest attempt of a lineage that waits for its owner. */
 export function ItemCard({ item, selection }: { item: WorkItem; selection: Selection }) {
@@ -52,6 +76,7 @@ export function ItemCard({ item, selection }: { item: WorkItem; selection: Selec
       {item.gaps.length > 0 && <Bullets of={item.gaps} />}
       {awaitsApproval(item) && (
         <>
+          <Size item={item} />
           <Excerpt of="Its agent" text={item.account} />
           <Excerpt of="Its reviewer" text={item.remarks} />
         </>

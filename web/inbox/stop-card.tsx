@@ -120,7 +120,7 @@ export function StopCard({ stop, pacing }: StopProps) {
         <Prose text={detail} />
       ) : (
         detail.split('\n').map((line) => (
-          <p key={line}>
+          <p key={line} className={kind === 'settings' ? undefined : 'stop-cause'}>
             <Sentence text={withoutFlags(line)} />
           </p>
         ))
