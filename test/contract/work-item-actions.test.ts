@@ -99,8 +99,10 @@ describe.each(ACTIONS)('$rpc', ({ command, rpc, from, state, reason, event }) =>
         item: { id: 'a', state, reason, operator_action, preservation_ref: 'kept' },
       });
       const settled_at = state === 'cancelled' ? expect.not.stringMatching(SETTLED_AT) : undefined;
+      const was = expect.objectContaining({ state: before.state, reason: before.reason });
+      const closing = state === 'cancelled' ? { was } : undefined;
       expect(server.stored('work-items.json').items).toEqual([
-        { ...before, state, reason, operator_action, settled_at },
+        { ...before, state, reason, operator_action, settled_at, closing },
         expect.objectContaining({ id: 'b', state: 'held' }),
       ]);
       expect(server.foundry.events()).toMatchObject([
