@@ -40,7 +40,7 @@ export async function resume(item: WorkItem, note: string, options: RequestOf<'r
 export const approve = (item: WorkItem) =>
   call('landWorkItem', { ...answering(item), revision: item.revision });
 
-export const reopen = ({ id }: WorkItem) => call('reopenWorkItem', { id, operator_origin: ORIGIN });
+const reopen = ({ id }: WorkItem) => call('reopenWorkItem', { id, operator_origin: ORIGIN });
 
 /** Closes the whole lineage. Returns the way to take that back, with the words that had been typed. */
 export async function close(item: WorkItem, note: string, stop_successor = false) {

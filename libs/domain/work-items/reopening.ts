@@ -29,7 +29,7 @@ export function reopen(closed: WorkItem, origin: string, now: number): ItemChang
   );
 }
 
-export interface Aftermath {
+interface Aftermath {
   /** The project's other items that are unfinished, or have settled since. Those ended along with it are not among them. */
   others: readonly WorkItem[];
   campaigns: readonly Campaign[];
