@@ -93,13 +93,19 @@ function Body(props: FileProps) {
     if (body.current) observer.observe(body.current);
     return () => observer.disconnect();
   }, []);
+  const [asText, setAsText] = useState(false);
   const lines = file.added + file.removed;
   return (
     <div ref={body} style={{ minHeight: `${Math.min(Math.max(file.added, file.removed), 60) * 1.3}rem` }}>
       {isNear && imageTypeOf(file.path) && (file.binary || /\.svg$/i.test(file.path)) && (
         <Images {...props} />
       )}
-      {isNear && lines > 0 && <Patch {...props} />}
+      {isNear && (lines > 0 || asText) && <Patch {...props} />}
+      {file.binary && !imageTypeOf(file.path) && !asText && (
+        <button type="button" className="quiet whole" onClick={() => setAsText(true)}>
+          Show it as text
+        </button>
+      )}
     </div>
   );
 }

@@ -11,7 +11,7 @@ import {
   parseDiff,
   type ViewType,
 } from 'react-diff-view';
-import { type LineComment, placeOfComment } from '#domain/dashboard/review';
+import { hunkTextsIn, type LineComment, placeOfComment } from '#domain/dashboard/review';
 import type { Comments } from './comments';
 import { highlight } from './highlight';
 
@@ -19,10 +19,9 @@ const LINES_AT_A_TIME = 2500;
 
 /** Only the hunks are given to the library, since it misreads a header with an unusual name. */
 const hunksIn = (patch: string) =>
-  patch
-    .split(/^diff --git .*$/m)
-    .flatMap((part) => /^@@ .*/ms.exec(part)?.[0] ?? [])
-    .flatMap((body) => parseDiff(`--- a/a\n+++ b/a\n${body}`, { nearbySequences: 'zip' })[0]?.hunks ?? []);
+  hunkTextsIn(patch).flatMap(
+    (body) => parseDiff(`--- a/a\n+++ b/a\n${body}`, { nearbySequences: 'zip' })[0]?.hunks ?? [],
+  );
 
 function firstLines(hunks: readonly HunkData[], most: number): HunkData[] {
   let left = most;

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { formatDuration } from '../time';
-import { reviewNote, treeRows } from './review';
+import { hunkTextsIn, reviewNote, treeRows } from './review';
 import { steadyOrder } from './steady-order';
 import { withoutFlags } from './wording';
 
@@ -63,4 +63,14 @@ test('comments make one note, in the order of the files and without the empty on
   expect(
     reviewNote('', [on('b', 1, 'last'), on('a', 10, 'second'), on('a', 3, ' '), on('a', 9, 'first')]),
   ).toBe('a:9\n> x\nfirst\n\na:10\n> x\nsecond\n\nb:1\n> x\nlast');
+});
+
+test.each([
+  ['\r', '‹U+000D›'],
+  ['\u2028', '‹U+2028›'],
+  ['\u202e', '‹U+202E›'],
+  ['\r\n+', '\r\n+'],
+])('%j in a line hides nothing of a patch', (character, shown) => {
+  const hunk = (between: string) => `@@ -0,0 +1,2 @@\n+// a${between}diff --git b\n+run();\n`;
+  expect(hunkTextsIn(`diff --git a/a b/a\n--- a/a\n+++ b/a\n${hunk(character)}`)).toEqual([hunk(shown)]);
 });

@@ -21,6 +21,19 @@ export function imageTypeOf(path: string): string | undefined {
   return type && `image/${type}`;
 }
 
+/** These end a line for a compiler and not for git, or turn the text around, so code could pass for a comment. */
+const DECEIVING = /\r(?!\n)|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+
+const codeOf = (character: string) =>
+  `‹U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}›`;
+
+/** The hunks of each file in a patch, without its header. A character that could deceive a reader is spelled out. */
+export const hunkTextsIn = (patch: string) =>
+  patch
+    .replace(DECEIVING, codeOf)
+    .split(/^diff --git .*$/m)
+    .flatMap((part) => /^@@ .*/ms.exec(part)?.[0] ?? []);
+
 export interface LineComment {
   path: string;
   line: number;

@@ -65,6 +65,11 @@ async function holderOf(context: Context, id: string, trees: readonly string[]):
   throw notFound(`the work of ${id} is no longer at that tree; load its changes again`);
 }
 
+function checkPath(path: string): void {
+  if (path.includes('\0') || path.split('/').some((part) => ['', '.', '..'].includes(part)))
+    throw invalid('that is no path in a tree; give one that ListChangedFiles names');
+}
+
 export interface FileChange extends Pick<ChangedFile, 'path' | 'old_path' | 'status'> {
   from_tree: string;
   tree: string;
@@ -75,12 +80,16 @@ export interface FileChange extends Pick<ChangedFile, 'path' | 'old_path' | 'sta
 /** One file's patch between the very trees that `listChangedFiles` gave, whatever the work has become since. */
 export async function* readFileDiff(context: Context, id: string, change: FileChange) {
   const { from_tree, tree, path, old_path, status, whole } = change;
+  if (!/^[ADMRT]$/.test(status)) throw invalid('that is no status; give the one that ListChangedFiles names');
+  for (const each of [path, old_path]) checkPath(each);
   const git = await holderOf(context, id, [from_tree, tree]);
-  const form = [`--unified=${whole ? 2 ** 30 : 3}`, `--diff-filter=${status}`];
+  // One zero byte, or an attribute, makes git take a file of code for binary.
+  const form = ['--text', `--unified=${whole ? 2 ** 30 : 3}`, `--diff-filter=${status}`];
   yield* patchOf(git, [...form, from_tree, tree, '--', old_path, path]);
 }
 
 export async function readFileAt(context: Context, id: string, tree: string, path: string): Promise<Buffer> {
+  checkPath(path);
   const git = await holderOf(context, id, [tree]);
   const size = await git.ask(['cat-file', '-s', `${tree}:${path}`]);
   if (size === undefined) throw notFound(`that tree has no file "${path}"`);
