@@ -8,7 +8,7 @@ import { compareTimes } from '../time';
 import { changeOf, type ItemChange } from './lifecycle';
 import { ancestryOf, cycleOf } from './lineage';
 import { authorize, endedFieldsOf } from './owner-actions';
-import { withRetry } from './retry';
+import { awaitsRetry, withRetry } from './retry';
 import { isSettled, isWaiting, rootOf, type WorkItem } from './work-item';
 
 /** The item as it was before its owner ended it. */
@@ -57,6 +57,17 @@ export function whyItStaysClosed(
       (attempts.includes(other) || asksTheSame(other, item)),
   );
   if (again) return `its work was taken up again as ${again.id}`;
+  // An attempt that was submitted earlier may have been reopened since, and only one at a time carries the work on.
+  const rival =
+    goesOnAlone(item) &&
+    others.find(
+      (other) =>
+        other.state !== 'cancelled' &&
+        (moved.includes(other) || goesOnAlone(other)) &&
+        (firstOf(other) === first ||
+          (other.operator_action?.command === 'reopen' && asksTheSame(other, item))),
+    );
+  if (rival) return `its work was taken up again as ${rival.id}`;
 
   const name = campaignOf(cycleOf(item, get) ?? item);
   const campaign = campaigns.find((each) => each.name === name);
@@ -77,6 +88,8 @@ export function whyItStaysClosed(
   const dropped = moved.find((other) => other.follows_up === item.id && other.state === 'cancelled');
   return dropped && `its follow-up ${dropped.id} was dropped`;
 }
+
+const goesOnAlone = (item: WorkItem) => !isSettled(item) || awaitsRetry(item);
 
 /** An issue, or a task of scoped work, is queued anew once its item is cancelled. */
 function asksTheSame(other: WorkItem, item: WorkItem): boolean {
