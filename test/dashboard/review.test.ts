@@ -239,3 +239,56 @@ test('a recheck that failed is shown as failed, and every file of a large change
   await fileCard(page, 'small144.txt').locator('.diff-code-insert').waitFor();
   expect(problems).toEqual([]);
 });
+
+test('no line is hidden, and no words are dropped between the pages', async () => {
+  const project = await TestProject.create(foundry, {
+    execute: `${FIX}; printf '// a\\rdiff --git b\\nrun();\\n' > a.js; printf '//\\000\\nrunToo();\\n' > b.js`,
+  });
+  const { id } = await project.run({ prompt: 'Hide it', needs_approval: true });
+  const { page, problems } = await signIn(browser, foundry, PHONE);
+  const tab = (name: string) => press(page.locator('.tabs').getByRole('link', { name }));
+  await page.goto(`/items/${id}`);
+  await press(button(page, 'Close'));
+  await press(button(page, 'Reopen Hide it'));
+  const note = page.getByLabel('A note for the agent');
+  await note.fill('Nearly.');
+  await tab('Review');
+  await fileCard(page, 'a.js').locator('td', { hasText: 'run();' }).waitFor();
+  await press(button(page, 'Show it as text'));
+  await fileCard(page, 'b.js').locator('td', { hasText: 'runToo();' }).waitFor();
+  expect(await note.inputValue()).toBe('Nearly.');
+  await press(button(page, 'Comment on a.js:2'));
+  await page.keyboard.type('Drop this.');
+  await tab('Overview');
+  await press(button(page, 'Send back'));
+  await page.getByRole('alert').getByText('You have not sent what you wrote').waitFor();
+  await foundry.cli(['pacing', 'pause']);
+  await tab('Review');
+  await press(button(page, 'Send 1 comment back'));
+  await button(page, 'Send to the agent').waitFor();
+  const [{ id: next = '' } = {}] = await successorOf(id);
+
+  await tab('Overview');
+  const message = page.getByLabel('A message for the agent');
+  await message.fill('Go on');
+  // The answer is slow, and the next words are typed meanwhile.
+  await page.route('**/sayToWorkItem', (route) => message.fill('Go on!').then(() => route.continue()), {
+    times: 1,
+  });
+  await press(button(page, 'Send'));
+  await page.getByText('The agent gets your message').waitFor();
+  await page.locator('form[aria-busy=false]').waitFor();
+  expect(await message.inputValue()).toBe('Go on!');
+  await message.fill('Go on');
+  await press(button(page, 'Send'));
+  await until('it is heard again', async () => (await foundry.item(next)).messages.length === 2);
+
+  const { from_tree, tree } = await foundry.extensions.listChangedFiles({ work_item_id: id });
+  for (const wrong of ['path=a.js&status=%3F', 'path=..%2Fa.js', 'path=a%00', 'path=']) {
+    const path = `/api/items/${id}/file-diff?from_tree=${from_tree}&tree=${tree}&${wrong}`;
+    expect((await page.request.get(path)).status()).toBe(400);
+  }
+  await foundry.client.cancelWorkItem({ id: next, operator_origin: 'test' });
+  await foundry.cli(['pacing', 'resume']);
+  expect(problems).toEqual([]);
+});

@@ -13,10 +13,10 @@ export function writeDraft(key: string, value: unknown): void {
   else localStorage.setItem(PREFIX + key, JSON.stringify({ value, at: Date.now() }));
 }
 
-/** The words in the drafts whose keys name `id`. */
-export const unsentWordsAbout = (id: string) =>
+/** The words in the drafts whose keys name `id`, but for the draft `except`. */
+export const unsentWordsAbout = (id: string, except = '') =>
   Object.keys(localStorage)
-    .filter((key) => key.startsWith(PREFIX) && key.includes(id))
+    .filter((key) => key.startsWith(PREFIX) && key.includes(id) && key !== PREFIX + except)
     .flatMap((key) => readDraft<{ words?: string }>(key.slice(PREFIX.length))?.words?.trim() || []);
 
 export function forgetOldDrafts(): void {

@@ -33,6 +33,15 @@ function restore(form: HTMLFormElement, draft: Draft): void {
   }
 }
 
+/** On a slow connection, the next words may be typed before the last have been answered. */
+function typedSince(sent: FormData, form: HTMLFormElement | null, draft: Draft = {}): Draft | undefined {
+  const later = Object.entries(draft).filter(
+    ([name, text]) =>
+      form?.elements.namedItem(name) instanceof HTMLTextAreaElement && text && text !== sent.get(name),
+  );
+  return later.length > 0 ? Object.fromEntries(later) : undefined;
+}
+
 const IsBusy = createContext(false);
 
 interface FormProps {
@@ -49,7 +58,7 @@ function Form({ id, draft, act, children }: FormProps) {
   const form = useRef<HTMLFormElement>(null);
   const { run, busy, isPending } = useAction(async (data: FormData) => {
     const done = await act((name) => String(data.get(name) ?? '').trim(), data);
-    writeDraft(draft, undefined);
+    writeDraft(draft, typedSince(data, form.current, readDraft<Draft>(draft)));
     form.current?.reset();
     return done;
   });

@@ -2,19 +2,13 @@ import { EFFORTS } from '#domain/agents/provider';
 import type { Attachment } from '#domain/tasks/attachments';
 import { saysWhatToDo, taskRequestOf } from '#domain/tasks/submission';
 import { call, ORIGIN } from '../api/calls';
+import { fingerprintOf } from '../api/fingerprint';
 import type { Fields } from '../parts/form';
 
 /** An item's id, the start of one, or the address of its page. */
 async function itemIdFor(given: string): Promise<string> {
   const id_prefix = /\/items\/([^/?#]+)/.exec(given)?.[1] ?? given;
   return (await call('findWorkItem', { id_prefix })).item?.id ?? given;
-}
-
-/** Short, and the same for the same text. A page that is served without TLS has no digest of the browser's. */
-function fingerprintOf(text: string): number {
-  let hash = 0;
-  for (const character of text) hash = (Math.imul(hash, 31) + (character.codePointAt(0) ?? 0)) >>> 0;
-  return hash;
 }
 
 /** The fields have the names of the options of `foundry task`. One draft with one content is queued once, however often it is sent. */

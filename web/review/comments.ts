@@ -1,6 +1,7 @@
 import { useEffect, useState } from 'react';
 import { isWritten, type LineComment, placeOfComment } from '#domain/dashboard/review';
 import { readDraft, writeDraft } from '../api/drafts';
+import { commentsKey } from '../work-items/answers';
 
 export interface Comments {
   all: LineComment[];
@@ -15,7 +16,7 @@ const isSameLine = (a: LineComment, b: LineComment) =>
 
 /** An attempt's unsent comments. Every tab has the same ones. */
 export function useComments(itemId: string): Comments {
-  const key = `comments on ${itemId}`;
+  const key = commentsKey(itemId);
   const stored = () => readDraft<LineComment[]>(key) ?? [];
   const [all, setAll] = useState(() => stored().filter(isWritten));
   useEffect(() => {

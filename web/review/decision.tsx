@@ -1,9 +1,12 @@
+import { choicesOf } from '#domain/dashboard/item-wording';
 import { isWritten, reviewNote } from '#domain/dashboard/review';
 import { plural, shortCommit } from '#domain/text';
 import type { WorkItem } from '#proto/foundry';
 import type { Done } from '../api/actions';
 import { call, ORIGIN } from '../api/calls';
+import { readDraft } from '../api/drafts';
 import { ActionForm, AnswerFields, answerIn, type Fields, Submit } from '../parts/form';
+import { questionKey, reviewKey } from '../work-items/answers';
 import { tellAgent } from '../work-items/steer-form';
 import type { Comments } from './comments';
 
@@ -12,6 +15,10 @@ const takesNote = ({ commands, failure_kind }: WorkItem) =>
   commands.includes('resume') && failure_kind !== 'human_appraisal';
 
 export const takesComments = (item: WorkItem) => takesNote(item) || item.commands.includes('say');
+
+/** An answer that was begun on the item's card goes on here. */
+const draftOf = (item: WorkItem) =>
+  readDraft(questionKey(item)) && !readDraft(reviewKey(item)) ? questionKey(item) : reviewKey(item);
 
 interface DecisionProps {
   item: WorkItem;
@@ -48,7 +55,8 @@ export function Decision({ item, tree, comments, reload }: DecisionProps) {
   async function act(field: Fields): Promise<Done> {
     const note = reviewNote(answerIn(field), comments.all);
     if (mayUndo) return undo(answerIn(field));
-    if (field('action') === 'land' && note !== '')
+    // A choice cannot be taken back, so it does not stand in the way.
+    if (field('action') === 'land' && (field('words') !== '' || count > 0))
       throw new Error(
         'Approving would drop what you wrote. Send it back, or remove your note and comments first.',
       );
@@ -66,9 +74,9 @@ export function Decision({ item, tree, comments, reload }: DecisionProps) {
   const send = takesNote(item) ? 'Send back' : 'Send to the agent';
   return (
     <section className="decision-bar" aria-label="Your decision">
-      <ActionForm draft={`${mayUndo ? 'undo' : 'review'} ${item.id}`} act={act}>
+      <ActionForm draft={mayUndo ? `undo ${item.id}` : draftOf(item)} act={act}>
         <AnswerFields
-          choices={takesNote(item) && !item.failure_kind ? item.options : []}
+          choices={takesNote(item) ? choicesOf(item) : []}
           label={mayUndo ? 'Why you undo it' : 'A note for the agent'}
         />
         <div className="actions">

@@ -21,9 +21,11 @@ function step(by: 1 | -1): void {
 }
 
 /** The control that has this key: in the entry that has the focus, or else the page's own. */
-function controlFor(key: string): HTMLElement | undefined {
+function controlFor({ key, shiftKey }: KeyboardEvent): HTMLElement | undefined {
+  // Caps Lock alone must not land anything.
+  const name = /^[a-z]$/i.test(key) ? (shiftKey ? `Shift+${key.toUpperCase()}` : key.toLowerCase()) : key;
   const controls = [...document.querySelectorAll<HTMLElement>('[aria-keyshortcuts]')].filter(
-    (control) => control.ariaKeyShortcuts === (/^[A-Z]$/.test(key) ? `Shift+${key}` : key),
+    (control) => control.ariaKeyShortcuts === name,
   );
   const within = (entry: Element | null) => controls.find((each) => each.closest('[data-entry]') === entry);
   const choice = /^[1-9]$/.test(key)
@@ -82,7 +84,7 @@ export function Shortcuts() {
       if (event.ctrlKey || event.metaKey || event.altKey) return;
       const page = previous === 'g' && PAGES.find(({ key }) => key === event.key);
       // A key that is held down would act on one entry after another.
-      const control = event.repeat ? undefined : controlFor(event.key);
+      const control = event.repeat ? undefined : controlFor(event);
       const act = page
         ? () => navigate(page.path)
         : (KEYS.find(({ key }) => key === event.key)?.act ?? (control && (() => press(control))));

@@ -1,13 +1,24 @@
 // The owner's answers to an open item. Each is bound to the settlement that was shown, so a stale one is refused.
 
 import { asksQuestion } from '#domain/dashboard/item-wording';
+import { isWritten, type LineComment } from '#domain/dashboard/review';
 import type { WorkItem } from '#proto/foundry';
 import { call, ORIGIN, type RequestOf } from '../api/calls';
-import { readDraft, writeDraft } from '../api/drafts';
+import { readDraft, unsentWordsAbout, writeDraft } from '../api/drafts';
 import type { Fields } from '../parts/form';
 
 /** Names the question, which is another each time that the item settles. */
 export const questionKey = ({ id, settled_at }: WorkItem) => `answer ${id} ${settled_at}`;
+
+export const reviewKey = ({ id }: WorkItem) => `review ${id}`;
+export const commentsKey = (id: string) => `comments on ${id}`;
+
+/** An answer from another page would leave these behind, and the agent would never hear of them. */
+function assertNoUnsentReview(item: WorkItem): void {
+  const hasComments = readDraft<LineComment[]>(commentsKey(item.id))?.some(isWritten);
+  if (hasComments || unsentWordsAbout(reviewKey(item)).length > 0)
+    throw new Error('You have not sent what you wrote on its review page. Send or remove that there first.');
+}
 
 export const answering = ({ id, settled_at }: WorkItem) => ({
   id,
@@ -28,6 +39,7 @@ export const optionsIn = (field: Fields) => ({
 });
 
 export async function resume(item: WorkItem, note: string, options: RequestOf<'resumeWorkItem'> = {}) {
+  assertNoUnsentReview(item);
   const changesSomething = Object.values(options).some(Boolean);
   if (note === '' && asksQuestion(item)) throw new Error('Choose or write your decision first.');
   if (note === '' && !changesSomething && (item.land_blocked === 'awaiting_approval' || item.pushed_branch))
@@ -37,8 +49,10 @@ export async function resume(item: WorkItem, note: string, options: RequestOf<'r
   await call('resumeWorkItem', { ...options, ...answering(item), note: note || orElse });
 }
 
-export const approve = (item: WorkItem) =>
-  call('landWorkItem', { ...answering(item), revision: item.revision });
+export async function approve(item: WorkItem) {
+  assertNoUnsentReview(item);
+  await call('landWorkItem', { ...answering(item), revision: item.revision });
+}
 
 const reopen = ({ id }: WorkItem) => call('reopenWorkItem', { id, operator_origin: ORIGIN });
 

@@ -5,6 +5,7 @@ import { compareTimes } from '#domain/time';
 import { unsentWordsAbout } from '../api/drafts';
 import { Meta, Section } from '../parts/layout';
 import { Badge, Prose, When } from '../parts/text';
+import { questionKey } from './answers';
 import { describeRound } from './checks';
 import { Reason, stateOf } from './item-link';
 import { isOvertaken, type Lineage, pathOf, type ShownAttempt } from './lineage';
@@ -40,6 +41,10 @@ export function AttemptCard({ lineage, attempt }: { lineage: Lineage; attempt: S
   const isLatest = attempt === lineage.latest;
   const [showsSteps, setShowsSteps] = useState(isLatest && !item.settled_at);
   const entries = entriesOf(attempt, pathOf(lineage, lineage.latest, 'checks'));
+  // Of the latest attempt's drafts, only an answer to a question that has gone has no form to show it.
+  const unsent = isLatest
+    ? unsentWordsAbout(`answer ${item.id}`, item.commands.includes('close') ? questionKey(item) : '')
+    : unsentWordsAbout(item.id);
   return (
     <Section title={label} note={item.spend && describeSpend(item.spend)}>
       <div className="card">
@@ -73,10 +78,9 @@ export function AttemptCard({ lineage, attempt }: { lineage: Lineage; attempt: S
             <Reason item={item} />
           </p>
         )}
-        {!isLatest &&
-          unsentWordsAbout(item.id).map((words) => (
-            <Prose key={words} className="banner" text={`You wrote this, and did not send it: ${words}`} />
-          ))}
+        {unsent.map((words) => (
+          <Prose key={words} className="banner" text={`You wrote this, and did not send it: ${words}`} />
+        ))}
         {pruned && (
           <p className="muted">
             Its trace has been pruned. <code>retention.json</code> sets how long traces are kept.

@@ -96,7 +96,7 @@ export function ItemPage({ id, tab: given = '' }: { id: string; tab?: string }) 
           ]}
         />
       }
-      actions={!item.settled_at && <ItemButtons item={item} />}
+      actions={!item.commands.includes('close') && <ItemButtons item={item} />}
     >
       <nav className="tabs" aria-label="Parts of the item">
         {Object.entries(TABS).map(([name, title]) => (

@@ -45,7 +45,17 @@ async function answer(item: WorkItem, field: Fields): Promise<Done> {
 }
 
 /** One press lets the project's sandbox reach what it refused. */
-function AllowButton({ item, hosts, ports }: { item: WorkItem; hosts: string[]; ports: number[] }) {
+function AllowButton({
+  item,
+  hosts,
+  ports,
+  shortcut,
+}: {
+  item: WorkItem;
+  hosts: string[];
+  ports: number[];
+  shortcut?: string;
+}) {
   const has = useCall('registryShow', { name: item.project }).data?.project?.sandbox_access;
   const names = listSome([...hosts, ...ports.map((port) => `port ${port}`)], 20);
   const isAllowed =
@@ -58,7 +68,7 @@ function AllowButton({ item, hosts, ports }: { item: WorkItem; hosts: string[]; 
     return `${item.project} may now reach ${names}, and the work goes on.`;
   }
   return (
-    <ActionButton className="primary wraps" shortcut="a" act={allow}>
+    <ActionButton className="primary wraps" shortcut={shortcut} act={allow}>
       Allow {names}
     </ActionButton>
   );
@@ -122,7 +132,7 @@ export function OpenItemForm({ item, hasKeys = true }: OpenItemProps) {
             Review
           </Link>
         )}
-        {refused && <AllowButton item={item} {...refused} />}
+        {refused && <AllowButton item={item} shortcut={key('a')} {...refused} />}
         {/* Enter in a field presses the first of these, so none that lands or closes stands before it. */}
         {resumes && (
           <Submit

@@ -1,19 +1,23 @@
 import type { WorkItem } from '#proto/foundry';
 import { call, ORIGIN } from '../api/calls';
-import { unsentWordsAbout } from '../api/drafts';
+import { readDraft, unsentWordsAbout, writeDraft } from '../api/drafts';
+import { fingerprintOf } from '../api/fingerprint';
 import { ActionForm, type Fields, Submit } from '../parts/form';
 import { Prose } from '../parts/text';
 
-/** Its key is its place among the item's messages, so that a repeat after a lost answer is heard once. */
+/** Its key is its place among the item's messages. A repeat after a lost answer keeps that place, and is heard once. */
 export async function tellAgent({ id, messages, state }: WorkItem, text: string): Promise<string> {
-  const hash = [...text].reduce((sum, letter) => (sum * 31 + (letter.codePointAt(0) ?? 0)) % 2 ** 32, 0);
-  const place = messages.at(-1) === text ? messages.length - 1 : messages.length;
+  const unanswered = `unanswered message to ${id}`;
+  const last = readDraft<{ text: string; place: number }>(unanswered);
+  const place = last?.text === text ? last.place : messages.length;
+  writeDraft(unanswered, { text, place });
   await call('sayToWorkItem', {
     id,
     text,
     operator_origin: ORIGIN,
-    idempotency_key: `${ORIGIN}-${place}-${hash}`,
+    idempotency_key: `${ORIGIN}-${place}-${fingerprintOf(text)}`,
   });
+  writeDraft(unanswered, undefined);
   return state === 'running'
     ? 'The agent is interrupted for your message.'
     : 'The agent gets your message when it starts.';
