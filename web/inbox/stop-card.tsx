@@ -3,6 +3,7 @@ import type { Stop } from '#domain/dashboard/stops';
 import { withoutFlags } from '#domain/dashboard/wording';
 import { tokensOf } from '#domain/spend/describe';
 import type { PacingStatus } from '#proto/foundry';
+import type { Done } from '../api/actions';
 import { call, ORIGIN } from '../api/calls';
 import { ActionButton } from '../parts/controls';
 import { ActionForm, type Fields, Submit, TextField } from '../parts/form';
@@ -46,7 +47,7 @@ function RaiseCap({ stop: { subject: name, title }, pacing }: StopProps) {
 }
 
 interface Remedy {
-  button?: [label: string, act: () => Promise<unknown>, done: string];
+  button?: [label: string, act: () => Promise<unknown>, done: Done];
   link?: [label: string, href: string];
 }
 
@@ -84,7 +85,14 @@ function remedyFor({ kind, subject }: Stop): Remedy {
       return { link: project };
     case 'sentinel':
       return {
-        button: ['Disable it', () => call('sentinelDisable', { name: subject }), `Disabled ${subject}.`],
+        button: [
+          'Disable it',
+          () => call('sentinelDisable', { name: subject }),
+          {
+            text: `Disabled ${subject}.`,
+            undo: () => call('sentinelEnable', { name: subject }).then(() => `Enabled ${subject}.`),
+          },
+        ],
         link: ['Edit it', `/sentinels/${encodeURIComponent(subject)}/edit`],
       };
     case 'workers':
