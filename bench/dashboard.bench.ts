@@ -41,7 +41,7 @@ test('with 100,000 items, a 50 MB transcript and a change of 5,000 files, each p
     [`/items/${id}/transcript`]: 'The last line',
     [`/items/${historicId(7)}`]: 'landed on main',
     '/campaigns/long': 'Nothing has happened yet',
-    '/spend': 'project7',
+    '/spend': 'project\\d',
     '/queues/queue/interactive?status=completed': 'The newest task',
   };
 

@@ -36,6 +36,7 @@ test('with 100,000 items, a search shows within a second, also the first after a
   await foundry.cli(['down']);
   await foundry.up();
   const { page } = await signIn(await launchBrowser(), foundry);
+  await page.getByText('Under way').first().waitFor();
 
   const times = new Map<string, number[]>();
   for (let round = 0; round < ROUNDS; round++)

@@ -6,11 +6,13 @@ import { forgetOldDrafts } from './api/drafts';
 import { followEvents } from './api/live';
 import { App } from './shell/app';
 import { keepFocus } from './shell/focus';
+import { prefetch } from './shell/prefetch';
 import './styles/base.css';
 import './styles/shell.css';
 import './styles/parts.css';
 import './styles/evidence.css';
 
+void prefetch(window.location);
 const root = document.getElementById('root');
 if (root)
   createRoot(root).render(

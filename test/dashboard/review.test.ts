@@ -220,23 +220,23 @@ test('a recheck that failed is shown as failed, and every file of a large change
       checks: [{ name: 'test', command: '! { test -e clash.txt && test -e big1.txt; }', retries: 0 }],
     },
     execute:
-      'for n in 1 2 3 4 5; do yes "of file $n" | head -2000 | grep -n . > big$n.txt; done; n=100; while [ $n -lt 160 ]; do echo $n > small$n.txt; n=$((n+1)); done; pause work',
+      'for n in 1 2 3 4 5; do yes "of file $n" | head -2000 | grep -n . > big$n.txt; done; n=100; while [ $n -lt 210 ]; do echo $n > small$n.txt; n=$((n+1)); done; pause work',
   });
   const item = await project.runWhile(() => project.repository.commit({ 'clash.txt': 'clash\n' }));
   const { page, problems } = await signIn(browser, foundry);
   await page.goto(`/items/${item.id}/review`);
-  expect(await region(page, 'Changes').getByRole('heading').innerText()).toBe('65 files +10,060 −0');
+  await page.getByRole('heading', { name: '115 files +10,110 −0' }).waitFor();
   expect((await foundry.cli(['queue', 'diff', item.id, '--stat'])).stdout).toContain(
-    '65 files changed, 10060 insertions',
+    '115 files changed, 10110 insertions',
   );
   await region(page, 'Verdict').getByText('Checks in the merge queue failed: test').waitFor();
   await press(fileCard(page, 'big5.txt').locator('summary'));
   await page.getByText('2000:of file 5').waitFor();
   await press(button(page, 'Next files'));
-  await fileCard(page, 'small159.txt').scrollIntoViewIfNeeded();
-  await fileCard(page, 'small159.txt').locator('.diff-code-insert').waitFor();
-  await page.keyboard.press('[');
+  await fileCard(page, 'small144.txt').scrollIntoViewIfNeeded();
   await fileCard(page, 'small144.txt').locator('.diff-code-insert').waitFor();
+  await page.keyboard.press('[');
+  await fileCard(page, 'small119.txt').locator('.diff-code-insert').waitFor();
   expect(problems).toEqual([]);
 });
 

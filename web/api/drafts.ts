@@ -13,11 +13,16 @@ export function writeDraft(key: string, value: unknown): void {
   else localStorage.setItem(PREFIX + key, JSON.stringify({ value, at: Date.now() }));
 }
 
+export const draftKeys = (start = '') =>
+  Object.keys(localStorage).flatMap((key) =>
+    key.startsWith(PREFIX + start) ? key.slice(PREFIX.length) : [],
+  );
+
 /** The words in the drafts whose keys name `id`, but for the draft `except`. */
 export const unsentWordsAbout = (id: string, except = '') =>
-  Object.keys(localStorage)
-    .filter((key) => key.startsWith(PREFIX) && key.includes(id) && key !== PREFIX + except)
-    .flatMap((key) => readDraft<{ words?: string }>(key.slice(PREFIX.length))?.words?.trim() || []);
+  draftKeys()
+    .filter((key) => key.includes(id) && key !== except)
+    .flatMap((key) => readDraft<{ words?: string }>(key)?.words?.trim() || []);
 
 export function forgetOldDrafts(): void {
   for (const [key, text] of Object.entries<string>(localStorage))

@@ -43,7 +43,11 @@ export const PauseButton = ({ name }: { name: string }) => (
 export function AddBudget({ campaign }: { campaign: CampaignDetail }) {
   const { name } = campaign;
   async function raise(field: Fields) {
-    const raised = await call('raiseCampaignBudget', { name, ...raiseIn(field) });
+    const raised = await call('raiseCampaignBudget', {
+      name,
+      based_on: campaign.definition_json,
+      ...raiseIn(field),
+    });
     return `Raised ${raised.campaign?.history.at(-1)?.detail}.`;
   }
   return (

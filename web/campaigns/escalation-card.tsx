@@ -2,7 +2,7 @@ import { useContext, useRef } from 'react';
 import { escalationOf, limitsReached } from '#domain/campaigns/standing';
 import type { CampaignDetail } from '#proto/foundry';
 import { call, ORIGIN, useCall } from '../api/calls';
-import { readDraft } from '../api/drafts';
+import { draftKeys, readDraft, writeDraft } from '../api/drafts';
 import { ActionButton } from '../parts/controls';
 import { ActionForm, AnswerFields, answerIn, type Fields, Submit, TextField } from '../parts/form';
 import { Meta } from '../parts/layout';
@@ -77,25 +77,34 @@ const Idle = ({ campaign: { name, status } }: { campaign: CampaignDetail }) => (
 );
 
 /** Words that were meant for an earlier question. They stay in sight to be copied, and out of the next one's form. */
-export function UnsentAnswer({ campaign }: { campaign: CampaignDetail }) {
-  const asked = useRef(new Map<string, string | undefined>());
-  const escalation = escalationOf(campaign);
-  asked.current.set(draftOf(campaign), escalation?.question || escalation?.reason);
-  return [...asked.current].map(([draft, question]) => {
-    const words = draft !== draftOf(campaign) && readDraft<{ words?: string }>(draft)?.words?.trim();
-    const wasSent = words && campaign.owner_decisions.at(-1)?.decision.endsWith(words);
-    return (
-      words &&
-      !wasSent && (
-        <details key={draft} className="unsent" open>
-          <summary>Not sent, since the campaign has moved on</summary>
-          {question && <Prose className="muted" text={`It had asked: ${question}`} />}
-          <Prose text={words} />
-        </details>
-      )
-    );
-  });
-}
+export const UnsentAnswer = ({ campaign }: { campaign: CampaignDetail }) =>
+  draftKeys(`decision ${campaign.name} `)
+    .filter(
+      (draft) =>
+        draft !== draftOf(campaign) && /^\S*$/.test(draft.slice(`decision ${campaign.name} `.length)),
+    )
+    .map((draft) => {
+      const words = readDraft<{ words?: string }>(draft)?.words?.trim();
+      const wasSent = words && campaign.owner_decisions.some(({ decision }) => decision.endsWith(words));
+      return (
+        words &&
+        !wasSent && (
+          <details key={draft} className="unsent" open>
+            <summary>Not sent, since the campaign has moved on</summary>
+            <Prose text={words} />
+            <ActionButton
+              className="quiet"
+              act={async () => {
+                writeDraft(draft, undefined);
+                return 'Discarded.';
+              }}
+            >
+              Discard it
+            </ActionButton>
+          </details>
+        )
+      );
+    });
 
 export const waitsForOwner = ({ status, idle }: CampaignDetail) =>
   idle || ['escalated', 'paused', 'staged'].includes(status);

@@ -3,7 +3,7 @@ import { Sentence } from './text';
 
 export const Empty = ({ children }: { children: ReactNode }) => <p className="empty">{children}</p>;
 
-export const Loading = () => (
+const Loading = () => (
   <p className="empty loading" role="status">
     Loading…
   </p>

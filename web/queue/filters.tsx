@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { type RequestOf, useCall } from '../api/calls';
 import { SelectField, TextField } from '../parts/form';
-import { ZONE } from './zone';
+import { zone } from './zone';
 
 const TYPING_PAUSE_MS = 150;
 const NARROWING = ['project', 'state', 'source', 'from', 'to'];
@@ -142,7 +142,7 @@ function Narrowing() {
       />
       <Day name="from" label="From" />
       <Day name="to" label="To" />
-      <p className="muted">Days on which work ended, in {ZONE}.</p>
+      <p className="muted">Days on which work ended, in {zone()}.</p>
       <label className="box">
         <input
           type="checkbox"

@@ -11,7 +11,7 @@ import { BoxField, ProviderField, SelectField, TextField } from '../parts/form';
 import { titleOf } from '../work-items/item-link';
 import { FileButton } from './attachments';
 import { UNDER_WAY } from './filters';
-import { ZONE } from './zone';
+import { zone } from './zone';
 
 const AS_TYPED = { autoCapitalize: 'none', autoComplete: 'off', spellCheck: false };
 const MOST_SUGGESTED = 50;
@@ -128,7 +128,7 @@ export function MoreOptions({ project, describe }: { project: string; describe(t
         <TextField
           name="not-before"
           label="Not before"
-          hint={`In ${ZONE}`}
+          hint={`In ${zone()}`}
           type="datetime-local"
           max="9999-12-31T23:59"
         />

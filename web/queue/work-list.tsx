@@ -67,13 +67,21 @@ function Pages({ address, next }: { address: URLSearchParams; next: string }) {
 
 const showStartOfList = () => document.querySelector('search')?.scrollIntoView();
 
-export function WorkList() {
-  const [address] = useSearchParams();
+export function workQuery(address: URLSearchParams) {
   const request = { ...filterIn(address), page_size: PAGE_SIZE };
   const list = JSON.stringify(request);
-  const query = useQuery({
+  return {
     queryKey: ['listWorkItems', 'queue', list],
     queryFn: async () => ({ ...(await call('listWorkItems', request)), list }),
+  };
+}
+
+export function WorkList() {
+  const [address] = useSearchParams();
+  const asked = workQuery(address);
+  const list = asked.queryKey.at(-1);
+  const query = useQuery({
+    ...asked,
     placeholderData: keepPreviousData,
     refetchInterval: ({ state }) =>
       state.data?.items.some((item) => item.state === 'running') ? REFRESH_MS.running : REFRESH_MS.still,

@@ -35,6 +35,7 @@ interface FileProps {
   file: ChangedFile;
   view: ViewType;
   comments?: Comments;
+  isFirst: boolean;
 }
 
 function Images({ changes: { item, from_tree, tree }, file }: FileProps) {
@@ -54,6 +55,13 @@ function Images({ changes: { item, from_tree, tree }, file }: FileProps) {
   );
 }
 
+/** The viewer leaves git's mark out, and a line that only gains or loses its newline would look the same on both sides. */
+function endsWithoutNewline(patch: string): string | undefined {
+  const [before, after] = ['-', '+'].map((sign) => new RegExp(`\\n[${sign}][^\\n]*\\n\\\\ `).test(patch));
+  if (before === after) return undefined;
+  return after ? 'It now ends without a newline.' : 'It had no newline at its end.';
+}
+
 function Patch({ changes, file, view, comments }: FileProps) {
   const [isWhole, setIsWhole] = useState(false);
   const path = patchPath(changes, file, isWhole);
@@ -62,6 +70,7 @@ function Patch({ changes, file, view, comments }: FileProps) {
       {({ text, isCut }) => (
         <>
           <Lines path={file.path} patch={text} view={view} comments={comments} />
+          {endsWithoutNewline(text) && <p className="file-note muted">{endsWithoutNewline(text)}</p>}
           {isCut && (
             <p className="file-note">
               The rest is too long for a page. <a href={path}>Read it as text</a>.
@@ -82,12 +91,12 @@ function Patch({ changes, file, view, comments }: FileProps) {
 function Body(props: FileProps) {
   const { file } = props;
   const body = useRef<HTMLDivElement>(null);
-  const [isNear, setIsNear] = useState(false);
+  const [isNear, setIsNear] = useState(props.isFirst);
   useEffect(() => {
     const observer = new IntersectionObserver(
       (seen) => seen.some((each) => each.isIntersecting) && setIsNear(true),
       {
-        rootMargin: '1000px',
+        rootMargin: '500px',
       },
     );
     if (body.current) observer.observe(body.current);

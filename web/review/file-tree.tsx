@@ -6,13 +6,14 @@ import { Counts } from './file-card';
 
 interface TreeProps {
   files: readonly ChangedFile[];
+  uncounted: ReadonlySet<ChangedFile>;
   chosen: string | undefined;
   rowHeight: number;
   choose(path: string): void;
 }
 
 /** Only the rows in sight are drawn, since there may be thousands. */
-export function FileTree({ files, chosen, rowHeight, choose }: TreeProps) {
+export function FileTree({ files, uncounted, chosen, rowHeight, choose }: TreeProps) {
   const pane = useRef<HTMLDivElement>(null);
   const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
   const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
@@ -47,7 +48,7 @@ export function FileTree({ files, chosen, rowHeight, choose }: TreeProps) {
                 {file?.decides_checks && (
                   <span className={file.status === 'A' ? 'badge' : 'badge warn'}>test</span>
                 )}
-                {file && !file.binary && <Counts {...file} />}
+                {file && !file.binary && !uncounted.has(file) && <Counts {...file} />}
               </button>
             </li>
           );

@@ -3,12 +3,11 @@ import type { ViewType } from 'react-diff-view';
 import { useSearchParams } from 'wouter';
 import { shortCommit } from '#domain/text';
 import { Empty } from '../parts/states';
-import type { Changes } from './changes';
+import { type Changes, FILES_AT_A_TIME, useCounted } from './changes';
 import type { Comments } from './comments';
 import { Counts, FileCard } from './file-card';
 import { FileTree } from './file-tree';
 
-const FILES_AT_A_TIME = 50;
 const narrow = matchMedia('(max-width: 46rem)');
 
 function followWidth(listener: () => void) {
@@ -24,7 +23,12 @@ interface FilesProps {
   comments?: Comments;
 }
 
-export function Files({ changes, weakened, comments }: FilesProps) {
+export function Files({ changes: shown, weakened, comments }: FilesProps) {
+  const changes = useCounted(shown);
+  const uncounted = useMemo(
+    () => new Set(changes.files.slice(changes.files.length - changes.uncounted)),
+    [changes],
+  );
   const [search, setSearch] = useSearchParams();
   const isNarrow = useSyncExternalStore(followWidth, () => narrow.matches);
   const [wanted, setWanted] = useState(localStorage.getItem('diff-view'));
@@ -52,11 +56,18 @@ export function Files({ changes, weakened, comments }: FilesProps) {
       <div className="section-head files-head">
         <h2>
           {count(changes.files.length)} {changes.files.length === 1 ? 'file' : 'files'}{' '}
-          <Counts added={total('added')} removed={total('removed')} />
+          {uncounted.size > 0 ? (
+            <span className="muted">counting lines…</span>
+          ) : (
+            <Counts added={total('added')} removed={total('removed')} />
+          )}
         </h2>
         <span className="muted">
           tree <code>{shortCommit(changes.tree)}</code> ·{' '}
-          <a href={`/api/items/${changes.item}/diff`} download={`${changes.item}.patch`}>
+          <a
+            href={`/api/items/${changes.item}/diff?from_tree=${changes.from_tree}&tree=${changes.tree}`}
+            download={`${changes.item}.patch`}
+          >
             Download the patch
           </a>
         </span>
@@ -91,6 +102,7 @@ export function Files({ changes, weakened, comments }: FilesProps) {
           <FileTree
             key={String(isNarrow)}
             files={files}
+            uncounted={uncounted}
             chosen={files[place]?.path}
             rowHeight={isNarrow ? 44 : 28}
             choose={choose}
@@ -98,14 +110,18 @@ export function Files({ changes, weakened, comments }: FilesProps) {
         </div>
         <div className="cards">
           {page.length === 0 && <Empty>No changed file has that in its path.</Empty>}
-          {page.map((file) => (
-            <FileCard
-              key={file.path}
-              {...{ changes, file, view, comments }}
-              isChosen={file === files[place]}
-              isWeakened={weakened.includes(file.path)}
-            />
-          ))}
+          {page.some((file) => uncounted.has(file)) && <Empty>Counting the lines of its files…</Empty>}
+          {page
+            .filter((file) => !uncounted.has(file))
+            .map((file, number) => (
+              <FileCard
+                key={file.path}
+                {...{ changes, file, view, comments }}
+                isFirst={number === 0}
+                isChosen={file === files[place]}
+                isWeakened={weakened.includes(file.path)}
+              />
+            ))}
           <button type="button" hidden aria-keyshortcuts="[" onClick={() => choose(files[place - 1]?.path)} />
           <button type="button" hidden aria-keyshortcuts="]" onClick={() => choose(files[place + 1]?.path)} />
           {files.length > FILES_AT_A_TIME && (

@@ -1,4 +1,5 @@
 import 'react-diff-view/style/index.css';
+import { useQuery } from '@tanstack/react-query';
 import { Link } from 'wouter';
 import { isWritten, placeOfComment } from '#domain/dashboard/review';
 import { listSome } from '#domain/text';
@@ -9,7 +10,7 @@ import { describeRound } from '../work-items/checks';
 import { Reason, titleOf } from '../work-items/item-link';
 import { type Lineage, makerOf, pathOf, type ShownAttempt } from '../work-items/lineage';
 import { Verdict } from '../work-items/verdict';
-import { useChanges } from './changes';
+import { changesQuery } from './changes';
 import { type Comments, useComments } from './comments';
 import { Decision, takesComments } from './decision';
 import { Files } from './files';
@@ -96,10 +97,10 @@ const UnsentComments = ({ comments }: { comments: Comments }) => (
   </Section>
 );
 
-export default function Review({ lineage, attempt }: ReviewProps) {
+export function Review({ lineage, attempt }: ReviewProps) {
   const { item } = attempt;
   const isLatest = attempt === lineage.latest;
-  const changes = useChanges(item);
+  const changes = useQuery(changesQuery(item));
   const comments = useComments(item.id);
   const hasNoWork = changes.error?.message.includes('has no work to show');
   return (

@@ -39,7 +39,6 @@ const SCHEDULES = {
   '0 * * * *': 'Every hour',
   '0 9 1 * *': 'The first of each month',
 };
-const ZONES = Intl.supportedValuesOf('timeZone');
 
 /** The form's texts as they stand, whether they were typed or came from a draft. */
 function useTyped(shown: Texts) {
@@ -151,7 +150,7 @@ function SentinelForm({ name, shown, projects, act }: Props) {
           />
         </More>
         <Suggestions id="schedules" of={Object.entries(SCHEDULES)} />
-        <Suggestions id="zones" of={ZONES.map((zone) => [zone])} />
+        <Suggestions id="zones" of={Intl.supportedValuesOf('timeZone').map((zone) => [zone])} />
         <div className="actions">
           <Submit className="primary">{name === undefined ? 'Add the sentinel' : 'Save'}</Submit>
           {name !== undefined && <Link href={sentinelAddress(name)}>Back to {name}</Link>}

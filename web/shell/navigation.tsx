@@ -1,4 +1,4 @@
-import { useLayoutEffect, useState } from 'react';
+import { useEffect, useLayoutEffect, useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { connection } from '../api/live';
 import mark from '../mark.svg';
@@ -26,7 +26,7 @@ export function Navigation() {
   const [location] = useLocation();
   const state = connection.useValue();
   // On a phone the links are one row, which may be wider than the screen.
-  useLayoutEffect(() => {
+  useEffect(() => {
     document.querySelector('.side [aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
   }, [location.split('/')[1]]);
   const isHere = (path: string) => location === path || location.startsWith(`${path}/`);

@@ -1,10 +1,10 @@
-import { lazy, Suspense } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { describeSpend } from '#domain/spend/describe';
 import { plural } from '#domain/text';
 import { Meta, Page } from '../parts/layout';
-import { Loaded, Loading } from '../parts/states';
+import { Loaded } from '../parts/states';
 import { Badge, CampaignLink, Prose, When } from '../parts/text';
+import { ReviewLoader } from '../review/review-loader';
 import { Checks } from './checks';
 import { ItemButtons } from './item-buttons';
 import { stateOf, titleOf } from './item-link';
@@ -12,9 +12,6 @@ import { type Lineage, makerOf, type ShownAttempt, useLineage } from './lineage'
 import { Overview } from './overview';
 import { SteerForm } from './steer-form';
 import { Transcript } from './transcript';
-
-// Its viewer and grammars are half of the dashboard's code.
-const Review = lazy(() => import('../review/review'));
 
 const TABS = { '': 'Overview', review: 'Review', transcript: 'Transcript', checks: 'Checks' };
 
@@ -43,9 +40,7 @@ function Tab({ lineage, tab }: { lineage: Lineage; tab: string }) {
     return (
       <>
         <AttemptChooser attempts={lineage.attempts} shown={chosen} />
-        <Suspense fallback={<Loading />}>
-          <Review key={chosen.item.id} lineage={lineage} attempt={chosen} />
-        </Suspense>
+        <ReviewLoader key={chosen.item.id} lineage={lineage} attempt={chosen} />
       </>
     );
   if (tab !== 'transcript') return <Overview lineage={lineage} />;

@@ -24,10 +24,14 @@ function lineageIn({ attempts: given, latest: id, spend }: GetLineageResponse): 
   return latest && { attempts, latest, spend };
 }
 
+export const lineageQuery = (id: string) => ({
+  queryKey: ['lineage', id],
+  queryFn: () => call('getLineage', { id_prefix: id }),
+});
+
 export const useLineage = (id: string) =>
   useQuery({
-    queryKey: ['lineage', id],
-    queryFn: () => call('getLineage', { id_prefix: id }),
+    ...lineageQuery(id),
     select: lineageIn,
     refetchInterval: ({ state }) =>
       state.data?.attempts.some(({ item }) => item?.state === 'running') ? RUNNING_REFRESH_MS : 10_000,

@@ -6,31 +6,31 @@ export interface ChangedFile {
   status: string;
   old_mode: string;
   new_mode: string;
-  added: number;
-  removed: number;
-  binary: boolean;
   decides_checks: boolean;
 }
 
-/** Reads the fields of `git diff-tree -z --raw --numstat`, which lists every file in one form and then in the other. */
+/** Reads the fields of `git diff-tree -z --raw`. */
 export function parseChangedFiles(fields: readonly string[]): ChangedFile[] {
-  let at = 0;
-  const next = () => fields[at++] ?? '';
-  const files = [];
-  while (fields[at]?.startsWith(':')) {
-    const [old_mode = '', new_mode = '', , , score = ''] = next().slice(1).split(' ');
-    const [status, old_path] = [score.charAt(0), next()];
-    files.push({ old_mode, new_mode, status, old_path, path: status === 'R' ? next() : old_path });
+  const files: ChangedFile[] = [];
+  for (let at = 0; at < fields.length; ) {
+    const [old_mode = '', new_mode = '', , , score = ''] = (fields[at++] ?? '').slice(1).split(' ');
+    const [status, old_path = ''] = [score.charAt(0), fields[at++]];
+    const path = status === 'R' ? (fields[at++] ?? '') : old_path;
+    const decides_checks = decidesChecks(path) || (status === 'R' && decidesChecks(old_path));
+    files.push({ old_mode, new_mode, status, old_path, path, decides_checks });
   }
-  return files.map((file) => {
-    const [added, removed] = next().split('\t');
-    if (file.status === 'R') at += 2;
-    return {
-      ...file,
-      added: Number(added) || 0,
-      removed: Number(removed) || 0,
-      binary: added === '-',
-      decides_checks: decidesChecks(file.path) || decidesChecks(file.old_path),
-    };
-  });
+  return files;
+}
+
+/** Reads the fields of `git diff-tree -z --numstat`, by each file's new path. */
+export function parseLineCounts(fields: readonly string[]) {
+  const counts = new Map<string, { added: number; removed: number; binary: boolean }>();
+  for (let at = 0; at < fields.length; at++) {
+    const [added, removed, ...name] = (fields[at] ?? '').split('\t');
+    // A renamed file's two names follow as fields of their own.
+    if (name.join('') === '') at += 2;
+    const path = name.join('\t') || (fields[at] ?? '');
+    counts.set(path, { added: Number(added) || 0, removed: Number(removed) || 0, binary: added === '-' });
+  }
+  return counts;
 }

@@ -53,6 +53,6 @@ const fold = (text: string) => text.replace(/[^ -~]+/g, lowerWithoutAccents).toL
 /** An item is found if each of a search's words is somewhere in its search text. */
 export const searchWordsOf = (text: string) => fold(text).split(/\s+/).filter(Boolean);
 
-/** On one line. Search files store it, so a change here must raise their version. */
+/** Search files index it, so a change here must raise their version. */
 export const searchTextOf = ({ id, objective, reason, accounts }: WorkItem) =>
-  fold([id, objective, reason, accounts?.account].join(' ')).replaceAll('\n', ' ');
+  fold([id, objective, reason, accounts?.account].join(' '));

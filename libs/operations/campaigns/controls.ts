@@ -11,6 +11,7 @@ import {
   type Cancellation,
   type Continuation,
   cancel,
+  checkUnrevised,
   complete,
   decide,
   pause,
@@ -45,8 +46,11 @@ function change(context: Context, { name }: Named, act: Act): Promise<CampaignCh
 
 export const pauseCampaign = (context: Context, request: Named) => change(context, request, pause);
 
-export const raiseCampaignBudget = (context: Context, request: Named & Raise) =>
-  change(context, request, (campaign, now) => raiseBudget(campaign, request, now));
+export const raiseCampaignBudget = (context: Context, request: Named & Raise & { based_on: string }) =>
+  change(context, request, (campaign, now) => {
+    checkUnrevised(campaign, request.based_on);
+    return raiseBudget(campaign, request, now);
+  });
 
 /** As `change`, unless the campaign no longer asks what the caller saw. */
 const changeIfStillAsked = (context: Context, request: Named & Continuation, act: Act) =>

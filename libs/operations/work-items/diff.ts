@@ -6,7 +6,7 @@ import { invalid, notFound, precondition } from '#domain/errors';
 import { keptWorktreeOf } from '#domain/housekeeping/retention';
 import type { Project } from '#domain/registry/project';
 import { snapshotMessage } from '#domain/tasks/commit-message';
-import { type ChangedFile, parseChangedFiles } from '#domain/work-items/changed-files';
+import { type ChangedFile, parseChangedFiles, parseLineCounts } from '#domain/work-items/changed-files';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { isOpen } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
@@ -18,6 +18,9 @@ import { findLatestWork, findPreservedWork, workspaceOf } from './preserved-work
 import { getWorkItem } from './queries';
 
 const DIFF = ['diff-tree', '-r', '--find-renames'];
+const LITERAL_PATHS = { env: { GIT_LITERAL_PATHSPECS: '1' } };
+/** Their paths are git's arguments. */
+const MOST_COUNTED_FIRST = 200;
 const LARGEST_FILE_BYTES = 20 * 1024 * 1024;
 
 /** A patch goes through a file, since it can be of any size. */
@@ -25,7 +28,7 @@ async function* patchOf(git: Git, args: readonly string[]): AsyncGenerator<Buffe
   const scratch = await mkdtemp(join(tmpdir(), 'foundry-diff-'));
   try {
     const output = join(scratch, 'diff');
-    await git.run([...DIFF, `--output=${output}`, ...args], { env: { GIT_LITERAL_PATHSPECS: '1' } });
+    await git.run([...DIFF, `--output=${output}`, ...args], LITERAL_PATHS);
     yield* createReadStream(output);
   } finally {
     await rm(scratch, { recursive: true, force: true });
@@ -46,13 +49,18 @@ export async function* readDiff(
   }
 }
 
-export async function listChangedFiles(context: Context, id: string) {
+export async function listChangedFiles(context: Context, id: string, countFirst: number) {
   const { git, from, to } = await endsOf(context, getWorkItem(context, id));
-  const [[from_tree, tree], fields] = await Promise.all([
+  const list = (...args: string[]) => git.list([...DIFF, '-z', from, to, ...args], LITERAL_PATHS);
+  const [[from_tree, tree], files] = await Promise.all([
     git.objectsOf([`${from}^{tree}`, `${to}^{tree}`]),
-    git.list([...DIFF, '-z', '--raw', '--numstat', from, to]),
+    list('--raw').then(parseChangedFiles),
   ]);
-  return { files: parseChangedFiles(fields), from_tree, tree };
+  const uncounted = countFirst > 0 ? Math.max(0, files.length - Math.min(countFirst, MOST_COUNTED_FIRST)) : 0;
+  const only =
+    uncounted > 0 ? files.slice(0, -uncounted).flatMap(({ path, old_path }) => [path, old_path]) : [];
+  const counts = parseLineCounts(await list('--numstat', '--', ...only));
+  return { files: files.map((file) => ({ ...file, ...counts.get(file.path) })), from_tree, tree, uncounted };
 }
 
 /** The project's repository that has these trees: its owner's, or for work under way, the mirror. */
@@ -86,6 +94,11 @@ export async function* readFileDiff(context: Context, id: string, change: FileCh
   // One zero byte, or an attribute, makes git take a file of code for binary.
   const form = ['--text', `--unified=${whole ? 2 ** 30 : 3}`, `--diff-filter=${status}`];
   yield* patchOf(git, [...form, from_tree, tree, '--', old_path, path]);
+}
+
+/** The whole patch between those trees. */
+export async function* readDiffBetween(context: Context, id: string, from_tree: string, tree: string) {
+  yield* patchOf(await holderOf(context, id, [from_tree, tree]), ['--patch', '--binary', from_tree, tree]);
 }
 
 export async function readFileAt(context: Context, id: string, tree: string, path: string): Promise<Buffer> {

@@ -189,7 +189,7 @@ test('missing search files are written ahead of a search, and those of no segmen
   const folder = searchFolderOf(context.home.ledger);
   const [file = ''] = readdirSync(folder);
   rmSync(join(folder, file));
-  writeFileSync(join(folder, 'history-gone.jsonl.txt'), '');
+  writeFileSync(join(folder, 'history-gone.jsonl.index'), '');
   await context.ledger.prepareSearch();
   expect(readdirSync(folder)).toEqual([file]);
 });

@@ -18,7 +18,7 @@ import {
 import type { Logger } from '../logger';
 import { rebalance } from './layout';
 import { type LedgerDraft, LedgerState, type LedgerView, type Survey } from './ledger-state';
-import { type Findings, Search, SearchFiles } from './search-files';
+import { type Findings, SearchFiles } from './search-files';
 import { type SegmentRef, Segments, searchFolderOf, segmentsFolderOf } from './segments';
 
 const FORMAT_VERSION = 1;
@@ -71,13 +71,13 @@ export class Ledger {
 
   /** As `read`, once all items have been searched for the words. Other work goes on between one segment and the next. */
   async search<T>(words: readonly string[], query: (ledger: LedgerView, survey: Survey) => T): Promise<T> {
-    const [search, searched] = [new Search(words), new Map<string, Findings>()];
+    const searched = new Map<string, Findings>();
     for (;;) {
       const head = this.load();
       const unsearched = head.state.history.filter(({ file }) => !searched.has(file));
       try {
         if (unsearched.length === 0) return query(head.state, head.state.survey(words, searched));
-        for (const ref of unsearched) searched.set(ref.file, await this.segments.search(ref, search));
+        for (const ref of unsearched) searched.set(ref.file, await this.segments.search(ref, words));
       } catch (error) {
         if (this.load() === head) throw error;
       }

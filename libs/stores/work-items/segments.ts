@@ -9,7 +9,7 @@ import type { WorkItem } from '#domain/work-items/work-item';
 import { replaceFile } from '../files/atomic';
 import { malformed } from '../files/json-store';
 import { readLines, readRange } from '../files/lines';
-import type { Findings, Search, SearchFiles } from './search-files';
+import type { Findings, SearchFiles } from './search-files';
 import { columnsOf, SegmentIndex } from './segment-index';
 
 /** How the ledger's head names a segment. */
@@ -122,8 +122,8 @@ export class Segments {
   }
 
   /** For a segment of history. The findings name its superseded items too. */
-  search(ref: SegmentRef, search: Search): Promise<Findings> {
-    return this.searchFiles.search(ref.file, search, () => this.load(ref));
+  search(ref: SegmentRef, words: readonly string[]): Promise<Findings> {
+    return this.searchFiles.search(ref.file, words, () => this.load(ref));
   }
 
   /** Writes the search files that these segments of history lack, and removes those whose segments are gone. */

@@ -9,7 +9,7 @@ import { textAt } from '#domain/json';
 import { readTranscript } from '#operations/agents/transcripts';
 import { watchEvents } from '#operations/events/watch';
 import type { ServiceContext } from '#operations/service';
-import { readDiff, readFileAt, readFileDiff } from '#operations/work-items/diff';
+import { readDiff, readDiffBetween, readFileAt, readFileDiff } from '#operations/work-items/diff';
 import { getWorkItem } from '#operations/work-items/queries';
 
 const KEEP_ALIVE_MS = 15_000;
@@ -96,9 +96,11 @@ export function serveStreams(site: FastifyInstance, context: ServiceContext): vo
   site.get<OfItem>('/api/items/:id/transcript.txt', ({ params }, reply) =>
     stream(reply, TEXT, (signal) => wholeTranscript(context, params.id, signal)),
   );
-  site.get<OfItem>('/api/items/:id/diff', ({ params }, reply) =>
+  site.get<OfItem>('/api/items/:id/diff', ({ params, query }, reply) =>
     stream(reply, TEXT, async function* () {
-      for await (const { data } of readDiff(context, params.id, false)) yield data;
+      const tree = textAt(query, 'tree');
+      if (tree) yield* readDiffBetween(context, params.id, textAt(query, 'from_tree') ?? '', tree);
+      else for await (const { data } of readDiff(context, params.id, false)) yield data;
     }),
   );
   site.get<OfItem>('/api/items/:id/file-diff', ({ params, query }, reply) => {

@@ -6,7 +6,7 @@ import { itemToWire } from './handlers';
 
 export const reviewHandlers = (context: Context) =>
   ({
-    listChangedFiles: ({ work_item_id }) => listChangedFiles(context, work_item_id),
+    listChangedFiles: ({ work_item_id, count_first }) => listChangedFiles(context, work_item_id, count_first),
     async getLineage({ id_prefix }) {
       const { attempts, ...whole } = getLineage(context, id_prefix);
       return { ...whole, attempts: attempts.map((each) => ({ ...each, item: itemToWire(each.item) })) };

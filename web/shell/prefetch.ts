@@ -1,0 +1,17 @@
+import { queries } from '../api/calls';
+import { workQuery } from '../queue/work-list';
+import { changesQuery } from '../review/changes';
+import { viewerQuery } from '../review/review-loader';
+import { lineageQuery } from '../work-items/lineage';
+
+/** Asks for what the slowest pages will need, so that the API works on it while the page is first drawn. */
+export async function prefetch({ pathname, search }: Location): Promise<void> {
+  if (pathname === '/queue') return queries.prefetchQuery(workQuery(new URLSearchParams(search)));
+  const id = /^\/items\/(\w+)\/review$/.exec(pathname)?.[1];
+  if (!id) return;
+  void queries.prefetchQuery(viewerQuery);
+  // The page reports a failure itself.
+  const lineage = await queries.fetchQuery(lineageQuery(id)).catch(() => undefined);
+  const item = lineage?.attempts.find((attempt) => attempt.item?.id === lineage.latest)?.item;
+  if (item) await queries.prefetchQuery(changesQuery(item));
+}
