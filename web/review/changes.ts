@@ -40,6 +40,9 @@ export function useCounted(shown: Changes): Changes {
   return data?.tree === tree && data.from_tree === from_tree ? data : shown;
 }
 
+/** A file with more changed lines, such as a lock file, opens only when asked. */
+export const opensUnasked = ({ added, removed }: ChangedFile) => added + removed <= 1000;
+
 export const patchPath = (
   { item, from_tree, tree }: Changes,
   { path, old_path, status }: ChangedFile,
@@ -60,8 +63,8 @@ async function beginningOf(path: string) {
   return { text: text.slice(0, LONGEST_PATCH), isCut: true };
 }
 
-export const usePatch = (path: string) =>
-  useQuery({
+export const patchQuery = (path: string) =>
+  queryOptions({
     queryKey: ['patch', path],
     queryFn: () => beginningOf(path),
     placeholderData: (previous) => previous,

@@ -1,15 +1,14 @@
+import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, useState } from 'react';
 import type { ViewType } from 'react-diff-view';
 import { imageTypeOf } from '#domain/dashboard/review';
 import type { ChangedFile } from '#proto/extensions';
 import { Loaded } from '../parts/states';
 import { Badge } from '../parts/text';
-import { type Changes, patchPath, usePatch } from './changes';
+import { type Changes, opensUnasked, patchPath, patchQuery } from './changes';
 import type { Comments } from './comments';
 import { Lines } from './lines';
 
-/** A file with more changed lines, such as a lock file, opens only when asked. */
-const MOST_LINES_UNASKED = 1000;
 const MODES: Record<string, string> = {
   '100644': 'a plain file',
   '100755': 'executable',
@@ -66,7 +65,7 @@ function Patch({ changes, file, view, comments }: FileProps) {
   const [isWhole, setIsWhole] = useState(false);
   const path = patchPath(changes, file, isWhole);
   return (
-    <Loaded query={usePatch(path)}>
+    <Loaded query={useQuery(patchQuery(path))}>
       {({ text, isCut }) => (
         <>
           <Lines path={file.path} patch={text} view={view} comments={comments} />
@@ -122,7 +121,7 @@ function Body(props: FileProps) {
 export function FileCard(props: FileProps & { isChosen: boolean; isWeakened: boolean }) {
   const { file, isChosen, isWeakened } = props;
   const card = useRef<HTMLDetailsElement>(null);
-  const [isOpen, setIsOpen] = useState(file.added + file.removed <= MOST_LINES_UNASKED);
+  const [isOpen, setIsOpen] = useState(opensUnasked(file));
   useEffect(() => {
     if (!isChosen) return;
     setIsOpen(true);
