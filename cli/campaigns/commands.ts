@@ -22,6 +22,7 @@ import {
   raiseCommand,
   resumeCommand,
 } from './controls';
+import { approveCommand, planCommand } from './plans';
 import { advanceCommand, followCommand } from './running';
 import { commandsFor, isCycle, itemsOf, NAME_POSITIONAL, tellStory } from './story';
 import { definitionTemplate } from './template';
@@ -111,7 +112,7 @@ const listCommand = defineCommand({
 
 const showCommand = defineCommand({
   command: 'show <name>',
-  describe: 'Show its cycles, what is still red, and what you can do',
+  describe: 'Show its plan and cycles, what is still red, and what you can do',
   builder: (yargs) =>
     yargs
       .positional('name', NAME_POSITIONAL)
@@ -124,12 +125,16 @@ const showCommand = defineCommand({
       if (args.definition) return print(plain(campaign.definition_json));
       const items = await itemsOf(daemon, args.name);
       const cycles = items.filter(isCycle).map(withoutUnset);
-      const { work } = await daemon.extensions.listCampaignWork({ name: args.name });
+      const { work, stages } = await daemon.extensions.listCampaignWork({ name: args.name });
       const lineages = work.flatMap(({ item, cycle, attempts, spend }) =>
         cycle === undefined ? [] : { cycle, item: item?.id, state: item?.state, attempts, spend },
       );
       const commands = commandsFor(campaign, items);
-      show(args, { ...campaign, cycles, lineages, commands }, tellStory(campaign, items, work));
+      show(
+        args,
+        { ...campaign, cycles, lineages, stages, commands },
+        tellStory(campaign, items, { work, stages }),
+      );
     }),
 });
 
@@ -140,6 +145,8 @@ export const campaignCommand = defineCommand({
     yargs
       .command(newCommand)
       .command(addCommand)
+      .command(planCommand)
+      .command(approveCommand)
       .command(advanceCommand)
       .command(followCommand)
       .command(listCommand)

@@ -3,13 +3,14 @@ import { escalationOf, limitsReached } from '#domain/campaigns/standing';
 import { paragraphs } from '#domain/markdown';
 import { describeCost, describeSpend } from '#domain/spend/describe';
 import { oneLine, shellWord, shortCommit } from '#domain/text';
-import type { CampaignWork } from '#proto/extensions';
+import type { ListCampaignWorkResponse } from '#proto/extensions';
 import type { CampaignDetail, WorkItem } from '#proto/foundry';
 import type { Daemon } from '../client/daemon';
 import { requiredWord } from '../command';
 import { fields, recordTable, section, table } from '../output/table';
 import { plain, plainLine } from '../output/terminal';
 import { awaitsApproval } from '../work-items/closing-line';
+import { drawPlan, drawProposal, drawStages } from './plan-story';
 
 export const NAME_POSITIONAL = requiredWord("The campaign's exact name");
 
@@ -25,6 +26,9 @@ export const awaitsMerge = ({ state, pushed_branch }: WorkItem) =>
   state === 'preserved' && pushed_branch !== undefined;
 export const isInFlight = (item: WorkItem) =>
   !item.settled_at || awaitsMerge(item) || awaitsApproval(item) || item.retry_at !== undefined;
+
+export const approveCommandFor = ({ name, proposed_plan }: CampaignDetail) =>
+  `foundry campaign approve ${shellWord(name)} --made-at ${proposed_plan?.made_at}`;
 
 /** The commands that make sense now. */
 export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]): string[] {
@@ -43,6 +47,14 @@ export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]
   if (!campaign.authorized_by)
     return [command('edit', ' --file <definition with authorized_by> --reason "<why>"'), cancel];
   const resume = command('resume', `${raise} --advance`);
+  if (campaign.proposed_plan && raise === '')
+    return [
+      approveCommandFor(campaign),
+      campaign.status === 'staged'
+        ? command('plan', ' --again')
+        : command('decide', ' --decision "<what to change>" --advance'),
+      cancel,
+    ];
   if (campaign.status === 'escalated')
     return [command('decide', ` --decision "<your answer>"${raise} --advance`), resume, cancel];
   const { question, escalated_at = '' } = campaign.paused_escalation ?? {};
@@ -53,8 +65,18 @@ export function commandsFor(campaign: CampaignDetail, items: readonly WorkItem[]
       cancel,
     ];
   if (campaign.status === 'paused') return [resume, cancel];
+  const answers = items.filter(
+    ({ source }) =>
+      source?.cycle !== undefined &&
+      campaign.plan?.objectives.some(({ cycle, state }) => cycle === source.cycle && state === 'question'),
+  );
   return [
-    items.some(isInFlight) || campaign.resumptions.length > 0 ? command('follow') : command('advance'),
+    ...answers.flatMap(({ id, commands }) =>
+      commands.includes('resume') ? `foundry queue resume ${id} --note "<your answer>"` : [],
+    ),
+    items.some(isInFlight) || campaign.resumptions.length > 0 || (campaign.plan && !campaign.idle)
+      ? command('follow')
+      : command('advance'),
     command('pause'),
     cancel,
   ];
@@ -76,9 +98,10 @@ export function describeStanding(campaign: CampaignDetail, items: readonly WorkI
 export function tellStory(
   campaign: CampaignDetail,
   items: readonly WorkItem[],
-  work: readonly CampaignWork[],
+  { work, stages }: ListCampaignWorkResponse,
 ): string {
-  const { failing_gates } = campaign;
+  const { failing_gates, plan, proposed_plan } = campaign;
+  const questions = (plan?.objectives ?? []).filter(({ state }) => state === 'question');
   const escalation = escalationOf(campaign);
   const caps = [
     campaign.max_usd !== undefined && `$${campaign.max_usd.toFixed(2)}`,
@@ -86,7 +109,7 @@ export function tellStory(
   ];
   const record = fields({
     Campaign: campaign.name,
-    Project: campaign.project,
+    Project: campaign.projects.join(', ') || campaign.project,
     Status: campaign.status,
     'Waits because': escalation?.reason,
     'Waits for the merge': items.find(awaitsMerge)?.reason,
@@ -102,6 +125,8 @@ export function tellStory(
     'Executed by': campaign.stage_providers?.execution,
     'Reviewed by': campaign.stage_providers?.review,
     Cycles: `${campaign.cycles_completed} of ${campaign.max_cycles} used, ${campaign.cycles_landed} landed`,
+    'At once': campaign.max_parallel > 1 && `up to ${campaign.max_parallel} cycles`,
+    Plans: campaign.approve_plans && 'each waits for your approval',
     Stalled:
       campaign.stalled_cycles > 0 &&
       `${campaign.stalled_cycles} of ${campaign.max_stalled_cycles} cycles in a row`,
@@ -111,17 +136,18 @@ export function tellStory(
     Intent: campaign.intent_refs.join(', '),
     'Escalate when': campaign.escalation.join('; '),
   });
-  const evidence = campaign.done_evidence.map(({ kind, command, statement, required }) =>
-    kind === 'gate'
-      ? [
-          required ? 'gate' : 'optional gate',
-          command,
-          failing_gates.includes(command) ? 'red at the last formation' : '',
-        ]
-      : ['review', statement],
+  const evidence = campaign.done_evidence.map(
+    ({ kind, command, statement, required, project, all_projects }) =>
+      kind === 'gate'
+        ? [
+            `${required ? 'gate' : 'optional gate'}${all_projects ? ' over all' : project && ` in ${project}`}`,
+            command,
+            failing_gates.includes(command) ? 'red at the last formation' : '',
+          ]
+        : ['review', statement],
   );
   const cycles = work.flatMap(({ item, cycle, spend }) =>
-    item && cycle !== undefined
+    item && cycle !== undefined && !plan?.objectives.some((each) => each.cycle === cycle)
       ? {
           '#': String(cycle),
           ITEM: item.id,
@@ -138,7 +164,11 @@ export function tellStory(
     record,
     section('Mission', plain(campaign.mission.trim())),
     section('Done when', table(evidence)),
-    section('Cycles', recordTable(cycles)),
+    plan && section('Plan', drawPlan(plan, work)),
+    section('Questions', questions.map(({ id, summary }) => plainLine(`${id}: ${summary}`)).join('\n')),
+    proposed_plan && section('Proposed plan', drawProposal(proposed_plan)),
+    section(plan ? 'Cycles of earlier plans' : 'Cycles', recordTable(cycles)),
+    section('Time and cost by stage', drawStages(stages)),
     section(
       'Owner decisions',
       table(

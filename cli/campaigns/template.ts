@@ -3,6 +3,9 @@ export const definitionTemplate = (name: string, project: string, owner: string)
   "name": ${JSON.stringify(name)},
   "project": ${JSON.stringify(project)},
 
+  // To work in several repositories, list the others. With "max_parallel" in the budget, independent steps run side by side.
+  // "projects": ["web", "billing"],
+
   // The outcome that you want, not a list of steps. Each cycle derives one task from it.
   "mission": "",
 

@@ -4,6 +4,7 @@ import { hasLostItsWorker } from '#domain/workers/fleet';
 import { connectRedis } from '#lanes/redis';
 import { WorkerQueues } from '#lanes/worker-queues';
 import { windUpCampaigns } from '#operations/campaigns/controls';
+import { runPlan } from '#operations/campaigns/plans';
 import { logDamage } from '#operations/housekeeping/silent-damage';
 import { DailyCapMonitor } from '#operations/notifications/daily-cap';
 import { WebhookSender } from '#operations/notifications/webhook-sender';
@@ -56,6 +57,8 @@ export async function startScheduler(context: ServiceContext): Promise<RunningSe
         context.campaigns.file.deliverOutbox().then(() => windUpCampaigns(context)),
       );
     }
+    for (const campaign of (await duties.apart('plans', async () => context.campaigns.list())) ?? [])
+      await duties.apart(`plan of ${campaign.name}`, () => runPlan(context, campaign));
     await duties.apart('limits', () => settings.keepGoodLimits());
     await duties.apart('daily cap', () => dailyCap.look());
     const firingAt = await duties.apart('sentinels', () => sentinels.fireDue());

@@ -5,6 +5,7 @@ import type { SpendRow } from '#proto/extensions';
 import { launchBrowser } from '#test/browser';
 import { examine, PHONE, press, signIn, staleTab, startWithHttp } from '#test/dashboard';
 import type { TestFoundry } from '#test/foundry';
+import { addMission, campaignIn, missionProject, step } from '#test/mission';
 import { FIX, resultFile, TestProject, verdict } from '#test/project';
 import { until } from '#test/wait';
 
@@ -330,4 +331,42 @@ test('Memory searches every project in pages, marks matches and traps, and opens
   await look('memory record');
   await region('Evidence and links').getByRole('link').click();
   await page.getByRole('heading', { name: 'Event' }).waitFor();
+});
+
+test('a plan is previewed, approved as shown, and drawn as it runs', async () => {
+  const [api, web] = [await missionProject(foundry, COSTS), await missionProject(foundry, 'pause page')];
+  const plan = [step('client', api), step('page', web, 'client')];
+  const name = await addMission(foundry, [api, web], [[step('wrong', api)], plan]);
+  const address = `/campaigns/${name}`;
+  await page.goto(address);
+  await act('Show the plan first');
+  await page.getByText('Add wrong').waitFor();
+  const stale = await staleTab(page, address, 'Add wrong');
+  await page.bringToFront();
+  await act('Plan again');
+  await page.getByText('Add page').waitFor();
+  await look('proposed plan');
+  await act('Approve the plan', stale);
+  await stale.getByRole('alert').getByText('another plan since').waitFor();
+  await stale.close();
+
+  await act('Approve the plan');
+  await web.pausedAt('page');
+  await region('Plan').getByText('running').waitFor();
+  expect(await region('Plan').innerText()).toMatch(
+    /1 of 2 landed[\s\S]*client\s+landed[\s\S]*\$0\.42[\s\S]*after client/,
+  );
+  const { stages } = await foundry.json(['campaign', 'show', name]);
+  const coding = stages.find(({ stage }: { stage: string }) => stage === 'coding');
+  await region('By stage')
+    .getByRole('row', { name: 'coding' })
+    .getByText(describeCost(coding.spend) ?? '')
+    .waitFor();
+  await look('running plan');
+  web.release('page');
+  await campaignIn(foundry, name, 'completed');
+  expect([web.repository.show('main', 'page.txt'), api.repository.filesAt().includes('wrong.txt')]).toEqual([
+    'page',
+    false,
+  ]);
 });

@@ -38,6 +38,7 @@ test("axe finds nothing on the pages of errors, or on Bull Board's", async () =>
   };
   const findings: string[] = [];
   const { page, problems } = await signIn(browser, foundry);
+  await page.getByText('Live', { exact: true }).waitFor();
   await page.keyboard.press('?');
   await page.getByRole('dialog').waitFor();
   findings.push(...(await examine(page, 'keyboard')));

@@ -9,14 +9,20 @@ import { DollarLimitWarnings, SpendMeters } from '../spend/spend-meters';
 import { BurnChart } from './burn-chart';
 import { AddBudget, Endings, PauseButton } from './controls';
 import { NextStep, UnsentAnswer, waitsForOwner } from './escalation-card';
+import { PlanBoard, Stages } from './plan';
 import { Timeline } from './timeline';
 
-function Evidence({ of: { kind, command, statement, required }, red }: { of: DoneEvidence; red: boolean }) {
+function Evidence({ of, red }: { of: DoneEvidence; red: boolean }) {
+  const { kind, command, statement, required, project, all_projects } = of;
   if (kind !== 'gate') return <Row title={statement} meta={['Judged by review']} />;
   return (
     <Row
       title={<code>{command}</code>}
-      meta={[required ? 'Gate' : 'Optional gate', red && 'red at the last formation']}
+      meta={[
+        required ? 'Gate' : 'Optional gate',
+        all_projects ? 'over all projects' : project,
+        red && 'red at the last formation',
+      ]}
       end={red && <Badge of="failed" />}
     />
   );
@@ -26,6 +32,8 @@ function Mission({ campaign }: { campaign: CampaignDetail }) {
   const { mission, escalation, context_paths, stage_providers, agent_provider } = campaign;
   const facts = {
     'Asks when': escalation.length > 0 && <Bullets of={escalation} />,
+    'At once': campaign.max_parallel > 1 && `up to ${campaign.max_parallel} cycles`,
+    Plans: campaign.approve_plans && 'Each waits for your approval',
     Context: context_paths.join(', '),
     'Formed by': stage_providers?.formation || agent_provider,
     'Coded by': stage_providers?.execution || agent_provider,
@@ -54,6 +62,8 @@ export function CampaignPage({ name }: { name: string }) {
       </Page>
     );
   const goesOn = campaign.status !== 'completed' && campaign.status !== 'cancelled';
+  const { work = [], stages = [] } = workQuery.data ?? {};
+  const landed = campaign.plan?.objectives.filter(({ state }) => state === 'landed' || state === 'gaps');
   const aside = (
     <>
       <Section title="Budget">
@@ -62,10 +72,17 @@ export function CampaignPage({ name }: { name: string }) {
           <Count label="Cycles" used={campaign.cycles_completed} cap={campaign.max_cycles} />
           <Count label="Stalled in a row" used={campaign.stalled_cycles} cap={campaign.max_stalled_cycles} />
           <SpendMeters spend={campaign.spend} usd={campaign.max_usd} tokens={campaign.max_tokens} />
-          <BurnChart campaign={campaign} work={workQuery.data?.work ?? []} />
+          <BurnChart campaign={campaign} work={work} />
           {goesOn && campaign.max_usd !== undefined && <DollarLimitWarnings campaign={name} />}
         </div>
       </Section>
+      {stages.length > 0 && (
+        <Section title="By stage" note="times are added up">
+          <div className="panel padded">
+            <Stages stages={stages} />
+          </div>
+        </Section>
+      )}
       <Section title="Done when">
         <Rows>
           {campaign.done_evidence.map((each, place) => (
@@ -90,7 +107,7 @@ export function CampaignPage({ name }: { name: string }) {
   );
   const lead = [
     <Badge key="state" of={campaign.status} />,
-    campaign.project,
+    campaign.projects.join(', '),
     `${campaign.cycles_landed} landed`,
     campaign.authorized_by && `owner: ${campaign.authorized_by}`,
   ];
@@ -105,6 +122,11 @@ export function CampaignPage({ name }: { name: string }) {
           </Section>
         )}
         <UnsentAnswer campaign={campaign} />
+        {campaign.plan && (
+          <Section title="Plan" note={`${landed?.length} of ${campaign.plan.objectives.length} landed`}>
+            <PlanBoard plan={campaign.plan} work={work} />
+          </Section>
+        )}
         <Section title="Mission">
           <Mission campaign={campaign} />
         </Section>

@@ -18,7 +18,7 @@ export const CampaignsPage = () => (
   >
     <Loaded query={useCall('listCampaigns', {})}>
       {({ campaigns }) => (
-        <Rows empty="There is none yet. A campaign works toward a mission, one task at a time, within a budget.">
+        <Rows empty="There is none yet. A campaign works toward a mission within a budget.">
           {campaigns
             .toSorted((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status))
             .map(

@@ -1,11 +1,14 @@
 import { type ReactNode, useState } from 'react';
 import {
+  ALL_PROJECTS,
   type Definition,
   evidenceFields,
   newEvidenceField,
   optionalField,
+  placeField,
   valuesOf,
 } from '#domain/campaigns/form';
+import { useCall } from '../api/calls';
 import { readDraft } from '../api/drafts';
 import { BoxField, LinesField, ProviderField, TextField } from '../parts/form';
 import { Section } from '../parts/layout';
@@ -22,6 +25,7 @@ const EVIDENCE = {
 
 function EvidenceFields({ kind, definition, draft }: Props & { kind: keyof typeof EVIDENCE }) {
   const values = valuesOf(definition);
+  const projects = useCall('registryList', {}).data?.projects.map(({ name }) => name) ?? [];
   const known = evidenceFields(definition).filter(({ evidence }) => evidence.kind === kind);
   const [added, setAdded] = useState(() => {
     const typed = Object.keys(readDraft<object>(draft) ?? {});
@@ -50,11 +54,28 @@ function EvidenceFields({ kind, definition, draft }: Props & { kind: keyof typeo
             {...(kind === 'gate' && { className: 'command', autoCapitalize: 'none', spellCheck: false })}
           />
           {kind === 'gate' && (
-            <BoxField
-              name={optionalField(field)}
-              label={`Gate ${place + 1} is optional`}
-              defaultChecked={Boolean(values[optionalField(field)])}
-            />
+            <div className="actions">
+              <BoxField
+                name={optionalField(field)}
+                label={`Gate ${place + 1} is optional`}
+                defaultChecked={Boolean(values[optionalField(field)])}
+              />
+              <select
+                name={placeField(field)}
+                aria-label={`Where gate ${place + 1} runs`}
+                defaultValue={values[placeField(field)]}
+              >
+                <option value="">In the campaign's project</option>
+                <option value={ALL_PROJECTS}>Over all its projects</option>
+                {[...new Set([values[placeField(field)] ?? ALL_PROJECTS, ...projects])]
+                  .filter((name) => name !== ALL_PROJECTS)
+                  .map((name) => (
+                    <option key={name} value={name}>
+                      In {name}
+                    </option>
+                  ))}
+              </select>
+            </div>
           )}
         </div>
       ))}
@@ -109,6 +130,23 @@ export function DefinitionFields({ children, ...props }: Props & { children?: Re
           <TextField {...field('max_tokens')} {...count} label="Tokens" placeholder="No limit" />
           <TextField {...field('max_stalled_cycles')} {...count} label="Stalled in a row" placeholder="3" />
         </div>
+      </Group>
+      <Group title="Plans" note="With any of these, it plans several steps ahead">
+        <LinesField
+          {...field('projects')}
+          rows={1}
+          label="Other projects"
+          hint="Those that it may also change, one a line."
+          autoCapitalize="none"
+        />
+        <div className="fields amounts">
+          <TextField {...field('max_parallel')} {...count} label="At once" placeholder="1" />
+        </div>
+        <BoxField
+          name="approve_plans"
+          label="Wait for my approval of each plan"
+          defaultChecked={Boolean(values.approve_plans)}
+        />
       </Group>
       <Group title="Guidance">
         <LinesField

@@ -58,7 +58,7 @@ function NewCampaignForm({ projects }: { projects: string[] }) {
 }
 
 export const NewCampaignPage = () => (
-  <Page title="New campaign" lead="It works toward a mission, one task at a time, within a budget.">
+  <Page title="New campaign" lead="It works toward a mission within a budget.">
     <Loaded query={useCall('registryList', {})}>
       {({ projects }) =>
         projects.length > 0 ? (

@@ -1,6 +1,6 @@
 import { useContext, useRef } from 'react';
 import { escalationOf, limitsReached } from '#domain/campaigns/standing';
-import type { CampaignDetail } from '#proto/foundry';
+import type { CampaignDetail, Plan } from '#proto/foundry';
 import { call, ORIGIN, useCall } from '../api/calls';
 import { draftKeys, readDraft, writeDraft } from '../api/drafts';
 import { ActionButton } from '../parts/controls';
@@ -10,13 +10,19 @@ import { Loaded } from '../parts/states';
 import { HasLeft } from '../parts/steady-list';
 import { Badge, CampaignLink, costOf, Prose, Question, When } from '../parts/text';
 import { BudgetFields, raiseIn } from './budget-fields';
+import { Proposal } from './plan';
 import './campaigns.css';
 
 export const advance = (name: string) =>
   call('advanceCampaign', { name, operator_origin: ORIGIN }).then(() => `${name} goes on.`);
 
+const preview = (name: string) =>
+  call('advanceCampaign', { name, operator_origin: ORIGIN, plan_only: true }).then(
+    () => `${name} is being planned. Nothing runs until you approve the plan.`,
+  );
+
 const draftOf = (campaign: CampaignDetail) =>
-  `decision ${campaign.name} ${escalationOf(campaign)?.escalated_at ?? 'none'}`;
+  `decision ${campaign.name} ${campaign.proposed_plan?.made_at ?? escalationOf(campaign)?.escalated_at ?? 'none'}`;
 
 async function goOn(campaign: CampaignDetail, field: Fields) {
   const { name, status, definition_json } = campaign;
@@ -65,6 +71,41 @@ function Asking({ campaign }: { campaign: CampaignDetail }) {
   );
 }
 
+function Proposed({ campaign, plan }: { campaign: CampaignDetail; plan: Plan }) {
+  const { name, status } = campaign;
+  async function act(field: Fields) {
+    const wantsChange = field('action') === 'change';
+    if (wantsChange !== (field('words') !== ''))
+      throw new Error(
+        wantsChange
+          ? 'Write what to change first.'
+          : 'Approving would drop what you wrote. Send it, or remove it first.',
+      );
+    if (wantsChange) return goOn(campaign, field);
+    await call('approveCampaignPlan', { name, made_at: plan.made_at });
+    return `The plan of ${name} runs.`;
+  }
+  return (
+    <>
+      <h3>Shall this plan run?</h3>
+      <Proposal plan={plan} />
+      <ActionForm draft={draftOf(campaign)} act={act}>
+        {status === 'escalated' && <AnswerFields choices={[]} label="What to change" />}
+        <div className="actions">
+          <Submit className="primary">Approve the plan</Submit>
+          {status === 'escalated' ? (
+            <Submit action="change" shortcut="s">
+              Ask for another
+            </Submit>
+          ) : (
+            status !== 'paused' && <ActionButton act={() => preview(name)}>Plan again</ActionButton>
+          )}
+        </div>
+      </ActionForm>
+    </>
+  );
+}
+
 const Idle = ({ campaign: { name, status } }: { campaign: CampaignDetail }) => (
   <>
     <h3>{status === 'staged' ? 'It has not been started' : 'Nothing is under way until you advance it'}</h3>
@@ -72,6 +113,7 @@ const Idle = ({ campaign: { name, status } }: { campaign: CampaignDetail }) => (
       <ActionButton className="primary" shortcut="s" act={() => advance(name)}>
         {status === 'staged' ? 'Start' : 'Advance'}
       </ActionButton>
+      <ActionButton act={() => preview(name)}>Show the plan first</ActionButton>
     </div>
   </>
 );
@@ -109,8 +151,15 @@ export const UnsentAnswer = ({ campaign }: { campaign: CampaignDetail }) =>
 export const waitsForOwner = ({ status, idle }: CampaignDetail) =>
   idle || ['escalated', 'paused', 'staged'].includes(status);
 
+function isSpent(campaign: CampaignDetail): boolean {
+  const { add_cycles, add_usd, add_tokens } = limitsReached(campaign);
+  return add_cycles || add_usd || add_tokens;
+}
+
 export const NextStep = ({ campaign }: { campaign: CampaignDetail }) =>
-  campaign.idle || campaign.status === 'staged' ? (
+  campaign.proposed_plan && !isSpent(campaign) ? (
+    <Proposed campaign={campaign} plan={campaign.proposed_plan} />
+  ) : campaign.idle || campaign.status === 'staged' ? (
     <Idle campaign={campaign} />
   ) : (
     <Asking campaign={campaign} />

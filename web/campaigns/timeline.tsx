@@ -11,6 +11,7 @@ const AT_FIRST = 10;
 const ACTIONS: Record<string, string> = {
   paused: 'Paused',
   resumed: 'Resumed',
+  approved: 'Plan approved',
   raised: 'Budget raised',
   completed: 'Completed',
   cancelled: 'Cancelled',

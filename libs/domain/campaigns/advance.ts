@@ -5,7 +5,6 @@ import { mendObjective } from '../deliveries/trunk-ci';
 import { failedRequired, type GateResult } from '../gates/gate';
 import { textAt } from '../json';
 import { overspent } from '../spend/budget';
-import { describeFailures } from '../tasks/repairs';
 import type { TaskResult } from '../tasks/result';
 import { verdictOf } from '../tasks/verdict';
 import { timestamp } from '../time';
@@ -20,11 +19,20 @@ import {
   maxStalled,
   type Outcome,
   statusOf,
+  usesPlans,
 } from './campaign';
 import { ended } from './owner-actions';
+import { hasLanded, KEPT_OBJECTIVES, newPlan, objectivesIn, withPlan } from './plan';
+import {
+  advanceBy,
+  asPlan,
+  escalationOfPlan,
+  gatesObjective,
+  mendingPlan,
+  openQuestion,
+  proposeInstead,
+} from './plan-outcomes';
 import { escalationsAfter } from './questions';
-
-const KEPT_OBJECTIVES = 8;
 
 /** The payload of `campaign_advance_requested`. A cycle that has ended sends its result along. */
 export interface AdvanceRequest {
@@ -32,6 +40,8 @@ export interface AdvanceRequest {
   run_event_id?: string;
   run_result?: TaskResult & { campaign_cycle?: number };
   operator_origin?: string;
+  /** Its plan is only proposed, and the campaign's status stays. */
+  plan_only?: boolean;
 }
 
 const escalate = (reason: string): Outcome => ({ decision: 'escalate', reason });
@@ -43,11 +53,17 @@ const outOfCycles = (campaign: Campaign, more = '') =>
 /** Begins an advance: a staged campaign becomes active, and an arriving result is counted once. */
 export function recordArrival(
   stored: Campaign,
-  { run_event_id, run_result }: AdvanceRequest,
+  { run_event_id, run_result, plan_only }: AdvanceRequest,
   now: number,
 ): Campaign {
-  const campaign: Campaign = statusOf(stored) === 'staged' ? { ...stored, status: 'active' } : stored;
-  if (!run_result || run_event_id === undefined || run_event_id === campaign.last_run_event_id)
+  const campaign: Campaign =
+    statusOf(stored) === 'staged' && !plan_only ? { ...stored, status: 'active' } : stored;
+  if (
+    campaign.plan ||
+    !run_result ||
+    run_event_id === undefined ||
+    run_event_id === campaign.last_run_event_id
+  )
     return campaign;
   const { cycles_completed, cycles_landed } = countsOf(campaign);
   const { landed, campaign_cycle: cycle = cycles_completed } = run_result;
@@ -82,12 +98,20 @@ export function standDown(campaign: Campaign): Outcome | undefined {
 }
 
 /** The outcomes that cost nothing to reach. Without one, a formation's agent is asked. */
-export function outcomeWithoutAgent(campaign: Campaign, spend: Spend | undefined): Outcome | undefined {
+export function outcomeWithoutAgent(
+  campaign: Campaign,
+  spend: Spend | undefined,
+  isPreview = false,
+): Outcome | undefined {
   const stopped = standDown(campaign);
   if (stopped) return stopped;
   if (!campaign.authorized_by)
     return escalate('nobody has authorized this campaign; give it an authorized_by');
-  const result = campaign.pending_run_result;
+  const { plan, proposed_plan: proposed, pending_run_result: result } = campaign;
+  if (proposed && !isPreview)
+    return proposeInstead(advanceBy(proposed.objectives, proposed.reason), campaign, false);
+  const ofPlan = escalationOfPlan(campaign);
+  if (ofPlan) return ofPlan;
   const unanswered = campaign.result_answered ? undefined : result;
   if (unanswered?.verdict === 'blocked_on_decision') {
     return {
@@ -104,9 +128,10 @@ export function outcomeWithoutAgent(campaign: Campaign, spend: Spend | undefined
   const spent = overspent(campaign.budget, spend);
   if (spent) return escalate(spent);
   // A last cycle that landed still gets its done check.
-  return cyclesSpent(campaign) && !result?.landed && result?.verdict !== 'complete'
-    ? outOfCycles(campaign)
-    : undefined;
+  const mayBeDone = plan
+    ? plan.objectives.every(hasLanded)
+    : result?.landed || result?.verdict === 'complete';
+  return cyclesSpent(campaign) && !mayBeDone ? outOfCycles(campaign) : undefined;
 }
 
 export function parseDecision(answer: string): Outcome {
@@ -115,18 +140,40 @@ export function parseDecision(answer: string): Outcome {
   const reason = textAt(value, 'reason')?.trim() || 'the formation gave no reason';
   const objective = textAt(value, 'objective')?.trim();
   if (decision === 'done' || decision === 'escalate') return { decision, reason };
-  if (decision === 'advance' && objective) return { decision, reason, objective };
+  const objectives = objectivesIn(value);
+  const project = textAt(value, 'project')?.trim();
+  if (decision === 'advance' && objectives.length > 0) return advanceBy(objectives, reason);
+  if (decision === 'advance' && objective)
+    return { decision, reason, objective, ...(project && { project }) };
   return escalate(`the formation's answer was ${answer.trim() === '' ? 'blank' : 'malformed'}`);
 }
 
-/** An agent's word does not outweigh a red gate, red CI on trunk, nor a spent budget. */
-export function overrule(
+/** What a formation's answer is judged against. */
+export interface Facts {
+  /** One for each done gate, in their order. */
+  results: readonly GateResult[];
+  spend: Spend | undefined;
+  /** By project. */
+  redCi?: Record<string, TrunkCi | undefined>;
+  isPreview?: boolean;
+}
+
+export const judgeAnswer = (answer: Outcome, campaign: Campaign, facts: Facts) =>
+  proposeInstead(
+    asPlan(overrule(answer, campaign, facts), campaign, facts.isPreview === true),
+    campaign,
+    facts.isPreview === true,
+  );
+
+/** An agent's word does not outweigh a red gate, red CI on trunk, an open question, nor a spent budget. */
+function overrule(
   outcome: Outcome,
   campaign: Campaign,
-  results: readonly GateResult[],
-  spend: Spend | undefined,
-  redCi?: TrunkCi,
+  { results, spend, redCi: byProject = {} }: Facts,
 ): Outcome {
+  const redCi = Object.values(byProject).find(Boolean);
+  const question = outcome.decision === 'done' && openQuestion(campaign);
+  if (question) return question;
   const redUnderDone =
     outcome.decision === 'done' && (failedRequired(results).length > 0 || redCi !== undefined);
   if (outcome.decision !== 'advance' && !redUnderDone) return outcome;
@@ -134,6 +181,7 @@ export function overrule(
   const spent = overspent(campaign.budget, spend);
   if (spent) return escalate(spent);
   if (!redUnderDone) return outcome;
+  if (usesPlans(campaign)) return mendingPlan(campaign, results, byProject);
   if (redCi && failedRequired(results).length === 0) {
     return {
       decision: 'advance',
@@ -144,7 +192,7 @@ export function overrule(
   return {
     decision: 'advance',
     reason: 'the formation said done, but a required done gate is red',
-    objective: `Make the campaign's done gates pass\n\nThe mission:\n\n${campaign.mission}\n\n${describeFailures(results)}`,
+    objective: gatesObjective(campaign, results),
   };
 }
 
@@ -155,11 +203,19 @@ export function applyOutcome(
   results: readonly GateResult[] | undefined,
   now: number,
 ): CampaignChange {
-  if (outcome.decision === 'stood_down') return { campaign: stored, events: [] };
+  const { reason, objectives } = outcome;
+  if (outcome.decision === 'stood_down' && !objectives) return { campaign: stored, events: [] };
   const failing_gates =
     results?.filter(({ passed }) => !passed).map(({ command }) => command) ?? stored.failing_gates;
-  const campaign: Campaign = { ...stored, failing_gates, last_advance: { event_id: advanceId, outcome } };
-  const { reason } = outcome;
+  const plan = objectives && newPlan(objectives, reason, now);
+  const campaign: Campaign = {
+    ...stored,
+    failing_gates,
+    proposed_plan: plan ?? stored.proposed_plan,
+    last_advance: { event_id: advanceId, outcome },
+  };
+  if (outcome.decision === 'stood_down') return { campaign, events: [] };
+  if (outcome.decision === 'advance' && plan) return { campaign: withPlan(campaign, plan), events: [] };
   if (outcome.decision === 'advance') {
     const cycle = countsOf(campaign).cycles_completed + 1;
     const objective_history = [
@@ -183,8 +239,15 @@ export function applyOutcome(
       events: [campaignEvent('campaign_completed', campaign, { reason }, now)],
     };
   }
-  const { question, choices } = outcome;
-  const open_escalation = { reason, escalated_at: timestamp(now), ...countsOf(campaign), question, choices };
+  const { question, choices, objective_id } = outcome;
+  const open_escalation = {
+    reason,
+    escalated_at: timestamp(now),
+    ...countsOf(campaign),
+    question,
+    choices,
+    objective_id,
+  };
   return {
     campaign: { ...campaign, status: 'escalated', open_escalation },
     events: [campaignEvent('campaign_escalated', campaign, { reason, question, choices }, now)],

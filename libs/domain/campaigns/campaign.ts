@@ -17,13 +17,23 @@ export const CAMPAIGN_STATUSES = [
 ] as const;
 export type CampaignStatus = (typeof CAMPAIGN_STATUSES)[number];
 
-export type DoneEvidence =
-  | { kind: 'gate'; command: string; required?: boolean; artifacts?: string[] }
-  | { kind: 'review'; statement: string };
+export interface DoneGate {
+  kind: 'gate';
+  command: string;
+  required?: boolean;
+  artifacts?: string[];
+  /** Whose trunk it runs on, if not that of the campaign's `project`. */
+  project?: string;
+  /** It runs in a folder that holds every trunk, each under its project's name. */
+  all_projects?: boolean;
+}
+
+export type DoneEvidence = DoneGate | { kind: 'review'; statement: string };
 
 export interface Budget extends SpendLimits {
   max_cycles?: number;
   max_stalled_cycles?: number;
+  max_parallel?: number;
   stages?: { formation_prompt_bytes?: number };
 }
 
@@ -31,6 +41,9 @@ export interface Budget extends SpendLimits {
 export interface CampaignDefinition {
   name: string;
   project: string;
+  /** The others that it may change. */
+  projects?: string[];
+  approve_plans?: boolean;
   mission: string;
   done_evidence: DoneEvidence[];
   intent_refs?: string[];
@@ -51,13 +64,58 @@ export interface Escalation {
   cycles_landed: number;
   question?: string;
   choices?: string[];
+  /** The objective of the plan whose question it is. */
+  objective_id?: string;
 }
 
-/** What an advance came to. */
-export type Outcome =
-  | { decision: 'advance'; reason: string; objective: string }
-  | { decision: 'done' | 'stood_down'; reason: string }
-  | { decision: 'escalate'; reason: string; question?: string; choices?: string[] };
+/** What an advance came to. With `advance`, its `objectives` are run as a plan. With any other decision they are only proposed. */
+export type Outcome = { reason: string; objectives?: Objective[] } & (
+  | { decision: 'advance'; objective: string; project?: string }
+  | { decision: 'done' | 'stood_down' }
+  | ({ decision: 'escalate' } & Pick<Escalation, 'question' | 'choices' | 'objective_id'>)
+);
+
+export interface Objective {
+  id: string;
+  project: string;
+  objective: string;
+  /** It starts when these have landed. */
+  after: string[];
+}
+
+/** How an objective's cycle ended, as far as its owner has carried it on. */
+export interface CycleResult {
+  /** `gaps` has landed too. */
+  ending: 'landed' | 'gaps' | 'question' | 'error' | 'not_landed';
+  item: string;
+  summary: string;
+  choices?: string[];
+  commit?: string;
+  account?: string;
+  /** Where its work is kept. */
+  ref?: string;
+}
+
+export interface PlannedObjective extends Objective {
+  base_ref?: string;
+  cycle?: number;
+  /** Unset while its cycle is under way, also for a second time. */
+  result?: CycleResult;
+  /** It has been counted among the stalled cycles. */
+  stalled?: true;
+  /** The owner has answered the escalation about its result. */
+  answered?: true;
+  /** A formation has seen its gaps. */
+  replanned?: true;
+}
+
+export interface Plan {
+  reason: string;
+  made_at: string;
+  objectives: PlannedObjective[];
+  /** The mission or the projects have changed since it was made. */
+  outdated?: true;
+}
 
 export interface OwnerDecision {
   decision: string;
@@ -72,7 +130,7 @@ export const decisionText = ({ decision, question }: Pick<OwnerDecision, 'decisi
 
 /** A change of status or of budget. Unlike a decision, it is shown to no agent. */
 interface HistoryEntry {
-  action: 'paused' | 'resumed' | 'raised' | 'completed' | 'cancelled';
+  action: 'paused' | 'resumed' | 'approved' | 'raised' | 'completed' | 'cancelled';
   at: string;
   detail?: string;
 }
@@ -91,6 +149,10 @@ export interface Campaign extends CampaignDefinition {
   /** The owner has answered an escalation about the pending result, so it raises no other. */
   result_answered?: true;
   objective_history?: { cycle: number; objective: string; outcome?: Verdict & { landed: boolean } }[];
+  /** Once a campaign has one, all its cycles come from plans. What has landed stays in the next. */
+  plan?: Plan;
+  /** It runs once the owner approves it, or advances a campaign whose plans need no approval. */
+  proposed_plan?: Plan;
   open_escalation?: Escalation;
   /** What it had asked when it was paused, or what its cycle has asked since. */
   paused_escalation?: Escalation;
@@ -126,6 +188,15 @@ export const countsOf = ({ cycles_completed = 0, cycles_landed = 0 }: Campaign) 
 });
 export const maxCycles = ({ budget }: Campaign) => budget?.max_cycles ?? 20;
 export const maxStalled = ({ budget }: Campaign) => budget?.max_stalled_cycles ?? 3;
+export const maxParallel = ({ budget }: Campaign) => budget?.max_parallel ?? 1;
+export const projectsOf = ({ project, projects = [] }: CampaignDefinition) => [
+  ...new Set([project, ...projects]),
+];
+export const doneGatesOf = ({ done_evidence }: CampaignDefinition) =>
+  done_evidence.filter((each) => each.kind === 'gate');
+/** A definition with none of these keys is offered no plan, and so forms before each cycle. */
+export const usesPlans = ({ projects, budget, approve_plans, plan }: Campaign) =>
+  Boolean(projects?.length || budget?.max_parallel || approve_plans || plan);
 export const promptLimit = ({ budget }: Campaign) => budget?.stages?.formation_prompt_bytes ?? 32_768;
 export const cyclesSpent = (campaign: Campaign) => countsOf(campaign).cycles_completed >= maxCycles(campaign);
 

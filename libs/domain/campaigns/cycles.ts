@@ -1,4 +1,5 @@
 import { mayYetLand } from '../deliveries/delivery';
+import { workItemIdFor } from '../ids';
 import { textAt } from '../json';
 import { compareTimes } from '../time';
 import { type ItemChange, settleCancelled } from '../work-items/lifecycle';
@@ -6,6 +7,7 @@ import { carriesOn, needsOwner } from '../work-items/lineage';
 import { awaitsRetry } from '../work-items/retry';
 import { isOpen, isSettled, isWaiting, rootOf, type WorkItem } from '../work-items/work-item';
 import { type Campaign, hasEnded } from './campaign';
+import { dueAdvanceId } from './plan-progress';
 
 export const isAdvance = (item: WorkItem) => rootOf(item)?.event_type === 'campaign_advance_requested';
 
@@ -45,9 +47,16 @@ export function resumptionsInFlight(name: string, items: readonly WorkItem[]): W
   );
 }
 
-/** It is active, and nothing is under way that would advance it. */
-export const isIdle = (campaign: Campaign, items: readonly WorkItem[]) =>
+/** It is active, and nothing is under way that would advance it. A plan goes on by itself, unless its advance got nowhere. */
+export const isIdle = (
+  campaign: Campaign,
+  items: readonly WorkItem[],
+  get: (id: string) => WorkItem | undefined,
+) =>
   campaign.status === 'active' &&
+  (!campaign.plan ||
+    campaign.proposed_plan !== undefined ||
+    get(workItemIdFor(dueAdvanceId(campaign) ?? '')) !== undefined) &&
   inFlight(campaign.name, items).length + resumptionsInFlight(campaign.name, items).length === 0;
 
 /** Where the next cycle starts: on the last one's work, as far as its owner has carried it, unless its item has been settled since. */
@@ -68,11 +77,14 @@ export function baseRefFor(
 const cancelAll = (items: readonly WorkItem[], reason: string, now: number): ItemChange[] =>
   items.filter((item) => !needsOwner(item)).map((item) => settleCancelled(item, reason, now));
 
-/** A cycle that starts takes over from the open ones before it. Their refs stay. */
-export function carryForward(started: WorkItem, items: readonly WorkItem[], now: number): ItemChange[] {
-  const { kind, ref = '', cycle } = started.source ?? {};
-  if (kind !== 'campaign' || cycle === undefined || !isReal(started)) return [];
-  const earlier = openCycles(ref, items).filter(({ source }) => (source?.cycle ?? 0) < cycle);
+function takeOver(
+  started: WorkItem,
+  isEarlier: (cycle: number) => boolean,
+  items: readonly WorkItem[],
+  now: number,
+) {
+  const { ref = '', cycle } = started.source ?? {};
+  const earlier = openCycles(ref, items).filter(({ source }) => isEarlier(source?.cycle ?? 0));
   const resumed = resumptionsOf(earlier, items).filter((item) => isOpen(item) && !isUnderWay(item));
   return cancelAll(
     [...earlier, ...resumed],
@@ -80,6 +92,21 @@ export function carryForward(started: WorkItem, items: readonly WorkItem[], now:
     now,
   );
 }
+
+/** A cycle that starts takes over from the open ones before it. Their refs stay. */
+export function carryForward(started: WorkItem, items: readonly WorkItem[], now: number): ItemChange[] {
+  const { kind, cycle } = started.source ?? {};
+  if (kind !== 'campaign' || cycle === undefined || !isReal(started) || started.plan_objective) return [];
+  return takeOver(started, (other) => other < cycle, items, now);
+}
+
+/** A plan's cycle takes over only from those that the plan has dropped, since the others work beside it. */
+export const carryIntoPlan = (
+  { plan }: Campaign,
+  admitted: WorkItem,
+  items: readonly WorkItem[],
+  now: number,
+) => takeOver(admitted, (other) => !plan?.objectives.some(({ cycle }) => cycle === other), items, now);
 
 /** What an ended campaign leaves in the ledger: open cycles, and any that have yet to start or to be tried again. */
 export function leftBehind(campaign: Campaign, items: readonly WorkItem[], now: number): ItemChange[] {

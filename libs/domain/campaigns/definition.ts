@@ -5,11 +5,13 @@ import { invalid, precondition } from '../errors';
 import { leavesFolder } from '../gates/definitions';
 import { simpleCommands } from '../gates/shell';
 import { checkName } from '../limits';
+import { didYouMean } from '../text';
 import {
   CAMPAIGN_STATUSES,
   type Campaign,
   type CampaignDefinition,
   decisionText,
+  projectsOf,
   promptLimit,
 } from './campaign';
 
@@ -21,6 +23,8 @@ const POSITIVE: Schema = { type: 'integer', minimum: 1, maximum: Number.MAX_SAFE
 const PROPERTIES = {
   name: NONBLANK,
   project: NONBLANK,
+  projects: listOf(NONBLANK),
+  approve_plans: { type: 'boolean' },
   mission: NONBLANK,
   done_evidence: {
     ...listOf({
@@ -31,6 +35,8 @@ const PROPERTIES = {
         command: NONBLANK,
         required: { type: 'boolean' },
         artifacts: listOf(NONBLANK),
+        project: NONBLANK,
+        all_projects: { type: 'boolean' },
         statement: NONBLANK,
       },
     }),
@@ -45,6 +51,7 @@ const PROPERTIES = {
       max_usd: { type: 'number', minimum: 0.01 },
       max_tokens: POSITIVE,
       max_stalled_cycles: POSITIVE,
+      max_parallel: POSITIVE,
       stages: { type: 'object', properties: { formation_prompt_bytes: POSITIVE } },
     },
   },
@@ -57,7 +64,7 @@ const PROPERTIES = {
 
 const SCHEMA: Schema = {
   type: 'object',
-  required: ['name', 'project', 'mission', 'done_evidence'],
+  required: ['name', 'mission', 'done_evidence'],
   properties: {
     ...PROPERTIES,
     status: { enum: CAMPAIGN_STATUSES },
@@ -67,11 +74,20 @@ const SCHEMA: Schema = {
 };
 
 export function parseDefinition(json: string): CampaignDefinition {
-  const definition = parseDocument<CampaignDefinition>(DEFINITION_SOURCE, Buffer.from(json), SCHEMA);
+  const given = parseDocument<Omit<CampaignDefinition, 'project'> & { project?: string }>(
+    DEFINITION_SOURCE,
+    Buffer.from(json),
+    SCHEMA,
+  );
+  const project = given.project ?? given.projects?.[0];
+  if (project === undefined)
+    throw invalid(`${DEFINITION_SOURCE} has no "project"; add it, or a list of "projects"`);
+  const definition = { ...given, project };
+  const projects = projectsOf(definition);
   checkName('the campaign name', definition.name);
-  if (definition.writable_repositories?.some((name) => name !== definition.project)) {
+  if (definition.writable_repositories?.some((name) => !projects.includes(name))) {
     throw invalid(
-      `${DEFINITION_SOURCE}: writable_repositories names another repository; a campaign writes only to its own project`,
+      `${DEFINITION_SOURCE}: writable_repositories names another repository; a campaign writes only to its own project, and to those in "projects"`,
     );
   }
   for (const [index, evidence] of definition.done_evidence.entries()) {
@@ -79,6 +95,12 @@ export function parseDefinition(json: string): CampaignDefinition {
     const needed = evidence.kind === 'gate' ? 'command' : 'statement';
     if (!(needed in evidence)) throw invalid(`${field} has no "${needed}"; add it`);
     if (evidence.kind !== 'gate') continue;
+    if (evidence.project !== undefined && evidence.all_projects)
+      throw invalid(`${field} has both "project" and "all_projects"; keep one`);
+    if (evidence.project !== undefined && !projects.includes(evidence.project))
+      throw invalid(
+        `${field} is for "${evidence.project}"${didYouMean(evidence.project, projects)}; add that to "projects"`,
+      );
     if (evidence.artifacts?.some(leavesFolder))
       throw invalid(`${field} has an artifact outside the repository; give a path inside it`);
     const probe =

@@ -7,8 +7,8 @@ export type Definition = Partial<CampaignDefinition>;
 type FormValues = Record<string, string | undefined>;
 
 const TEXTS = ['name', 'project', 'mission', 'authorized_by'] as const;
-const LISTS = ['escalation', 'context_paths'] as const;
-const LIMITS = ['max_cycles', 'max_usd', 'max_tokens', 'max_stalled_cycles'] as const;
+const LISTS = ['escalation', 'context_paths', 'projects'] as const;
+const LIMITS = ['max_cycles', 'max_usd', 'max_tokens', 'max_stalled_cycles', 'max_parallel'] as const;
 const STAGES = ['formation', 'execution', 'review'] as const;
 
 const plain = (text = '') => text.replace(/\r\n?/g, '\n').trim();
@@ -17,6 +17,9 @@ const textOf = (each: DoneEvidence) => (each.kind === 'gate' ? each.command : ea
 
 export const newEvidenceField = (kind: DoneEvidence['kind'], place: number) => `new ${kind} ${place}`;
 export const optionalField = (field: string) => `optional ${field}`;
+export const placeField = (field: string) => `place ${field}`;
+/** Where a gate runs, if not on one project's trunk. */
+export const ALL_PROJECTS = '*';
 
 /** A field is named by the text that it began with, so that a draft stays with its entry when others come or go. */
 export const evidenceFields = ({ done_evidence = [] }: Definition) =>
@@ -31,7 +34,12 @@ export const valuesOf = (definition: Definition): FormValues =>
     ...LISTS.map((key) => [key, definition[key]?.map(onOneLine).join('\n')]),
     ...LIMITS.map((key) => [key, definition.budget?.[key]?.toString()]),
     ...STAGES.map((key) => [key, definition.providers?.[key]]),
+    ['approve_plans', definition.approve_plans ? 'on' : undefined],
     ...evidenceFields(definition).flatMap(({ evidence, field }) => [
+      [
+        placeField(field),
+        evidence.kind === 'gate' ? (evidence.all_projects ? ALL_PROJECTS : evidence.project) : undefined,
+      ],
       [field, textOf(evidence)],
       [optionalField(field), evidence.kind === 'gate' && evidence.required === false ? 'on' : undefined],
     ]),
@@ -58,6 +66,7 @@ export function withValues(definition: Definition, values: FormValues): Definiti
     ...definition,
     ...changes(TEXTS, String),
     ...changes(LISTS, lines),
+    ...changes(['approve_plans'], Boolean),
     ...(LIMITS.some(isChanged) && { budget: { ...definition.budget, ...changes(LIMITS, Number) } }),
     ...(STAGES.some(isChanged) && { providers: { ...definition.providers, ...changes(STAGES, String) } }),
     done_evidence: evidenceIn(definition, values, isChanged),
@@ -75,7 +84,14 @@ function evidenceIn(definition: Definition, values: FormValues, isChanged: (fiel
       const text = isChanged(field) ? plain(values[field]) : textOf(evidence);
       if (evidence.kind === 'review') return { ...evidence, statement: text };
       const optional = optionalField(field);
-      return { ...evidence, command: text, ...(isChanged(optional) && { required: !values[optional] }) };
+      const place = plain(values[placeField(field)]);
+      const where = place === ALL_PROJECTS ? { all_projects: true } : { project: place || undefined };
+      return {
+        ...evidence,
+        command: text,
+        ...(isChanged(optional) && { required: !values[optional] }),
+        ...(isChanged(placeField(field)) && { project: undefined, all_projects: undefined, ...where }),
+      };
     });
   if (all.length === 0) throw invalid('nothing says when it is done; give a gate or a review statement');
   return all;

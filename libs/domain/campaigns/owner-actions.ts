@@ -2,7 +2,7 @@ import type { Spend } from '../agents/cost';
 import { invalid, precondition } from '../errors';
 import { canonicalJson, tryParseJson } from '../json';
 import { questionWithChoices } from '../tasks/brief';
-import { truncate } from '../text';
+import { plural, truncate } from '../text';
 import { timestamp } from '../time';
 import { addsAnything, checkBudgetLeft, type Raise, withRaise } from './budget';
 import {
@@ -15,6 +15,7 @@ import {
   withHistory,
 } from './campaign';
 import { checkBindingTextFits, definitionOf } from './definition';
+import { withAnswer, withPlan } from './plan';
 import { pausedEscalation } from './questions';
 
 /** How a campaign is to go on. `escalated_at` names the question that its owner saw. */
@@ -77,6 +78,34 @@ export function resume(
   return quiet(withHistory(reactivated(campaign, raise, spend, now), 'resumed', now));
 }
 
+/** Lets the proposed plan run. `madeAt` is that of the plan that the owner saw, or empty if they do not say. */
+export function approvePlan(
+  campaign: Campaign,
+  madeAt: string,
+  spend: Spend | undefined,
+  now: number,
+): CampaignChange {
+  requireStatus(campaign, 'approve', UNENDED);
+  const { name, proposed_plan: plan } = campaign;
+  if (!plan)
+    throw precondition(
+      `campaign '${name}' has no plan that waits for approval; \`foundry campaign show\` says where it stands`,
+    );
+  if (madeAt !== '' && madeAt !== plan.made_at)
+    throw precondition(
+      `campaign '${name}' has made another plan since, so nothing was approved; read that one`,
+    );
+  ownerOf(campaign);
+  const none = { add_cycles: 0, add_usd: 0, add_tokens: 0, add_stalled_cycles: 0 };
+  const approved = {
+    ...withPlan(reactivated(campaign, none, spend, now), plan),
+    result_answered: true as const,
+  };
+  return quiet(
+    withHistory(approved, 'approved', now, `a plan of ${plural(plan.objectives.length, 'objective')}`),
+  );
+}
+
 export function raiseBudget(campaign: Campaign, raise: Raise, now: number): CampaignChange {
   requireStatus(campaign, 'raise', UNENDED);
   const raised = withRaise(campaign, raise, now);
@@ -99,7 +128,12 @@ export function decide(
   const question =
     asked && truncate(questionWithChoices(asked.question ?? asked.reason, asked.choices), LONGEST_QUESTION);
   const memory_due = [...(campaign.memory_due ?? []), campaign.owner_decisions?.length ?? 0];
-  const decided = { ...withDecision(campaign, decision, now, question), memory_due };
+  // A plan that has not begun was made without this decision.
+  const decided = {
+    ...withDecision(campaign, decision, now, question),
+    memory_due,
+    proposed_plan: undefined,
+  };
   if (campaign.status === 'escalated') return quiet(reactivated(decided, how, spend, now));
   const latest = campaign.owner_decisions?.at(-1);
   // Checked before the budget, so that the retry of an answer to an escalation is known as one.
@@ -117,7 +151,9 @@ export function decide(
       `campaign '${campaign.name}' is ${campaign.status}, and a decision adds budget only to an escalated one; add some with \`foundry campaign raise\``,
     );
   }
-  return quiet(asked ? { ...decided, result_answered: true, paused_escalation: undefined } : decided);
+  if (!asked) return quiet(decided);
+  const plan = withAnswer(campaign, asked.objective_id);
+  return quiet({ ...decided, plan, result_answered: true, paused_escalation: undefined });
 }
 
 function reactivated(campaign: Campaign, raise: Raise, spend: Spend | undefined, now: number): Campaign {
@@ -126,6 +162,9 @@ function reactivated(campaign: Campaign, raise: Raise, spend: Spend | undefined,
   const result_answered = campaign.status === 'escalated' || campaign.result_answered || undefined;
   return {
     ...raised,
+    plan: campaign.open_escalation
+      ? withAnswer(campaign, campaign.open_escalation.objective_id)
+      : campaign.plan,
     status: 'active',
     open_escalation: undefined,
     paused_escalation: undefined,
@@ -142,6 +181,7 @@ export const ended = (
   ...withHistory(campaign, status, now, reason.trim()),
   status,
   pending_run_result: undefined,
+  proposed_plan: undefined,
   result_answered: undefined,
   open_escalation: undefined,
   paused_escalation: undefined,
@@ -218,7 +258,16 @@ export function revise(
   );
   if (changed.length === 0)
     throw precondition(`campaign '${campaign.name}' already has this definition; nothing to apply`);
-  const revised = withDecision({ ...campaign, ...fields }, `Changed ${changed.join(', ')}: ${reason}`, now);
+  const isReplanned = changed.includes('mission') || changed.includes('projects');
+  const plans = isReplanned && {
+    plan: campaign.plan && { ...campaign.plan, outdated: true as const },
+    proposed_plan: undefined,
+  };
+  const revised = withDecision(
+    { ...campaign, ...fields, ...plans },
+    `Changed ${changed.join(', ')}: ${reason}`,
+    now,
+  );
   checkBindingTextFits(revised);
   return quiet(revised);
 }

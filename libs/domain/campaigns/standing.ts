@@ -23,3 +23,22 @@ export const escalationOf = <Escalation>(campaign: {
   open_escalation?: Escalation;
   paused_escalation?: Escalation;
 }) => campaign.open_escalation ?? campaign.paused_escalation;
+
+/** A plan's objectives in groups, each of which waits only for those before it. */
+export function wavesOf<Objective extends { id: string; after: readonly string[] }>(
+  objectives: readonly Objective[],
+) {
+  const waves: Objective[][] = [];
+  for (let left = objectives; left.length > 0; ) {
+    const waiting = left.filter(({ after }) => left.some(({ id }) => after.includes(id)));
+    // What has landed may name an id that a later plan has used again, and so seem to wait in a circle.
+    const later = waiting.length < left.length ? waiting : [];
+    waves.push(left.filter((each) => !later.includes(each)));
+    left = later;
+  }
+  return waves;
+}
+
+/** While its cycle is under way, the item knows more than the plan. */
+export const progressOf = ({ state }: { state: string }, item?: { state: string }) =>
+  state === 'under_way' ? (item?.state ?? 'queued') : state === 'gaps' ? 'landed_with_gaps' : state;

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { FoundryError } from '../errors';
 import type { TaskResult } from '../tasks/result';
-import { applyOutcome, outcomeWithoutAgent, overrule, recordArrival } from './advance';
+import { applyOutcome, judgeAnswer, outcomeWithoutAgent, recordArrival } from './advance';
 import { type Campaign, type CampaignStatus, countsOf, hasEnded, maxCycles, statusOf } from './campaign';
 import { cancel, complete, decide, pause, resume } from './owner-actions';
 
@@ -92,7 +92,7 @@ test('no run of results, formations and owner actions breaks a rule of campaigns
             ];
             const outcome =
               outcomeWithoutAgent(campaign, spend) ??
-              overrule({ decision: says, reason: 'r', objective: 'o' }, campaign, results, spend);
+              judgeAnswer({ decision: says, reason: 'r', objective: 'o' }, campaign, { results, spend });
             if (outcome.decision === 'done') expect(green).toBe(true);
             inFlight = outcome.decision === 'advance';
             if (inFlight) expect([statusOf(campaign), tokens < 50]).toEqual(['active', true]);

@@ -31,6 +31,7 @@ export function workOf(name: string, items: readonly WorkItem[], records: readon
     const attempts = lineage.filter(({ follows_up }) => follows_up === undefined);
     return {
       item: attempts.findLast(({ state }) => state === 'landed') ?? attempts.at(-1) ?? first,
+      lineage,
       cycle: first.source?.cycle,
       began_at: first.submitted_at,
       attempts: attempts.length,

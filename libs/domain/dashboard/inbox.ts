@@ -1,4 +1,5 @@
 import type { Campaign } from '../campaigns/campaign';
+import { asks } from '../campaigns/plan';
 import { pausedEscalation } from '../campaigns/questions';
 import { awaitsMerge } from '../deliveries/delivery';
 import { needsOwner } from '../work-items/lineage';
@@ -20,8 +21,17 @@ export function awaitingOwner(items: readonly WorkItem[], campaigns: readonly Ca
       .filter((campaign) => campaign.status === 'active' || asksOwner(campaign))
       .map(({ name }) => name),
   );
+  // The rest of a plan goes on around a question, so the campaign asks it only when nothing else is left.
+  const asking = campaigns.flatMap(({ plan, open_escalation, paused_escalation }) =>
+    (plan?.objectives ?? []).filter(
+      (each) => asks(each) && each.id !== (open_escalation ?? paused_escalation)?.objective_id,
+    ),
+  );
   const isCarried = ({ id, source }: WorkItem) =>
-    resumed.has(id) || (source?.cycle !== undefined && carrying.has(source.ref));
+    resumed.has(id) ||
+    (source?.cycle !== undefined &&
+      carrying.has(source.ref) &&
+      !asking.some(({ result }) => result?.item === id));
   return items
     .filter(
       (item) =>

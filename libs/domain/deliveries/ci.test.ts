@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { anEvent, anItem, NOW } from '#test/records';
-import { overrule } from '../campaigns/advance';
+import { judgeAnswer } from '../campaigns/advance';
 import type { Campaign } from '../campaigns/campaign';
 import { noticeOf } from '../notifications/notice';
 import { timestamp } from '../time';
@@ -117,7 +117,13 @@ describe("trunk's CI", () => {
 
   test('a campaign with no cycle left asks its owner instead of completing on red', () => {
     const campaign = { name: 'c', cycles_completed: 1, budget: { max_cycles: 1 } } as Campaign;
-    expect(overrule({ decision: 'done', reason: 'r' }, campaign, [], undefined, FAILED)).toEqual({
+    expect(
+      judgeAnswer({ decision: 'done', reason: 'r' }, campaign, {
+        results: [],
+        spend: undefined,
+        redCi: { p: FAILED },
+      }),
+    ).toEqual({
       decision: 'escalate',
       reason: "the cycle budget is spent (1 of 1), and trunk's CI is red",
     });

@@ -1,4 +1,4 @@
-import { type Campaign, hasEnded } from '../campaigns/campaign';
+import { type Campaign, hasEnded, projectsOf } from '../campaigns/campaign';
 import { awaitsMerge } from '../deliveries/delivery';
 import { messageOf } from '../errors';
 import type { FoundryEvent } from '../events/event';
@@ -97,6 +97,7 @@ export function unregisteredCampaigns(
   projects: readonly string[],
 ): Inconsistency[] {
   return campaigns
+    .flatMap((campaign) => projectsOf(campaign).map((project) => ({ ...campaign, project })))
     .filter(({ project }) => !projects.includes(project))
     .map((campaign) =>
       (hasEnded(campaign) ? warning : problem)(

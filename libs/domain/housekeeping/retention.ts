@@ -77,6 +77,8 @@ export function judgeItems(
   );
   const isNeeded = (item: WorkItem) =>
     awaited.has(item.id) ||
+    (item.plan_objective !== undefined &&
+      campaigns.some((each) => each.name === campaignOf(item) && !hasEnded(each))) ||
     (item.source?.cycle !== undefined && unrecorded.get(campaignOf(item) ?? '') === item.source.cycle);
   const verdicts: Verdicts = { expired: [], kept: [] };
   for (const item of items) {

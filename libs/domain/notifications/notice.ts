@@ -50,7 +50,11 @@ function ofSettlement(project: string, payload: unknown): Told | undefined {
   if (state === 'needs_decision' && textAt(disposition, 'land_blocked') === 'awaiting_approval')
     return { type: 'decision', title: about('your approval is needed for'), detail: reason, path: review };
   // A campaign carries a cycle that fell short into its next, or escalates. A stop was the owner's own doing.
-  if (numberAt(payload, 'source', 'cycle') !== undefined || textAt(disposition, 'failure_kind') === 'stopped')
+  const asksBesidePlan = state === 'needs_decision' && textAt(payload, 'plan_objective') !== undefined;
+  if (
+    (numberAt(payload, 'source', 'cycle') !== undefined && !asksBesidePlan) ||
+    textAt(disposition, 'failure_kind') === 'stopped'
+  )
     return undefined;
   if (state === 'failed' && textAt(disposition, 'failure_kind') === 'trunk_ci_failed')
     return { type: 'failure', title: `${project}: trunk's CI is red`, detail: reason };

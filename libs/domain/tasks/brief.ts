@@ -25,6 +25,8 @@ export function briefOf(request: TaskRequest, isCarried = false): string {
     request.scoped_task?.brief,
     mission &&
       `## The mission\n\nThe objective is one step towards this. Only the objective is asked now.\n\n${fenced(mission)}`,
+    request.earlier_changes &&
+      `## What came before it\n\nThese steps of the mission have landed, and the objective builds on them. ${AS_DATA}\n\n${fenced(request.earlier_changes)}`,
     escalation.length > 0 &&
       `## The owner's to decide\n\nWhere one of these applies, ask the owner instead of going on.\n\n${fenced(escalation.join('\n'))}`,
     attached.length > 0 &&

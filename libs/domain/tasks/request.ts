@@ -78,6 +78,10 @@ export interface TaskRequest extends SpendLimits {
   campaign_cycle?: number;
   campaign_mission?: string;
   campaign_escalation?: string[];
+  /** Its id in its campaign's plan. */
+  plan_objective?: string;
+  /** What the objectives that it waited for have changed. */
+  earlier_changes?: string;
   /** These two are set when an item is resumed. */
   earlier_outcome?: string;
   owner_notes?: string[];
@@ -125,6 +129,8 @@ const SCHEMA: Schema = {
     campaign_cycle: { type: 'integer' },
     campaign_mission: { type: 'string' },
     campaign_escalation: listOf({ type: 'string' }),
+    plan_objective: { type: 'string' },
+    earlier_changes: { type: 'string' },
     earlier_outcome: { type: 'string' },
     owner_notes: listOf({ type: 'string' }),
   },

@@ -18,6 +18,7 @@ interface Purpose
     | 'not_before'
     | 'labels'
     | 'follows_up'
+    | 'plan_objective'
     | 'issue_url'
     | 'mends_ci'
     | 'memory_loop'
@@ -47,6 +48,7 @@ const TASK_KINDS = {
 const ADVANCE_SCHEMA = openRecord(
   { campaign: NONBLANK },
   {
+    plan_only: { type: 'boolean' },
     run_event_id: { type: 'string' },
     run_result: openRecord({ verdict: NONBLANK, landed: { type: 'boolean' } }),
   },
@@ -72,6 +74,7 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
       max_usd: request.max_usd,
       max_tokens: request.max_tokens,
       follows_up: request.follows_up,
+      plan_objective: isCycle ? request.plan_objective : undefined,
       issue_url: issue?.url,
       mends_ci: request.ci_failure === undefined || isCycle ? undefined : true,
       lands_on: request.scoped_task?.branch ?? request.onto_branch,

@@ -52,6 +52,7 @@ const ANNOUNCED = [
   'disposition',
   'resumes',
   'operator_action',
+  'plan_objective',
 ] as const;
 
 export function itemEvent(

@@ -72,7 +72,12 @@ export function whyItStaysClosed(
   const name = campaignOf(cycleOf(item, get) ?? item);
   const campaign = campaigns.find((each) => each.name === name);
   if (campaign && hasEnded(campaign)) return `its campaign ${name} is ${campaign.status}`;
-  if (campaign && moved.some((other) => campaignOf(other) === name)) return `its campaign ${name} went on`;
+  // The other cycles of a plan move whatever becomes of this one.
+  const planned = campaign?.plan?.objectives.find(
+    (each) => each.cycle !== undefined && each.cycle === cycleOf(item, get)?.source?.cycle,
+  );
+  const wentOn = planned ? planned.answered : moved.some((other) => campaignOf(other) === name);
+  if (campaign && wentOn) return `its campaign ${name} went on`;
 
   const { awaited_by } = closed.closing ?? {};
   const parent = awaited_by && get(awaited_by.id);

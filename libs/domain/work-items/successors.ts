@@ -206,6 +206,7 @@ const INHERITED = [
   'attached_files',
   'campaign_mission',
   'campaign_escalation',
+  'earlier_changes',
   'undoes_work',
 ] as const satisfies (keyof TaskRequest)[];
 

@@ -145,6 +145,8 @@ export interface WorkItem extends SpendLimits {
   follows_up?: string;
   /** The campaign that pays for a follow-up. */
   campaign?: string;
+  /** It is the cycle for this objective of its campaign's plan. */
+  plan_objective?: string;
   /** The campaign whose cycle its owner carries on with it. */
   for_campaign?: string;
   /** Its owner is finishing its work by hand. */

@@ -1,13 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Raise } from '#domain/campaigns/budget';
-import {
-  type Campaign,
-  type CampaignChange,
-  findCampaign,
-  providerOfStage,
-} from '#domain/campaigns/campaign';
+import { type Campaign, type CampaignChange, findCampaign } from '#domain/campaigns/campaign';
+import { advanceRequest } from '#domain/campaigns/cycle-request';
 import { holdingUp, inFlight, isAdvance, leftBehind, resumptionsInFlight } from '#domain/campaigns/cycles';
 import {
+  approvePlan,
   type Cancellation,
   type Continuation,
   cancel,
@@ -29,7 +26,8 @@ import type { Context } from '../context';
 import { addToLedger, admissionOf } from '../events/emit';
 import { rememberDecisions } from '../memory/campaign-decisions';
 import { endProcessesOf, runningItems } from '../work-items/stop';
-import { campaignSpend, openEscalation } from './queries';
+import { runPlan } from './plans';
+import { campaignSpend, getCampaign, openEscalation } from './queries';
 
 const SETTLE_WAIT_MS = 30_000;
 
@@ -121,25 +119,26 @@ export async function cancelCampaign(
   return cancelled;
 }
 
+export function approveCampaignPlan(context: Context, request: Named & { made_at: string }) {
+  return change(context, request, (campaign, now) =>
+    approvePlan(campaign, request.made_at, campaignSpend(context, campaign), now),
+  );
+}
+
 /** Dispatches an advance, unless the campaign has work in flight. The check and the dispatch are one step. */
-export function advanceCampaign(context: Context, name: string, operator_origin: string) {
+export async function advanceCampaign(
+  context: Context,
+  name: string,
+  operator_origin: string,
+  plan_only = false,
+) {
+  // What its plan would start in a moment counts as in flight.
+  await runPlan(context, getCampaign(context, name), { asksForAdvance: false });
   return context.campaigns.update(async (campaigns) => {
     const campaign = findCampaign(campaigns, name);
-    requireStatus(campaign, 'advance', ['active', 'staged']);
-    const payload = {
-      campaign: name,
-      agent_provider: providerOfStage(campaign, 'formation'),
-      operator_origin: operator_origin || undefined,
-    };
-    const root = newRootEvent(
-      {
-        event_type: 'campaign_advance_requested',
-        project: campaign.project,
-        source: { kind: 'campaign', ref: name },
-        payload,
-      },
-      Date.now(),
-    );
+    requireStatus(campaign, plan_only ? 'plan' : 'advance', ['active', 'staged']);
+    const more = { operator_origin: operator_origin || undefined, plan_only: plan_only || undefined };
+    const root = newRootEvent(advanceRequest(campaign, more), Date.now());
     const answer = await context.ledger.update((ledger) => {
       const items = ledger.unfinished();
       const [busy] = [...holdingUp(name, items), ...resumptionsInFlight(name, items)];

@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Campaign, type CampaignDefinition, findCampaign } from '#domain/campaigns/campaign';
+import { type Campaign, type CampaignDefinition, findCampaign, projectsOf } from '#domain/campaigns/campaign';
 import { checkBindingTextFits, parseDefinition } from '#domain/campaigns/definition';
 import { checkUnrevised, revise } from '#domain/campaigns/owner-actions';
 import { FoundryError, messageOf, precondition } from '#domain/errors';
@@ -22,7 +22,8 @@ function orRefuse<T>(attempt: () => T, problem: (cause: string) => string): T {
 
 function readDefinition(context: Context, json: string): CampaignDefinition {
   const definition = parseDefinition(json);
-  const { path } = orRefuse(() => showProject(context, definition.project), String);
+  for (const project of projectsOf(definition)) orRefuse(() => showProject(context, project), String);
+  const { path } = showProject(context, definition.project);
   const checkout = orRefuse(
     () => realpathSync(path),
     () => `the checkout ${path} cannot be read; correct it with \`foundry registry edit\``,

@@ -1,8 +1,13 @@
 import { type Spend, totalSpend } from '#domain/agents/cost';
 import type { AdvanceRequest } from '#domain/campaigns/advance';
-import { type Campaign, type Escalation, findCampaign, hasEnded } from '#domain/campaigns/campaign';
+import {
+  type Campaign,
+  type Escalation,
+  findCampaign,
+  hasEnded,
+  projectsOf,
+} from '#domain/campaigns/campaign';
 import { isIdle, itemsOf, resumptionsInFlight } from '#domain/campaigns/cycles';
-import { workOf } from '#domain/campaigns/work';
 import { awaitsMerge } from '#domain/deliveries/delivery';
 import { resultAfterMerge } from '#domain/deliveries/outcome';
 import { payloadsOf } from '#domain/events/catalogue';
@@ -14,14 +19,13 @@ import { isSettled, isWithOwner } from '#domain/work-items/work-item';
 import { ifPossible } from '#stores/files/if-possible';
 import type { Context } from '../context';
 import { recordsSince } from '../spend/spend';
-import { withStandings } from '../work-items/standings';
 
 export const getCampaign = ({ campaigns }: Context, name: string) => findCampaign(campaigns.list(), name);
 
 export function listCampaigns({ campaigns }: Context, project: string): Campaign[] {
   return campaigns
     .list()
-    .filter((each) => !project || each.project === project)
+    .filter((each) => !project || projectsOf(each).includes(project))
     .sort((a, b) => compareText(a.name, b.name));
 }
 
@@ -31,7 +35,7 @@ export function unrecordedResult(
   campaign: Campaign,
 ): Pick<AdvanceRequest, 'run_event_id' | 'run_result'> {
   const last = campaign.objective_history?.at(-1);
-  if (!last || last.outcome) return {};
+  if (!last || last.outcome || campaign.plan) return {};
   const cycles = context.ledger
     .read((ledger) =>
       itemsOf(campaign.name, ledger.sift({ matches: (traits) => traits.campaign === campaign.name })),
@@ -51,40 +55,19 @@ export function campaignStanding({ ledger }: Context, campaign: Campaign) {
   const items = hasEnded(campaign) ? undefined : ifPossible(() => ledger.read((view) => view.unfinished()));
   return (
     items && {
-      idle: isIdle(campaign, items) || undefined,
+      idle: isIdle(campaign, items, (id) => ledger.read((view) => view.get(id))) || undefined,
       resumptions: resumptionsInFlight(campaign.name, items).map(({ id }) => id),
     }
   );
 }
 
-const spendRecordsOf = (context: Context, { name, added_at = '' }: Campaign) =>
+export const spendRecordsOf = (context: Context, { name, added_at = '' }: Campaign) =>
   recordsSince(context, Date.parse(added_at) || 0, JSON.stringify(name)).filter(
     ({ campaign }) => campaign === name,
   );
 
 export const campaignSpend = (context: Context, campaign: Campaign): Spend | undefined =>
   totalSpend(spendRecordsOf(context, campaign));
-
-export function listCampaignWork(context: Context, name: string) {
-  const campaign = getCampaign(context, name);
-  const records = spendRecordsOf(context, campaign);
-  return context.ledger.read((ledger) => {
-    const items = ledger.sift({
-      // A later attempt has the item that it resumes as its source, and not the campaign.
-      matches: (traits) =>
-        traits.campaign === name ||
-        (traits.project === campaign.project && traits.source_kind === 'work_item'),
-      notBeforeMs: Date.parse(campaign.added_at ?? '') || 0,
-    });
-    const work = workOf(name, items, records);
-    const shown = withStandings(
-      context,
-      ledger,
-      work.map(({ item }) => item),
-    );
-    return work.map((each, place) => ({ ...each, item: shown[place] ?? each.item }));
-  });
-}
 
 /** A campaign that escalated before its record kept the reason has it only in the log. It is never written back. */
 export function openEscalation(

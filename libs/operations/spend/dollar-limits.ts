@@ -1,5 +1,11 @@
 import { PLANNER } from '#domain/agents/provider';
-import { type Campaign, hasEnded, providerOfStage, reviewerOfCycles } from '#domain/campaigns/campaign';
+import {
+  type Campaign,
+  hasEnded,
+  projectsOf,
+  providerOfStage,
+  reviewerOfCycles,
+} from '#domain/campaigns/campaign';
 import { textAt } from '#domain/json';
 import { findProject, type Project } from '#domain/registry/project';
 import { type ProviderUse, taskUses, uncountedSpend } from '#domain/spend/uncounted';
@@ -29,15 +35,17 @@ const projectLimit = (context: Context, project: Project): DollarLimit => ({
 });
 
 function campaignLimit(context: Context, campaign: Campaign): DollarLimit {
-  const project = projectNamed(context, campaign.project);
-  const providerOf = (stage: 'formation' | 'execution') =>
+  const projects = projectsOf(campaign).map((name) => projectNamed(context, name));
+  const providerOf = (stage: 'formation' | 'execution', project = projects[0]) =>
     providerOfStage(campaign, stage) || projectProviderName(context, project);
   return {
     name: `the budget of campaign ${campaign.name}`,
     usd: campaign.budget?.max_usd,
     uses: [
       { provider: providerOf('formation'), tier: PLANNER.tier },
-      ...taskUses(providerOf('execution'), reviewerOfCycles(campaign, project?.reviewer)),
+      ...projects.flatMap((project) =>
+        taskUses(providerOf('execution', project), reviewerOfCycles(campaign, project?.reviewer)),
+      ),
     ],
   };
 }

@@ -20,12 +20,15 @@ import { findWorkItem } from './queries';
 import { withStandings } from './standings';
 
 /** The item's first attempt, and all that have carried that on, finished or not. */
-function attemptsWith(ledger: LedgerView, item: WorkItem): WorkItem[] {
+export function attemptsWith(ledger: LedgerView, item: WorkItem): WorkItem[] {
   const attempts = ancestryOf(item, (id) => ledger.get(id)).slice(-1);
-  for (const { id } of attempts)
+  for (const { id, submitted_at } of attempts)
     attempts.push(
       ...ledger
-        .sift({ matches: ({ source_kind, source_ref }) => source_kind === 'work_item' && source_ref === id })
+        .sift({
+          matches: ({ source_kind, source_ref }) => source_kind === 'work_item' && source_ref === id,
+          notBeforeMs: Date.parse(submitted_at),
+        })
         .filter(({ resumes }) => resumes === id),
     );
   return attempts.sort((a, b) => compareTimes(a.submitted_at, b.submitted_at));

@@ -9,6 +9,7 @@ import { oneForEachLineage } from '#domain/work-items/rows';
 import { settledMs } from '#domain/work-items/traits';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { isSettled } from '#domain/work-items/work-item';
+import { listCampaigns } from '../campaigns/queries';
 import type { Context } from '../context';
 import { showProject } from '../registry/projects';
 import { recordsSince } from '../spend/spend';
@@ -27,7 +28,7 @@ export async function report(context: Context, request: { since: string; project
   for (const project of registered.filter(({ name }) => hasHadWork(context, name)))
     reverted.push(...(await noticeReverts(context, project).catch(() => [])));
 
-  const campaigns = context.campaigns.list().filter(isWanted);
+  const campaigns = listCampaigns(context, request.project);
   const lists = context.ledger.read((ledger) => {
     const unfinished = ledger.unfinished().filter(isWanted);
     const rows = (items: WorkItem[]) =>
@@ -49,7 +50,9 @@ export async function report(context: Context, request: { since: string; project
         .flatMap(({ id }) => byId.get(id) ?? [])
         .filter((item) => !goesOnAlone(item)),
       under_way: latest.filter(goesOnAlone),
-      campaigns: campaigns.filter((campaign) => asksOwner(campaign) || isIdle(campaign, unfinished)),
+      campaigns: campaigns.filter(
+        (campaign) => asksOwner(campaign) || isIdle(campaign, ledger.unfinished(), (id) => ledger.get(id)),
+      ),
     };
   });
   const spend = spendReport(

@@ -20,7 +20,8 @@ export function wakeCampaign(
 ): void {
   const cycle = cycleOf(ended, (id) => ledger.get(id));
   const campaign = cycle && context.campaigns.list().find(({ name }) => name === cycle.source?.ref);
-  if (cycle && campaign && !hasEnded(campaign))
+  // A plan reads how its cycles have ended from the ledger.
+  if (cycle && campaign && !hasEnded(campaign) && !cycle.plan_objective)
     ledger.add(admissionOf(context, advanceAfterWaiting(campaign, cycle, ended, result, Date.now())));
 }
 

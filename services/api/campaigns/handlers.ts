@@ -2,13 +2,18 @@ import {
   type Campaign,
   type CampaignChange,
   maxCycles,
+  maxParallel,
   maxStalled,
+  type Plan,
+  projectsOf,
   statusOf,
 } from '#domain/campaigns/campaign';
 import { definitionOf } from '#domain/campaigns/definition';
+import { stateOfObjective } from '#domain/campaigns/plan-progress';
 import { pausedEscalation } from '#domain/campaigns/questions';
 import {
   advanceCampaign,
+  approveCampaignPlan,
   cancelCampaign,
   completeCampaign,
   decideCampaign,
@@ -22,12 +27,22 @@ import {
   campaignStanding,
   getCampaign,
   listCampaigns,
-  listCampaignWork,
   openEscalation,
 } from '#operations/campaigns/queries';
+import { listCampaignWork } from '#operations/campaigns/work';
 import type { Context } from '#operations/context';
 import type { Handlers } from '../handlers-type';
 import { itemToWire } from '../work-items/handlers';
+
+const planToWire = (plan: Plan | undefined) =>
+  plan && {
+    ...plan,
+    objectives: plan.objectives.map((each) => ({
+      ...each,
+      state: stateOfObjective(each),
+      summary: each.result?.summary,
+    })),
+  };
 
 export const campaignToWire = (context: Context, campaign: Campaign) => ({
   ...campaign,
@@ -36,6 +51,7 @@ export const campaignToWire = (context: Context, campaign: Campaign) => ({
   max_cycles: maxCycles(campaign),
   open_escalation: openEscalation(context, campaign),
   paused_escalation: pausedEscalation(campaign),
+  proposed_plan: planToWire(campaign.proposed_plan),
 });
 
 export function campaignHandlers(context: Context) {
@@ -47,6 +63,9 @@ export function campaignHandlers(context: Context) {
         ...each,
         required: each.kind === 'gate' && each.required !== false,
       })),
+      plan: planToWire(campaign.plan),
+      projects: projectsOf(campaign),
+      max_parallel: maxParallel(campaign),
       stage_providers: campaign.providers,
       max_usd: campaign.budget?.max_usd,
       max_tokens: campaign.budget?.max_tokens,
@@ -63,9 +82,11 @@ export function campaignHandlers(context: Context) {
     addCampaign: async ({ definition_json }) => detail(await addCampaign(context, definition_json)),
     reviseCampaign: async (request) => detail(await reviseCampaign(context, request)),
     raiseCampaignBudget: async (request) => changed(await raiseCampaignBudget(context, request)),
-    listCampaignWork: async ({ name }) => ({
-      work: listCampaignWork(context, name).map((each) => ({ ...each, item: itemToWire(each.item) })),
-    }),
+    approveCampaignPlan: async (request) => changed(await approveCampaignPlan(context, request)),
+    async listCampaignWork({ name }) {
+      const { work, stages } = listCampaignWork(context, name);
+      return { stages, work: work.map((each) => ({ ...each, item: itemToWire(each.item) })) };
+    },
     listCampaigns: async ({ project }) => ({ campaigns: listCampaigns(context, project).map(summary) }),
     getCampaign: async ({ name }) => detail(getCampaign(context, name)),
     pauseCampaign: async (request) => changed(await pauseCampaign(context, request)),
@@ -73,8 +94,13 @@ export function campaignHandlers(context: Context) {
     decideCampaign: async (request) => changed(await decideCampaign(context, request)),
     completeCampaign: async (request) => changed(await completeCampaign(context, request)),
     cancelCampaign: async (request) => changed(await cancelCampaign(context, request)),
-    async advanceCampaign({ name, operator_origin }) {
-      const { campaign, root, dispatched, in_flight } = await advanceCampaign(context, name, operator_origin);
+    async advanceCampaign({ name, operator_origin, plan_only }) {
+      const { campaign, root, dispatched, in_flight } = await advanceCampaign(
+        context,
+        name,
+        operator_origin,
+        plan_only,
+      );
       return {
         ...detail(campaign),
         event_id: root?.id,

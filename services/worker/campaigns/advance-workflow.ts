@@ -1,9 +1,12 @@
 import type { AdvanceRequest } from '#domain/campaigns/advance';
 import { outcomeWithoutAgent, recordArrival } from '#domain/campaigns/advance';
 import { type Campaign, countsOf, findCampaign, type Outcome } from '#domain/campaigns/campaign';
+import { cycleRequest } from '#domain/campaigns/cycle-request';
 import { holdingUp, isAdvance, resumptionsInFlight } from '#domain/campaigns/cycles';
+import { stepPlan, underWay, withResults } from '#domain/campaigns/plan-progress';
 import { precondition } from '#domain/errors';
 import { startOrder } from '#domain/work-items/order';
+import { attemptsIn } from '#operations/campaigns/plans';
 import { campaignSpend, getCampaign, unrecordedResult } from '#operations/campaigns/queries';
 import type { Step, StepResult } from '#operations/engine/step';
 import { defineWorkflow } from '#operations/engine/workflow';
@@ -11,7 +14,7 @@ import type { ItemRun } from '../engine/item-run';
 import { PinnedProject } from '../gates/pinned-project';
 import { resolveGates } from '../gates/resolve-gates';
 import { form } from './formation';
-import { type Advance, advanceFailed, apply, campaignName, concluded, cycleRoot } from './outcome';
+import { type Advance, advanceFailed, apply, campaignName, concluded, isPreview } from './outcome';
 
 const MOST_FORMATIONS = 3;
 
@@ -28,20 +31,24 @@ export const advanceWorkflow = defineWorkflow(
 );
 
 /** The outcomes that need no agent, among them that other work of the campaign is under way. */
-function freeOutcome({ context, item }: ItemRun, campaign: Campaign): Outcome | undefined {
+function freeOutcome(run: ItemRun, campaign: Campaign): Outcome | undefined {
+  const { context, item } = run;
   const items = context.ledger.read((ledger) => ledger.unfinished());
   const ahead = [...holdingUp(campaign.name, items), ...resumptionsInFlight(campaign.name, items)].find(
     (other) => !isAdvance(other) || startOrder(other, item) < 0,
   );
   if (ahead) return { decision: 'stood_down', reason: `${ahead.id} of this campaign is in flight` };
-  return outcomeWithoutAgent(campaign, campaignSpend(context, campaign));
+  const spend = campaignSpend(context, campaign);
+  const next = context.ledger.read((ledger) => stepPlan(campaign, attemptsIn(ledger, campaign), () => spend));
+  if (underWay(next).length > 0) return { decision: 'stood_down', reason: 'its plan goes on' };
+  return outcomeWithoutAgent(campaign, spend, isPreview(run));
 }
 
 function pretendToAdvance(run: ItemRun): StepResult<Advance> {
   const campaign = getCampaign(run.context, campaignName(run));
   const outcome = { decision: 'advance', reason: 'dry run', objective: campaign.mission } as const;
   const { value, events } = concluded({ campaign, outcome });
-  const cycle = cycleRoot(campaign, countsOf(campaign).cycles_completed + 1, campaign.mission);
+  const cycle = cycleRequest(campaign, countsOf(campaign).cycles_completed + 1, { prompt: campaign.mission });
   return { value, events: [...events.slice(0, 1), cycle] };
 }
 
@@ -58,7 +65,8 @@ async function beginAdvance(run: ItemRun, step: Step): Promise<StepResult<Advanc
         throw precondition(
           `campaign '${stored.name}' belongs to ${stored.project}; emit its advance for that project`,
         );
-      return { campaign: recordArrival(stored, { ...request, ...missed }, Date.now()), events: [] };
+      const current = run.context.ledger.read((ledger) => withResults(stored, attemptsIn(ledger, stored)));
+      return { campaign: recordArrival(current, { ...request, ...missed }, Date.now()), events: [] };
     });
     return { campaign: recorded.campaign, outcome: freeOutcome(run, recorded.campaign) };
   });

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Prompt } from '#domain/agents/prompt';
 import { PLANNER } from '#domain/agents/provider';
-import { overrule, parseDecision } from '#domain/campaigns/advance';
-import type { Campaign, Outcome } from '#domain/campaigns/campaign';
+import { judgeAnswer, parseDecision } from '#domain/campaigns/advance';
+import { type Campaign, type Outcome, projectsOf } from '#domain/campaigns/campaign';
 import { baseRefFor } from '#domain/campaigns/cycles';
 import { formationPrompt, type Situation } from '#domain/campaigns/formation-prompt';
+import { preservedWork } from '#domain/campaigns/plan';
 import { describeRedCi } from '#domain/deliveries/trunk-ci';
 import type { GateResult } from '#domain/gates/gate';
 import { Stopped } from '#host/processes/supervision';
@@ -16,6 +17,7 @@ import type { Step } from '#operations/engine/step';
 import { recall } from '#operations/memory/recall';
 import { type EarlierWork, findEarlierWork } from '#operations/work-items/preserved-work';
 import type { PinnedProject } from '../gates/pinned-project';
+import { isPreview } from './outcome';
 
 const WAITS_BEFORE_ATTEMPTS_MS = [0, 5000, 10_000];
 
@@ -46,13 +48,12 @@ export async function form(
     const outcome = await ask(project, step, name, prompt, workspace);
     return {
       results,
-      outcome: overrule(
-        outcome,
-        campaign,
+      outcome: judgeAnswer(outcome, campaign, {
         results,
-        campaignSpend(context, campaign),
-        redTrunkCi(context, campaign.project),
-      ),
+        spend: campaignSpend(context, campaign),
+        redCi: Object.fromEntries(projectsOf(campaign).map((each) => [each, redTrunkCi(context, each)])),
+        isPreview: isPreview(project.run),
+      }),
     };
   });
 }
@@ -128,11 +129,23 @@ async function situationOf(
   }));
   const red = redTrunkCi(project.run.context, campaign.project);
   return {
-    redCi: red && describeRedCi(red),
-    trunk: `${trunk.branch} is at ${trunk_commit}.\n${await log(trunk_commit)}`,
-    preserved:
-      preserved &&
-      `${preserved.ref}\n${await log(`${preserved.base}..${preserved.commit}`)}\n${await git.run(['diff', '--name-status', preserved.base, preserved.commit, '--'])}`,
+    trunks: [
+      {
+        project: campaign.project,
+        folder: '.',
+        redCi: red && describeRedCi(red),
+        trunk: `${trunk.branch} is at ${trunk_commit}.\n${await log(trunk_commit)}`,
+      },
+    ],
+    preserved: preserved
+      ? [
+          {
+            id: preservedWork(campaign).at(-1)?.id ?? '',
+            project: campaign.project,
+            changes: `${preserved.ref}\n${await log(`${preserved.base}..${preserved.commit}`)}\n${await git.run(['diff', '--name-status', preserved.base, preserved.commit, '--'])}`,
+          },
+        ]
+      : [],
     contextFiles: await Promise.all(contextFiles),
   };
 }

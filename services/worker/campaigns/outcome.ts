@@ -1,20 +1,21 @@
-import { applyOutcome, standDown } from '#domain/campaigns/advance';
+import { type AdvanceRequest, applyOutcome, standDown } from '#domain/campaigns/advance';
 import {
   type Campaign,
   countsOf,
-  decisionText,
   findCampaign,
   type Outcome,
   providerOfStage,
   statusOf,
 } from '#domain/campaigns/campaign';
+import { cycleRequest } from '#domain/campaigns/cycle-request';
 import { baseRefFor } from '#domain/campaigns/cycles';
 import { describeRedCi } from '#domain/deliveries/trunk-ci';
 import type { Payloads } from '#domain/events/catalogue';
 import type { GateResult } from '#domain/gates/gate';
 import { canonicalJson } from '#domain/json';
+import { plural } from '#domain/text';
 import { redTrunkCi } from '#operations/deliveries/trunk-ci';
-import type { StepEvent, StepResult } from '#operations/engine/step';
+import type { StepResult } from '#operations/engine/step';
 import { announce } from '#operations/engine/step';
 import { failedEnding } from '../engine/endings';
 import type { ItemRun } from '../engine/item-run';
@@ -27,6 +28,8 @@ interface Applied {
   base_ref?: string;
   ci_failure?: string;
 }
+
+export const isPreview = (run: ItemRun) => (run.root.payload as AdvanceRequest).plan_only === true;
 
 export const campaignName = (run: ItemRun) =>
   (run.root.payload as Payloads['campaign_advance_requested']).campaign;
@@ -58,31 +61,6 @@ export async function apply(
   return change.outcome && { campaign: change.campaign, outcome: change.outcome, base_ref, ci_failure };
 }
 
-export function cycleRoot(
-  campaign: Campaign,
-  cycle: number,
-  prompt: string,
-  start: Pick<Applied, 'base_ref' | 'ci_failure'> = {},
-): StepEvent {
-  const { name, mission, escalation, owner_decisions = [] } = campaign;
-  const owner_notes = owner_decisions.map(decisionText);
-  return {
-    event_type: 'execution_requested',
-    source: { kind: 'campaign', ref: name, cycle },
-    payload: {
-      workflow: 'task',
-      prompt,
-      agent_provider: providerOfStage(campaign, 'execution'),
-      ...start,
-      owner_notes,
-      campaign: name,
-      campaign_cycle: cycle,
-      campaign_mission: mission,
-      campaign_escalation: escalation,
-    },
-  };
-}
-
 /** An advance's last event, and the cycle that is admitted when it settles. */
 export function concluded(
   { campaign, outcome, ...start }: Applied,
@@ -90,11 +68,12 @@ export function concluded(
 ): Required<Pick<StepResult<Advance>, 'value' | 'summary' | 'events'>> {
   const counts = countsOf(campaign);
   const cycle =
-    outcome.decision === 'advance'
-      ? [cycleRoot(campaign, counts.cycles_completed, outcome.objective, start)]
+    outcome.decision === 'advance' && !outcome.objectives
+      ? [cycleRequest(campaign, counts.cycles_completed, { prompt: outcome.objective, ...start })]
       : [];
-  const summary =
-    outcome.decision === 'advance'
+  const summary = outcome.objectives
+    ? `${outcome.decision === 'advance' ? 'runs' : 'proposes'} a plan of ${plural(outcome.objectives.length, 'objective')}: ${outcome.reason}`
+    : outcome.decision === 'advance'
       ? `cycle ${counts.cycles_completed}: ${outcome.objective}`
       : `${outcome.decision.replace('_', ' ')}: ${outcome.reason}`;
   const payload = {

@@ -22,7 +22,8 @@ import { verifyGates } from './verify-gates';
 
 export const taskWorkflow = defineWorkflow({ name: 'task', version: 2 }, async (run: ItemRun) => {
   const ending = await buildAndLand(run).catch(run.recover(endBeforeWork(run)));
-  if (run.item.kind === 'campaign_cycle' && !ending.retry) await requestAdvance(run, ending.result);
+  const { kind, plan_objective } = run.item;
+  if (kind === 'campaign_cycle' && !plan_objective && !ending.retry) await requestAdvance(run, ending.result);
   return ending;
 });
 
