@@ -54,6 +54,24 @@ describe('the checker', () => {
 
   const flaws: [string, (run: ReturnType<typeof soundRun>) => unknown][] = [
     ['', () => {}],
+    ...[['planned x p1 d a'], ['planned x p1 a', 'planned y p1 a'], ['replanned p1, with 2 landed']].map(
+      (lines): (typeof flaws)[number] => [
+        'plans run out of order, twice or over their limit',
+        ({ evidence }) => evidence.launches.push(...lines),
+      ],
+    ),
+    [
+      'plans run out of order, twice or over their limit',
+      ({ evidence }) => {
+        evidence.caps.max_running = 3;
+        evidence.launches.push(
+          'planned x p1 a',
+          'planned y p1 b',
+          'planned z p1 c',
+          'start z execute x.p y.q z.r',
+        );
+      },
+    ],
     ['acknowledged items lost', ({ evidence }) => evidence.acknowledged.push('b')],
     ['acknowledged items lost', ({ evidence }) => evidence.launches.push('wrote a p work/gone')],
     ['acknowledged items lost', ({ evidence }) => evidence.launches.push('wrote w w work/gone')],

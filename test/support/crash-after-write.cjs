@@ -1,9 +1,11 @@
 // Preloaded into the services of a test. A worker that has just saved something durably kills every service,
-// itself last, so each gap between two steps of a run is met by a crash.
+// itself last, so each gap between two steps of a run is met by a crash. So does a scheduler that has moved a plan on.
 const fs = require('node:fs');
 const { syncBuiltinESMExports } = require('node:module');
 
-if (process.argv.includes('worker')) {
+const isWorker = process.argv.includes('worker');
+if (isWorker || process.argv.includes('scheduler')) {
+  const stores = isWorker ? /(campaigns|work-items)\.json$/ : /campaigns\.json$/;
   const home = process.env.FOUNDRY_HOME;
   const progress = new RegExp(process.env.CRASH_AFTER);
   const crash = () => {
@@ -25,7 +27,7 @@ if (process.argv.includes('worker')) {
     if (typeof text === 'string' && text.startsWith('{"type":') && progress.test(text.slice(0, 200))) crash();
   };
   fs.renameSync = (from, to) => {
-    const changed = /(campaigns|work-items)\.json$/.test(to) && essence(from) !== essence(to);
+    const changed = stores.test(to) && essence(from) !== essence(to);
     renameSync(from, to);
     if (changed) crash();
   };

@@ -6,6 +6,7 @@ import { tryParseJson } from '#domain/json';
 import { missingDefaults, setEnabled } from '#domain/sentinels/sentinel';
 import { signalProcess } from '#host/processes/capture';
 import { connectRedis, probeRedis } from '#lanes/redis';
+import { type FoundryExtensionsClient, FoundryExtensionsDefinition } from '#proto/extensions';
 import { type FoundryClient, FoundryDefinition } from '#proto/foundry';
 import { TestFoundry } from './foundry';
 import { freePort, inCheckout } from './processes';
@@ -127,12 +128,16 @@ export class TestFleet {
   }
 
   /** A client of another API, on a port of its own. */
-  async serveSecondApi(): Promise<FoundryClient> {
+  async serveSecondApi(): Promise<FoundryClient & FoundryExtensionsClient> {
     const address = `127.0.0.1:${await freePort()}`;
     await this.serve('api', [], { env: { FOUNDRYD_LISTEN_ADDR: address } });
     const channel = createChannel(address, undefined, { 'grpc.enable_http_proxy': 0 });
     atEnd(() => channel.close());
-    return createClient(FoundryDefinition, channel, { '*': { metadata: this.foundry.metadata } });
+    const options = { '*': { metadata: this.foundry.metadata } };
+    return {
+      ...createClient(FoundryDefinition, channel, options),
+      ...createClient(FoundryExtensionsDefinition, channel, options),
+    };
   }
 
   named(name: string): FleetMember[] {

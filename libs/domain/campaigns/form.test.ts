@@ -1,5 +1,12 @@
 import { expect, test } from '@jest/globals';
-import { type Definition, evidenceFields, newEvidenceField, optionalField, valuesOf, withValues } from './form';
+import {
+  type Definition,
+  evidenceFields,
+  newEvidenceField,
+  optionalField,
+  valuesOf,
+  withValues,
+} from './form';
 
 const DEFINITION: Definition = {
   name: 'csv',

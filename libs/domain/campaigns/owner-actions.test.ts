@@ -19,7 +19,11 @@ const ACTIVE: Campaign = {
 };
 
 const ends = (campaign: Campaign, result: object, now: number) =>
-  recordArrival(campaign, { campaign: 'csv', run_event_id: `evt_${now}`, run_result: result as TaskResult }, now);
+  recordArrival(
+    campaign,
+    { campaign: 'csv', run_event_id: `evt_${now}`, run_result: result as TaskResult },
+    now,
+  );
 const asks = (campaign: Campaign, finding: string, now: number) =>
   ends(campaign, { verdict: 'blocked_on_decision', finding, options: ['a'], landed: false }, now);
 const escalates = (campaign: Campaign, now: number) => {
@@ -46,7 +50,10 @@ test('a raise keeps the status, and with pauses, resumes and the ending it is hi
 test("a pause keeps the formation's question, also after a cycle that landed, until it is answered", () => {
   const escalated = escalates(ends(ACTIVE, { verdict: 'complete', landed: true }, 1), 2);
   const paused = pause(escalated, 3).campaign;
-  expect(pausedEscalation(paused)).toMatchObject({ reason: 'Go on?', escalated_at: escalated.open_escalation?.escalated_at });
+  expect(pausedEscalation(paused)).toMatchObject({
+    reason: 'Go on?',
+    escalated_at: escalated.open_escalation?.escalated_at,
+  });
   const decided = decide(paused, 'Yes', NOTHING, undefined, 4).campaign;
   expect([decided.owner_decisions?.[0]?.question, pausedEscalation(decided)]).toEqual(['Go on?', undefined]);
 });
@@ -65,7 +72,10 @@ test('a question that comes during a pause is answered only by a decision that n
 
 test('one that an earlier release paused shows its question too', () => {
   const stored = { ...escalates(asks(ACTIVE, 'Which?', 1), 2), open_escalation: undefined };
-  expect(pausedEscalation({ ...stored, status: 'paused' })).toMatchObject({ question: 'Which?', choices: ['a'] });
+  expect(pausedEscalation({ ...stored, status: 'paused' })).toMatchObject({
+    question: 'Which?',
+    choices: ['a'],
+  });
 });
 
 test('an answer is stale once its question is settled or replaced, also through its cycle', () => {

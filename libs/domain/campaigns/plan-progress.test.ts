@@ -277,7 +277,7 @@ test('no run of results, crashes, pauses, decisions and cancellations breaks the
           }
       },
     ),
-    { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 300) },
+    { seed: 1, numRuns: 300 },
   );
   expect([...seen].sort()).toEqual([
     'advance',

@@ -16,6 +16,10 @@ place=${PWD##*/}
 # Where setup is reused, runs take turns in one folder, and only the span tells them apart.
 case $PWD in *.slots/*) project=${place%-*} place=$TRACEPARENT ;; esac
 
+# The objectives of a campaign's plan that are on the trunks.
+landed_of() {
+  for each in north south west; do git -C "$notes/../$each" ls-tree --name-only main "steps/$1/"; done | sed 's|.*/||' | tr '\n' ' '
+}
 dawdle() { sleep "0.$(($$ % $1 + 1))"; }
 # Joins the agents in a folder of the notes, and lists those of them that live.
 join_crowd() {
@@ -77,7 +81,11 @@ case $step in
     case $prompt in *"Commit it yourself"*) git add -A && git commit -qm "Work of the agent" ;; esac
     case $step$prompt in execute*"Break it first"*) : > broken ;; repair*) rm -f broken ;; esac
     campaign=$(echo "$prompt" | grep -o 'STEP OF [a-z0-9]*' | head -1)
-    [ -z "$campaign" ] || { mkdir -p "steps/${campaign##* }" && : > "steps/${campaign##* }/$item"; }
+    campaign=${campaign##* }
+    objective=$(echo "$prompt" | grep -o "STEP OF $campaign, [a-z]" | head -1)
+    [ -z "$objective" ] || log "planned $item $campaign ${objective##* } $(landed_of "$campaign")"
+    name=${objective##* }
+    [ -z "$campaign" ] || { mkdir -p "steps/$campaign" && : > "steps/$campaign/${name:-$item}"; }
     dawdle 9
     ;;
   finding)
@@ -101,7 +109,16 @@ case $step in
     dawdle 7
     campaign=$(echo "$prompt" | grep -o 'MISSION OF [a-z0-9]*' | head -1)
     campaign=${campaign##* }
-    if [ "$(ls "steps/$campaign" 2> /dev/null | wc -l)" -ge 2 ]; then
+    planned() { printf '{"id":"%s","project":"%s","objective":"STEP OF %s, %s","after":[%s]}' "$1" "$2" "$campaign" "$1" "$3"; }
+    if [ "${campaign#p}" != "$campaign" ]; then
+      landed=$(landed_of "$campaign" | wc -w)
+      if [ "$landed" = 5 ]; then
+        echo '{"decision":"done","reason":"five steps"}'
+      else
+        [ "$landed" = 0 ] || log "replanned $campaign, with $landed landed"
+        echo "{\"decision\":\"advance\",\"reason\":\"more\",\"objectives\":[$(planned a north),$(planned b south),$(planned c west),$(planned d west '"a","b"'),$(planned e north '"d"')]}"
+      fi
+    elif [ "$(ls "steps/$campaign" 2> /dev/null | wc -l)" -ge 2 ]; then
       echo '{"decision":"done","reason":"two steps"}'
     else
       echo "{\"decision\":\"advance\",\"objective\":\"STEP OF $campaign\",\"reason\":\"more\"}"

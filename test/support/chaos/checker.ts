@@ -28,6 +28,10 @@ export interface Evidence {
   caps: { max_running: number; max_per_repository: number };
 }
 
+/** The plan that agent.sh gives: what each objective waits for. */
+export const PLAN = { a: [], b: [], c: [], d: ['a', 'b'], e: ['d'] };
+export const PLAN_PARALLEL = 2;
+
 const SETTLED = ['landed', 'preserved', 'needs_decision', 'failed', 'cancelled'];
 
 const git = (cwd: string, ...args: string[]) =>
@@ -69,6 +73,7 @@ export function check(evidence: Evidence) {
     'cap violations': crowds
       .filter((crowd) => exceedsCaps(crowd, evidence.caps))
       .map((crowd) => crowd.join(' ')),
+    'plans run out of order, twice or over their limit': planViolations(evidence, linesOf('planned'), crowds),
     'state changes with no event': unannounced(evidence),
   };
 }
@@ -137,6 +142,33 @@ function repeatedSteps(lines: string[][]): string[] {
   const story = (key: string) =>
     lines.filter((line) => `${line[1]} ${line[2]}` === key).map(([kind]) => kind);
   return [...again].map((key) => `${key}: ${story(key).join(', ')}`);
+}
+
+/** Each coder of a plan logs its campaign and objective, and the objectives that were on the trunks as it started. */
+function planViolations({ launches }: Evidence, planned: string[][], crowds: string[][]): string[] {
+  const campaignOf = new Map(planned.map(([item, campaign]) => [item, campaign]));
+  const early = planned.flatMap(([item, campaign, id, ...landed]) =>
+    PLAN[id as keyof typeof PLAN]
+      .filter((other) => !landed.includes(other))
+      .map((other) => `${item} began ${id} of ${campaign} before ${other} had landed`),
+  );
+  const twice = repeated(
+    [...new Set(planned.map((line) => line.slice(0, 3).join(' ')))].map((key) => key.replace(/^\S+ /, '')),
+  );
+  const crowded = crowds.flatMap((crowd) => {
+    const campaigns = [...new Set(crowd)].flatMap((agent) => campaignOf.get(agent.split('.')[0]) ?? []);
+    return campaigns
+      .filter((name) => campaigns.filter((other) => other === name).length > PLAN_PARALLEL)
+      .slice(0, 1);
+  });
+  // A pause makes an advance stand down after its formation, so only the plans are counted.
+  const plans = launches.filter((line) => line.startsWith('replanned '));
+  return [
+    ...early,
+    ...twice.map((key) => `${key} had two cycles`),
+    ...crowded.map((name) => `${name} ran too many at once`),
+    ...plans,
+  ];
 }
 
 function exceedsCaps(crowd: string[], caps: Evidence['caps']): boolean {

@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Status } from 'nice-grpc';
+import type { FoundryExtensionsClient } from '#proto/extensions';
 import type { FoundryClient, WorkItem } from '#proto/foundry';
 import { pick, type Random } from '../seeded';
-import type { Evidence } from './checker';
+import { type Evidence, PLAN, PLAN_PARALLEL } from './checker';
 import type { Shift } from './shift';
+
+type Api = FoundryClient & FoundryExtensionsClient;
 
 const PROMPTS = [
   'Do it',
@@ -26,10 +29,11 @@ export class ChaosClient {
   readonly statesSeen = new Map<string, string[]>();
   readonly oneOfFour = new Set<string>();
   items: WorkItem[] = [];
+  pauses = 0;
   private firstCursor = '';
 
   constructor(
-    private readonly apis: FoundryClient[],
+    private readonly apis: Api[],
     private readonly projects: string[],
     private readonly random: Random,
   ) {}
@@ -53,12 +57,46 @@ export class ChaosClient {
   async keepBusy(shift: Shift): Promise<void> {
     while (!shift.isOver) {
       await this.look();
-      if (!this.unsettled.some(({ lane }) => lane === 'campaign')) await this.startCampaign();
+      const going = await this.tendCampaigns();
+      for (const kind of ['c', 'p'])
+        if (!going.some((name) => name.startsWith(kind))) await this.startCampaign(kind);
       if (!this.unsettled.some(({ id }) => this.flows.includes(id))) this.flows.push(await this.submit(FLOW));
-      for (let count = this.unsettled.length; count < BACKLOG; count++)
+      // Tasks start before cycles do, so they leave room for them.
+      const waiting = this.unsettled.filter(({ lane, state }) => lane === 'campaign' && state === 'queued');
+      for (let count = this.unsettled.length + waiting.length; count < BACKLOG; count++)
         await this.submit({ prompt: pick(this.random, PROMPTS) });
       await sleep(300);
     }
+  }
+
+  /** Approves each plan, and now and then pauses a campaign for a while. Names those that will go on. */
+  async tendCampaigns(mayPause = true): Promise<string[]> {
+    const { campaigns } = await this.call((api, options) => api.listCampaigns({}, options));
+    const going = campaigns.filter(({ status }) => status !== 'completed');
+    for (const { name, status, proposed_plan, open_escalation, idle } of going) {
+      const stale = Status.FAILED_PRECONDITION;
+      if (proposed_plan)
+        await this.call(
+          (api, options) => api.approveCampaignPlan({ name, made_at: proposed_plan.made_at }, options),
+          stale,
+        );
+      else if (status === 'paused')
+        await this.call((api, options) => api.resumeCampaign({ name }, options), stale);
+      // A pause that meets a formation leaves it so. One with a plan must go on by itself.
+      else if (
+        idle &&
+        name.startsWith('p') &&
+        !(await this.call((api, options) => api.getCampaign({ name }, options))).campaign?.plan
+      )
+        await this.call((api, options) => api.advanceCampaign({ name }, options), stale, true);
+      else if (mayPause && !open_escalation && name.startsWith('p') && this.random() < 0.03) {
+        await this.call((api, options) => api.pauseCampaign({ name }, options), stale, true);
+        this.pauses++;
+      }
+    }
+    return going.flatMap(({ name, status, proposed_plan }) =>
+      status !== 'escalated' || proposed_plan ? name : [],
+    );
   }
 
   async register(name: string, path: string, push = false): Promise<void> {
@@ -112,14 +150,28 @@ export class ChaosClient {
     return work_item_id;
   }
 
-  private async startCampaign(): Promise<void> {
-    const name = `c${this.campaigns.length + 1}`;
+  /** Of the kind `p`, it works by a plan over every project. */
+  private async startCampaign(kind: string): Promise<void> {
+    const name = `${kind}${this.campaigns.length + 1}`;
+    const planned = name.startsWith('p') && {
+      projects: this.projects,
+      approve_plans: this.random() < 0.5,
+      budget: { max_parallel: PLAN_PARALLEL, max_cycles: Object.keys(PLAN).length },
+      done_evidence: [
+        {
+          kind: 'gate',
+          all_projects: true,
+          command: `test "$(ls -d */steps/${name}/* | wc -l)" = ${Object.keys(PLAN).length}`,
+        },
+      ],
+    };
     const definition_json = JSON.stringify({
       name,
       project: pick(this.random, this.projects),
       mission: `MISSION OF ${name}`,
       authorized_by: 'owner',
       done_evidence: [{ kind: 'gate', command: `test "$(ls steps/${name} | wc -l)" -ge 2` }],
+      ...planned,
     });
     // An earlier try may have got through with no answer.
     await this.call((api, options) => api.addCampaign({ definition_json }, options), Status.ALREADY_EXISTS);
@@ -129,17 +181,18 @@ export class ChaosClient {
 
   /** Tries each API in turn until one answers. */
   private async call<T>(
-    ask: (api: FoundryClient, options: { signal: AbortSignal }) => Promise<T>,
+    ask: (api: Api, options: { signal: AbortSignal }) => Promise<T>,
     fineOnRetry?: Status,
+    alsoAtFirst = false,
   ): Promise<T> {
     for (let tries = 0; ; tries++) {
       try {
-        return await ask(this.apis[tries % this.apis.length] as FoundryClient, {
+        return await ask(this.apis[tries % this.apis.length] as Api, {
           signal: AbortSignal.timeout(6000),
         });
       } catch (error) {
         const { code } = error as { code: Status };
-        if (tries > 0 && code === fineOnRetry) return undefined as T;
+        if ((tries > 0 || alsoAtFirst) && code === fineOnRetry) return undefined as T;
         if (tries > 600 || [Status.INVALID_ARGUMENT, Status.NOT_FOUND, Status.ALREADY_EXISTS].includes(code))
           throw error;
         await sleep(100);

@@ -41,7 +41,11 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
     ...['scheduler', 'worker', 'worker', 'worker'].map((service) => fleet.serve(service)),
   ]);
   const agent = installAgent(fleet);
-  const client = new ChaosClient([fleet.foundry.client, secondApi], PROJECTS, seeded(-seed));
+  const client = new ChaosClient(
+    [{ ...fleet.foundry.client, ...fleet.foundry.extensions }, secondApi],
+    PROJECTS,
+    seeded(-seed),
+  );
   const repositories = await registerProjects(folder, client, agent);
   const scoped = new ScopedOwner(fleet.foundry, client, projectFiles(agent));
   const products = new ProductOwner(fleet.foundry, agent);
@@ -61,7 +65,7 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
     await client.keepBusy(shift);
     // A wait that runs out is no error here: the checker counts what is left.
     await atMost(SETTLE_WAIT_MS, async () => {
-      const nothingMoreComes = ownersAreDone;
+      const nothingMoreComes = (await client.tendCampaigns(false)).length === 0 && ownersAreDone;
       await client.look();
       return nothingMoreComes && client.unsettled.length === 0;
     });
@@ -119,7 +123,9 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
     ],
     injected: saboteur.injected,
     items: tally(client.items.map(({ kind, state }) => `${kind} ${state}`)),
-    campaigns: tally(campaigns.map(({ status }) => status)),
+    campaigns: tally(
+      campaigns.map(({ name, status }) => `${name.startsWith('p') ? 'with a plan, ' : ''}${status}`),
+    ),
     finished: {
       flows: client.items.filter(({ id, state }) => client.flows.includes(id) && state === 'landed').length,
       'scoped runs': countFinished(scoped.runs),
@@ -131,6 +137,7 @@ export async function runChaos({ seed, faults, weights = EVERY_FAULT, program }:
     mishaps: {
       conflicts: launches.filter((line) => /^end \S+ conflict:/.test(line)).length,
       findings: launches.filter((line) => /^end \S+ finding/.test(line)).length,
+      'pauses of a plan': client.pauses,
       flakes: launches.filter((line) => line.startsWith('flaked ')).length,
       'items that ran as one of four in a repository': client.oneOfFour.size,
     },
