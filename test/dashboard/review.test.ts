@@ -292,3 +292,20 @@ test('no line is hidden, and no words are dropped between the pages', async () =
   await foundry.cli(['pacing', 'resume']);
   expect(problems).toEqual([]);
 });
+
+test('an item that is being resumed is not closed behind its successor: its page shows that, stops it, and closes both', async () => {
+  const project = await TestProject.create(foundry, { execute: `${FIX}; [ $TURN = 1 ] || pause again` });
+  const { id } = await project.run({ needs_approval: true });
+  const { page, problems } = await signIn(browser, foundry, PHONE);
+  const tab = await staleTab(page, `/items/${id}`, 'Attempt 1');
+  const successor = (await foundry.json(['queue', 'resume', id])).id;
+  await project.pausedAt('again');
+  await press(button(tab, 'Close'));
+  await tab.getByRole('alert').getByText(successor).waitFor();
+  await press(tab.getByRole('button', { name: /^Stop/ }));
+  await tab.locator('.page-head').getByText('stopped').waitFor();
+  await press(button(tab, 'Close'));
+  await tab.getByText(/^Closed:/).waitFor();
+  const { items } = await foundry.client.listWorkItems({ project: project.name });
+  expect([...items.map(({ state }) => state), ...problems]).toEqual(['cancelled', 'cancelled']);
+});

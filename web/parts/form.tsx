@@ -156,6 +156,17 @@ export function ProviderField(props: Labelled & ComponentProps<'input'>) {
   );
 }
 
+/** For a path, a name or a command, which a phone must not correct. */
+export const VERBATIM = { autoCapitalize: 'none', autoCorrect: 'off', spellCheck: false };
+
+/** Seldom needed fields. A browser cannot point at a wrong one that is out of sight, so that opens it. */
+export const More = ({ title, children }: { title: string; children: ReactNode }) => (
+  <details className="more" onInvalidCapture={({ currentTarget }) => currentTarget.setAttribute('open', '')}>
+    <summary>{title}</summary>
+    <div className="form">{children}</div>
+  </details>
+);
+
 /** An answer: one of the offered choices, words of one's own, or both. */
 export function AnswerFields({ choices, label }: { choices: readonly string[]; label: string }) {
   return (

@@ -2,12 +2,12 @@ import { Link, useLocation } from 'wouter';
 import type { Project } from '#proto/foundry';
 import { call, useCall } from '../api/calls';
 import { nameInAddress } from '../parts/address';
-import { ActionForm, type Fields, Submit, TextField } from '../parts/form';
+import { ActionForm, type Fields, Submit, TextField, VERBATIM } from '../parts/form';
 import { Page } from '../parts/layout';
+import { Opened } from '../parts/opened';
 import { projectAddress } from './address';
-import { Opened } from './opened';
 import { changesIn, editOf, settingsOf, textsOf } from './settings';
-import { checkAgent, SettingsFields, VERBATIM } from './settings-fields';
+import { checkAgent, SettingsFields } from './settings-fields';
 
 function EditForm({ project }: { project: Project }) {
   const { name } = project;

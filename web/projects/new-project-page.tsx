@@ -5,13 +5,13 @@ import { usesGradleWrapper } from '#domain/registry/given';
 import type { ProposeProjectResponse } from '#proto/extensions';
 import type { RegistryAddRequest } from '#proto/foundry';
 import { call, useCall } from '../api/calls';
-import { ActionForm, type Fields, Submit, TextField } from '../parts/form';
+import { ActionForm, type Fields, Submit, TextField, VERBATIM } from '../parts/form';
 import { Facts, Page, Section } from '../parts/layout';
 import { Loaded } from '../parts/states';
 import { Sentence } from '../parts/text';
 import { projectAddress } from './address';
 import { changesIn, givenIn, textsOf } from './settings';
-import { checkAgent, SettingsFields, VERBATIM } from './settings-fields';
+import { checkAgent, SettingsFields } from './settings-fields';
 import { startValidation } from './validation';
 
 type Proposal = ProposeProjectResponse & { project: RegistryAddRequest };

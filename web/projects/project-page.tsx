@@ -7,12 +7,12 @@ import type { Project } from '#proto/foundry';
 import { call, useCall } from '../api/calls';
 import { nameInAddress } from '../parts/address';
 import { Columns, Facts, Page, Row, Rows, Section } from '../parts/layout';
+import { Removal } from '../parts/removal';
 import { Empty, Loaded } from '../parts/states';
 import { Prose, When } from '../parts/text';
 import { projectAddress } from './address';
 import { RecentItems } from './item-rows';
 import { HealthBadge, Problems } from './problems';
-import { Removal } from './removal';
 import { LANDINGS } from './settings-fields';
 import { lastOneFailed, useValidations, ValidateButton, Validation } from './validation';
 

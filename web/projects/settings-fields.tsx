@@ -1,9 +1,8 @@
-import type { ReactNode } from 'react';
 import { DEFAULT_AGENT } from '#domain/registry/given';
 import { DEFAULT_TIMEOUT_SECS, mostFollowUps, STACKS, UPDATE_POLICIES } from '#domain/registry/project';
 import { didYouMean } from '#domain/text';
 import { call } from '../api/calls';
-import { BoxField, LinesField, ProviderField, SelectField, TextField } from '../parts/form';
+import { BoxField, LinesField, More, ProviderField, SelectField, TextField, VERBATIM } from '../parts/form';
 import type { Setting, Texts } from './settings';
 import './projects.css';
 
@@ -12,9 +11,6 @@ export const LANDINGS: Record<string, string> = {
   branch: 'On a pushed branch',
   'pull-request': 'In a pull request',
 };
-
-/** For a path, a name or a command, which a phone must not correct. */
-export const VERBATIM = { autoCapitalize: 'none', autoCorrect: 'off', spellCheck: false };
 
 /** The API takes any word for a project's agent, and runs the default for one that it does not know. */
 export async function checkAgent(agent: string | undefined): Promise<void> {
@@ -25,14 +21,6 @@ export async function checkAgent(agent: string | undefined): Promise<void> {
       `There is no agent "${agent}"${didYouMean(agent, names)}; use one of ${names.join(', ')}`,
     );
 }
-
-/** Seldom needed fields. A browser cannot point at a wrong one that is out of sight, so that opens it. */
-export const More = ({ title, children }: { title: string; children: ReactNode }) => (
-  <details className="more" onInvalidCapture={({ currentTarget }) => currentTarget.setAttribute('open', '')}>
-    <summary>{title}</summary>
-    <div className="form">{children}</div>
-  </details>
-);
 
 /** A value that was written by hand stays a choice, so that saving the form does not change it. */
 const optionsOf = (choices: readonly string[], chosen: string, labels: Record<string, string> = {}) =>

@@ -7,15 +7,16 @@ import {
   BoxField,
   type Fields,
   LinesField,
+  More,
   ProviderField,
   SelectField,
   Submit,
   TextField,
+  VERBATIM,
 } from '../parts/form';
 import { Page } from '../parts/layout';
+import { Opened } from '../parts/opened';
 import { Loaded } from '../parts/states';
-import { Opened } from '../projects/opened';
-import { More, VERBATIM } from '../projects/settings-fields';
 import { Firings } from './schedule';
 import {
   changeOf,

@@ -27,9 +27,7 @@ export const answering = ({ id, settled_at }: WorkItem) => ({
 });
 
 export const mayResume = (item: WorkItem) =>
-  item.commands.includes('resume') &&
-  !item.successor &&
-  (item.kind !== 'workflow' || Boolean(item.preservation_ref));
+  item.commands.includes('resume') && (item.kind !== 'workflow' || Boolean(item.preservation_ref));
 
 export const optionsIn = (field: Fields) => ({
   agent_provider: field('agent'),
@@ -57,12 +55,10 @@ export async function approve(item: WorkItem) {
 const reopen = ({ id }: WorkItem) => call('reopenWorkItem', { id, operator_origin: ORIGIN });
 
 /** Closes the whole lineage. Returns the way to take that back, with the words that had been typed. */
-export async function close(item: WorkItem, note: string, stop_successor = false) {
+export async function close(item: WorkItem, note: string) {
   const draft = readDraft(questionKey(item));
   const request = { ...answering(item), reason: note || 'closed in the dashboard', whole_lineage: true };
-  // Whoever sees a successor and leaves it running answers no question of this item's.
-  const as_of = item.successor && !stop_successor ? '' : request.as_of;
-  await call('closeWorkItem', { ...request, as_of, stop_successor });
+  await call('closeWorkItem', request);
   return async () => {
     await reopen(item);
     writeDraft(questionKey(item), draft);

@@ -34,12 +34,9 @@ async function answer(item: WorkItem, field: Fields): Promise<Done> {
     await resume(item, note, optionsIn(field));
     return { text: `Queued again: ${title}`, href: `/items/${item.id}` };
   }
-  const stops = action === 'close-and-stop';
-  const takeBack = await close(item, note, stops);
-  const goesOn = item.successor && !stops && `${item.successor} carries it on, and may still land.`;
-  const rest = goesOn || (item.preservation_ref && 'Its work is kept.');
+  const takeBack = await close(item, note);
   return {
-    text: `Closed: ${title}${rest ? `. ${rest}` : ''}`,
+    text: `Closed: ${title}${item.preservation_ref ? '. Its work is kept.' : ''}`,
     undo: () => takeBack().then(() => `Reopened: ${title}`),
   };
 }
@@ -98,17 +95,11 @@ export function OpenItemForm({ item, hasKeys = true }: OpenItemProps) {
   if (item.failure_kind === 'human_appraisal') return <AppraisalForm item={item} hasKeys={hasKeys} />;
   const key = (letter: string) => (hasKeys ? letter : undefined);
   const resumes = mayResume(item);
-  const approves = needsOnlyAYes(item) && item.commands.includes('land') && item.revision && !item.successor;
+  const approves = needsOnlyAYes(item) && item.commands.includes('land') && item.revision;
   const refused = resumes && refusedAccessOf(item);
   const spent = resumes && spentLimitOf(item);
   return (
     <ActionForm draft={questionKey(item)} act={(field) => answer(item, field)}>
-      {item.successor && (
-        <p>
-          <Link href={`/items/${item.successor}`}>{item.successor}</Link> carries this work on, and may land
-          it.
-        </p>
-      )}
       <AnswerFields
         choices={resumes ? choicesOf(item) : []}
         label={resumes ? 'A note for the agent' : 'Why you close it'}
@@ -152,7 +143,6 @@ export function OpenItemForm({ item, hasKeys = true }: OpenItemProps) {
         <Submit action="close" shortcut={key('e')} formNoValidate>
           Close
         </Submit>
-        {item.successor && <Submit action="close-and-stop">Close, and stop that too</Submit>}
         {item.pull_request && <OuterLink href={item.pull_request}>Pull request</OuterLink>}
         {item.ci?.run_url && <OuterLink href={item.ci.run_url}>The CI run</OuterLink>}
         {item.preservation_ref && !approves && <Link href={`/items/${item.id}/review`}>See its changes</Link>}

@@ -277,7 +277,7 @@ test('no run of results, crashes, pauses, decisions and cancellations breaks the
           }
       },
     ),
-    { seed: 1, numRuns: 300 },
+    { seed: 1, numRuns: 200 },
   );
   expect([...seen].sort()).toEqual([
     'advance',

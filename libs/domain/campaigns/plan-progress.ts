@@ -66,7 +66,8 @@ export function withResults(campaign: Campaign, attemptsOf: AttemptsOf): Campaig
   let { cycles_landed = 0, stalled_cycles = 0 } = campaign;
   const changed = new Set<string | undefined>();
   const objectives = plan.objectives.map((each): PlannedObjective => {
-    const attempts = each.cycle === undefined || hasLanded(each) ? [] : attemptsOf(each.cycle);
+    const isFinal = hasLanded(each) || (hasEnded(campaign) && each.result !== undefined);
+    const attempts = each.cycle === undefined || isFinal ? [] : attemptsOf(each.cycle);
     const result = attempts.length > 0 ? resultOf(each, attempts) : each.result;
     if (isSame(result, each.result)) return each;
     changed.add(each.id);
@@ -179,8 +180,10 @@ export function predecessorsOf(objective: PlannedObjective, { plan }: Campaign):
 
 export type ObjectiveState = 'waiting' | 'under_way' | CycleResult['ending'] | 'answered';
 
-export function stateOfObjective(objective: PlannedObjective): ObjectiveState {
+/** A campaign that has ended asks nothing. */
+export function stateOfObjective(objective: PlannedObjective, isOver = false): ObjectiveState {
   const { cycle, result } = objective;
   if (!result) return cycle === undefined ? 'waiting' : 'under_way';
-  return result.ending === 'question' && !asks(objective) ? 'answered' : result.ending;
+  if (result.ending !== 'question') return result.ending;
+  return isOver ? 'not_landed' : asks(objective) ? 'question' : 'answered';
 }

@@ -1,6 +1,7 @@
 import {
   type Campaign,
   type CampaignChange,
+  hasEnded,
   maxCycles,
   maxParallel,
   maxStalled,
@@ -34,12 +35,12 @@ import type { Context } from '#operations/context';
 import type { Handlers } from '../handlers-type';
 import { itemToWire } from '../work-items/handlers';
 
-const planToWire = (plan: Plan | undefined) =>
+const planToWire = (campaign: Campaign, plan: Plan | undefined) =>
   plan && {
     ...plan,
     objectives: plan.objectives.map((each) => ({
       ...each,
-      state: stateOfObjective(each),
+      state: stateOfObjective(each, hasEnded(campaign)),
       summary: each.result?.summary,
     })),
   };
@@ -51,7 +52,7 @@ export const campaignToWire = (context: Context, campaign: Campaign) => ({
   max_cycles: maxCycles(campaign),
   open_escalation: openEscalation(context, campaign),
   paused_escalation: pausedEscalation(campaign),
-  proposed_plan: planToWire(campaign.proposed_plan),
+  proposed_plan: planToWire(campaign, campaign.proposed_plan),
 });
 
 export function campaignHandlers(context: Context) {
@@ -63,7 +64,7 @@ export function campaignHandlers(context: Context) {
         ...each,
         required: each.kind === 'gate' && each.required !== false,
       })),
-      plan: planToWire(campaign.plan),
+      plan: planToWire(campaign, campaign.plan),
       projects: projectsOf(campaign),
       max_parallel: maxParallel(campaign),
       stage_providers: campaign.providers,

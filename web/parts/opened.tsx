@@ -1,6 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { Loaded } from '../parts/states';
+import { Loaded } from './states';
 
 /** What a query gave when its page was opened. An edit form is compared with that, whatever is saved elsewhere meanwhile. */
 export function Opened<T>({

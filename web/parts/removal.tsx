@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Done } from '../api/actions';
-import { ActionButton } from '../parts/controls';
-import { More } from './settings-fields';
+import { ActionButton } from './controls';
+import { More } from './form';
 
 /** Says what removing does, and only then offers the button. */
 export const Removal = ({
