@@ -33,6 +33,7 @@ const GROUPS: Record<string, Record<string, Load>> = {
     campaign: from(() => import('./campaigns/commands'), 'campaignCommand'),
     sentinel: from(() => import('./sentinels/commands'), 'sentinelCommand'),
     maintain: from(() => import('./maintenance/maintain'), 'maintainCommand'),
+    deps: from(() => import('./maintenance/deps'), 'depsCommand'),
     emit: from(events, 'emitCommand'),
   },
   'Follow and steer': {

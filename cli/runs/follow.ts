@@ -47,13 +47,13 @@ export async function submit(daemon: Daemon, root: Root): Promise<Submission> {
 export const submitTask = (daemon: Daemon, request: object, root: Omit<Root, 'eventType' | 'payloadJson'>) =>
   submit(daemon, { ...root, eventType: 'execution_requested', payloadJson: JSON.stringify(request) });
 
-/** Runs a workflow that takes no input, and returns its item and the payload of its last event. */
+/** Runs a workflow, and returns its item and the payload of its last event. */
 export async function runWorkflow<Ending>(
   daemon: Daemon,
-  root: { eventType: string; project: string; endsWith: string; throttle?: string },
+  root: { eventType: string; project: string; endsWith: string; throttle?: string; payload?: object },
   silent: boolean,
 ) {
-  const payloadJson = JSON.stringify({ operator_origin: originOf(undefined) });
+  const payloadJson = JSON.stringify({ ...root.payload, operator_origin: originOf(undefined) });
   const submission = await submit(daemon, { ...root, payloadJson });
   const item = await follow(daemon, submission, { silent });
   const { events } = await daemon.foundry.trace({ event_id: submission.event_id });

@@ -187,6 +187,15 @@ const CASES: Record<string, Case> = {
       'project_run_completed',
     ],
   },
+  'dependency-preview': {
+    root: { event_type: 'dependency_preview_requested' },
+    script: {
+      'List Dependencies/project': { name: 'kiln', stack: 'typescript' },
+      'List Dependencies/preview-plan': { dependencies: [{ status: 'outdated' }], warnings: [] },
+    },
+    reason: '1 of 1 outdated',
+    events: ['dependency_preview_completed'],
+  },
   iteration: {
     root: { event_type: 'project_iteration_requested' },
     script: {
@@ -227,4 +236,27 @@ test.each(WORKFLOWS)('$name ends the same, wherever it is cut off', async (workf
   const whole = await cutAfterEachStep(workflow, queued(root, script));
   expect(settlementOf(whole.result).reason).toContain(reason);
   expect(whole.events.slice(-events.length)).toEqual(events);
+});
+
+test('a maintenance run with a plan asks for each major once, wherever it is cut off', async () => {
+  const root = { event_type: 'project_run_started' };
+  const outdated = (name: string) => ({
+    workspace: '.',
+    name,
+    package: name,
+    locked: '1.0.0',
+    major_to: '2.0.0',
+  });
+  const plan = { policy: 'major', dependencies: ['apt', 'zest'].map(outdated), holds: [], warnings: [] };
+  const project = { name: 'kiln', stack: 'typescript', update_policy: 'major', actions: { maintain: true } };
+  const script = {
+    'Validate Checkout': { value: undefined },
+    'Maintain Project/project': project,
+    'Maintain Project/update-plan': plan,
+    'Maintain Project/majors-plan': plan,
+    'Maintain Project/majors-admitted': ['', 'zest (no room)'],
+    ...child('Maintain Project/majors'),
+  };
+  const whole = await cutAfterEachStep(workflowFor(anEvent(root)), queued(root, script));
+  expect(settlementOf(whole.result).reason).toMatch(/nothing needed updating; major .*landed.*wait: zest/);
 });

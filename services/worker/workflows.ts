@@ -5,6 +5,7 @@ import type { TaskEnding } from '#domain/work-items/settlement';
 import type { Workflow } from '#operations/engine/workflow';
 import { advanceWorkflow } from './campaigns/advance-workflow';
 import { intakeWorkflow } from './deliveries/intake-workflow';
+import { dependencyPreviewWorkflow } from './dependencies/preview-workflow';
 import type { ItemRun } from './engine/item-run';
 import { flowWorkflow, graphRefreshWorkflow } from './flows/flow-workflow';
 import { validationWorkflow } from './gates/validation-workflow';
@@ -31,6 +32,7 @@ const BY_ROOT: Record<RootType, ItemWorkflow> = {
   ops_digest_started: opsDigestWorkflow,
   supply_chain_scan_started: supplyChainWorkflow,
   issue_intake_started: intakeWorkflow,
+  dependency_preview_requested: dependencyPreviewWorkflow,
 };
 
 /** Clients ask for these with a task's root event, and one more key in its payload. */

@@ -20,7 +20,7 @@ import {
   type Work,
 } from './work';
 
-const VULNERABLE = { files: { 'app.txt': 'fixed', ...(await vulnerablePackage()) } };
+const VULNERABLE = { files: { 'app.txt': 'fixed', ...(await vulnerablePackage('1.0.1')) } };
 
 /** Fires a default sentinel, after the work that gives it something to tell of. */
 const sentinel = (name: string, { options, begin }: Partial<Work>): Work => ({
@@ -47,7 +47,7 @@ const EVERY_ACTION: Work = {
       install_command: 'true',
     },
     plan: `echo '{"decision":"improve","objective":"Write a guide"}'`,
-    execute: `case $TURN in 1) touch guide;; 2) ;; 3) touch patched;;
+    execute: `case $TURN in 1) touch guide;; 2) touch updated;; 3) touch patched;;
 4) sed 's/"version":"1.0.0"/"version":"1.0.1"/' package.json > new; mv new package.json;; esac`,
   },
   begin: async ({ repository }) => repository.addOrigin(),
@@ -95,6 +95,11 @@ const DELIBERATE: { reason: string; released: RegExp; now: string }[] = [
     reason: 'Work waits for a red trunk to be mended, so its agent need not ask.',
     released: /ask the owner as the rules describe/g,
     now: 'change nothing, and your work will wait for trunk to be mended',
+  },
+  {
+    reason: 'The updates of an npm project are decided in code, and its agent gets the list.',
+    released: /Bring the dependencies up to date\..*?counts as a major\./g,
+    now: 'Make exactly these moves, and move no other direct dependency. Change only the lockfile. If one breaks the checks and cannot be made good, leave it out and say so.\\n\\n- leaky: 1.0.0 to 1.0.1',
   },
 ];
 

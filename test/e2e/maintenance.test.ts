@@ -1,44 +1,18 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { beforeAll, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
+import { vulnerablePackage } from '#test/advisories';
 import { TestFoundry } from '#test/foundry';
 import { FIX, TestProject } from '#test/project';
-import { atEnd, writeFiles } from '#test/scratch';
+import { writeFiles } from '#test/scratch';
 
-let npmrc: string;
-/** A registry on loopback, for the real `npm audit`. It knows one advisory. */
-beforeAll(async () => {
-  const advisory = {
-    id: 1,
-    url: 'https://advisories.test/GHSA-test',
-    title: 'Bad',
-    severity: 'high',
-    vulnerable_versions: '<2.0.0',
-  };
-  const versions = { '1.0.0': { name: 'leaky', version: '1.0.0' } };
-  const server = createServer(({ method }, response) => {
-    response
-      .setHeader('content-type', 'application/json')
-      .end(JSON.stringify(method === 'POST' ? { leaky: [advisory] } : { name: 'leaky', versions }));
-  });
-  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-  atEnd(() => server.close().closeAllConnections());
-  // With `offline`, npm would ask nobody and report nothing.
-  npmrc = `registry=http://127.0.0.1:${(server.address() as AddressInfo).port}/\nupdate-notifier=false\noffline=true\n`;
+const VULNERABLE = await vulnerablePackage();
+// With `offline`, npm would ask nobody and report nothing.
+const vulnerableFiles = () => ({
+  ...VULNERABLE,
+  'app.txt': 'fixed',
+  '.npmrc': `${VULNERABLE['.npmrc']}offline=true\n`,
 });
-
-function vulnerableFiles() {
-  const root = { name: 'app', version: '1.0.0', dependencies: { leaky: '1.0.0' } };
-  const lock = { lockfileVersion: 3, packages: { '': root, 'node_modules/leaky': { version: '1.0.0' } } };
-  return {
-    'app.txt': 'fixed',
-    '.npmrc': npmrc,
-    'package.json': JSON.stringify(root),
-    'package-lock.json': JSON.stringify(lock),
-  };
-}
 
 function reportsIn(foundry: TestFoundry, folder: string): string[] {
   const names = existsSync(join(foundry.home, folder)) ? readdirSync(join(foundry.home, folder)) : [];
@@ -100,7 +74,7 @@ test('every action flag does its part, each change as a task, even with a single
       installs_skill: `echo skill >> ${installs}`,
     },
     plan: `echo '{"decision":"improve","objective":"Write a guide"}'`,
-    execute: `case $TURN in 1) touch guide;; 2) ;; 3) touch patched;; 4) sed 's/"version":"1.0.0"/"version":"1.0.1"/' package.json > new; mv new package.json;; esac`,
+    execute: `case $TURN in 1) touch guide;; 2) touch patched;; 3) sed 's/"version":"1.0.0"/"version":"1.0.1"/' package.json > new; mv new package.json;; esac`,
   });
   const origin = project.repository.addOrigin();
   const { code, stdout } = await foundry.cli(['maintain', '--project', project.name]);
@@ -118,7 +92,7 @@ test('every action flag does its part, each change as a task, even with a single
     'Begin',
   ]);
   expect([project.launches.join(' '), readFileSync(installs, 'utf8')]).toEqual([
-    'iterate execute review execute execute review execute review',
+    'iterate execute review execute review execute review',
     'install\nskill\n',
   ]);
   expect(project.note('prompt-review-2')).toContain('The update policy is "patch"');

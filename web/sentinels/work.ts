@@ -15,6 +15,7 @@ export const WORK: Record<RootType, string> = {
   execution_requested: 'Queue a task',
   issue_intake_started: 'Queue labelled GitHub issues',
   validation_requested: 'Run the checks on trunk',
+  dependency_preview_requested: 'Preview dependency updates',
   project_run_started: 'Maintain one project',
   project_iteration_requested: 'Find an improvement',
   campaign_advance_requested: 'Advance a campaign',

@@ -3,6 +3,7 @@ import type { AdvanceRequest } from '../campaigns/advance';
 import type { Outcome } from '../campaigns/campaign';
 import type { IntakeRequest } from '../deliveries/issues';
 import type { PullRequest } from '../deliveries/record';
+import type { DependencyPlan, UpdatePolicy } from '../dependencies/plan';
 import type { GateResult, PinnedGates } from '../gates/gate';
 import type { ReportSection } from '../maintenance/reports';
 import type { Trunk } from '../registry/project';
@@ -72,7 +73,8 @@ export interface Payloads extends TaskPayloads {
   };
   maintenance_summary_requested: object;
   maintenance_summary_written: WorkflowEnding & { summary_path?: string };
-  project_run_started: object;
+  /** A cycle starts a second run with `majors_only` for each project whose first left `majors_waiting`. */
+  project_run_started: { majors_only?: true };
   project_validation_completed: { status: 'ok' | 'error' | 'skipped'; reason?: string; sync_failure?: true };
   project_iteration_requested: object;
   project_iteration_completed: WorkflowEnding;
@@ -80,7 +82,9 @@ export interface Payloads extends TaskPayloads {
   project_maintenance_completed: WorkflowEnding;
   release_tag_audited: { vulnerable: boolean; cve: string; scan_error?: string };
   local_install_completed: WorkflowEnding;
-  project_run_completed: WorkflowEnding;
+  project_run_completed: WorkflowEnding & { majors_waiting?: true };
+  dependency_preview_requested: { policy?: UpdatePolicy };
+  dependency_preview_completed: WorkflowEnding & Partial<DependencyPlan>;
   commit_digest_started: object;
   commits_observed: Observation;
   commit_digest_completed: Digest;

@@ -50,6 +50,7 @@ export const ROOT_TYPES = [
   'ops_digest_started',
   'supply_chain_scan_started',
   'issue_intake_started',
+  'dependency_preview_requested',
 ] as const;
 
 export type RootType = (typeof ROOT_TYPES)[number];

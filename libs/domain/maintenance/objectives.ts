@@ -12,13 +12,13 @@ const POLICIES: Record<string, string> = {
 };
 
 /** It is part of the objective, so the reviewer holds the work to it too. */
-const policyOf = ({ update_policy = 'minor' }: Project) =>
+const policyOf = ({ update_policy = 'minor' }: Pick<Project, 'update_policy'>) =>
   `The update policy is "${update_policy}". ${POLICIES[update_policy] ?? POLICIES.patch} Below 1.0, a new minor version counts as a major.`;
 
 export const updateObjective = (project: Project) =>
   `Update dependencies\n\nBring the dependencies up to date. If none can be updated, change nothing.\n\n${policyOf(project)}`;
 
-export const remediationObjective = (project: Project, scan: Scan) =>
+export const remediationObjective = (project: Pick<Project, 'update_policy'>, scan: Scan) =>
   `Fix vulnerable dependencies\n\nThe scanner reports: ${describeScan(scan)}. Update or replace what is affected, and do not silence the scanner.\n\n${policyOf(project)}`;
 
 export const RELEASE_OBJECTIVE =

@@ -1,11 +1,14 @@
 import { isObject, listAt, numberAt, textAt, tryParseJson, valueAt } from '../json';
 import type { ProcessExit } from '../processes/exit';
 import type { Project } from '../registry/project';
+import { affectedByNpm, affectedByOsv } from './affected';
 
 export interface Advisory {
   id: string;
   aliases: string[];
   package: string;
+  /** For npm packages: the vulnerable versions of this one, and of those that bring it in. */
+  affects?: { package: string; range: string }[];
 }
 
 /** With a `scan_error` nothing is known, which is never the same as clean. */
@@ -55,9 +58,10 @@ const osvScanner = (lockfile?: string): Scanner => ({
     return {
       covered: packagesIn(sources.filter(isWanted)).length,
       advisories: packagesIn(sources).flatMap((entry) =>
-        listAt(entry, 'vulnerabilities').map((each) =>
-          advisory(textAt(each, 'id'), textAt(entry, 'package', 'name'), listAt(each, 'aliases')),
-        ),
+        listAt(entry, 'vulnerabilities').map((each) => ({
+          ...advisory(textAt(each, 'id'), textAt(entry, 'package', 'name'), listAt(each, 'aliases')),
+          affects: affectedByOsv(each),
+        })),
       ),
     };
   },
@@ -74,9 +78,10 @@ const NPM_AUDIT: Scanner = {
     const causes = Object.values(packages).flatMap((entry) => listAt(entry, 'via').filter(isObject));
     return {
       covered: numberAt(output, 'metadata', 'dependencies', 'total') ?? 0,
-      advisories: causes.map((via) =>
-        advisory(textAt(via, 'url')?.split('/').at(-1), textAt(via, 'name'), [String(via.source)]),
-      ),
+      advisories: causes.map((via) => ({
+        ...advisory(textAt(via, 'url')?.split('/').at(-1), textAt(via, 'name'), [String(via.source)]),
+        affects: affectedByNpm(packages, via),
+      })),
     };
   },
 };
@@ -166,7 +171,7 @@ export function readScan(
   const found = report.advisories.filter(
     ({ id, aliases }) => ![id, ...aliases].some((each) => excepted.has(each.toLowerCase())),
   );
-  const findings = [...new Map(found.map((each) => [`${each.id} ${each.package}`, each])).values()];
+  const findings = distinct(found);
   if (findings.length > 0) return { project: name, findings };
   // Each of them exits with 1 for an advisory.
   const finished = exit.exit_code === 0 || (exit.exit_code === 1 && report.advisories.length > 0);
@@ -174,6 +179,16 @@ export function readScan(
   if (report.covered === 0)
     return unknown(`covered no package${scanner.lockfile ? ` of ${scanner.lockfile}` : ''}: it ${ending}`);
   return { project: name, findings };
+}
+
+/** npm reports an advisory once for each of its ranges. */
+function distinct(advisories: readonly Advisory[]): Advisory[] {
+  const merged = new Map<string, Advisory>();
+  for (const each of advisories) {
+    const key = `${each.id} ${each.package}`;
+    merged.set(key, { ...each, affects: each.affects?.concat(merged.get(key)?.affects ?? []) });
+  }
+  return [...merged.values()];
 }
 
 export function describeScan({ findings, scan_error }: Scan): string {

@@ -1,6 +1,7 @@
 import type { Effort } from '../agents/provider';
 import { EFFORTS } from '../agents/provider';
 import { ISSUE_SCHEMA, type Issue } from '../deliveries/issues';
+import { DEPENDENCY_UPDATE_SCHEMA, type DependencyUpdate } from '../dependencies/assignment';
 import { between, conform, listOf, NONBLANK, record, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
 import { FLOW_RUN_SCHEMA, type FlowRun, GRAPH_REFRESH_SCHEMA } from '../flows/request';
@@ -67,6 +68,8 @@ export interface TaskRequest extends SpendLimits {
   memory_loop_description?: string;
   /** Set on a task that maintenance asked for. */
   purpose?: (typeof PURPOSES)[number];
+  /** What the result of an update of dependencies is held to. */
+  dependency_update?: DependencyUpdate;
   /** Set on a task that Foundry queued because trunk is red. */
   mends_trunk?: boolean;
   /** Set on a task of an approved plan, which lands on its run's branch. */
@@ -121,6 +124,7 @@ const SCHEMA: Schema = {
     memory_loop: NONBLANK,
     memory_loop_description: { type: 'string' },
     purpose: { enum: PURPOSES },
+    dependency_update: DEPENDENCY_UPDATE_SCHEMA,
     mends_trunk: { type: 'boolean' },
     scoped_task: SCOPED_TASK_SCHEMA,
     flow_run: FLOW_RUN_SCHEMA,

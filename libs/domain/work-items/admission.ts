@@ -1,4 +1,5 @@
 import { issueObjective, parseIntakeRequest } from '../deliveries/issues';
+import { parsePreviewRequest } from '../dependencies/plan';
 import { conform, NONBLANK, openRecord } from '../documents/schema';
 import { requestDigest } from '../events/emission';
 import { type FoundryEvent, isWorkflowRoot, type RootType } from '../events/event';
@@ -27,6 +28,7 @@ interface Purpose
     | 'attachments'
     | 'approved_by'
     | 'undoes'
+    | 'upgrades'
     | 'needs_no_agent'
     | 'max_usd'
     | 'max_tokens'
@@ -86,6 +88,7 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
       not_before: request.not_before || undefined,
       labels: worker_labels?.length ? parseLabels(worker_labels) : undefined,
       undoes: request.undoes_work,
+      upgrades: request.dependency_update?.package,
       ...(approved ? { approved_by: approved.approval.by, needs_no_agent: true } : { usesAgent: true }),
     };
   },
@@ -98,6 +101,10 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
     objective: `Queue the issues labelled ${parseIntakeRequest(payload).label}`,
   }),
   validation_requested: ({ project }) => ({ kind: 'workflow', objective: `Validate ${project}` }),
+  dependency_preview_requested({ project, payload }) {
+    parsePreviewRequest(payload);
+    return { kind: 'workflow', objective: `Preview the dependency updates of ${project}` };
+  },
   project_run_started: ({ project }) => ({
     kind: 'maintenance',
     objective: `Maintain ${project}`,

@@ -178,6 +178,7 @@ export function inheritedRequest(parent: WorkItem, follows_up: string | undefine
     ...(follows_up === undefined && {
       memory_loop: parent.memory_loop,
       memory_loop_description: earlier.memory_loop_description,
+      dependency_update: earlier.dependency_update,
     }),
     follows_up,
     follow_up_feedback: awaitsMerge(parent) ? undefined : earlier.follow_up_feedback,

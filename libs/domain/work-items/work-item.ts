@@ -158,6 +158,8 @@ export interface WorkItem extends SpendLimits {
   green_since?: string;
   /** It is to make trunk's CI pass again. */
   mends_ci?: true;
+  /** The package that it takes to a new major version. */
+  upgrades?: string;
   /** The branch that it lands on, instead of trunk. */
   lands_on?: string;
   operator_action?: OperatorAction;

@@ -1,3 +1,4 @@
+import type { FoundryEvent } from '#domain/events/event';
 import { workItemIdFor } from '#domain/ids';
 import { stampStepEvents } from '#domain/runs/step-events';
 import { isSettled, type WorkItem } from '#domain/work-items/work-item';
@@ -18,6 +19,16 @@ export async function awaitChildren(
   const roots = await step.once(`${name}-roots`, () =>
     stampStepEvents(run.root, step.history, drafts(), Date.now()),
   );
+  return awaitRoots(run, step, name, roots);
+}
+
+/** As `awaitChildren`, for roots that the step has recorded itself. */
+export function awaitRoots(
+  run: ItemRun,
+  step: Step,
+  name: string,
+  roots: FoundryEvent[],
+): Promise<WorkItem[]> {
   return step.once(`${name}-settled`, () => {
     const items = run.context.ledger.read((ledger) =>
       roots.flatMap(({ id }) => ledger.get(workItemIdFor(id)) ?? []),

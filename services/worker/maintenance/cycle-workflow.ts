@@ -1,6 +1,7 @@
 import { type Payloads, payloadsOf } from '#domain/events/catalogue';
 import { randomHex } from '#domain/ids';
 import { plural } from '#domain/text';
+import type { WorkItem } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
 import { REMOTE } from '#host/git/trunk';
 import type { Step, StepResult } from '#operations/engine/step';
@@ -19,13 +20,27 @@ const WRITTEN = 'maintenance_summary_written';
 export const maintenanceCycleWorkflow = defineWorkflow(
   { name: 'maintenance-cycle', version: 2, onFailure: failsWith(WRITTEN) },
   async (run) => {
-    const { children } = await run.step({ name: 'Gather Projects' }, (step) => gatherProjects(run, step));
+    const { children, with_majors = [] } = await run.step({ name: 'Gather Projects' }, (step) =>
+      gatherProjects(run, step),
+    );
+    const majors = await takeMajors(run, with_majors);
     const dryRun = () => endWith(WRITTEN, { success: true, summary: 'dry run: no summary was written' });
-    return run.step({ name: 'Write Summary', dryRun }, () => writeSummary(run, children));
+    return run.step({ name: 'Write Summary', dryRun }, () => writeSummary(run, children, majors));
   },
 );
 
-async function gatherProjects(run: ItemRun, step: Step): Promise<StepResult<Gathered>> {
+const childOf = ({ id, project, state, reason, root_event_id }: WorkItem) => ({
+  item_id: id,
+  event_id: root_event_id,
+  project,
+  state,
+  reason,
+});
+
+async function gatherProjects(
+  run: ItemRun,
+  step: Step,
+): Promise<StepResult<Gathered & { with_majors?: string[] }>> {
   const gather_id = await step.once('gather', () => `gth_${randomHex(32)}`);
   const items = await awaitChildren(run, step, 'projects', () =>
     projectsOf(run).map(({ name }) => ({
@@ -35,18 +50,20 @@ async function gatherProjects(run: ItemRun, step: Step): Promise<StepResult<Gath
       payload: {},
     })),
   );
-  const children = items.map(({ id, project, state, reason, root_event_id }) => ({
-    item_id: id,
-    event_id: root_event_id,
-    project,
-    state,
-    reason,
-  }));
+  const children = items.map(childOf);
   // A child that was cancelled will never report.
   const missing = children.filter(({ state }) => state === 'cancelled').map(({ project }) => project);
   const value = { expected: children.length, arrived: children.length - missing.length, children, missing };
+  const with_majors = children
+    .filter(
+      ({ event_id }) =>
+        event_id &&
+        payloadsOf(findTrace(run.context, event_id)?.events ?? [], 'project_run_completed').at(-1)
+          ?.majors_waiting,
+    )
+    .map(({ project }) => project);
   return {
-    value,
+    value: { ...value, with_majors },
     summary: `${value.arrived} of ${plural(value.expected, 'project')} reported`,
     events: [
       { event_type: 'maintenance_cycle_completed', gather_id, payload: value },
@@ -55,13 +72,28 @@ async function gatherProjects(run: ItemRun, step: Step): Promise<StepResult<Gath
   };
 }
 
-async function writeSummary(run: ItemRun, children: Gathered['children']) {
+/** A night has room for only so many majors, and by now every project's security fixes have had their turn. */
+async function takeMajors(run: ItemRun, projects: readonly string[]): Promise<Gathered['children']> {
+  if (projects.length === 0) return [];
+  return run.step({ name: 'Update Majors' }, async (step) => {
+    const items = await awaitChildren(run, step, 'majors', () =>
+      projects.map((project) => ({
+        event_type: 'project_run_started',
+        project,
+        payload: { majors_only: true },
+      })),
+    );
+    return { value: items.map(childOf), summary: plural(items.length, 'project') };
+  });
+}
+
+async function writeSummary(run: ItemRun, children: Gathered['children'], majors: Gathered['children']) {
   const scannerFailures = children.flatMap(({ project, event_id = '' }) =>
     payloadsOf(findTrace(run.context, event_id)?.events ?? [], 'release_tag_audited').flatMap(
       ({ scan_error }) => (scan_error ? `${project}: ${scan_error}` : []),
     ),
   );
-  const results = children.map(
+  const results = [...children, ...majors].map(
     ({ project, state, reason }) => `${project} (${state === 'landed' ? 'ok' : state}): ${reason}`,
   );
   const summary_path = writeReport(run, run.context.home.audits, 'Maintenance', [
@@ -69,7 +101,9 @@ async function writeSummary(run: ItemRun, children: Gathered['children']) {
     { title: 'Unpushed commits', lines: await unpushedLines(run) },
     { title: 'Scanner failures', lines: scannerFailures },
   ]);
-  const troubled = children.filter(({ state }) => state !== 'landed').length;
+  const troubled = new Set(
+    [...children, ...majors].flatMap(({ state, project }) => (state === 'landed' ? [] : project)),
+  ).size;
   const summary = `${plural(children.length, 'project')}, ${troubled} with trouble; see ${summary_path}`;
   return {
     ...endWith(WRITTEN, { success: troubled === 0, summary, summary_path }),

@@ -22,7 +22,7 @@ export const iterationWorkflow = defineWorkflow(
     return run.step({ name: 'Iterate Project', dryRun }, async (step) => {
       const { objective, reason } = await propose(project, step);
       if (!objective) return endWith(COMPLETED, { success: true, summary: `nothing to improve: ${reason}` });
-      return endWith(COMPLETED, endingOf(await maintenanceTask(run, step, 'iterate', objective)));
+      return endWith(COMPLETED, endingOf(await maintenanceTask(run, step, 'iterate', { prompt: objective })));
     });
   },
 );
@@ -48,10 +48,10 @@ export async function maintenanceTask(
   run: ItemRun,
   step: Step,
   purpose: NonNullable<TaskRequest['purpose']>,
-  prompt: string,
+  request: Pick<TaskRequest, 'prompt' | 'dependency_update'>,
 ): Promise<WorkItem> {
   const [item] = await awaitChildren(run, step, purpose, () => [
-    { event_type: 'execution_requested', payload: { workflow: 'task', purpose, prompt } },
+    { event_type: 'execution_requested', payload: { workflow: 'task', purpose, ...request } },
   ]);
   if (!item) throw new Error(`the ${purpose} task is not in the ledger`);
   return item;

@@ -1,13 +1,8 @@
 import { awaitsMerge } from '#domain/deliveries/delivery';
 import { messageOf } from '#domain/errors';
 import type { Payloads, WorkflowEnding } from '#domain/events/catalogue';
-import {
-  installCommands,
-  RELEASE_OBJECTIVE,
-  remediationObjective,
-  updateObjective,
-} from '#domain/maintenance/objectives';
-import { describeScan } from '#domain/maintenance/scanners';
+import { valueAt } from '#domain/json';
+import { installCommands } from '#domain/maintenance/objectives';
 import { type Project, skipReason, trunkOf } from '#domain/registry/project';
 import { awaitsRetry } from '#domain/work-items/retry';
 import { checkFreeDisk } from '#host/disk';
@@ -19,9 +14,9 @@ import { showProject } from '#operations/registry/projects';
 import { awaitChildren } from '../engine/children';
 import { endWith, failedEnding, failsWith } from '../engine/endings';
 import type { ItemRun } from '../engine/item-run';
-import { endingOf, maintenanceTask } from './iteration-workflow';
-import { installLocally, tagRelease } from './release';
-import { scanProject } from './scan';
+import { audit, type Result, takeMajors, update } from './dependency-actions';
+import { endingOf } from './iteration-workflow';
+import { installLocally } from './release';
 
 const COMPLETED = 'project_run_completed';
 
@@ -52,6 +47,8 @@ function refused(run: ItemRun, error: unknown) {
   return validated({ status: 'error', reason: messageOf(error), sync_failure }, failedEnding(run, error));
 }
 
+const isForMajors = ({ payload }: ItemRun['root']) => valueAt(payload, 'majors_only') === true;
+
 /** Checks the folder, the disk, the branch and the remote. A refusal changes nothing. */
 async function validateCheckout({ context, root }: ItemRun): Promise<StepResult<WorkflowEnding | undefined>> {
   const project = showProject(context, root.project);
@@ -62,6 +59,9 @@ async function validateCheckout({ context, root }: ItemRun): Promise<StepResult<
       (item) =>
         item.project === project.name &&
         item.kind !== 'task' &&
+        // A major is kept from being made twice by its package.
+        item.upgrades === undefined &&
+        !isForMajors(root) &&
         item.lane === 'maintenance' &&
         (awaitsMerge(item) || (awaitsRetry(item) && item.retry.obstacle !== 'red_trunk')),
     );
@@ -78,16 +78,18 @@ async function validateCheckout({ context, root }: ItemRun): Promise<StepResult<
   return { ...validated({ status: 'ok' }), summary: `${project.branch} is ready` };
 }
 
-type Result = WorkflowEnding & { action: string; changes?: string };
-
 /** Does what the project's action flags ask for, in order. With none set it does nothing. */
 async function maintainProject(run: ItemRun, step: Step) {
   const project = await step.once('project', () => showProject(run.context, run.root.project));
-  const results = [
-    ...(await iterate(run, step, project)),
-    ...(await update(run, step, project)),
-    ...(await audit(run, step, project)),
-  ];
+  const results = isForMajors(run.root)
+    ? []
+    : [
+        ...(await iterate(run, step, project)),
+        ...(await update(run, step, project)),
+        ...(await audit(run, step, project)),
+      ];
+  const majors = await takeMajors(run, step, project, isForMajors(run.root));
+  results.push(...majors.results);
   if (results.some(({ changes }) => changes) && installCommands(project).length > 0) {
     const ending = await step.once(
       'install',
@@ -98,8 +100,10 @@ async function maintainProject(run: ItemRun, step: Step) {
   }
   return endWith(COMPLETED, {
     success: results.every(({ success }) => success),
+    majors_waiting: majors.leftToCycle,
     summary:
-      results.map(({ action, summary }) => `${action}: ${summary}`).join('; ') || 'no action is switched on',
+      results.map(({ action, summary }) => `${action}: ${summary}`).join('; ') ||
+      (isForMajors(run.root) ? 'no major is left' : 'no action is switched on'),
   });
 }
 
@@ -109,55 +113,4 @@ async function iterate(run: ItemRun, step: Step, { actions }: Project): Promise<
     { event_type: 'project_iteration_requested', payload: {} },
   ]);
   return items.map((item) => ({ action: 'iterate', ...endingOf(item) }));
-}
-
-async function update(run: ItemRun, step: Step, project: Project): Promise<Result[]> {
-  if (!project.actions?.maintain) return [];
-  await step.once(
-    'update-begun',
-    () => ({}),
-    (payload) => [{ event_type: 'project_maintenance_requested', payload }],
-  );
-  const ending = await step.once(
-    'update',
-    async () => endingOf(await maintenanceTask(run, step, 'maintain', updateObjective(project))),
-    (payload) => [{ event_type: 'project_maintenance_completed', payload }],
-  );
-  return [{ action: 'maintain', ...ending }];
-}
-
-async function audit(run: ItemRun, step: Step, project: Project): Promise<Result[]> {
-  const { audit: audits, maintain, release } = project.actions ?? {};
-  if (!audits) return [];
-  const scan = await step.once(
-    'audit',
-    () => scanProject(run, step, 'scan', project),
-    ({ findings, scan_error }) => [
-      {
-        event_type: 'release_tag_audited',
-        payload: {
-          vulnerable: findings.length > 0,
-          cve: findings.map(({ id }) => id).join(', '),
-          scan_error,
-        },
-      },
-    ],
-  );
-  const results: Result[] = [
-    { action: 'audit', success: scan.scan_error === undefined, summary: describeScan(scan) },
-  ];
-  if (scan.findings.length === 0 || !maintain) return results;
-  const fix = endingOf(await maintenanceTask(run, step, 'remediation', remediationObjective(project, scan)));
-  results.push({ action: 'fix', ...fix });
-  if (!fix.changes || !release) return results;
-  const bump = endingOf(await maintenanceTask(run, step, 'release', RELEASE_OBJECTIVE));
-  const { changes } = bump;
-  return [
-    ...results,
-    {
-      action: 'release',
-      ...bump,
-      ...(changes && (await step.once('tag', () => tagRelease(project, changes)))),
-    },
-  ];
 }

@@ -95,7 +95,9 @@ async function finalize(task: Task, step: Step, verdict: Judgement): Promise<Ste
   const remains = await step.once('clear', () => clearAway(task, kept));
   const result = excusingIdleness(
     taskResult({ project: run.root.project, ...ending, handover, remains }),
-    task.terms.mayChangeNothing ?? (task.request.purpose === 'maintain' || task.request.mends_trunk === true),
+    task.terms.mayChangeNothing ??
+      ((task.request.purpose === 'maintain' && !task.request.dependency_update) ||
+        task.request.mends_trunk === true),
   );
   const retry = obstacle && (await step.once('retry', () => retryOf(task, obstacle, remains, refusal?.move)));
   const success = result.landed || result.success || result.delivery !== undefined;

@@ -1,9 +1,11 @@
+import { HOLDS_FILE } from '#domain/dependencies/exceptions';
 import { hasCode } from '#domain/errors';
 import { changedGateDefinitions } from '#domain/gates/footprint';
 import { changedHookDefinitions } from '#domain/gates/hook-footprint';
 import type { TurnFacts } from '#domain/tasks/judgement';
 import { parseBlocker, type Verdict } from '#domain/tasks/verdict';
 import { BLOCKER_FILE, type TaskWork } from '#domain/tasks/work';
+import { addedSuppressions } from '#host/dependencies/committed';
 import { withoutSecrets } from '#host/gates/secret-scanner';
 import { compareTrees } from '#host/gates/tree-comparison';
 import { onTrunk } from '#host/git/trunk';
@@ -33,7 +35,7 @@ async function readBlocker(task: Task, base: string): Promise<Verdict | undefine
     : parseBlocker(await withoutSecrets(task.run.context.redact(bytes.toString())));
 }
 
-/** What the work changes of the checks, of an approved scope, of the commit hooks, or of an agent program that the repository holds and that will review it. */
+/** What the work changes of the checks, of an approved scope, of the commit hooks, of what scanners report, or of an agent program that the repository holds and that will review it. */
 export async function changedDefinitions(task: Task, work: TaskWork): Promise<string[]> {
   return (await allChangedDefinitions(task, work)).filter((name) => !task.acceptedDefinitions.includes(name));
 }
@@ -46,10 +48,14 @@ async function allChangedDefinitions(task: Task, work: TaskWork): Promise<string
   const changed = await changedGateDefinitions([...gates, ...agent], before, after, changedPaths);
   const approved = task.terms.guardedFiles;
   if (approved) changed.push(...(await changedPaths()).filter((path) => approved.includes(path)));
+  const paths = await changedPaths();
+  if (task.request.dependency_update && paths.includes(HOLDS_FILE)) changed.push(HOLDS_FILE);
+  for (const path of await addedSuppressions(git, work, paths))
+    changed.push(`${path} (it suppresses an advisory)`);
   const { hooks } = task.commitPolicy;
   if (!hooks) return changed;
   const bodies = Object.values(await task.workspace.pinnedHooks()).filter(Boolean);
-  const ofHooks = await changedHookDefinitions(hooks, bodies, await changedPaths(), before, after);
+  const ofHooks = await changedHookDefinitions(hooks, bodies, paths, before, after);
   return [...new Set([...changed, ...ofHooks])];
 }
 

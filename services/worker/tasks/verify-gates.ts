@@ -6,6 +6,7 @@ import { failedSetup, unfinishedOperation, unresolvedConflicts } from '#domain/t
 import type { TaskWork } from '#domain/tasks/work';
 import { listSome } from '#domain/text';
 import { announce, type Step } from '#operations/engine/step';
+import { checkUpdate } from '../dependencies/result-check';
 import { isHeld } from '../gates/project-health';
 import { tryOnTrunk } from '../gates/trunk-trial';
 import { passCommitHooks } from './commit-hooks';
@@ -78,6 +79,8 @@ async function hooksThenChecks(
   // Before anything runs on it, since a check's output could quote a key.
   const unfit = await step.once('content', () => checkContent(task, submitted));
   if (unfit) return { work: submitted, ...unfit };
+  const overreach = await checkUpdate(task, step, 'update', submitted);
+  if (overreach) return { work: submitted, results: [overreach] };
   // The checks get what setup makes from the work, whatever the agent did to that.
   const setsUp = await step.once('sets-up', () => clearForSetup(task));
   const { failure } = setsUp ? await task.setUp(step, 'setup', workspace, submitted.commit) : {};
@@ -103,6 +106,9 @@ async function hooksThenChecks(
     checked.work.tree !== submitted.tree &&
     (await step.once('content-again', () => checkContent(task, checked.work)));
   if (unfitNow) return { work: checked.work, ...unfitNow };
+  const overreachNow =
+    checked.work.tree !== submitted.tree && (await checkUpdate(task, step, 'update-again', checked.work));
+  if (overreachNow) return { work: checked.work, results: [overreachNow] };
   return { ...checked, removed_ignored: [...removedFirst, ...removed].slice(0, 20) };
 }
 

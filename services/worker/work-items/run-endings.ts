@@ -80,7 +80,7 @@ async function rememberAhead({ context, item }: ItemRun, settlement: Settlement)
 }
 
 /** Unlike a client's root it is never refused, which would leave nothing to say why. It fails when it runs. */
-function admitChild({ context }: ItemRun, root: FoundryEvent): ItemChange {
+export function admitChild({ context }: ItemRun, root: FoundryEvent): ItemChange {
   const project = context.registry.list().find(({ name }) => name === root.project);
   return admitWithProviders(context, root, project);
 }
