@@ -102,21 +102,13 @@ async function* chunksOf(content: Buffer) {
     yield { data: content.subarray(at, at + CHUNK_BYTES) };
 }
 
-/** Queues the task, and says so. With `--no-wait` it gives nothing, and otherwise the item as it has settled. */
-export async function runTask(
-  daemon: Daemon,
-  project: string,
-  args: TaskArgs,
-  { description, files }: Awaited<ReturnType<typeof readTask>>,
-) {
-  const issue =
-    args.issue === undefined ? undefined : await daemon.extensions.getIssue({ project, number: args.issue });
-  for (const { content } of files) await daemon.extensions.addAttachment(chunksOf(content));
-  const request = taskRequestOf({
-    project,
+export type ReadTask = Awaited<ReturnType<typeof readTask>>;
+
+/** Stores and looks up what is the same for every project, and returns how to queue the task in one. */
+export async function prepareTask(daemon: Daemon, args: TaskArgs, { description, files }: ReadTask) {
+  const choices = {
     description,
     origin: originOf(args.origin),
-    issue,
     loop: args.loop,
     attachments: files,
     approve: args.approve === true,
@@ -130,16 +122,26 @@ export async function runTask(
     labels: args.labels,
     ...limitsOf(args),
     ...(await orderingOf(daemon, args)),
-  });
-  const { throttle, idempotencyKey } = args;
-  const submission = await submitTask(daemon, request, {
-    project,
-    throttle,
-    idempotencyKey,
-    refuseUnknown: true,
-  });
+  };
+  for (const { content } of files) await daemon.extensions.addAttachment(chunksOf(content));
+  return async (project: string, idempotencyKey: string | undefined) => {
+    const issue =
+      args.issue === undefined
+        ? undefined
+        : await daemon.extensions.getIssue({ project, number: args.issue });
+    const request = taskRequestOf({ ...choices, project, issue });
+    const root = { project, throttle: args.throttle, idempotencyKey, refuseUnknown: true };
+    const submission = await submitTask(daemon, request, root);
+    if (request.max_usd) await warnIfUnbound(daemon, { work_item_id: submission.work_item_id });
+    return submission;
+  };
+}
+
+/** Queues the task, and says so. With `--no-wait` it gives nothing, and otherwise the item as it has settled. */
+export async function runTask(daemon: Daemon, project: string, args: TaskArgs, task: ReadTask) {
+  const queue = await prepareTask(daemon, args, task);
+  const submission = await queue(project, args.idempotencyKey);
   const { work_item_id: id, event_id } = submission;
-  if (request.max_usd) await warnIfUnbound(daemon, { work_item_id: id });
   const queued = `${submission.duplicate ? 'That key has already queued' : 'Queued'} ${id} for ${plainLine(project)}.`;
   if (!args.wait)
     return void show(args, { id, event_id }, `${queued} Follow it with \`foundry logs ${id} -f\`.`);

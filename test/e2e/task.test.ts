@@ -423,3 +423,32 @@ test('an agent that the repository holds runs from the workspace, and may not re
     reason: 'the work changes what judges it: agent.sh',
   });
 });
+
+test('--each queues one objective in several projects, once for a key, and exits 0 only if all land', async () => {
+  const lands = await TestProject.create(foundry);
+  const fails = await TestProject.create(foundry, { execute: 'exit 1' });
+  const each = (names: string, ...flags: string[]) =>
+    foundry.cli(['task', '--each', names, 'Fix the app', '--idempotency-key', 'fleet', ...flags]);
+  const both = `${lands.name},${fails.name}`;
+  expect(await each(`${both},nowhere`)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('nowhere'),
+  });
+  expect(await each(both, '--issue', '1')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--issue'),
+  });
+  expect(foundry.events({ project: lands.name, event_type: 'execution_requested' })).toEqual([]);
+
+  const { code, stdout } = await each(both);
+  expect([code, stdout]).toEqual([
+    1,
+    expect.stringMatching(/PROJECT.*\n.* landed .*\n.* Next: foundry queue .*\n\nLanded in 1 of 2 projects/),
+  ]);
+  const again = await each(lands.name, '--json');
+  expect([again.code, JSON.parse(again.stdout)]).toMatchObject([
+    0,
+    { ok: true, tasks: [{ project: lands.name, duplicate: true, item: { state: 'landed' } }] },
+  ]);
+  expect(lands.launches).toEqual(['execute', 'review']);
+});

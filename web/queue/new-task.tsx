@@ -1,12 +1,13 @@
 import { type ClipboardEvent, type DragEvent, useLayoutEffect, useRef, useState } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
 import { withoutFlags } from '#domain/dashboard/wording';
+import { listSome } from '#domain/text';
 import { useCall } from '../api/calls';
 import { readDraft, writeDraft } from '../api/drafts';
 import { ActionForm, BoxField, type Fields, Submit } from '../parts/form';
 import { Section } from '../parts/layout';
 import { AttachedFiles, FileButton, useAttachments } from './attachments';
-import { submitTask } from './submit-task';
+import { submitTasks } from './submit-task';
 import { MoreOptions } from './task-options';
 
 const DRAFT = 'new task';
@@ -46,17 +47,15 @@ export function NewTask() {
 
   async function submit(field: Fields) {
     writeDraft(DRAFT_ID, draftId.current);
-    const { id, duplicate, warnings } = await submitTask(
-      field,
-      await attachments.whenStored(),
-      draftId.current,
-    );
+    const tasks = await submitTasks(field, await attachments.whenStored(), draftId.current);
     writeDraft(DRAFT_ID, undefined);
     draftId.current = newId();
     attachments.clear();
-    const href = `/items/${id}`;
+    const href = tasks.length === 1 ? `/items/${tasks[0]?.id}` : '/queue';
+    const duplicate = tasks.every((task) => task.duplicate);
+    const warnings = [...new Set(tasks.flatMap((task) => task.warnings))];
     if (field('wait')) navigate(href);
-    const queued = `${duplicate ? 'Already queued' : 'Queued'} for ${field('project')}.`;
+    const queued = `${duplicate ? 'Already queued' : 'Queued'} for ${listSome(tasks.map((task) => task.project))}.`;
     return { text: [queued, ...warnings.map((each) => `Warning: ${withoutFlags(each)}`)].join(' '), href };
   }
   function describe(text: string) {

@@ -97,6 +97,12 @@ export function MoreOptions({ project, describe }: { project: string; describe(t
     >
       <summary>More options{set > 0 && ` (${set} set)`}</summary>
       <div className="fields">
+        <TextField
+          name="each"
+          label="Several projects"
+          hint="Instead of the one above: names with commas, or all"
+          {...AS_TYPED}
+        />
         <ProviderField name="agent" label="Agent" placeholder="The project's" />
         <ProviderField name="reviewer" label="Reviewer" placeholder="The project's" />
         <TextField name="model" label="Model" placeholder="The agent's" {...AS_TYPED} />

@@ -1,5 +1,6 @@
 import type { Effort } from '../agents/provider';
 import type { Issue } from '../deliveries/issues';
+import { invalid, precondition } from '../errors';
 import type { Attachment } from './attachments';
 import type { TaskRequest } from './request';
 
@@ -29,6 +30,23 @@ export interface TaskChoices {
 /** An issue or a loop says what is to be done, if the description does not. */
 export const saysWhatToDo = (description: string, issue: unknown, loop: unknown) =>
   description.trim() !== '' || issue !== undefined || loop !== undefined;
+
+/** The options that name something in one project, and so cannot go with several. */
+export const ONE_PROJECT_ONLY = ['issue', 'loop', 'base'] as const;
+
+/** Names with commas between them, each once, or `all`. They have yet to be looked up. */
+export function projectsAmong(given: string, registered: readonly string[]): string[] {
+  if (given.trim().toLowerCase() === 'all') {
+    if (registered.length === 0) throw precondition('no project is registered; add one first');
+    return [...registered];
+  }
+  const names = given.split(',').flatMap((name) => name.trim() || []);
+  if (names.length === 0) throw invalid('no project is named; give names with commas between them, or all');
+  return [...new Set(names)];
+}
+
+/** One key stands for a task in each of several projects, so a repeat may name more of them, or fewer. */
+export const keyWithin = (project: string, key: string) => `${key} in ${project}`;
 
 /** Anyone may have written an issue, so none of its text goes where the agent takes its orders. */
 export const issuePrompt = ({ number }: Issue, description = '') =>
