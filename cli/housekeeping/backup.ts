@@ -22,7 +22,11 @@ export const backupCommand = defineCommand({
     const file = resolve(args.file || defaultName());
     const report = await onLocalHome(args, 'Saving', (context, onStep) => backUp(context, file, onStep));
     if (args.json) return printJson(report);
-    const work = report.work.length > 0 ? `, with the work in ${plural(report.work.length, 'worktree')}` : '';
+    const extras = [
+      report.products.length > 0 && plural(report.products.length, 'product'),
+      report.work.length > 0 && `the work in ${plural(report.work.length, 'worktree')}`,
+    ].filter(Boolean);
+    const work = extras.length > 0 ? `, with ${extras.join(' and ')}` : '';
     print(
       plainLine(`Saved ${plural(report.files, 'file')} (${formatBytes(report.bytes)}) to ${file}${work}.`),
     );

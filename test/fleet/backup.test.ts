@@ -1,6 +1,16 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync, gzipSync } from 'node:zlib';
@@ -10,6 +20,7 @@ import type { BackupReport } from '#operations/housekeeping/backup';
 import { tryLockFile } from '#stores/files/lock';
 import { TestFoundry } from '#test/foundry';
 import { inCheckout, launch } from '#test/processes';
+import { TestProduct } from '#test/product';
 import { FIX, TestProject, verdict } from '#test/project';
 import { TestRepository } from '#test/repository';
 import { scratchFolder, writeFiles } from '#test/scratch';
@@ -140,6 +151,36 @@ test('a backup that cannot be written says why, and leaves no file', async () =>
   expect([code, stderr, readdirSync(folder)]).toEqual([1, expect.stringMatching(/^cannot save .*EFBIG/), []]);
 });
 
+test('a product is restored with its history, record and uncommitted files, and fsck knows it', async () => {
+  const [lost, target] = [await TestFoundry.prepare(), await TestFoundry.prepare()];
+  const product = await TestProduct.create(lost);
+  await product.json('run');
+  product.write({ '.gitignore': 'node_modules\n', 'node_modules/big.js': '', 'yarn.lock': 'kept' });
+  symlinkSync('yarn.lock', join(product.path, 'link'));
+  const look = (path: string) => ['log', 'status'].map((verb) => new TestRepository(path).git(verb));
+  new TestRepository(product.path).git('gc', '--quiet');
+  const before = look(product.path);
+  await lost.json(['registry', 'add', product.path, '--offline', '--check', 'true']);
+  const archive = join(lost.folder, 'backup.tar.gz');
+  expect(await lost.json(['backup', archive])).toMatchObject({ products: [product.slug], unsaved: [] });
+  rmSync(lost.home, { recursive: true });
+
+  await target.json(['restore', archive]);
+  const path = join(target.home, 'products', product.slug);
+  expect([look(path), readlinkSync(join(path, 'link')), existsSync(join(path, 'node_modules'))]).toEqual([
+    before,
+    'yarn.lock',
+    false,
+  ]);
+  expect(await target.json(['run', product.slug])).toMatchObject({ status: 'awaiting_approval' });
+  expect(await target.json(['fsck'])).toMatchObject({ findings: [], checked: { projects: 1 } });
+
+  writeFiles(path, { '.foundry/state/product.json': '{"version":2}' });
+  rmSync(join(path, '.git/objects/pack'), { recursive: true });
+  const { stdout } = await target.cli(['fsck', '--json']);
+  expect(stdout).toMatch(/unreadable_store[\s\S]*version 2[\s\S]*broken_product/);
+});
+
 const MANIFEST = {
   format: 'foundry-backup',
   version: 1,
@@ -171,6 +212,11 @@ function withLetterChanged(): Buffer {
 
 test.each<[string, () => Buffer | Promise<Buffer>, string]>([
   ['a newer format', () => archiveOf({ ...MANIFEST, version: 2 }), 'upgrade Foundry'],
+  [
+    'a product outside the home',
+    () => archiveOf({ ...MANIFEST, products: [{ name: '..', path: '/p', links: [] }] }),
+    'outside the home',
+  ],
   ['another kind of archive', () => archiveOf({}), 'is not a Foundry backup'],
   ['a truncated file', () => readFileSync(file).subarray(0, -4), 'damaged or incomplete'],
   ['half a file', () => readFileSync(file).subarray(0, statSync(file).size / 2), 'damaged or incomplete'],

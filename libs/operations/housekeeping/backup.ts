@@ -12,15 +12,18 @@ import type { Home } from '#stores/home';
 import type { ArchiveTotals } from '#stores/housekeeping/archive-format';
 import { Cut, openFile } from '#stores/housekeeping/cut';
 import { homeEntries } from '#stores/housekeeping/home-files';
+import { productEntries } from '#stores/housekeeping/product-files';
 import { type ArchiveSource, refuseToOverwrite, writeArchive } from '#stores/housekeeping/write-archive';
 import type { LedgerView } from '#stores/work-items/ledger-state';
 import type { Context } from '../context';
+import { productsToSave } from './products';
 import { bundleWorkspace } from './workspace-work';
 
 export interface BackupReport extends ArchiveTotals {
   file: string;
   created_at: string;
   work: SavedWork[];
+  products: string[];
   /** What the archive lacks, each with its cause and fix. */
   unsaved: string[];
 }
@@ -72,6 +75,7 @@ export async function backUp(
       bundles.set(saved.bundle, path);
       work.push(saved);
     }
+    const products = await productsToSave(context);
     const manifest: Manifest = {
       format: BACKUP_FORMAT,
       version: BACKUP_VERSION,
@@ -79,9 +83,21 @@ export async function backUp(
       home: home.root,
       preserved: home.preserved,
       work,
+      products: products.map(({ saved }) => saved),
     };
-    const totals = await writeArchive(file, manifest, sourcesOf(home, cut, bundles, unsaved, onStep));
-    return { file, created_at, ...totals, work, unsaved: [...unsaved] };
+    const totals = await writeArchive(
+      file,
+      manifest,
+      sourcesOf(home, cut, bundles, products, unsaved, onStep),
+    );
+    return {
+      file,
+      created_at,
+      ...totals,
+      work,
+      products: products.map(({ saved }) => saved.name),
+      unsaved: [...unsaved],
+    };
   } finally {
     cut.close();
     await rm(scratch, { recursive: true, force: true });
@@ -92,6 +108,7 @@ async function* sourcesOf(
   home: Home,
   cut: Cut,
   bundles: ReadonlyMap<string, string>,
+  products: Awaited<ReturnType<typeof productsToSave>>,
   unsaved: Set<string>,
   onStep: (step: string) => void,
 ): AsyncGenerator<ArchiveSource> {
@@ -107,6 +124,14 @@ async function* sourcesOf(
     if (entry.kind !== 'file' || Cut.covers(entry.name) || bundles.has(entry.name)) continue;
     onStep(entry.name);
     yield* opened(entry.name, entry.path, (cause) => skip(entry.path, cause));
+  }
+  for (const { saved, files } of products) {
+    onStep(`the product ${saved.name}`);
+    for (const entry of productEntries(saved.path, files)) {
+      if (entry.kind === 'unreadable') skip(entry.path, entry.cause);
+      if (entry.kind === 'file')
+        yield* opened(`products/${saved.name}/${entry.name}`, entry.path, (cause) => skip(entry.path, cause));
+    }
   }
 }
 

@@ -19,6 +19,7 @@ import type { Context } from '../context';
 import { requireHome } from './backup';
 import { checkRepository } from './check-repository';
 import { checkJournal, checkLedger, checkLog, checkStores } from './check-stores';
+import { checkProducts } from './products';
 import { checkLedgerExists, checkSessions, checkSpend } from './silent-damage';
 
 export interface FsckReport {
@@ -52,6 +53,7 @@ export async function fsck(given: Context, onStep: (step: string) => void): Prom
   };
 
   await run('the stores', 'unreadable_store', () => checkStores(context));
+  await run('the products', 'broken_product', () => checkProducts(context));
   await run('the spend', 'unreadable_store', () => checkSpend(context));
   await run('the ledger', 'unreadable_store', () => checkLedgerExists(context));
   const { items, findings: ledgerFindings } = checkLedger(context);

@@ -1,14 +1,26 @@
-import { constants, copyFileSync, linkSync, lstatSync, mkdirSync, rmdirSync, rmSync } from 'node:fs';
-import { dirname } from 'node:path';
+import {
+  constants,
+  copyFileSync,
+  cpSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { FoundryError, hasCode } from '#domain/errors';
 import { listSome } from '#domain/text';
-import { syncFolder } from '../files/atomic';
+import { namesIn, syncFolder } from '../files/atomic';
 import type { Home } from '../home';
-import { homeEntries, locatorFor } from './home-files';
+import { homeEntries, locatorFor, temporaryPath } from './home-files';
 
 export interface Move {
   from: string;
   to: string;
+  /** A product moves whole, and is never mixed with another of its name. */
+  isFolder?: true;
 }
 
 /** Where each file of a staged home belongs in the real one. It refuses to replace any. */
@@ -19,6 +31,8 @@ export async function planMoves(staged: Home, home: Home): Promise<Move[]> {
     if (entry.kind === 'unreadable') throw new Error(entry.cause);
     if (entry.kind === 'file') moves.push({ from: entry.path, to: locate(entry.name) });
   }
+  for (const name of namesIn(staged.products))
+    moves.push({ from: join(staged.products, name), to: join(home.products, name), isFolder: true });
   const taken = moves.map(({ to }) => to).filter(isTaken);
   if (taken.length > 0) {
     throw new FoundryError(
@@ -55,16 +69,31 @@ export function makeFolderUndoably(path: string): () => void {
 export function moveIn(moves: readonly Move[]): void {
   const undos: (() => void)[] = [];
   try {
-    for (const { from, to } of moves) {
+    for (const { from, to, isFolder } of moves) {
       undos.push(makeFolderUndoably(dirname(to)));
-      place(from, to);
-      undos.push(() => rmSync(to));
+      (isFolder ? placeFolder : place)(from, to);
+      undos.push(() => rmSync(to, { recursive: isFolder === true }));
     }
     for (const folder of new Set(moves.flatMap(({ to }) => [dirname(to), dirname(dirname(to))])))
       syncFolder(folder);
   } catch (error) {
     for (const undo of undos.reverse()) undo();
     throw error;
+  }
+}
+
+function placeFolder(from: string, to: string): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (!hasCode(error, 'EXDEV')) throw error;
+    const beside = temporaryPath(join(dirname(to), '.restore'));
+    try {
+      cpSync(from, beside, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+      renameSync(beside, to);
+    } finally {
+      rmSync(beside, { recursive: true, force: true });
+    }
   }
 }
 

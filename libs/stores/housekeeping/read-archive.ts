@@ -78,6 +78,10 @@ async function unpack(
     throw damaged(file, 'it does not hold all that was written to it');
   const missing = manifest.work.find(({ bundle }) => !names.has(bundle));
   if (missing) throw damaged(file, `it lacks the bundle of ${missing.item_id}`);
+  const lost = manifest.products?.find(
+    ({ name }) => ![...names].some((each) => each.startsWith(`products/${name}/`)),
+  );
+  if (lost) throw damaged(file, `it lacks the product ${lost.name}`);
   return { manifest, totals: { files: names.size, bytes } };
 }
 
