@@ -6,6 +6,7 @@ import { PROJECT_OPTION, rootOf } from '../scoped/open';
 import { feedbackCommand } from './feedback';
 import { snapshotCommands } from './snapshots';
 import { submitAndFollow } from './submitting';
+import { warnOfConfig } from './warnings';
 
 const writing = () => import('#operations/flows/config-writing');
 
@@ -31,16 +32,21 @@ export const flowCommand = defineCommand({
         )
         .command(
           'check',
-          'List every fault in foundry/, with its file and line',
+          'List every fault and unknown key in foundry/, with its file and line',
           (yargs) => yargs.example('foundry flow check', ''),
           async (args) => {
             const checked = await (await writing()).checkConfig(await rootOf(args.project));
-            const { problems, flows, cycles, laws } = checked;
+            const { problems, warnings, flows, cycles, laws } = checked;
+            const counts = `${plural(flows.length, 'flow')}, ${plural(cycles, 'cycle')} and ${plural(laws, 'law')}`;
+            const verdict =
+              warnings.length > 0 ? `Usable, with ${plural(warnings.length, 'warning')}` : 'Sound';
             showPlain(
               args,
               checked,
-              problems.join('\n') ||
-                `Sound: ${plural(flows.length, 'flow')}, ${plural(cycles, 'cycle')} and ${plural(laws, 'law')}.`,
+              [
+                ...warnings.map((warning) => `Warning: ${warning}`),
+                problems.join('\n') || `${verdict}: ${counts}.`,
+              ].join('\n'),
             );
             if (!checked.ok) process.exitCode = 1;
           },
@@ -59,7 +65,9 @@ export const flowCommand = defineCommand({
               import('#domain/graph/rows'),
               import('#domain/flows/mermaid'),
             ]);
-            const config = soundConfig(await rootOf(args.project));
+            const root = await rootOf(args.project);
+            const config = soundConfig(root);
+            await warnOfConfig(root);
             const flow = declared(config.flows, 'flow', args.flow);
             const cycles = flow.cycles.flatMap(({ id }) => config.cycles.get(id) ?? []);
             const rows = cycles.map(({ id, inputs, outputType, targets }) => [

@@ -6,6 +6,7 @@ import { print, printJson, show } from '../output/terminal';
 import { projectNamed } from '../registry/lookup';
 import { follow, submitTask } from '../runs/follow';
 import { closingLine } from '../work-items/closing-line';
+import { warnOfConfig } from './warnings';
 
 /** Queues work for a worker, as `foundry task` does. */
 export const submitAndFollow = (
@@ -14,6 +15,8 @@ export const submitAndFollow = (
 ) =>
   withDaemon(args, async (daemon) => {
     const project = await projectNamed(daemon, args.project ?? '.');
+    const checkout = (await daemon.foundry.registryShow({ name: project })).project?.path;
+    if (checkout) await warnOfConfig(checkout);
     const payload = { workflow: 'task', operator_origin: originOf(undefined), ...request };
     const submission = await submitTask(daemon, payload, { project });
     const { work_item_id: id, event_id } = submission;

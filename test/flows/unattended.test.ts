@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import { EXAMPLE_FILES } from '#domain/flows/example';
 import { APPRAISE, addExample, FORGE } from '#test/flows';
 import { TestFoundry } from '#test/foundry';
 import { attestationOf } from '#test/owner';
@@ -170,4 +171,72 @@ test('a flow waits for approval where its project requires that, and then lands 
   expect((await foundry.cli(['queue', 'land', item.id])).code).toBe(0);
   expect(await attestationOf(foundry, project)).toMatchObject({ approval: {}, governance: {} });
   expect(project.launches).toEqual(launches);
+});
+
+/** The second forge waits, so that trunk can move under a flow that has done its first cycle. */
+async function overtaken(
+  laterForges: string,
+  moved: Record<string, string>,
+  files: Record<string, string> = {},
+) {
+  const project = await TestProject.create(foundry, {
+    execute: `case $TURN in
+1) mkdir guides; echo '# Sums' > guides/sums.md ;;
+2) pause work; echo '- Sums' > GUIDES.md ;;
+*) ${laterForges} ;;
+esac`,
+    plan: `echo '{"objections":[]}'`,
+    config,
+  });
+  await addExample(foundry, project.repository, files);
+  const id = await project.submit({ flow_run: { flow: 'guide' } });
+  await project.pausedAt('work');
+  project.repository.commit(moved);
+  project.release('work');
+  const { state, reason } = await foundry.settled(id);
+  expect(`${state}: ${reason}`).toMatch(/^landed/);
+  return { project, reason };
+}
+
+const FIRST_TIME = 'forge appraise appraise forge appraise';
+
+test('on a newer trunk a flow lands with no further turn, validated again, and warns of an unknown key', async () => {
+  const type = 'foundry/artefacts/guide/definition.md';
+  const { project, reason } = await overtaken(
+    'exit 1',
+    { 'guides/other.md': '# Other\n' },
+    { [type]: EXAMPLE_FILES[type]?.replace('name:', 'needs-approval: true\nname:') ?? '' },
+  );
+  expect(reason).toMatch(/warning: .*line 3.*needs-approval/);
+  expect(project.launches.join(' ')).toBe(FIRST_TIME);
+  expect((await attestationOf(foundry, project)).receipt.checks).toMatchObject([
+    { name: 'summary' },
+    { name: 'law:short-title:width (guide)', command: expect.stringContaining('guides/other.md') },
+  ]);
+});
+
+test('a conflict sends only its own cycle back, and the graph is merged row by row', async () => {
+  const rows = 'foundry-memory/relations/module.ndjson';
+  const { project } = await overtaken("sed -i.old '/^[<=>]/d' GUIDES.md; rm GUIDES.md.old", {
+    'GUIDES.md': '- Other\n',
+    [rows]: '{"name":"lib/other.ts","value":"exports other"}\n',
+  });
+  const { repository, name } = project;
+  expect(project.launches.join(' ')).toBe(`${FIRST_TIME} forge appraise`);
+  expect(project.note('prompt-forge-3')).toContain('Trunk changed GUIDES.md too');
+  expect(repository.show('main', 'GUIDES.md')).toBe('- Other\n- Sums');
+  expect(repository.show('main', rows)).toMatch(/^.*lib\/other.*\n.*src\/app.*\n.*src\/sum.*$/);
+  expect(repository.branches).toEqual([expect.stringMatching(/^archive/), 'main']);
+  const verified = await foundry.cli(['attest', 'verify', 'main', '--project', name]);
+  expect(verified).toMatchObject({ code: 0, stdout: expect.stringContaining('every stage of 3 cycles') });
+});
+
+test('a validator that is red on the newer trunk sends back the cycle whose file it names', async () => {
+  const tool = 'foundry/tools/title-width.mjs';
+  const { project } = await overtaken("echo '# Sum' > guides/sums.md", {
+    [tool]: EXAMPLE_FILES[tool]?.replace('{1,50}', '{1,3}') ?? '',
+  });
+  expect(project.launches.join(' ')).toBe(`${FIRST_TIME} forge appraise appraise`);
+  expect(project.note('prompt-forge-3')).toContain('law:short-title:width (guide) fails');
+  expect(project.repository.show('main', 'guides/sums.md')).toBe('# Sum');
 });

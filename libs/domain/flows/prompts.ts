@@ -69,6 +69,7 @@ function briefingSections(briefing: Briefing): Section[] {
         type?.body,
       ),
     ],
+    ['An example, whose structure to follow', forging && type?.example && fenced(type.example)],
     ['Inputs, to read', inputs?.join('\n')],
     [
       'Laws',

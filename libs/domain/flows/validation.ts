@@ -1,6 +1,9 @@
+import type { Gate } from '../gates/gate';
 import { textAt, tryParseJson } from '../json';
 import { shellWord, truncate } from '../text';
+import { type FlowConfig, lawsFor } from './config/config';
 import { type Actor, addFeedback, awaitsSource, type FeedbackItem, moveFeedback } from './feedback';
+import { matcherOf } from './patterns';
 import type { Stage } from './stages';
 
 export interface Complaint {
@@ -36,6 +39,38 @@ export function validatorCommand(
   );
 }
 
+export const VALIDATOR_TIMEOUT_SECS = 600;
+
+/** A validator may complain and still exit with 0, but a check is judged by its exit code alone. */
+const FAIL_ON_OUTPUT =
+  'out=$(sh -c "$0"); code=$?; ! printf "%s\\n" "$out" | grep "[^[:space:]]" && [ $code = 0 ]';
+
+/** The validators of these types as checks of a tree with these `paths`, but for those whose tags a person has `overruled`. */
+export function validatorGates(
+  config: FlowConfig,
+  typeIds: readonly string[],
+  paths: readonly string[],
+  overruled: readonly string[],
+): Gate[] {
+  return typeIds.flatMap((typeId) => {
+    const { filePatterns } = config.artefactTypes.get(typeId) ?? {};
+    if (!filePatterns) return [];
+    const isOfType = matcherOf(filePatterns);
+    const files = paths.filter((path) => isOfType(path));
+    return lawsFor(config, typeId).flatMap((law) =>
+      law.validators.flatMap(({ id, command }) => {
+        const [tag, line] = [
+          tagOf({ lawId: law.id, validatorId: id }),
+          validatorCommand(command, files, filePatterns),
+        ];
+        if (line === undefined || overruled.includes(tag)) return [];
+        const gate = { cwd: '.', timeout: VALIDATOR_TIMEOUT_SECS, required: true };
+        return { ...gate, name: `${tag} (${typeId})`, command: ['sh', '-c', FAIL_ON_OUTPUT, line] };
+      }),
+    );
+  });
+}
+
 export function readComplaint(
   line: string,
   isOfType: (file: string) => boolean,
@@ -56,7 +91,8 @@ export function readComplaint(
   return { file, text: truncate(text, 2000), location, severity };
 }
 
-const tagOf = ({ lawId, validatorId }: Complaint) => `law:${lawId}:${validatorId}`;
+const tagOf = ({ lawId, validatorId }: Pick<Complaint, 'lawId' | 'validatorId'>) =>
+  `law:${lawId}:${validatorId}`;
 
 /** The feedback after a quench: what the validators still report stays or is raised, and the rest of its own is resolved. */
 export function afterQuench(

@@ -1,8 +1,8 @@
 import { stringify } from 'yaml';
 import { checkFormatVersion } from '../documents/format-version';
-import { formatFrontmatter, parseFrontmatter, parseYaml } from '../documents/frontmatter';
-import { listOf, NONBLANK, openRecord } from '../documents/schema';
-import { tryParseJson } from '../json';
+import { formatFrontmatter, type Parsed, parseFrontmatter, parseYaml } from '../documents/frontmatter';
+import { conform, listOf, NONBLANK, openRecord, type Schema } from '../documents/schema';
+import { numberAt, tryParseJson } from '../json';
 import { FEEDBACK_STATES, type FeedbackItem, ROUTER } from './feedback';
 import type { Stage, StageBase } from './stages';
 
@@ -56,6 +56,8 @@ export interface HistoryEntry {
   run?: string;
 }
 
+const VERSION = 1;
+const ANYTHING: Schema = {};
 const WHOLE = { type: 'integer' };
 const SETTINGS = openRecord({ flow: NONBLANK, cycle: NONBLANK });
 const HISTORY = listOf(openRecord({ seq: WHOLE, cycle: NONBLANK, stage: NONBLANK, iteration: WHOLE }));
@@ -85,14 +87,20 @@ export function formatWork({ settings, goal, artefacts }: Work): string {
     ...artefacts.map(({ file, type, cycle, status }) => [cellOf(file), type, cycle, status]),
   ];
   return formatFrontmatter(
-    { ...settings, version: 1 },
+    { ...settings, version: VERSION },
     `# Goal\n\n${goal}\n${TABLE}\n${rows.map((row) => `| ${row.join(' | ')} |`).join('\n')}`,
   );
 }
 
+/** The version comes first, since a newer file may have any shape. A list has one in each entry, and a file with none is of version 1. */
+function versioned<T>(file: string, { data, at }: Parsed<unknown>, schema: Schema): T {
+  for (const part of [data].flat()) checkFormatVersion(file, numberAt(part, 'version'), VERSION);
+  return conform<T>(at, schema, data);
+}
+
 export function parseWork(text: string): Work {
-  const { data: settings, body } = parseFrontmatter<WorkSettings>(WORK_FILE, text, SETTINGS);
-  checkFormatVersion(WORK_FILE, settings.version, 1);
+  const { body, ...frontmatter } = parseFrontmatter(WORK_FILE, text, ANYTHING);
+  const settings = versioned<WorkSettings>(WORK_FILE, frontmatter, SETTINGS);
   const cut = body.includes(TABLE) ? body.lastIndexOf(TABLE) : body.length;
   const rows = body
     .slice(cut)
@@ -118,12 +126,18 @@ export function parseWork(text: string): Work {
   };
 }
 
+const readYaml = <T>(file: string, text: string, schema: Schema) =>
+  versioned<T>(file, parseYaml(file, text, ANYTHING), schema);
+
 export const parseHistory = (text = '') =>
-  text.trim() === '' ? [] : parseYaml<HistoryEntry[]>(HISTORY_FILE, text, HISTORY).data;
+  text.trim() === '' ? [] : readYaml<HistoryEntry[]>(HISTORY_FILE, text, HISTORY);
 export const parseFeedback = (text = '') =>
-  text.trim() === '' ? [] : parseYaml<{ items: FeedbackItem[] }>(FEEDBACK_FILE, text, FEEDBACK).data.items;
-export const formatYaml = (value: unknown) =>
-  stringify(value, { lineWidth: 0, aliasDuplicateObjects: false });
+  text.trim() === '' ? [] : readYaml<{ items: FeedbackItem[] }>(FEEDBACK_FILE, text, FEEDBACK).items;
+
+const formatYaml = (value: unknown) => stringify(value, { lineWidth: 0, aliasDuplicateObjects: false });
+export const formatHistory = (history: readonly HistoryEntry[]) =>
+  formatYaml(history.map((entry) => ({ ...entry, version: VERSION })));
+export const formatFeedback = (items: readonly FeedbackItem[]) => formatYaml({ version: VERSION, items });
 
 export const finishedStages = (history: readonly HistoryEntry[]) =>
   history.flatMap(({ stage }) => (stage === ROUTER ? [] : stage));

@@ -86,6 +86,8 @@ export interface Notices {
   ignored_files?: string[];
   /** Commits that the owner's trunk gained during the run, from anyone but Foundry. */
   unchecked_commits?: string[];
+  /** What a flow's files say that has had no effect. */
+  config_warnings?: string[];
   /** What its sandbox refused, and the command that would allow it. */
   sandbox_refusal?: string;
   /** The tests and settings that it passes its checks only for having changed. */
@@ -166,6 +168,7 @@ const describeBlock = ({ blocked: reason, detail }: Blocked) =>
 export function withNotices(result: TaskResult, notices: Notices & Pick<Judgement, 'weakened'>): TaskResult {
   const { ignored_files = [], unchecked_commits: commits = [], sandbox_refusal, weakened } = notices;
   const unreported = commits.filter((commit) => !result.trunk_arrivals?.includes(commit));
+  const { config_warnings = [] } = notices;
   const passed = mayLand(result);
   const warnings = [
     // Many tools call home and do well without, so a refusal is only the news where something went wrong.
@@ -175,11 +178,13 @@ export function withNotices(result: TaskResult, notices: Notices & Pick<Judgemen
       `its checks pass only with its changes to ${listSome(weakened.paths)}`,
     unreported.length > 0 &&
       `trunk gained ${plural(unreported.length, 'commit')} that Foundry did not check: ${listSome(unreported.map(shortCommit))}`,
+    config_warnings.length > 0 && `warning: ${listSome(config_warnings, 3)}`,
   ];
   return {
     ...result,
     ...(ignored_files.length > 0 && { ignored_files }),
     ...(commits.length > 0 && { unchecked_commits: commits.slice(0, MOST_LISTED_COMMITS) }),
+    ...(config_warnings.length > 0 && { config_warnings }),
     ...(sandbox_refusal && { sandbox_refusal }),
     ...(weakened && { weakened_tests: weakened.paths }),
     summary: [result.summary, ...warnings].filter(Boolean).join('; '),

@@ -43,6 +43,16 @@ export async function hashesAt(
   );
 }
 
+export async function configAt(git: Git, commit: string) {
+  const paths = await git.list(['ls-tree', '-r', '-z', '--name-only', commit, '--', 'foundry/']);
+  return readConfig(
+    await git.readFiles(
+      commit,
+      paths.filter((path) => path.endsWith('.md')),
+    ),
+  );
+}
+
 export async function doneCycles(git: Git, base: string, tip: string) {
   const done = `--grep=^${CYCLE_DONE}: `;
   const commits = await git.lines(['rev-list', '--reverse', '--first-parent', done, `${base}..${tip}`]);
@@ -80,9 +90,7 @@ export async function attestBranch(
   );
   return attestationOf({
     cycles,
-    config: readConfig(
-      await git.readFiles(tip, await git.list(['ls-tree', '-r', '-z', '--name-only', tip, '--', 'foundry/'])),
-    ).config,
+    config: (await configAt(git, tip)).config,
     configCommit: await git.run(['rev-list', '-1', tip, '--', 'foundry/']),
     outputs: [...now].map(([path, hash]) => ({ path, status: 'done', sha256: hash })),
     otherChanges: changed.filter((path) => !staged.has(path) && !path.startsWith(`${DATA_DIR}/`)),

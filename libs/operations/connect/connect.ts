@@ -6,6 +6,7 @@ import { FLOW_SKILLS } from '#domain/connect/flow-skills';
 import { type Change, type Plan, planApply, planRemoval } from '#domain/connect/plan';
 import { type Server, serverFor } from '#domain/connect/server';
 import { SKILLS, skillFiles } from '#domain/connect/skills';
+import { WRITE_FLOW } from '#domain/connect/write-flow';
 import { invalid } from '#domain/errors';
 import { sha256 } from '#domain/ids';
 import { builtFile } from '#host/programs';
@@ -47,8 +48,9 @@ export async function connectClient(context: Context, request: ConnectRequest): 
   const files = new ProjectFiles(root);
   const store = new OwnershipStore(files, request.client);
   const withFlows = tools ? tools.includes('flow') : hasFlows(root);
-  const skills =
-    mode === 'remove' ? {} : skillFiles(client.skillsFolder, [...SKILLS, ...(withFlows ? FLOW_SKILLS : [])]);
+  // A project's first flow is written before there is a foundry/ folder.
+  const flowSkills = withFlows ? [WRITE_FLOW, ...FLOW_SKILLS] : tools ? [] : [WRITE_FLOW];
+  const skills = mode === 'remove' ? {} : skillFiles(client.skillsFolder, [...SKILLS, ...flowSkills]);
   const home = context.env.FOUNDRY_HOME ? context.home.root : undefined;
   const foundry = builtFile('../bin/foundry');
   const server =

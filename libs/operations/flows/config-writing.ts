@@ -39,10 +39,10 @@ const save = (root: string, files: Record<string, string>) =>
 export function validateDefinition(root: string, path: string, text: string) {
   const files = configFiles(root);
   const known = configProblems(readConfig(files)).filter((problem) => !problem.startsWith(path));
-  const errors = configProblems(readConfig({ ...files, [path]: Buffer.from(text) })).filter(
-    (problem) => !known.includes(problem),
-  );
-  return errors.length === 0 ? { ok: true } : { ok: false, errors };
+  const read = readConfig({ ...files, [path]: Buffer.from(text) });
+  const errors = configProblems(read).filter((problem) => !known.includes(problem));
+  const warnings = read.warnings.length > 0 ? read.warnings : undefined;
+  return errors.length === 0 ? { ok: true, warnings } : { ok: false, errors, warnings };
 }
 
 async function commitDefinition(site: Site, path: string, text: string, subject: string) {
@@ -132,6 +132,7 @@ export async function checkConfig(root: string) {
   return {
     ok: problems.length === 0,
     problems,
+    warnings: read.warnings,
     flows: [...config.flows.keys()],
     cycles: config.cycles.size,
     laws: config.laws.length,

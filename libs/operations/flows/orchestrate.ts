@@ -1,4 +1,4 @@
-import { FoundryError, messageOf } from '#domain/errors';
+import { FoundryError, hasCode, messageOf } from '#domain/errors';
 import type { FlowConfig } from '#domain/flows/config/config';
 import type { Cycle } from '#domain/flows/config/definitions';
 import { isUnresolved, moveFeedback, ROUTER } from '#domain/flows/feedback';
@@ -64,6 +64,8 @@ export const orchestrate = (site: Site, lastResult?: { ok: boolean; error?: stri
     try {
       record = new CycleRecord(site, work, readHistory(root), readFeedback(root));
     } catch (error) {
+      // The files of a newer Foundry are not damaged, and must stay as they are.
+      if (hasCode(error, 'FAILED_PRECONDITION')) throw error;
       return {
         ...violation(messageOf(error), false, WORK_FILES),
         ...(await markFailed(site, messageOf(error))),

@@ -5,6 +5,7 @@ import { matcherOf } from '#domain/flows/patterns';
 import {
   type Complaint,
   readComplaint,
+  VALIDATOR_TIMEOUT_SECS,
   type ValidatorError,
   validatorCommand,
 } from '#domain/flows/validation';
@@ -16,7 +17,6 @@ import { workingTree } from '#host/git/working-tree';
 import { readLines } from '#stores/files/lines';
 import { gitOf, type Site } from './site';
 
-const TIMEOUT_SECS = 600;
 const MOST_LINES = 200;
 
 export async function filesOfType(site: Site, config: FlowConfig, typeId: string): Promise<string[]> {
@@ -44,7 +44,7 @@ export async function runValidators(site: Site, config: FlowConfig, typeId: stri
           name: `${law.id}:${validator.id}`,
           command,
           cwd: '.',
-          timeout: TIMEOUT_SECS,
+          timeout: VALIDATOR_TIMEOUT_SECS,
           required: true,
         };
         const { result, logs } = await runCheck(supervision, `${name}-${runs.length}`, gate, site.place);

@@ -38,3 +38,7 @@ export function soundConfig(root: string): FlowConfig {
   refuseAny(configProblems(read));
   return read.config;
 }
+
+/** What the config says that has no effect. A project without flows says nothing. */
+export const configWarnings = (root: string) =>
+  hasFlows(root) ? readConfig(configFiles(root)).warnings : [];

@@ -4,8 +4,9 @@ import { precondition } from '#domain/errors';
 import type { FeedbackItem } from '#domain/flows/feedback';
 import {
   FEEDBACK_FILE,
+  formatFeedback,
+  formatHistory,
   formatWork,
-  formatYaml,
   HISTORY_FILE,
   type HistoryEntry,
   parseFeedback,
@@ -69,9 +70,9 @@ export function saveWorkFiles(
   const inStage = isInStage(root);
   const texts = {
     ...(inStage && textsIn(root)),
-    ...(feedback && { [FEEDBACK_FILE]: formatYaml({ items: feedback }) }),
+    ...(feedback && { [FEEDBACK_FILE]: formatFeedback(feedback) }),
     ...(work && { [WORK_FILE]: formatWork(work) }),
-    ...(history && { [HISTORY_FILE]: formatYaml(history) }),
+    ...(history && { [HISTORY_FILE]: formatHistory(history) }),
   };
   write(root, { ...(inStage && copiesOf(texts)), ...texts });
 }

@@ -1,12 +1,15 @@
 import { conform, type Schema } from '#domain/documents/schema';
 import { messageOf } from '#domain/errors';
 import { type BranchKind, kindOfBranch } from '#domain/flows/branches';
+import { isObject } from '#domain/json';
 import { checkNesting, checkSize } from '#domain/limits';
 import { timestamp } from '#domain/time';
 import { FolderPlace } from '#host/folder-place';
 import { attended } from '#host/processes/attended';
 import { signed } from '#host/receipts/signing';
 import { branchOf, requireBranch, type Site } from '#operations/flows/site';
+import { ifPossible } from '#stores/files/if-possible';
+import { configWarnings } from '#stores/flows/config-files';
 import { appendTrace } from '#stores/flows/snapshots';
 import type { Binding, Tool } from '../tool';
 
@@ -26,6 +29,18 @@ export type DefineTool = <Arguments>(
   schema: Schema,
   run: (site: Site, args: Arguments) => unknown,
 ) => Tool;
+
+/** The tools that show, change or begin to obey the config. `config_validate_*` warn of the text that they are given. */
+const WARNING_TOOLS =
+  /^(config_(?!validate)|memory_(validate|init|create)|extractor_create|workfile_create|orchestrate|validate_run|appraisers_select|assay_run)/;
+
+/** A list stays a list, so its first entry carries the warnings. */
+function withWarnings(result: unknown, warnings: readonly string[] = []): unknown {
+  if (warnings.length === 0) return result;
+  if (Array.isArray(result))
+    return result.map((entry, index) => withWarnings(entry, index === 0 ? warnings : []));
+  return isObject(result) ? { ...result, warnings: result.warnings ?? warnings } : result;
+}
 
 /** These tools answer a failure with `{error}`, and on a dry run's branch every call is traced. */
 export function toolDefiner({ context, memory }: Binding): DefineTool {
@@ -58,7 +73,9 @@ export function toolDefiner({ context, memory }: Binding): DefineTool {
         checkNesting(`the input of ${name}`, JSON.stringify(args));
         const checked = conform<Parameters<typeof run>[1]>(`foundry_${name}`, schema, args);
         if (BRANCHES[where].length > 0) await requireBranch(site, ...BRANCHES[where]);
-        outcome = { result: await run(site, checked) };
+        const result = await run(site, checked);
+        const warnings = WARNING_TOOLS.test(name) ? ifPossible(() => configWarnings(root)) : [];
+        outcome = { result: withWarnings(result, warnings) };
       } catch (error) {
         outcome = { error: context.redact(messageOf(error)) };
       }

@@ -7,7 +7,7 @@ import { runningTools } from './running';
 
 export const flowToolset = (binding: Binding): Toolset => ({
   instructions:
-    "To run one of this project's flows, make a work branch with foundry_git_branch, call foundry_workfile_create, and then do what foundry_orchestrate says until the cycle is done.",
+    "To run one of this project's flows, make a work branch with foundry_git_branch, call foundry_workfile_create, and then do what foundry_orchestrate says until the cycle is done. Show the user any `warnings` in an answer.",
   tools: [runningTools, configTools, finishingTools].flatMap((tools) => tools(toolDefiner(binding))),
 });
 

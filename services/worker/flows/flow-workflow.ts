@@ -1,27 +1,33 @@
 import type { FlowAttestation } from '#domain/flows/attestation';
+import { DATA_DIR } from '#domain/graph/rows';
 import { briefOf } from '#domain/tasks/brief';
 import type { TurnResult } from '#domain/tasks/events';
 import { judgeTurn, runnerError } from '#domain/tasks/judgement';
+import { repairOnTrunk } from '#domain/tasks/repairs';
+import type { Setback } from '#domain/tasks/result';
 import type { Judgement } from '#domain/tasks/verdict';
 import { explainVerdict } from '#domain/tasks/verdict';
 import { listSome } from '#domain/text';
 import { diffHash, sealBranch } from '#host/flows/attest-branch';
+import { mergeTrunk } from '#host/flows/merge-trunk';
 import { GitError } from '#host/git/git';
 import { followedBy } from '#operations/engine/interruptions';
 import { defineWorkflow } from '#operations/engine/workflow';
 import { extract } from '#operations/graph/extraction';
 import { openGraph } from '#operations/graph/open';
 import type { ItemRun } from '../engine/item-run';
-import { turnEnded } from '../tasks/execute-task';
+import { requestRepair, turnEnded } from '../tasks/execute-task';
 import { endBeforeWork } from '../tasks/failures';
 import { inspectTurn } from '../tasks/inspect-turn';
 import { openTask } from '../tasks/open-task';
 import { prepareWorkspace, runSetup } from '../tasks/prepare-workspace';
+import { rebaseWork } from '../tasks/rebase-work';
 import { reviewTask } from '../tasks/review-task';
 import type { Task, TaskTerms } from '../tasks/task';
 import { seeToTheEnd } from '../tasks/task-workflow';
 import { verifyGates } from '../tasks/verify-gates';
 import { flowCheckoutOf, openSite, type WorkerSite } from './flow-site';
+import { configWarningsOf, validatorsFor } from './flow-terms';
 import { takeThrough } from './take-through';
 
 interface FlowOutcome {
@@ -35,27 +41,59 @@ const clearAway = (task: Task) => flowCheckoutOf(task).remove();
 
 /** Takes a flow through its cycles. It is attested from its commits, so they stay as they are until it lands. */
 export const flowWorkflow = defineWorkflow({ name: 'flow', version: 2, onFailure: endBeforeWork }, (run) =>
-  makeAndLand(run, runCycles, { keepsCommits: true, claims: flowClaims, clearAway }),
+  makeAndLand(run, runCycles, {
+    keepsCommits: true,
+    claims: flowClaims,
+    catchUp,
+    moreGates: (task, commit) => validatorsFor(task, task.turns.at(-1)?.flow, commit),
+  }),
 );
 
 /** Runs the graph's extractors, and lands the rows that changed. */
 export const graphRefreshWorkflow = defineWorkflow(
   { name: 'graph-refresh', version: 2, onFailure: endBeforeWork },
-  (run) => makeAndLand(run, refresh, { mayChangeNothing: true, clearAway }),
+  (run) => makeAndLand(run, refresh, { mayChangeNothing: true }),
 );
 
-/** No agent is left to itself here: laws judge the work, so it gets no reviewer, and red checks get no repair. */
+/** No agent is left to itself here: laws judge the work, so it gets no reviewer, and its first checks get no repair. */
 async function makeAndLand(run: ItemRun, make: FlowWork, terms: TaskTerms) {
-  const task = await openTask(run, { ...terms, takesNoRepair: true });
+  const task = await openTask(run, { ...terms, takesNoRepair: true, warnings: configWarningsOf, clearAway });
   return seeToTheEnd(task, async () => {
     task.prepared = await prepareWorkspace(task);
     task.started = await runSetup(task);
-    const round = task.beginRound();
-    round.turn = await runFlow(task, make);
-    if (round.turn.verdict) return round.turn.verdict;
-    round.checks = await verifyGates(task, round.turn.work);
-    return reviewTask(task, round.checks, async () => ({ verdict: { verdict: 'complete' } }));
+    return makeAndCheck(task, make);
   });
+}
+
+async function makeAndCheck(task: Task, make: FlowWork): Promise<Judgement> {
+  const round = task.beginRound();
+  round.turn = await runFlow(task, make);
+  if (round.turn.verdict) return round.turn.verdict;
+  round.checks = await verifyGates(task, round.turn.work);
+  return reviewTask(task, round.checks, async () => ({ verdict: { verdict: 'complete' } }));
+}
+
+/** Merges the newer trunk, and runs only those cycles again whose files that puts in doubt. */
+async function catchUp(task: Task, { tip, conflicts, results }: Setback): Promise<Judgement> {
+  const archive = task.turns.at(-1)?.flow?.work_branch_archive;
+  if (!archive) throw new Error('the flow has no archive');
+  const from = { base: task.checkedWork.base, commit: archive.tip_sha };
+  const rebased = await rebaseWork(task, tip);
+  // The graph's rows are merged with no agent, and so use no repair.
+  if (results.length > 0 || conflicts.some((path) => !path.startsWith(`${DATA_DIR}/`)))
+    await requestRepair(task, repairOnTrunk(rebased, results));
+  const verdict = await makeAndCheck(task, async (site) => {
+    await site.step.once('merge', () => mergeTrunk(site.checkout.git, { from, onto: rebased.work, results }));
+    const outcome = await runCycles(site, { isCatchingUp: true });
+    // The new archive holds all of the earlier one.
+    if (outcome.flow)
+      await site.step.once('earlier-archive', () => task.repository.deleteBranch(archive.name));
+    return outcome;
+  });
+  const checks = task.rounds.at(-1)?.checks;
+  if (!checks || checks.required_passed || checks.futile || checks.trunk_is_red || !task.mayComeBack)
+    return verdict;
+  return catchUp(task, { tip, conflicts: [], results: checks.results });
 }
 
 function runFlow(task: Task, make: FlowWork): Promise<TurnResult> {
@@ -83,18 +121,23 @@ async function flowClaims(task: Task, { parent, tree }: { parent: string; tree: 
   const flow = task.turns.at(-1)?.flow;
   if ((await diffHash((await task.mirror()).git, parent, tree)) === flow?.diff_sha256) return flow;
   throw new GitError(
-    'a hook, a fix command or a newer trunk has changed what the flow appraised; run the flow again',
+    'a hook or a fix command has changed what the flow appraised; make that a validator, and run the flow again',
   );
 }
 
-async function runCycles(site: WorkerSite): Promise<FlowOutcome> {
+async function runCycles(site: WorkerSite, { isCatchingUp = false } = {}): Promise<FlowOutcome> {
   const { task, step, base } = site;
   const { git } = site.checkout;
   const { prompt, owner_notes = [], flow_run: flow } = task.request;
   if (!flow) throw new Error('the request names no flow');
   const goal = briefOf({ prompt, owner_notes });
   const verdict = await step.once('cycles', () =>
-    takeThrough(site, flow, { goal, base, hasNotes: owner_notes.length > 0 }),
+    // The owner's answers and notes were for the first time through.
+    takeThrough(site, isCatchingUp ? { ...flow, rulings: undefined } : flow, {
+      goal,
+      base,
+      hasNotes: !isCatchingUp && owner_notes.length > 0,
+    }),
   );
   if (verdict) return { verdict };
   const { archive, attestation } = await step.once('seal', async () =>

@@ -8,6 +8,7 @@ import { runnerError } from '#domain/tasks/judgement';
 import type { Judgement } from '#domain/tasks/verdict';
 import { oneLine } from '#domain/text';
 import { doneCycles } from '#host/flows/attest-branch';
+import { cycleToRepeat } from '#host/flows/merge-trunk';
 import { orchestrate } from '#operations/flows/orchestrate';
 import { gitOf, type Site } from '#operations/flows/site';
 import { beginStage } from '#operations/flows/stages';
@@ -32,8 +33,9 @@ export async function takeThrough(
   // An owner who resumes a finished flow with a note wants something changed, so its last cycle runs again.
   await step.once('reopen', async () => {
     if (!hasNotes || readWork(root) || (await nextCycle(site, request, base)) !== undefined) return;
+    if (await cycleToRepeat(gitOf(site), base)) return;
     const last = (await doneCycles(gitOf(site), base, 'HEAD')).at(-1)?.work;
-    if (last && last.goal !== goal.trim())
+    if (last && !last.goal.startsWith(goal.trim()))
       await createWork(site, { flow: request.flow, cycle: last.settings.cycle, goal });
   });
   for (;;) {
@@ -41,9 +43,14 @@ export async function takeThrough(
     const work = readWork(root);
     const { active } = readFlowState(root);
     if (!work) {
-      const cycle = await nextCycle(site, request, base);
+      const again = await cycleToRepeat(gitOf(site), base);
+      const cycle = again?.cycle ?? (await nextCycle(site, request, base));
       if (cycle === undefined) return undefined;
-      await createWork(site, { flow: request.flow, cycle, goal });
+      await createWork(site, {
+        flow: request.flow,
+        cycle,
+        goal: again ? `${goal.trim()}\n\n${again.note}` : goal,
+      });
     } else if (work.settings.status === 'failed')
       return runnerError('flow_failed', `${work.settings.cycle} failed: ${work.settings.reason}`);
     else if (active) await runStage(site, active, request.rulings);

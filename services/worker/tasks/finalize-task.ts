@@ -80,9 +80,9 @@ async function finalize(task: Task, step: Step, verdict: Judgement): Promise<Ste
   if (isSteered) return { value: { steered: true }, summary: 'it goes back to the agent, with your message' };
   const ending = await step.once('landing', () => tryToLand(task, step, verdict));
   const refusal = ending.landing?.landed === false ? ending.landing : undefined;
-  if (refusal?.setback && task.hasRepairLeft) {
+  if (refusal?.setback && task.mayComeBack) {
     const value = { setback: refusal.setback, landing: { ...refusal, setback: undefined } };
-    const summary = `${refusal.detail}; it goes back to the agent`;
+    const summary = `${refusal.detail}; it goes back to the ${task.terms.catchUp ? 'flow' : 'agent'}`;
     return { value, success: false, summary, audit_artifacts: queueReceipts(task, step) };
   }
   const obstacle = ending.obstacle ?? refusal?.obstacle;
@@ -220,6 +220,7 @@ async function noticesOf(task: Task): Promise<Notices> {
   const refused = unlessEmpty(mergeAccess(...sessions.map((each) => each.refused)));
   return {
     sandbox_refusal: refused && describeRefusal(task.run.root.project, refused),
+    config_warnings: await task.terms.warnings?.(task),
     ignored_files: await ignoredFiles(task),
     unchecked_commits:
       trunk && local_commit ? await uncheckedCommits(trunk, [local_commit, trunk_commit]) : [],

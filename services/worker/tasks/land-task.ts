@@ -56,7 +56,7 @@ export async function landTask(
     }
   });
   const { landing } = attempt;
-  await step.once('left', () => entry?.leave(landing, task.hasRepairLeft));
+  await step.once('left', () => entry?.leave(landing, task.mayComeBack));
   return landing && !landing.landed ? { review, landing: await withCause(task, step, landing) } : attempt;
 }
 

@@ -11,6 +11,7 @@ import { listSome, shortCommit } from '#domain/text';
 import { lastJudged } from '#domain/work-items/lineage';
 import { diffHash } from '#host/flows/attest-branch';
 import { defineWorkflow } from '#operations/engine/workflow';
+import { validatorsFor } from '../flows/flow-terms';
 import { withChecksAt } from '../gates/resolve-gates';
 import { scopedTerms } from '../scoped/scoped-workflow';
 import { turnEnded } from './execute-task';
@@ -32,7 +33,10 @@ export const landWorkflow = defineWorkflow(
     if (!approved) throw new Error('the request holds no approval');
     const terms: TaskTerms = {
       ...(scoped_task && scopedTerms(scoped_task)),
-      ...(flow_run && { claims: earlierFlowClaims }),
+      ...(flow_run && {
+        claims: earlierFlowClaims,
+        moreGates: (task, commit) => validatorsFor(task, earlierFlow(task), commit),
+      }),
       takesNoRepair: true,
     };
     const task = new Task(run, await pinSettings(run, terms), undefined, terms);
@@ -97,11 +101,15 @@ function takeWork(task: Task): Promise<{ turn: TurnResult; definitions: string[]
   });
 }
 
-/** What the flow attested of its work, if that work is still the very same. */
-async function earlierFlowClaims(task: Task, { parent, tree }: { parent: string; tree: string }) {
+function earlierFlow(task: Task) {
   const { context, item } = task.run;
   const made = context.ledger.read((ledger) => lastJudged(item, (id) => ledger.get(id)));
   const events = context.traces.find(made?.root_event_id ?? '')?.events ?? [];
-  const flow = payloadsOf(events, 'execution_completed').at(-1)?.flow;
+  return payloadsOf(events, 'execution_completed').at(-1)?.flow;
+}
+
+/** What the flow attested of its work, if that work is still the very same. */
+async function earlierFlowClaims(task: Task, { parent, tree }: { parent: string; tree: string }) {
+  const flow = earlierFlow(task);
   return flow && (await diffHash((await task.mirror()).git, parent, tree)) === flow.diff_sha256 ? flow : {};
 }

@@ -48,8 +48,14 @@ export class ReviewedChange implements Change {
 
   async replay(onto: string, isTrunk: boolean) {
     const { workspace, trunk, snapshotMessage } = this.task;
-    await this.task.mirror();
+    const { git } = await this.task.mirror();
     await workspace.refresh([{ name: trunk.branch, commit: isTrunk ? onto : await localTip(trunk) }]);
+    if (this.task.terms.catchUp) {
+      const { base, commit } = this.work;
+      const theirs = new Set(await git.changedPaths(base, onto));
+      const conflicts = (await git.changedPaths(base, commit)).filter((path) => theirs.has(path));
+      if (conflicts.length > 0) return { conflicts };
+    }
     return workspace.replay(this.work, onto, snapshotMessage);
   }
 

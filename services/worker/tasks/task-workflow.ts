@@ -49,7 +49,10 @@ export async function seeToTheEnd(task: Task, make: () => Promise<Judgement>): P
     else if ('setback' in outcome) {
       // The merge queue has sent it back.
       const { tip, results } = outcome.setback;
-      verdict = await judged(rebaseWork(task, tip).then((rebased) => mendOnTrunk(task, rebased, results)));
+      verdict = await judged(
+        task.terms.catchUp?.(task, outcome.setback) ??
+          rebaseWork(task, tip).then((rebased) => mendOnTrunk(task, rebased, results)),
+      );
     } else if (outcome.retry && outcome.retry.attempt !== task.run.item.attempt) {
       // The item has settled here before, and was queued again when its obstacle went.
       verdict = await judged(tryAgain(task, outcome.retry, verdict));

@@ -10,7 +10,7 @@ import type { CommitPolicy } from '#domain/tasks/commit-policy';
 import type { GateVerification, Rebased, Round, TurnResult } from '#domain/tasks/events';
 import type { Retry } from '#domain/tasks/obstacle';
 import { type ConflictingBranch, parseTaskRequest, type TaskRequest } from '#domain/tasks/request';
-import type { Blocked } from '#domain/tasks/result';
+import type { Blocked, Setback } from '#domain/tasks/result';
 import type { Judgement } from '#domain/tasks/verdict';
 import { type TaskWork, workspaceNames } from '#domain/tasks/work';
 import type { Git } from '#host/git/git';
@@ -35,6 +35,15 @@ export interface TaskTerms {
   keepsCommits?: true;
   /** No agent made the work, so none can repair it. */
   takesNoRepair?: true;
+  /**
+   * Takes the place of an agent's repair when the merge queue sends the work back. Such work is attested file by
+   * file, so any file that trunk has changed too counts as a conflict.
+   */
+  catchUp?(task: Task, setback: Setback): Promise<Judgement>;
+  /** What a commit of the work must pass beside the project's checks. */
+  moreGates?(task: Task, commit: string): Promise<Gate[]>;
+  /** What its owner should be told, however it ends. */
+  warnings?(task: Task): Promise<string[]>;
   /** Work that changes nothing is a success. */
   mayChangeNothing?: true;
   /** Removes what it has made beside the workspace. */
@@ -130,6 +139,12 @@ export class Task extends PinnedProject {
     return !this.terms.takesNoRepair && this.repairsUsed < this.settings.repairs;
   }
 
+  /** Whether the merge queue may send its work back. An owner who resumes a flow asks for one catch-up, whatever the limit. */
+  get mayComeBack(): boolean {
+    if (!this.terms.catchUp) return this.hasRepairLeft;
+    return this.repairsUsed < Math.max(this.settings.repairs, this.request.base_ref ? 1 : 0);
+  }
+
   /** The trunk commit that its work builds on. */
   get trunkCommit(): string {
     return this.rebased?.work.base ?? this.settings.trunk_commit;
@@ -223,6 +238,20 @@ export class Task extends PinnedProject {
 
   /** The checks that a commit of the work is held to. */
   async gatesFor(step: Step, name: string, commit: string): Promise<Gate[]> {
+    const { moreGates } = this.terms;
+    const gates = await this.projectGatesFor(step, name, commit);
+    // Checks that an earlier release has finished stand as they are.
+    const isChecked = [`${name}-receipt`, `${name}-check-receipt`].some((part) =>
+      step.history.parts.has(part),
+    );
+    if (!moreGates) return gates;
+    return [
+      ...gates,
+      ...(await step.once(`${name}-more-gates`, () => (isChecked ? [] : moreGates(this, commit)))),
+    ];
+  }
+
+  private async projectGatesFor(step: Step, name: string, commit: string): Promise<Gate[]> {
     if (!this.settings.checks_from_work) return this.settings.gates;
     return step.once(
       `${name}-gates`,

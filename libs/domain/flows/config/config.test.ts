@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { patternsOverlap } from '../patterns';
+import { forgePrompt } from '../prompts';
 import { lawsFor, readConfig, selectAppraisers } from './config';
 import { configProblems } from './problems';
 
@@ -121,4 +122,59 @@ test.each([
   ['**/*.md', '**/*.txt', false],
 ])('whether %s and %s overlap', (ours, theirs, overlap) => {
   expect(patternsOverlap([ours], [theirs], []) !== undefined).toBe(overlap);
+});
+
+const edited = (file: keyof typeof FILES, from: string, to: string) =>
+  read({ ...FILES, [file]: FILES[file].replace(from, to) });
+
+test.each<[keyof typeof FILES, string, string, number, string]>([
+  ['cycles/draft.md', 'targets:', 'require-human-approval: true', 4, 'human-appraise'],
+  ['cycles/draft.md', 'targets:', 'always_human_appraise: true', 4, 'always-human-appraise'],
+  ['cycles/draft.md', '  write:', '  read-only: [module]', 7, 'read'],
+  ['flows/notes.md', 'starting-', 'first-cycles: [draft]', 3, 'starting-cycles'],
+  ['artefacts/summary/definition.md', '  count', '  min-count: 2', 4, 'count'],
+  ['artefacts/note/laws.md', '    command', '    on-failure: block', 13, 'failure-means'],
+  ['artefacts/note/laws.md', '# Laws', '---\nblocking: true\n---', 2, 'validators'],
+  ['appraisers/strict.md', 'model', 'veto-model: true', 2, 'model'],
+  ['memory/config.md', 'embeddings', 'strict-validation: true', 3, 'validation'],
+  ['memory/entities/module.md', 'type', 'readonly: true', 2, 'type'],
+  ['memory/edges/imports.md', 'targets', 'max-targets: 1', 4, 'targets'],
+  ['memory/extractors/modules.md', 'timeout', 'timeout-secs: 1', 5, 'timeout'],
+])('%s loads, with a warning, if before %j it has %j', (file, before, added, line, nearest) => {
+  const loaded = edited(file, before, `${added}\n${before}`);
+  expect(configProblems(loaded)).toEqual([]);
+  expect(loaded.warnings).toEqual([
+    expect.stringMatching(new RegExp(`^foundry/${file}, line ${line}: .*no effect.*"[a-z-]*${nearest}"`)),
+  ]);
+});
+
+test.each([
+  ['always-human-appraise: true', true, true, 0],
+  ['always-human-appraise: false\ndeadlock-human-appraise: false', false, false, 0],
+  ['always-human-appraise:', false, true, 0],
+  ['always-human-appraise: yes', true, true, 1],
+  ['human-appraise: false\nalways-human-appraise: true', true, true, 1],
+  ['deadlock-appraise: true\ndeadlock-human-appraise: false', false, true, 1],
+])('with %j, whether a person is asked always and at a deadlock', (keys, always, atDeadlock, warnings) => {
+  const loaded = edited('cycles/sum-up.md', 'stages', `${keys}\nstages`);
+  const { humanAppraise, deadlockAppraise, stages = [] } = loaded.config.cycles.get('sum-up') ?? {};
+  expect([humanAppraise, stages.includes('human-appraise:sum-up'), deadlockAppraise]).toEqual([
+    always,
+    always,
+    atDeadlock,
+  ]);
+  expect([configProblems(loaded), loaded.warnings.length]).toEqual([[], warnings]);
+});
+
+test("forge is shown its type's example, and one without a type is warned of", () => {
+  const { config, warnings } = read({
+    ...FILES,
+    'artefacts/note/example.md': '# A model note',
+    'artefacts/nose/example.md': 'Lost',
+  });
+  const prompts = [...config.cycles.values()].map((cycle) =>
+    forgePrompt({ config, cycle, stage: 'forge:x', goal: 'Write', files: [], feedback: [] }).join(),
+  );
+  expect(prompts.map((prompt) => prompt.includes('# A model note'))).toEqual([true, false]);
+  expect(warnings).toEqual([expect.stringContaining('nose/example.md')]);
 });

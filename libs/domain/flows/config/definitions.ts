@@ -1,10 +1,11 @@
 import { proseLines } from '../../documents/fences';
-import { type Place, parseFrontmatter } from '../../documents/frontmatter';
+import type { Parsed, Place } from '../../documents/frontmatter';
 import { between, NONBLANK } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { leavesFolder } from '../../gates/definitions';
-import { parseStages, STAGE_BASES, type Stage, type StageBase } from '../stages';
+import { baseOf, parseStages, STAGE_BASES, type Stage, type StageBase } from '../stages';
 import { checkId, checkOwnName, NAMES, requireBody, settings } from './fields';
+import { parseSettings, type Warn } from './unknown-keys';
 
 interface Definition {
   id: string;
@@ -40,6 +41,8 @@ export interface Cycle extends Definition, CycleLimits {
 export interface ArtefactType extends Definition {
   filePatterns: string[];
   appraisers: { count: number; allowed?: string[] };
+  /** The structure that forge is to follow, from `example.md`. */
+  example?: string;
 }
 
 export interface Appraiser extends Definition {
@@ -82,11 +85,20 @@ const CYCLE = settings(
   'output-type',
 );
 
-function read<Fields>(file: string, id: string, text: string, schema: typeof FLOW) {
-  const { data, at, body, bodyLine } = parseFrontmatter<Fields & { id?: string; name?: string }>(
+function read<Fields>(
+  file: string,
+  id: string,
+  text: string,
+  schema: typeof FLOW,
+  warn: Warn,
+  laterKeys?: string[],
+) {
+  const { data, at, body, bodyLine } = parseSettings<Fields & { id?: string; name?: string }>(
     file,
     text,
     schema,
+    warn,
+    laterKeys,
   );
   checkId(file, 'name', id);
   checkOwnName(at('id'), 'id', data.id, id);
@@ -94,8 +106,14 @@ function read<Fields>(file: string, id: string, text: string, schema: typeof FLO
   return { definition, data, lines: proseLines(body, bodyLine), bodyPlace: `${file}, line ${bodyLine}` };
 }
 
-export function parseFlow(file: string, id: string, text: string): Flow {
-  const { definition, data, lines, bodyPlace } = read<{ 'starting-cycles'?: string[] }>(file, id, text, FLOW);
+export function parseFlow(file: string, id: string, text: string, warn: Warn): Flow {
+  const { definition, data, lines, bodyPlace } = read<{ 'starting-cycles'?: string[] }>(
+    file,
+    id,
+    text,
+    FLOW,
+    warn,
+  );
   const cycles: Flow['cycles'] = [];
   let listing = false;
   for (const { text: line, number } of lines.filter(({ quoted }) => !quoted)) {
@@ -114,33 +132,64 @@ interface CycleFields extends Partial<Pick<Cycle, 'inputs' | 'targets' | 'models
   'max-iterations'?: number;
   'human-appraise'?: boolean;
   'deadlock-appraise'?: boolean;
+  'always-human-appraise'?: unknown;
+  'deadlock-human-appraise'?: unknown;
   'deadlock-iterations'?: number;
   stages?: string[];
   memory?: Partial<Cycle['memory']>;
   assay?: { extractors: string[] };
 }
 
-export function parseCycle(file: string, id: string, text: string): Cycle {
-  const { definition, data } = read<CycleFields>(file, id, text, CYCLE);
+const LATER_NAMES = {
+  'human-appraise': 'always-human-appraise',
+  'deadlock-appraise': 'deadlock-human-appraise',
+} as const;
+
+/** A setting that has two names. Where the file leaves any doubt, a person is asked. */
+function asksPerson({ data, at }: Parsed<CycleFields>, key: keyof typeof LATER_NAMES, warn: Warn) {
+  const laterKey = LATER_NAMES[key];
+  const [first, later] = [data[key], data[laterKey] ?? undefined];
+  if (later === undefined) return first;
+  if (typeof later === 'boolean' && later === (first ?? later)) return later;
+  const [doubt, fix] =
+    typeof later === 'boolean'
+      ? [`contradicts ${key}`, 'remove one']
+      : ['is neither true nor false', 'write one of those, without quotes'];
+  warn(`${at(laterKey)}: ${laterKey} ${doubt}, so a person is asked; ${fix}`);
+  return true;
+}
+
+export function parseCycle(file: string, id: string, text: string, warn: Warn): Cycle {
+  const { definition, data } = read<CycleFields>(file, id, text, CYCLE, warn, Object.values(LATER_NAMES));
+  const parsed = { data, at: definition.at };
+  const humanAppraise = asksPerson(parsed, 'human-appraise', warn) ?? false;
+  const stages = data.stages && parseStages(definition.at('stages'), data.stages, id);
+  // The later name adds its stage to a list that lacks it. Such a file has always loaded.
+  if (
+    humanAppraise &&
+    !data['human-appraise'] &&
+    stages?.every((stage) => baseOf(stage) !== 'human-appraise')
+  )
+    stages.push(`human-appraise:${id}`);
   return {
     ...definition,
     outputType: data['output-type'],
     inputs: data.inputs,
     targets: data.targets ?? [],
     maxIterations: data['max-iterations'] ?? 3,
-    humanAppraise: data['human-appraise'] ?? false,
-    deadlockAppraise: data['deadlock-appraise'] ?? true,
+    humanAppraise,
+    deadlockAppraise: asksPerson(parsed, 'deadlock-appraise', warn) ?? true,
     deadlockIterations: data['deadlock-iterations'] ?? 5,
     models: data.models ?? {},
-    stages: data.stages && parseStages(definition.at('stages'), data.stages, id),
+    stages,
     memory: { read: data.memory?.read ?? [], write: data.memory?.write ?? [] },
     extractors: data.assay?.extractors ?? [],
   };
 }
 
-export function parseArtefactType(file: string, id: string, text: string): ArtefactType {
+export function parseArtefactType(file: string, id: string, text: string, warn: Warn): ArtefactType {
   type Fields = { 'file-patterns': string[]; appraisers?: Partial<ArtefactType['appraisers']> };
-  const { definition, data } = read<Fields>(file, id, text, ARTEFACT_TYPE);
+  const { definition, data } = read<Fields>(file, id, text, ARTEFACT_TYPE, warn);
   const filePatterns = data['file-patterns'].map((given, index) => {
     const pattern = given.trim().replace(/^\.\//, '');
     if (leavesFolder(pattern) || pattern.startsWith('!'))
@@ -156,8 +205,8 @@ export function parseArtefactType(file: string, id: string, text: string): Artef
   };
 }
 
-export function parseAppraiser(file: string, id: string, text: string): Appraiser {
-  const { definition, data, bodyPlace } = read<{ model?: string }>(file, id, text, APPRAISER);
+export function parseAppraiser(file: string, id: string, text: string, warn: Warn): Appraiser {
+  const { definition, data, bodyPlace } = read<{ model?: string }>(file, id, text, APPRAISER, warn);
   return {
     ...definition,
     model: data.model,

@@ -1,7 +1,8 @@
-import { type Place, parseFrontmatter } from '../../documents/frontmatter';
+import type { Place } from '../../documents/frontmatter';
 import { between, NONBLANK, type Schema } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { checkId, checkOwnName, NAMES, requireBody, settings } from './fields';
+import { parseSettings, type Warn } from './unknown-keys';
 
 export interface EntityType {
   name: string;
@@ -97,8 +98,8 @@ export function checkTypeName(place: string, name: string): void {
     );
 }
 
-function readType<Fields>(file: string, name: string, text: string, schema: Schema) {
-  const { data, at, body, bodyLine } = parseFrontmatter<Fields & { type: string }>(file, text, schema);
+function readType<Fields>(file: string, name: string, text: string, schema: Schema, warn: Warn) {
+  const { data, at, body, bodyLine } = parseSettings<Fields & { type: string }>(file, text, schema, warn);
   checkTypeName(at('type'), name);
   checkOwnName(at('type'), 'type', data.type, name);
   return {
@@ -111,19 +112,25 @@ function readType<Fields>(file: string, name: string, text: string, schema: Sche
   };
 }
 
-export const parseEntityType = (file: string, name: string, text: string): EntityType =>
-  readType(file, name, text, ENTITY).type;
+export const parseEntityType = (file: string, name: string, text: string, warn: Warn): EntityType =>
+  readType(file, name, text, ENTITY, warn).type;
 
-export function parseEdgeType(file: string, name: string, text: string): EdgeType {
-  const { data, type } = readType<Record<'sources' | 'targets', string | string[]>>(file, name, text, EDGE);
+export function parseEdgeType(file: string, name: string, text: string, warn: Warn): EdgeType {
+  const { data, type } = readType<Record<'sources' | 'targets', string | string[]>>(
+    file,
+    name,
+    text,
+    EDGE,
+    warn,
+  );
   const endpoints = (given: string | string[]): Endpoints =>
     typeof given === 'string' && given.trim().toLowerCase() === 'any' ? 'any' : [given].flat();
   return { ...type, sources: endpoints(data.sources), targets: endpoints(data.targets) };
 }
 
-export function parseExtractor(file: string, name: string, text: string): Extractor {
+export function parseExtractor(file: string, name: string, text: string, warn: Warn): Extractor {
   type Fields = { command: string; memory: { write: string[] }; timeout?: number | string };
-  const { data, at, body, bodyLine } = parseFrontmatter<Fields>(file, text, EXTRACTOR);
+  const { data, at, body, bodyLine } = parseSettings<Fields>(file, text, EXTRACTOR, warn);
   checkId(file, 'name', name);
   const [, amount, unit = 'ms'] =
     /^(\d+(?:\.\d+)?)\s*(ms|s|m)?$/.exec(
@@ -140,12 +147,12 @@ export function parseExtractor(file: string, name: string, text: string): Extrac
   return { name, at, body: described, command: data.command, writes: data.memory.write, timeoutMs };
 }
 
-export function parseGraphSettings(file: string, text: string): GraphSettings {
+export function parseGraphSettings(file: string, text: string, warn: Warn = () => {}): GraphSettings {
   type Fields = Pick<GraphSettings, 'enabled'> & {
     validation?: GraphSettings['validation'];
     embeddings?: Partial<Embeddings> & { apiKey?: string };
   };
-  const { data, at } = parseFrontmatter<Fields>(file, text, SETTINGS);
+  const { data, at } = parseSettings<Fields>(file, text, SETTINGS, warn);
   const { apiKey, ...given } = data.embeddings ?? {};
   const embeddings = { ...DEFAULT_EMBEDDINGS, ...given };
   if (apiKey)

@@ -4,6 +4,7 @@ import { listOf, NONBLANK } from '../../documents/schema';
 import { invalid } from '../../errors';
 import { nearest } from '../../text';
 import { checkId, settings } from './fields';
+import { type Warn, warnOfUnknownKeys } from './unknown-keys';
 
 export interface Validator {
   id: string;
@@ -37,18 +38,32 @@ const headingOf = ({ text, quoted }: ProseLine) =>
   quoted ? undefined : /^##\s+(.*)$/.exec(text)?.[1]?.trim();
 
 /** The laws of one file, in its order. Text before the first is a preamble, and binds nobody. */
-export function parseLaws(file: string, text: string, artefactType?: string): Law[] {
+export function parseLaws(file: string, text: string, warn: Warn = () => {}, artefactType?: string): Law[] {
   const lines = proseLines(text);
   const starts = lines.flatMap((line, index) => (headingOf(line) === undefined ? [] : index));
   if (starts.length === 0 && text.trim() !== '')
     throw invalid(`${file}, line 1: there is no law; begin each with a heading like "## short-title"`);
+  warnOfPreamble(file, lines.slice(0, starts[0]), warn);
   return starts.map((start, index) => ({
-    ...parseLaw(file, lines.slice(start, starts[index + 1])),
+    ...parseLaw(file, lines.slice(start, starts[index + 1]), warn),
     artefactType,
   }));
 }
 
-function parseLaw(file: string, [heading, ...rest]: readonly ProseLine[]): Law {
+function warnOfPreamble(file: string, preamble: readonly ProseLine[], warn: Warn): void {
+  const hasFrontmatter = preamble.find(({ text }) => text.trim() !== '')?.text.trim() === '---';
+  let fences = 0;
+  for (const { text, number, quoted } of preamble) {
+    if (text.trim() === '---') fences++;
+    const key = quoted ? undefined : /^([\w-]{1,100}):/.exec(text)?.[1];
+    if (key === 'validators' || (key && hasFrontmatter && fences === 1))
+      warn(
+        `${file}, line ${number}: the key "${key}" has no effect before the first law; the only valid one is "validators", under a law's heading`,
+      );
+  }
+}
+
+function parseLaw(file: string, [heading, ...rest]: readonly ProseLine[], warn: Warn): Law {
   const [id, first] = [(heading && headingOf(heading)) ?? '', heading?.number ?? 1];
   checkId(`${file}, line ${first}`, 'law', id);
   // A slip in this word would otherwise turn the validators into prose, and nothing would run them.
@@ -66,13 +81,13 @@ function parseLaw(file: string, [heading, ...rest]: readonly ProseLine[]): Law {
   return {
     id,
     text: prose,
-    validators: parseValidators(file, block),
+    validators: parseValidators(file, block, warn),
     file,
     lines: [first, rest.at(-1)?.number ?? first],
   };
 }
 
-function parseValidators(file: string, block: readonly ProseLine[]): Validator[] {
+function parseValidators(file: string, block: readonly ProseLine[], warn: Warn): Validator[] {
   if (!block[0]) return [];
   type Fields = { validators: { id: string; command: string; 'failure-means'?: string }[] };
   const { data, at } = parseYaml<Fields>(
@@ -81,6 +96,7 @@ function parseValidators(file: string, block: readonly ProseLine[]): Validator[]
     VALIDATORS,
     block[0].number,
   );
+  warnOfUnknownKeys({ data, at }, VALIDATORS, warn);
   return data.validators.map(({ id, command, 'failure-means': failureMeans }, index) => {
     const place = at(`validators[${index}].id`);
     checkId(place, 'validator', id);
