@@ -123,6 +123,7 @@ const CASES: Record<string, Case> = {
         attestation: { other_changes: [], governance: { cycles: [{ cycle: 'write' }] } },
       },
       'Run Flow/archive': undefined,
+      'Verify Gates/check-more-gates': [],
     },
     ...LANDS,
   },

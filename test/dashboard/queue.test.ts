@@ -52,25 +52,6 @@ const give = (how: 'paste' | 'drop', name: string, content: string) =>
     document.querySelector('#new-task textarea').dispatchEvent(event);
   }`);
 
-test('the form queues one task in several projects, and none if a name is wrong', async () => {
-  const names = [(await TestProject.create(foundry)).name, (await TestProject.create(foundry)).name];
-  const counts = () =>
-    names.map((project) => foundry.events({ project, event_type: 'execution_requested' }).length);
-  await page.goto('/queue');
-  await page.getByText('More options').click();
-  await option('description').fill('Move to the new client');
-  await option('not-before').fill('2999-01-01T09:00');
-  await option('each').fill(`${names.join(', ')}, nowhere`);
-  await send();
-  await page.getByText('No project is called "nowhere"').waitFor();
-  expect(counts()).toEqual([0, 0]);
-  await option('each').fill(names.join(', '));
-  await send();
-  await page.getByText(`Queued for ${names.join(', ')}.`).waitFor();
-  expect(counts()).toEqual([1, 1]);
-  for (const name of names) await foundry.cli(['queue', 'cancel', '--project', name]);
-});
-
 test('the form has every option of foundry task, keeps them through a reload, and asks for what the command asks for', async () => {
   const project = await TestProject.create(foundry);
   project.repository.git('branch', 'side');
@@ -343,4 +324,23 @@ test("Bull Board's pause is pacing's, rows show why they wait and what they spen
   await press(button('Stop Take long'));
   await row('Take long').getByText('stopped', { exact: true }).waitFor();
   expect([project.repository.trunk, problems]).toEqual([trunk, []]);
+});
+
+test('the form queues one task in several projects, and none if a name is wrong', async () => {
+  const names = [(await TestProject.create(foundry)).name, (await TestProject.create(foundry)).name];
+  const counts = () =>
+    names.map((project) => foundry.events({ project, event_type: 'execution_requested' }).length);
+  await page.goto('/queue');
+  await page.getByText('More options').click();
+  await option('description').fill('Move to the new client');
+  await option('not-before').fill('2999-01-01T09:00');
+  await option('each').fill(`${names.join(', ')}, nowhere`);
+  await send();
+  await page.getByText('No project is called "nowhere"').waitFor();
+  expect(counts()).toEqual([0, 0]);
+  await option('each').fill(names.join(', '));
+  await send();
+  await page.getByText(`Queued for ${names.join(', ')}.`).waitFor();
+  expect(counts()).toEqual([1, 1]);
+  for (const name of names) await foundry.cli(['queue', 'cancel', '--project', name]);
 });

@@ -117,3 +117,18 @@ test('a change of model that fails on one row writes nothing', async () => {
   expect(flow.repository.git('status', '--porcelain')).toBe('');
   expect(flow.repository.git('rev-parse', 'HEAD')).toBe(flow.repository.trunk);
 });
+
+test('a schema with no format opens, and a newer one is refused for reading and for writing', async () => {
+  const flow = await HostedFlow.create(await TestFoundry.prepare());
+  const file = 'foundry/memory/schema.json';
+  const schema = JSON.parse(flow.repository.read(file) ?? '');
+  await flow.start();
+  const row = { type: 'module', name: 'a.ts', value: 'exports a' };
+  flow.write({ [file]: JSON.stringify({ ...schema, format: undefined }) });
+  await flow.call('memory_put', row);
+  flow.write({ [file]: JSON.stringify({ format: schema.format + 1 }) });
+  expect([
+    await flow.attempt('memory_list', { type: 'module' }),
+    await flow.attempt('memory_put', row),
+  ]).toEqual(Array(2).fill({ error: expect.stringContaining('format version 2') }));
+});

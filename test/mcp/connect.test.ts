@@ -128,9 +128,9 @@ test('apply follows an installation that has moved, and is otherwise idle', asyn
     (await foundry.json(['connect', 'claude', '--apply', '--project', root])).changes.map(
       ({ action }: { action: string }) => action,
     );
-  expect(await actions()).toEqual(['update', 'keep']);
+  expect(await actions()).toEqual(['update', 'keep', 'keep']);
   expect(JSON.parse(read(root, '.mcp.json')).mcpServers.foundry.args[0]).toBe(inCheckout('bin/foundry'));
-  expect(await actions()).toEqual(['keep', 'keep']);
+  expect(await actions()).toEqual(['keep', 'keep', 'keep']);
 });
 
 test('a project is found by its registered name, or from a folder inside it', async () => {

@@ -1,8 +1,9 @@
 // What a flow does when the merge queue has sent it back.
 
-import { failedRequired, type Gate, type GateResult } from '../gates/gate';
+import { failedRequired, type GateResult } from '../gates/gate';
 import { isObject, textAt, tryParseJson } from '../json';
 import { fenced, paragraphs } from '../markdown';
+import type { GateVerification } from '../tasks/events';
 import { compareText, listSome } from '../text';
 import type { Artefact } from './workfile';
 
@@ -43,14 +44,10 @@ export const catchUpNote = ({ altered, results }: Omit<Facts, 'artefacts'>) =>
     ),
   );
 
-/** No law need forbid git's markers, so a flow that has merged trunk is checked for them. */
-export const markersGate = (files: readonly string[]): Gate => ({
-  name: 'conflict markers',
-  command: ['sh', '-c', '! grep -HnsE "^(<{7}|>{7}) " -- "$@" /dev/null', 'sh', ...files],
-  cwd: '.',
-  timeout: 60,
-  required: true,
-});
+/** Whether red checks are what a merge of trunk has left: git's markers, or a validator's complaint. */
+export const failsFromMerge = ({ unfit = [], results }: GateVerification) =>
+  unfit.some(({ kind }) => kind === 'markers') ||
+  failedRequired(results).some(({ name }) => name.startsWith('law:'));
 
 function rowsOf(text: string): Map<string, string> {
   const lines = text.split(/\r?\n/).filter((line) => line.trim() !== '');

@@ -1,5 +1,4 @@
 import type { FlowAttestation } from '#domain/flows/attestation';
-import { markersGate } from '#domain/flows/catching-up';
 import { validatorGates } from '#domain/flows/validation';
 import type { Gate } from '#domain/gates/gate';
 import { configAt } from '#host/flows/attest-branch';
@@ -20,13 +19,12 @@ export async function validatorsFor(
   const cycles = `${flow.governance.cycles[0]?.commit}..${flow.work_branch_archive?.tip_sha}`;
   const hasMerged = Boolean(await git.ask(['rev-list', '-1', '--first-parent', '--merges', cycles]));
   if (tree === quenched && !hasMerged) return [];
-  const validators = validatorGates(
+  return validatorGates(
     (await configAt(git, commit)).config,
     flow.contract.expected_output_types,
     await git.list(['ls-tree', '-r', '-z', '--name-only', commit]),
     flow.overrides.map(({ tag }) => tag),
   );
-  return hasMerged ? [markersGate(flow.outputs.map(({ path }) => path)), ...validators] : validators;
 }
 
 /** A run that has no workspace has read no config. */

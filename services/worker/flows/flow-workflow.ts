@@ -1,4 +1,5 @@
 import type { FlowAttestation } from '#domain/flows/attestation';
+import { failsFromMerge } from '#domain/flows/catching-up';
 import { DATA_DIR } from '#domain/graph/rows';
 import { briefOf } from '#domain/tasks/brief';
 import type { TurnResult } from '#domain/tasks/events';
@@ -69,8 +70,14 @@ async function makeAndCheck(task: Task, make: FlowWork): Promise<Judgement> {
   const round = task.beginRound();
   round.turn = await runFlow(task, make);
   if (round.turn.verdict) return round.turn.verdict;
-  round.checks = await verifyGates(task, round.turn.work);
-  return reviewTask(task, round.checks, async () => ({ verdict: { verdict: 'complete' } }));
+  const checks = await verifyGates(task, round.turn.work);
+  round.checks = checks;
+  const { results, work, futile, trunk_is_red } = checks;
+  // It may have merged trunk before it was resumed.
+  const failsAsMerged = task.rebased ? !checks.required_passed : failsFromMerge(checks);
+  if (task.terms.catchUp && failsAsMerged && work && !futile && !trunk_is_red && task.mayComeBack)
+    return catchUp(task, { tip: work.base, conflicts: [], results });
+  return reviewTask(task, checks, async () => ({ verdict: { verdict: 'complete' } }));
 }
 
 /** Merges the newer trunk, and runs only those cycles again whose files that puts in doubt. */
@@ -82,7 +89,7 @@ async function catchUp(task: Task, { tip, conflicts, results }: Setback): Promis
   // The graph's rows are merged with no agent, and so use no repair.
   if (results.length > 0 || conflicts.some((path) => !path.startsWith(`${DATA_DIR}/`)))
     await requestRepair(task, repairOnTrunk(rebased, results));
-  const verdict = await makeAndCheck(task, async (site) => {
+  return makeAndCheck(task, async (site) => {
     await site.step.once('merge', () => mergeTrunk(site.checkout.git, { from, onto: rebased.work, results }));
     const outcome = await runCycles(site, { isCatchingUp: true });
     // The new archive holds all of the earlier one.
@@ -90,10 +97,6 @@ async function catchUp(task: Task, { tip, conflicts, results }: Setback): Promis
       await site.step.once('earlier-archive', () => task.repository.deleteBranch(archive.name));
     return outcome;
   });
-  const checks = task.rounds.at(-1)?.checks;
-  if (!checks || checks.required_passed || checks.futile || checks.trunk_is_red || !task.mayComeBack)
-    return verdict;
-  return catchUp(task, { tip, conflicts: [], results: checks.results });
 }
 
 function runFlow(task: Task, make: FlowWork): Promise<TurnResult> {
