@@ -2,6 +2,7 @@
 // goes on, and must end as the release does when it is left alone.
 import { beforeAll, expect, test } from '@jest/globals';
 import type { WorkItem } from '#proto/foundry';
+import { vulnerablePackage } from '#test/advisories';
 import { TestFoundry } from '#test/foundry';
 import { inCheckout, RELEASED } from '#test/processes';
 import type { TestProject } from '#test/project';
@@ -10,6 +11,7 @@ import {
   allSettled,
   CAMPAIGN,
   createProject,
+  emitted,
   FLOW,
   MAINTENANCE,
   REPAIRED_TASK,
@@ -86,6 +88,18 @@ const CASES: Record<string, Case> = {
       ['review-task/block_started'],
     ],
     launches: 'iterate execute review',
+    ran: 'check',
+    commits: 1,
+  },
+  // It has nothing to update, so a plan would never wait for the task that the release has queued.
+  update: {
+    work: emitted('project_run_started', {
+      ...MAINTENANCE.options,
+      files: { 'app.txt': 'fixed\n', ...(await vulnerablePackage()) },
+      registry: { maintain: true, stack: 'typescript' },
+    }),
+    after: [['maintain-project/maintain-roots']],
+    launches: 'execute review',
     ran: 'check',
     commits: 1,
   },

@@ -95,7 +95,7 @@ describe('a plan', () => {
       update_to: '1.1.0',
       major_to: undefined,
     });
-    expect(first('major', { holds: [hold('2')] })?.major_to).toBe('2.1.0');
+    expect(first('major', { holds: [{ ...hold('2'), package: 'Kit' }] })?.major_to).toBe('2.1.0');
     const ended = plan('minor', { holds: [hold('1.1', '2030-06-14'), { ...hold('1'), package: 'kot' }] });
     expect([ended.dependencies[0]?.update_to, ...ended.warnings]).toEqual([
       '1.2.0',

@@ -4,7 +4,7 @@ import semver from 'semver';
 import { parseDocument } from '../documents/json-document';
 import { listOf, NONBLANK, record, type Schema } from '../documents/schema';
 import { invalid } from '../errors';
-import { nearest } from '../text';
+import { nearest, oneLine } from '../text';
 import { parseTimestamp, timestamp } from '../time';
 import { isWithin } from './versions';
 
@@ -77,12 +77,14 @@ export function parseAllowances(bytes: Uint8Array | undefined): Allowance[] {
 export const inForce = <T extends Expiring>(entries: readonly T[], now: number) =>
   entries.filter(({ expires }) => expires >= timestamp(now).slice(0, 10));
 
-/** A hold may name an alias, or the package behind it. */
+/** A hold may name an alias, or the package behind it, in any letter case. */
 export const holdsOn = (holds: readonly DependencyHold[], held: { name: string; package: string }) =>
-  holds.filter((hold) => hold.package === held.package || hold.package === held.name);
+  holds.filter((hold) =>
+    [held.package, held.name].some((name) => name.toLowerCase() === hold.package.toLowerCase()),
+  );
 
 export const holdAgainst = (holds: readonly DependencyHold[], version: string) =>
   holds.find(({ max }) => !isWithin(version, `<=${max}`));
 
 export const describeHold = ({ max, expires, reason }: DependencyHold) =>
-  `held at ${max} until ${expires}: ${reason}`;
+  `held at ${max} until ${expires}: ${oneLine(reason)}`;

@@ -61,7 +61,7 @@ export function planUpdates(facts: DependencyFacts, policy: UpdatePolicy, now: n
     dependencies: facts.dependencies.map((each) => classify(each, { ...facts, holds }, policy)),
     warnings: facts.holds.flatMap((hold) => {
       if (!holds.includes(hold)) return `the hold on ${hold.package} ended on ${hold.expires}`;
-      if (names.includes(hold.package)) return [];
+      if (facts.dependencies.some((each) => holdsOn([hold], each).length > 0)) return [];
       return `the hold on "${hold.package}" names no direct dependency${didYouMean(hold.package, names)}`;
     }),
   };
