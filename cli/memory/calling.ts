@@ -21,7 +21,9 @@ export async function keyOf({ keeper }: MemoryClient, given: string): Promise<st
   if (isMemoryKey(given)) return given;
   const projects = await keeper.projects();
   if (projects.some(({ name }) => name === given)) return memoryKeyOf(given);
-  return /^\.|\//.test(given) || existsSync(given) ? (await bindProject(projects, given)).key : given;
+  return /^\.|\//.test(given) || existsSync(given)
+    ? (await keeper.place(await bindProject(projects, given))).key
+    : given;
 }
 
 /** Makes one call and prints its result. A `project_key` may also be a registered name or a path. */

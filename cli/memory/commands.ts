@@ -21,7 +21,7 @@ const everydayCommands = (yargs: Argv<MemoryOptions>) =>
     )
     .command(
       'search [words..]',
-      'Find records that hold every word',
+      'Find records by a question, words or an id',
       (yargs) =>
         yargs
           .positional('words', {

@@ -30,7 +30,8 @@ export async function withMemory<T>(
     ? (await import('./remote')).remoteKeeper(options.addr)
     : localKeeper(context);
   try {
-    return await use(new MemoryClient(keeper, await bindProject(await keeper.projects(), checkout)), context);
+    const project = await keeper.place(await bindProject(await keeper.projects(), checkout));
+    return await use(new MemoryClient(keeper, project), context);
   } finally {
     keeper.close();
   }

@@ -73,4 +73,20 @@ export const projectCommands = (yargs: Argv<MemoryOptions>) =>
           .example('foundry memory projects set-strict shop', ''),
       (args) => setProject(args, { strict: ['on', 'true'].includes(args.setting) }),
     )
+    .command(
+      'rename <key> <name>',
+      'Give a memory to a project of another name, where it did not follow by itself',
+      (yargs) =>
+        yargs
+          .positional('key', requiredWord("The memory's key"))
+          .positional('name', requiredWord("The project's registered name, or its folder's"))
+          .example('foundry memory projects rename shop bookshop', ''),
+      (args) =>
+        callAndShow(
+          args,
+          'rename_project',
+          { from: args.key, name: args.name },
+          ({ from, project_key }) => `The memory of ${from} is now that of ${project_key}.`,
+        ),
+    )
     .demandCommand(1, 'name a projects command');

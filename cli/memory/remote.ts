@@ -25,6 +25,8 @@ export function remoteKeeper(address: string | undefined): MemoryKeeper {
   }
   return {
     remote: true,
+    // The daemon may not see this checkout. It ties a memory to a repository when that is registered.
+    place: async (project) => project,
     call,
     projects: async () => (await call('list_registered', '{}', {})) as Project[],
     close: daemon.close,

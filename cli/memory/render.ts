@@ -93,7 +93,7 @@ export const describeHits = (hits: ResultOf<'search_memory'>) =>
       );
       return `${colors.dim(`${project_key}  ${kind}  ${ref_id}${status ? `  ${status}` : ''}`)}\n  ${marked}`;
     })
-    .join('\n') || 'Nothing holds all of those words.';
+    .join('\n') || 'Nothing holds any of those words.';
 
 export const onGrounds = (grade: string | null) =>
   grade ? `on ${grade} evidence` : "on the operator's word";

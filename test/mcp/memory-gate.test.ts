@@ -322,6 +322,19 @@ test('a pass from before the failure that confirmed a finding does not resolve i
   );
 });
 
+test('a finding is dismissed on the checks of the checkout as it stands, when the reason names one', async () => {
+  const finding_id = await finding();
+  edit();
+  const args = { finding_id, evidence_refs: [await receipt()] };
+  expect(await refused('dismiss_finding', args)).toContain('nothing ties');
+  const reason = 'The tests cover it';
+  edit();
+  expect(await refused('dismiss_finding', { ...args, reason })).toContain('for neither the tree');
+  expect(
+    await mcp.call('dismiss_finding', { finding_id, reason, evidence_refs: [await receipt()] }),
+  ).toMatchObject({ status: 'dismissed' });
+});
+
 test('a finding moves only forward', async () => {
   const [finding_id, dismissed] = [await finding(), await finding()];
   const evidence_refs = [await event()];

@@ -62,29 +62,26 @@ test.each([
   ['데이터베이스', 'korean'],
   ['утечка', 'russian'],
   ['Lodz αλφα', 'folded'],
-  ['user.save', 'save'],
   ['test_login 50051', 'path'],
   ['max_retry_count C++ 100% -Wall', 'code'],
   ['today review', 'emoji'],
+  ['pars*', 'quoted'],
 ])('%j finds the %s text alone', async (query, name) => {
   expect((await search(query)).map(({ ref_id }: { ref_id: string }) => names.get(ref_id))).toEqual([name]);
 });
 
+test.each(['', ' ', '"', '*', '()', '-', '/', '🥳', '库据数', "'; TRUNCATE TABLE records; --"])(
+  '%j finds nothing',
+  async (query) => {
+    expect(await search(query)).toEqual([]);
+  },
+);
+
 test.each([
-  '',
-  ' ',
-  '"',
-  '*',
-  '()',
-  '-',
-  '/',
-  '🥳',
-  'parser OR login',
-  'pars*',
-  '库据数',
-  "'; DROP TABLE records; --",
-])('%j finds nothing', async (query) => {
-  expect(await search(query)).toEqual([]);
+  ['user.delete', ['remove', 'save']],
+  ['smart parser OR login', ['quoted', 'path']],
+])('%j finds the texts %j, in that order', async (query, found) => {
+  expect((await search(query)).map(({ ref_id }: { ref_id: string }) => names.get(ref_id))).toEqual(found);
 });
 
 test('no query is a syntax error', async () => {

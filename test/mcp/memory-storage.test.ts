@@ -11,7 +11,7 @@ let mcp: TestMcp;
 
 const client = () => TestMcp.connect(foundry, foundry.folder, ['--tools', 'memory']);
 const journalOf = (key: string) => join(foundry.home, 'memory', key, 'journal.jsonl');
-const indexOf = (key: string) => join(foundry.home, 'memory-index', `${key}.1.sqlite`);
+const indexOf = (key: string) => join(foundry.home, 'memory-index', `${key}.2.sqlite`);
 const loopsOf = async (project_key: string, through = mcp): Promise<string[]> =>
   (await through.call('get_open_loops', { project_key })).map(
     ({ description }: { description: string }) => description,

@@ -291,7 +291,11 @@ test('a finding is trusted only while it is confirmed, and its return is a regre
   const again = await mcp.call('propose_finding', proposal);
   expect(again).toMatchObject({ created: true, regression: true });
   expect(
-    await mcp.call('dismiss_finding', { finding_id: again.finding_id, reason: 'It exists', evidence_refs }),
+    await mcp.call('dismiss_finding', {
+      finding_id: again.finding_id,
+      reason: 'It exists',
+      evidence_refs: [await proof(project_key)],
+    }),
   ).toMatchObject({
     status: 'dismissed',
     dismissed_at: expect.any(String),
@@ -414,7 +418,7 @@ test('personal data is replaced in every kind of write, and a time is stored as 
     severity: 'low',
     ...texts,
   });
-  await mcp.call('dismiss_finding', { finding_id, reason: text, evidence_refs });
+  await mcp.call('dismiss_finding', { finding_id, reason: text, evidence_refs: [await proof(project_key)] });
   await mcp.call('end_session', { project_key, session_id, summary: text });
   const journal = foundry.read('memory/private/journal.jsonl');
   expect(journal).not.toContain('example.com');

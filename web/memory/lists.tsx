@@ -81,7 +81,7 @@ function Paged({
 export const Matches = ({ query }: { query: string }) => (
   <Section title="Results" note="best first">
     <Loaded query={useMemory('list_matches', { query, ...useAddress().paging })}>
-      {(found) => <Paged {...found} empty="No record has all of those words. Try fewer." />}
+      {(found) => <Paged {...found} empty="No record has any of those words. Try others." />}
     </Loaded>
   </Section>
 );

@@ -2,11 +2,12 @@
 import { stripVTControlCharacters } from 'node:util';
 import { oneLine } from '../text';
 import { decisionsIn, loopsIn } from './events';
+import { markedBy, type Query, spellingsOf, type Term } from './query';
 import { type AgentEvent, isTrap, type MemoryRecord, refOf } from './records';
 import { textsOf } from './search';
 import { likenessOfText, type Shelf } from './shelves';
 import type { Match, MemoryView } from './view';
-import { excerptOf, holdsEvery, splitAtMatches } from './words';
+import { excerptOf, holdsAny, splitAtMatches } from './words';
 
 export const BROWSED_SHELVES = [
   'known_traps',
@@ -36,12 +37,16 @@ function restating(view: MemoryView, record: MemoryRecord): MemoryRecord[] {
 }
 
 /** The best `count` matches, as search ranks them, without those that only repeat another match. */
-export function distinctMatches(view: MemoryView, words: readonly string[], count: number): Match[] {
-  const isRepeat = ({ record }: Match) =>
-    restating(view, record).some((other) => holdsEvery(textsOf(other).join('\n'), words));
+export function distinctMatches(view: MemoryView, query: Query, count: number): Match[] {
+  const holds = (record: MemoryRecord, term: Term) => holdsAny(textsOf(record).join('\n'), spellingsOf(term));
+  const isRepeat = ({ record, tier }: Match) =>
+    tier > 0 &&
+    restating(view, record).some((other) =>
+      query.terms.every((term) => holds(other, term) || !holds(record, term)),
+    );
   const kept: Match[] = [];
   for (let seen = 0, limit = count * 2; ; seen = limit, limit *= 2) {
-    const found = view.search(words, limit);
+    const found = view.search(query, limit);
     kept.push(...found.slice(seen).filter((match) => !isRepeat(match)));
     if (kept.length >= count || found.length < limit) return kept.slice(0, count);
   }
@@ -52,15 +57,16 @@ function statusOf(record: MemoryRecord): string | undefined {
   return 'status' in record ? record.status : undefined;
 }
 
-/** A record as a line of a list. Its texts come in pieces, of which every second one matches `words`. */
-export function entryOf(view: MemoryView, record: MemoryRecord, words: readonly string[] = []) {
+/** A record as a line of a list. Its texts come in pieces, of which every second one matches one of `terms`. */
+export function entryOf(view: MemoryView, record: MemoryRecord, terms: readonly Term[] = []) {
+  const words = markedBy(terms);
   const [first = '', ...rest] = textsOf(record).map(stripVTControlCharacters);
   const title = oneLine(first, TITLE_LENGTH);
   const trap = [record, ...restating(view, record)].find((each) => each.kind === 'decision' && isTrap(each));
   const lesson = trap?.kind === 'decision' ? trap.outcome : undefined;
   const instead =
     lesson?.corrected_rule && oneLine(stripVTControlCharacters(lesson.corrected_rule), TITLE_LENGTH);
-  const unseen = words.filter((word) => !holdsEvery(`${title}\n${instead ?? ''}`, [word]));
+  const unseen = markedBy(terms.filter((term) => !holdsAny(`${title}\n${instead ?? ''}`, spellingsOf(term))));
   const excerpt = unseen.length > 0 && excerptOf([first, ...rest].join(' · '), unseen);
   return {
     id: record.id,

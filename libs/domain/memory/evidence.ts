@@ -25,6 +25,13 @@ export function parseRef(text: string): Ref | undefined {
 
 export const formatRef = ({ kind, id }: Ref) => `${kind}:${id}`;
 
+/** The task that some checks were run for. */
+export interface CheckedWork {
+  id: string;
+  objective: string;
+  fate: 'landed' | 'undone' | 'not landed';
+}
+
 /** What a `receipt`, `work_item` or `commit` ref stands for. These lie outside the journal. */
 export interface Attested {
   projectKey: string;
@@ -33,6 +40,7 @@ export interface Attested {
   /** Every ref that names this same piece of work. */
   aliases: string[];
   receipt?: Receipt;
+  work?: CheckedWork;
   /** Why it proves nothing, if it has no receipt. */
   lack?: string;
 }

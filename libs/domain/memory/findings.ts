@@ -21,9 +21,16 @@ const fingerprintOf = (key: string, { finding_class, category, statement }: Prop
 
 const isActive = ({ status }: Finding) => status === 'proposed' || status === 'confirmed';
 
-export function proposeFinding(draft: Draft, proposal: Proposal & Pick<Finding, 'origin' | 'tree'>) {
+/** A fingerprint holds the key, so a memory that has moved is searched under its `formerKeys` too. */
+export function proposeFinding(
+  draft: Draft,
+  proposal: Proposal & Pick<Finding, 'origin' | 'tree'>,
+  formerKeys: readonly string[] = [],
+) {
   const fingerprint = fingerprintOf(draft.view.key, proposal);
-  const earlier = draft.view.alike('finding', fingerprint);
+  const earlier = [...new Set([...formerKeys, draft.view.key])]
+    .flatMap((key) => draft.view.alike('finding', fingerprintOf(key, proposal)))
+    .sort((a, b) => a.seq - b.seq);
   const active = earlier.find(isActive);
   if (active) return { finding: active, created: false };
   const finding = draft.put<Finding>({

@@ -1,10 +1,12 @@
 import { precondition } from '../errors';
+import { failedRequired } from '../gates/gate';
 import { receiptPassed } from '../receipts/receipt';
 import { truncate } from '../text';
 import {
   type AttestedRefs,
   admitsFailure,
   bearsProof,
+  type CheckedWork,
   formatRef,
   isMemoryKind,
   PROOF_FIELDS,
@@ -20,6 +22,7 @@ import {
   type OpenLoop,
   refOf,
 } from './records';
+import { irrelevanceOf, type Subject } from './relevance';
 import { type Draft, type MemoryView, projectOf } from './view';
 
 export type Transition = 'resolve' | 'validate' | 'refute' | 'confirm' | 'dismiss';
@@ -32,24 +35,24 @@ export interface Offer {
   /** The operator needs no evidence, though any refs must still exist. */
   operator?: boolean;
   reason?: string;
+  /** The tree of the checkout as it stands. */
+  presentTree?: string;
 }
 
-interface Case {
+interface Case extends Offer {
   view: MemoryView;
-  attested: AttestedRefs;
   target: Target;
   /** None for a change that needs no evidence. */
   transition?: Transition;
-  /** Evidence that the target is right or done must be newer than this. */
+  /** Evidence that closes or validates the target must be newer than this. */
   since: Moment;
 }
 
 /** A fact that a chain of refs ends in. */
-interface Proof {
+interface Proof extends Subject {
   failed: boolean;
   older: boolean;
   at: string;
-  tree?: string;
 }
 
 const VERIFIED = 'a receipt:<id> from run_checks, or a landed work_item:<id> or commit:<sha>';
@@ -71,7 +74,7 @@ export function admit(
       `${cause}. Nothing changed. Admissible: ${strict ? `${VERIFIED} (this project is strict)` : `${VERIFIED}; or ${REPORTED}`}`,
     );
   const refs = [...new Set(offer.refs.map((text) => existingRef(view, attested, text, refuse)))];
-  const matter = { view, attested, target, transition, since };
+  const matter = { ...offer, view, target, transition, since };
   const objections = refs.flatMap((ref) => {
     const objection =
       objectionTo(matter, ref) ??
@@ -135,17 +138,33 @@ function objectionTo(matter: Case, ref: string): string | undefined {
   if (objection !== undefined) return objection;
   const is = ref.startsWith('decision:') ? 'rests on evidence that is' : 'is';
   if (proofs.length === 0) return 'rests on nothing but other decisions';
-  const mayFail = transition === undefined || transition === 'refute' || transition === 'confirm';
-  if (!mayFail && proofs.some(({ failed }) => failed)) return `${is} a record of a failure`;
-  if (transition !== 'resolve' && transition !== 'validate') return undefined;
+  if (transition === undefined || transition === 'refute' || transition === 'confirm') return undefined;
+  if (proofs.some(({ failed }) => failed)) return `${is} a record of a failure`;
   if (proofs.some(({ older }) => older))
     return `${is} older than ${matter.since === target ? refOf(target) : 'the outcome that it would overturn'}`;
   const confirmedOn = (target.kind === 'finding' && target.confirmed?.proven_at) || '';
   if (proofs.some(({ at }) => at < confirmedOn))
     return `${is} older than the evidence that confirmed ${refOf(target)}`;
-  return transition === 'resolve' && proofs.some(({ tree }) => tree !== undefined && tree === target.tree)
-    ? `${is} from the very tree that ${refOf(target)} was raised on, so nothing has changed since`
-    : undefined;
+  if (transition === 'validate' || target.kind === 'decision') return undefined;
+  const closing = { ...matter, target, transition, failedChecks: failedChecksOf(matter) };
+  const [irrelevance] = proofs.flatMap((proof) => irrelevanceOf(closing, proof) ?? []);
+  return irrelevance && `${is} ${irrelevance}`;
+}
+
+export const confirmingRefs = (target: Target | undefined) =>
+  (target?.kind === 'finding' && target.confirmed?.evidence_refs) || [];
+
+function failedChecksOf(matter: Case): string[] {
+  const checks = confirmingRefs(matter.target)
+    .flatMap((ref) => proofsBehind(matter, ref).proofs)
+    .flatMap(({ receipt }) => (receipt && !receiptPassed(receipt) ? receipt.checks : []));
+  return [...new Set(failedRequired(checks).map(({ name }) => name))];
+}
+
+/** A task's receipt stands for its work, even when it is cited by its own id. */
+function landedWith(view: MemoryView, receipt: string): CheckedWork | undefined {
+  const work = view.all('work_item').findLast((each) => each.receipt === receipt);
+  return work && { id: work.id, objective: work.objective, fate: work.undone ? 'undone' : 'landed' };
 }
 
 /** A proof, the refs that this one rests on, or an objection. */
@@ -167,6 +186,7 @@ function follow({ view, attested, target, since }: Case, link: string): Proof | 
     const backdated = event.dated && Date.parse(event.occurred_at) + 1000 <= Date.parse(since.created_at);
     const proof = {
       at: event.created_at,
+      report: JSON.stringify([event.summary, event.details]),
       failed: admitsFailure(event.details),
       older: event.seq <= since.seq || backdated === true,
     };
@@ -175,7 +195,8 @@ function follow({ view, attested, target, since }: Case, link: string): Proof | 
   const receipt = outside?.receipt;
   if (!receipt) return outside?.lack ?? 'no longer exists';
   const older = Date.parse(receipt.created_at) < Date.parse(since.created_at);
-  return { failed: !receiptPassed(receipt), older, at: receipt.created_at, tree: receipt.tree };
+  const work = outside.work ?? landedWith(view, receipt.id);
+  return { failed: !receiptPassed(receipt), older, at: receipt.created_at, receipt, work };
 }
 
 /** The refs outside the journal that the gate will need for these, through any chain of decisions. */

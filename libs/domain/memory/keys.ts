@@ -35,6 +35,7 @@ const PREFIXES = {
   finding: 'fnd',
   note: 'note',
 };
+export const ID_PREFIXES = Object.values(PREFIXES);
 export type IdKind = keyof typeof PREFIXES;
 
 const markOf = (key: string) => sha256(key).slice(0, 8);

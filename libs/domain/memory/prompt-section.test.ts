@@ -55,7 +55,11 @@ test('text cannot leave its fence', () => {
 
 test('memory never takes a formation over its limit', () => {
   const campaign = { name: 'c', project: 'p', mission: 'm'.repeat(3000), done_evidence: [] };
-  const situation = { trunk: 'main', contextFiles: [] };
+  const situation = {
+    trunks: [{ project: 'p', folder: '.', trunk: 'main' }],
+    preserved: [],
+    contextFiles: [],
+  };
   const bare = Buffer.byteLength(assemblePrompt(formationPrompt(campaign, [], situation)));
   for (const spare of [0, 100, 700, 5000]) {
     const budget = { stages: { formation_prompt_bytes: bare + spare } };

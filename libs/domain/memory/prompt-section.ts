@@ -3,11 +3,10 @@ import { oneLine, plural } from '../text';
 import { type Decision, type OpenLoop, SEVERITIES } from './records';
 import type { Shelf, Shelves } from './shelves';
 import type { MemoryView } from './view';
-import { queryWords } from './words';
 
 export const MEMORY_SECTION_BYTES = 8 * 1024;
 const MOST = { known_traps: 200, decisions: 12, open_loops: 12 };
-const LONGEST = { rule: 2000, other: 400, subject: 8000, subjectWords: 200 };
+const LONGEST = { rule: 2000, other: 400, subject: 8000 };
 /** The part of the section that the rules of traps leave for the rest. */
 const SPARED = 1 / 8;
 
@@ -25,11 +24,12 @@ export interface Recollection {
 
 const gravity = ({ outcome }: Decision) => SEVERITIES.indexOf(outcome?.severity ?? 'medium');
 
-/** Ranks by BM25 on the subject, and then by recency. Among traps, severity comes before both. */
+/** Ranks as a search for the subject does, and then by recency. Among traps, severity comes before both. */
 export function recollect(view: MemoryView, subject: string): Recollection {
-  const words = queryWords(subject.slice(0, LONGEST.subject)).slice(0, LONGEST.subjectWords);
+  const query = view.interpret(subject.slice(0, LONGEST.subject));
   const ranked = <Name extends Shelf>(shelf: Name, limit: number): Shelves[Name][] => {
-    const found = [...view.related(shelf, words, limit), ...view.shelf(shelf, 'newest', limit)];
+    const related = view.search(query, limit, shelf).map(({ record }) => record as Shelves[Name]);
+    const found = [...related, ...view.shelf(shelf, 'newest', limit)];
     return [...new Map(found.map((record) => [record.id, record])).values()].slice(0, limit);
   };
   const totals = {

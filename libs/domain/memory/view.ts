@@ -2,15 +2,20 @@ import { notFound } from '../errors';
 import { truncate } from '../text';
 import { timestamp } from '../time';
 import { type IdKind, newMemoryId } from './keys';
+import type { Query } from './query';
 import { type MemoryRecord, type Moment, PROJECT_ID, type RecordKind, type RecordOf } from './records';
 import type { Shelf, Shelves } from './shelves';
 
 export interface Match {
   record: MemoryRecord;
-
+  /** 0: the query has its id. 1: it holds every word. 2: it holds all but fillers, some perhaps as prefixes. 3: it holds some. */
+  tier: number;
   /** BM25, where lower is better. */
   score: number;
 }
+
+export const bestFirst = (a: Omit<Match, 'record'>, b: Omit<Match, 'record'>) =>
+  a.tier - b.tier || a.score - b.score;
 
 /** One project's memory at one moment. */
 export interface MemoryView {
@@ -23,10 +28,9 @@ export interface MemoryView {
   alike<Kind extends RecordKind>(kind: Kind, likeness: string): RecordOf<Kind>[];
   shelf<Name extends Shelf>(name: Name, first: 'oldest' | 'newest', limit?: number): Shelves[Name][];
   count(name: Shelf): number;
-  /** The best of the records that hold every word. */
-  search(words: readonly string[], limit: number): Match[];
-  /** The best of those on a shelf that hold any word. */
-  related<Name extends Shelf>(name: Name, words: readonly string[], limit: number): Shelves[Name][];
+  interpret(text: string): Query;
+  /** The best matches, of all records or of one shelf. */
+  search(query: Query, limit: number, shelf?: Shelf): Match[];
 }
 
 export const projectOf = (view: MemoryView) => view.get('project', PROJECT_ID);

@@ -38,7 +38,7 @@ function fold(token: string): string {
     .replace(/[łøđßæœıς]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
 }
 
-const tokensOf = (text: string) => (text.normalize().match(TOKEN) ?? []).map(fold).filter(Boolean);
+export const tokensOf = (text: string) => (text.normalize().match(TOKEN) ?? []).map(fold).filter(Boolean);
 
 /** Text for an index that splits at ASCII punctuation and spaces, and nowhere else. */
 export const indexable = (text: string) => (isAscii(text) ? text : tokensOf(text).join(' '));
@@ -51,7 +51,7 @@ function shrinkPath(word: string): string {
   return name.replace(name === bare ? FILE_ENDING : /(?<=.)\.[a-z][a-z0-9]{0,5}$/i, '');
 }
 
-/** The words that a hit must hold. Whatever an FTS query would take for syntax is dropped, or is a word. */
+/** The words of a query. Whatever an FTS query would take for syntax is dropped, or is a word. */
 export function queryWords(query: string): string[] {
   return [
     ...new Set(
@@ -65,14 +65,17 @@ export function queryWords(query: string): string[] {
 
 /** The tokens of a text and the runs of them that match, up to `reach` tokens after the first match. */
 function scan(text: string, words: readonly string[], reach = Number.POSITIVE_INFINITY) {
-  const phrases = words.map(tokensOf).filter((phrase) => phrase.length > 0);
+  const byEnding = new Map<string | undefined, string[][]>();
+  for (const phrase of words.map(tokensOf))
+    byEnding.set(phrase.at(-1), [...(byEnding.get(phrase.at(-1)) ?? []), phrase]);
   const tokens: { folded: string; start: number; end: number }[] = [];
   const marks: [first: number, last: number][] = [];
   for (const { 0: token, index } of text.matchAll(TOKEN)) {
-    const last = tokens.push({ folded: fold(token), start: index, end: index + token.length }) - 1;
-    const phrase = phrases.find((each) =>
-      each.every((part, place) => tokens[last + 1 - each.length + place]?.folded === part),
-    );
+    const folded = fold(token);
+    const last = tokens.push({ folded, start: index, end: index + token.length }) - 1;
+    const phrase = byEnding
+      .get(folded)
+      ?.find((each) => each.every((part, place) => tokens[last + 1 - each.length + place]?.folded === part));
     if (phrase && last - phrase.length >= (marks.at(-1)?.[1] ?? -1))
       marks.push([last + 1 - phrase.length, last]);
     if (marks[0] && last > marks[0][1] + reach) break;
@@ -80,8 +83,8 @@ function scan(text: string, words: readonly string[], reach = Number.POSITIVE_IN
   return { tokens, marks };
 }
 
-export const holdsEvery = (text: string, words: readonly string[]) =>
-  words.every((word) => scan(text.normalize(), [word], 0).marks.length > 0);
+export const holdsAny = (text: string, words: readonly string[]) =>
+  scan(text.normalize(), words, 0).marks.length > 0;
 
 /** The whole text in pieces, of which every second one is a match. No tag is put in, since the text may hold any. */
 export function splitAtMatches(given: string, words: readonly string[]): string[] {

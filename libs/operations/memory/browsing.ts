@@ -9,10 +9,8 @@ import {
   linksOf,
   type OpenedRecord,
 } from '#domain/memory/browsing';
-import { mayHold } from '#domain/memory/keys';
 import { RECORD_KINDS } from '#domain/memory/records';
-import type { MemoryView } from '#domain/memory/view';
-import { queryWords } from '#domain/memory/words';
+import { bestFirst, type MemoryView } from '#domain/memory/view';
 import { truncate } from '#domain/text';
 import { compareTimes } from '#domain/time';
 import type { Context } from '../context';
@@ -47,17 +45,17 @@ async function readEach<T>(context: Context, project: string | undefined, look: 
 export const browsingCalls = {
   /** As `search_memory` matches and ranks, but in pages, and with each thing once. */
   list_matches: defineCall(
-    takes({ query: optionalText('Words that must all occur.') }, PAGING),
+    takes({ query: optionalText('A question, some words, or an id.') }, PAGING),
     async (context, { query, project_key, skip = 0, limit = PAGE_SIZE }: Paging & { query: string }) => {
-      const words = queryWords(query);
-      const found = await readEach(context, project_key, (view) =>
+      const found = await readEach(context, project_key, (view) => {
+        const asked = view.interpret(query);
         // One more than a page tells whether another follows.
-        distinctMatches(view, words, skip + limit + 1).map(({ record, score }) => ({
-          score,
-          entry: entryOf(view, record, words),
-        })),
-      );
-      const ranked = found.flat().sort((a, b) => a.score - b.score);
+        return distinctMatches(view, asked, skip + limit + 1).map(({ record, ...rank }) => ({
+          ...rank,
+          entry: entryOf(view, record, asked.terms),
+        }));
+      });
+      const ranked = found.flat().sort(bestFirst);
       return {
         entries: ranked.slice(skip, skip + limit).map(({ entry }) => entry),
         more: ranked.length > skip + limit,
@@ -87,7 +85,9 @@ export const browsingCalls = {
     takes({ id: text('The id of any record.') }),
     async (context, { id }: { id: string }): Promise<OpenedRecord> => {
       // Landed work has its item's id, which bears no mark of its project.
-      for (const key of context.memory.keys().filter((each) => id.startsWith('wi_') || mayHold(each, id))) {
+      for (const key of context.memory
+        .keys()
+        .filter((each) => id.startsWith('wi_') || context.memory.mayHold(each, id))) {
         const found = await readProject(context, key, (view) => {
           const [record] = RECORD_KINDS.flatMap((kind) => view.get(kind, id) ?? []);
           return record && { record, entry: entryOf(view, record), refs: linksOf(view, record) };

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { invalid } from '#domain/errors';
-import { textAt } from '#domain/json';
+import { listAt, textAt } from '#domain/json';
 import { loopsIn, parseEventReport } from '#domain/memory/events';
 import { memoryKeyOf } from '#domain/memory/keys';
 import type { Project } from '#domain/registry/project';
@@ -12,11 +12,14 @@ import { ifPossible } from '#stores/files/if-possible';
 import type { Context } from '../context';
 import type { Caller } from './call';
 import { type ArgumentsOf, type CallName, callMemory, type ResultOf } from './calls';
+import { keyOfCheckout } from './ownership';
 
 /** Where memory is kept: in the local home, or by a daemon. */
 export interface MemoryKeeper {
   readonly remote: boolean;
   projects(): Promise<Project[]>;
+  /** The project with the key of its own memory, which its name alone may not give. */
+  place(project: BoundProject): Promise<BoundProject>;
   call(name: CallName, argumentsJson: string, caller: Caller): Promise<unknown>;
   close(): void;
 }
@@ -24,6 +27,16 @@ export interface MemoryKeeper {
 export const localKeeper = (context: Context): MemoryKeeper => ({
   remote: false,
   projects: async () => context.registry.list(),
+  async place(project) {
+    const key = await keyOfCheckout(
+      context,
+      project.name,
+      project,
+      project.registered ? 'registered' : 'folder',
+    );
+    // Receipts bear the name, so it must come to the key.
+    return key === project.key ? project : { ...project, name: key, key };
+  },
   call: (name, argumentsJson, caller) => callMemory(context, name, argumentsJson, caller),
   close: () => {},
 });
@@ -87,13 +100,20 @@ export class MemoryClient {
 
   async call<Name extends CallName>(name: Name, args: ArgumentsOf<Name>): Promise<ResultOf<Name>> {
     const { key, root, inGit } = this.project;
-    const tree =
-      inGit && raisesIn(name, args) === key ? await workingTree(root).catch(() => undefined) : undefined;
+    const needsTree = raisesIn(name, args) === key || closesOnChecks(name, args);
+    const tree = inGit && needsTree ? await workingTree(root).catch(() => undefined) : undefined;
     return (await this.keeper.call(name, JSON.stringify(args), { tree })) as ResultOf<Name>;
   }
 }
 
-/** The project in which a call would open a loop or propose a finding. Only those need the tree. */
+const CLOSING_CALLS: CallName[] = ['mark_open_loop_resolved', 'resolve_finding', 'dismiss_finding'];
+
+/** Whether a call may close something on a receipt, which is then compared with the checkout. */
+const closesOnChecks = (name: CallName, args: unknown) =>
+  CLOSING_CALLS.includes(name) &&
+  listAt(args, 'evidence_refs').some((ref) => /receipt:|decision:/.test(String(ref)));
+
+/** The project in which a call would open a loop or propose a finding. */
 function raisesIn(name: CallName, args: unknown): string | undefined {
   if (name === 'propose_finding') return textAt(args, 'project_key');
   if (name !== 'log_agent_event') return undefined;

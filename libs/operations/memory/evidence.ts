@@ -2,14 +2,16 @@ import { hasCode } from '#domain/errors';
 import {
   type Attested,
   type AttestedRefs,
+  type CheckedWork,
   describeReceipt,
   formatRef,
   isMemoryKind,
   parseRef,
   type Ref,
 } from '#domain/memory/evidence';
-import { type Offer, outsideRefs } from '#domain/memory/gate';
+import { confirmingRefs, type Offer, outsideRefs } from '#domain/memory/gate';
 import { memoryKeyOf } from '#domain/memory/keys';
+import { keySince } from '#domain/memory/ownership';
 import type { RecordKind } from '#domain/memory/records';
 import type { Draft } from '#domain/memory/view';
 import type { Receipt } from '#domain/receipts/receipt';
@@ -29,15 +31,28 @@ export async function attest(context: Context, refs: readonly string[], key?: st
   return found;
 }
 
+/** The key of the memory that a project of this name had at that time. */
+export const keyAt = ({ memory }: Context, project: string, at: string) =>
+  memory.currentKey(keySince(memory.ownership.read().moves, memoryKeyOf(project), at));
+
+function workOf({ id, objective, state, undone }: WorkItem): CheckedWork {
+  if (state !== 'landed') return { id, objective, fate: 'not landed' };
+  return { id, objective, fate: undone ? 'undone' : 'landed' };
+}
+
 async function lookUp(context: Context, { kind, id }: Ref, key?: string): Promise<Attested | undefined> {
   if (kind === 'receipt') {
     const receipt = context.receipts.find(id);
+    const unlanded = context.ledger.read((ledger) =>
+      ledger.unfinished().find(({ disposition }) => disposition?.receipt === id),
+    );
     return (
       receipt && {
-        projectKey: memoryKeyOf(receipt.project),
+        projectKey: keyAt(context, receipt.project, receipt.created_at),
         content: describeReceipt(receipt),
         aliases: [],
         receipt,
+        work: unlanded && workOf(unlanded),
       }
     );
   }
@@ -56,7 +71,7 @@ async function attestItem(context: Context, id: string): Promise<Attested | unde
   if (!item) return undefined;
   const receipt = item.state === 'landed' ? await receiptOf(context, item) : undefined;
   return {
-    projectKey: memoryKeyOf(item.project),
+    projectKey: keyAt(context, item.project, item.submitted_at),
     content: [
       `${item.id} is ${item.state}: ${item.reason}`,
       receipt && describeReceipt(receipt),
@@ -66,6 +81,7 @@ async function attestItem(context: Context, id: string): Promise<Attested | unde
       .join('\n'),
     aliases: [`work_item:${item.id}`, ...(receipt ? [`receipt:${receipt.id}`] : [])],
     receipt,
+    work: workOf(item),
     lack: item.state === 'landed' ? 'carries no receipt' : `is ${item.state}, not landed`,
   };
 }
@@ -116,6 +132,7 @@ interface GatedChange extends Evidenced {
   kind: RecordKind;
   id: string;
   operator: boolean;
+  presentTree?: string;
 }
 
 /** Gathers what lies outside the journal first, since git must not be asked under the lock. */
@@ -124,15 +141,17 @@ export async function changeOnEvidence<T>(
   change: GatedChange,
   decide: (draft: Draft, offer: Offer) => T,
 ): Promise<T> {
-  const { action, kind, id, operator, evidence_refs: refs = [] } = change;
+  const { action, kind, id, operator, presentTree, evidence_refs: refs = [] } = change;
   const { reason } = storable(context, { reason: given(change.reason) });
   const key = await holderOf(context, kind, id);
   const attested = await attest(
     context,
-    (await context.memory.read(key, (view) => outsideRefs(view, refs))) ?? [],
+    (await context.memory.read(key, (view) =>
+      outsideRefs(view, [...refs, ...confirmingRefs(view.get('finding', id))]),
+    )) ?? [],
     key,
   );
   return context.memory.change(key, { action }, (draft) =>
-    decide(draft, { refs, attested, operator, reason }),
+    decide(draft, { refs, attested, operator, reason, presentTree }),
   );
 }

@@ -23,6 +23,7 @@ import { decisionSummary, findingSummary, loopSummary, projectSummary } from '#d
 import { projectOf } from '#domain/memory/view';
 import { type Receipt, receiptIdOf } from '#domain/receipts/receipt';
 import { defineCall, given, holderOf, type OfProject, readProject, storable, unknownProject } from './call';
+import { renameMemory } from './ownership';
 import { findingMove, loopResolution, outcomeMarking } from './transitions';
 
 const RECORDS_A_PAGE_BYTES = 2 * 1024 * 1024;
@@ -139,6 +140,14 @@ export const operatorCalls = {
         return projectSummary(key, draft.put<MemoryProject>({ ...project, ...changes }));
       });
     },
+  ),
+
+  rename_project: defineCall(
+    takes({ from: project_key, name: text("The project's new name.") }),
+    async (context, { from, name }: { from: string; name: string }) => ({
+      from,
+      project_key: await renameMemory(context, from, name),
+    }),
   ),
 
   add_note: defineCall(

@@ -1,11 +1,11 @@
 import { decision_id, optionalText, project_key, refs, takes } from '#domain/memory/arguments';
 import { formatRef, isMemoryKind, parseRef } from '#domain/memory/evidence';
 import { type LoopFilter, passesFilter } from '#domain/memory/loops';
+import { markedBy } from '#domain/memory/query';
 import { withoutPersonalData } from '#domain/memory/redaction';
 import { hitOf, MOST_HITS, textsOf } from '#domain/memory/search';
 import { decisionSummary, loopSummary, outcomeDetail, projectState, trapSummary } from '#domain/memory/state';
-import { existing } from '#domain/memory/view';
-import { queryWords } from '#domain/memory/words';
+import { bestFirst, existing } from '#domain/memory/view';
 import { timestamp } from '#domain/time';
 import type { Context } from '../context';
 import { defineCall, given, holderOf, type OfProject, readProject } from './call';
@@ -100,25 +100,28 @@ export const readCalls = {
 
   search_memory: defineCall(
     takes(
-      { query: optionalText('Words that must all occur. A path stands for its file name.') },
+      { query: optionalText('A question, some words, or an id. A path stands for its file name.') },
       {
         project_key: optionalText('Search only this project.'),
         limit: { type: 'integer', default: DEFAULT_HITS, description: `At most ${MOST_HITS}.` },
       },
     ),
     async (context, args: { query: string; project_key?: string; limit?: number }) => {
-      const words = queryWords(args.query);
       const limit = Math.max(0, Math.min(MOST_HITS, args.limit ?? DEFAULT_HITS));
       const only = given(args.project_key);
       const matches = [];
       for (const key of only === undefined ? context.memory.keys() : [only]) {
-        const found = await readProject(context, key, (view) => view.search(words, limit));
-        matches.push(...found.map((match) => ({ key, match })));
+        const found = await readProject(context, key, (view) => {
+          const query = view.interpret(args.query);
+          const words = markedBy(query.terms);
+          return view.search(query, limit).map((match) => ({ ...match, key, words }));
+        });
+        matches.push(...found);
       }
       return matches
-        .sort((a, b) => a.match.score - b.match.score)
+        .sort(bestFirst)
         .slice(0, limit)
-        .map(({ key, match }) => hitOf(key, match.record, words));
+        .map(({ key, record, words }) => hitOf(key, record, words));
     },
   ),
 };

@@ -92,11 +92,16 @@ export const reportCalls = {
         resolution_condition: given(args.resolution_condition),
       });
       const tree = await treeOf(context, args.project_key, caller);
+      const formerKeys = context.memory.formerKeys(args.project_key);
       const { finding, created } = await context.memory.change(
         args.project_key,
         { action: 'propose_finding' },
         (draft) =>
-          proposeFinding(draft, { ...proposal, source_session_id: args.source_session_id, origin: [], tree }),
+          proposeFinding(
+            draft,
+            { ...proposal, source_session_id: args.source_session_id, origin: [], tree },
+            formerKeys,
+          ),
       );
       return { ...findingSummary(finding), created };
     },

@@ -1,5 +1,4 @@
 import { messageOf } from '#domain/errors';
-import { memoryKeyOf } from '#domain/memory/keys';
 import { withoutSecrets } from '#domain/memory/redaction';
 import {
   type Clean,
@@ -14,7 +13,7 @@ import { withoutDue } from '#domain/work-items/memory-due';
 import type { WorkItem } from '#domain/work-items/work-item';
 import { Git } from '#host/git/git';
 import type { Context } from '../context';
-import { attest } from './evidence';
+import { attest, keyAt } from './evidence';
 
 export const cleanerOf =
   ({ redact }: Context): Clean =>
@@ -25,7 +24,7 @@ export const cleanerOf =
 export async function writeDue(context: Context, item: WorkItem): Promise<void> {
   const { memory, ledger, logger } = context;
   const { defect, landing, undone, claim } = item.memory_due ?? {};
-  const [key, clean] = [memoryKeyOf(item.project), cleanerOf(context)];
+  const [key, clean] = [keyAt(context, item.project, item.submitted_at), cleanerOf(context)];
   if (defect)
     await memory.changeOnce(key, { action: 'task_defect', cause: `defect:${item.id}` }, (draft) =>
       recordDefect(draft, item, defect, clean),

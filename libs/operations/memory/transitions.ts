@@ -23,13 +23,14 @@ type Actor = 'agent' | 'operator';
 export const loopResolution = (actor: Actor) =>
   defineCall(
     takes({ loop_id }, { evidence_refs }),
-    async (context, args: Evidenced & { loop_id: string }) => {
+    async (context, args: Evidenced & { loop_id: string }, caller) => {
       const { loop_id: id, evidence_refs } = args;
       const change = {
         action: 'resolve_loop',
         kind: 'open_loop',
         id,
         evidence_refs,
+        presentTree: caller.tree,
         operator: actor === 'operator',
       } as const;
       const { status, resolution } = await changeOnEvidence(context, change, (draft, offer) =>
@@ -91,7 +92,7 @@ export function findingMove(move: FindingMove, actor: Actor) {
   const takesReason = move === 'dismiss' || actor === 'operator';
   return defineCall(
     takes({ finding_id }, { ...(takesReason && { reason }), evidence_refs }),
-    async (context, args: Evidenced & { finding_id: string }) => {
+    async (context, args: Evidenced & { finding_id: string }, caller) => {
       const { finding_id: id, evidence_refs } = args;
       const change = {
         action: `${move}_finding`,
@@ -99,6 +100,7 @@ export function findingMove(move: FindingMove, actor: Actor) {
         id,
         evidence_refs,
         reason: takesReason ? args.reason : undefined,
+        presentTree: caller.tree,
         operator: actor === 'operator',
       } as const;
       return findingSummary(

@@ -12,20 +12,23 @@ import { Git } from '#host/git/git';
 import { localTip } from '#host/git/trunk';
 import { checkProviderNames } from '../agents/providers';
 import type { Context } from '../context';
+import { tieMemoryTo } from '../memory/ownership';
 
 export async function addProject(context: Context, registration: Registration): Promise<Project> {
   checkProviderNames(context, [registration.reviewer]);
-  return context.registry.update((projects) => {
+  const added = await context.registry.update((projects) => {
     const project = registerProject(projects, registration);
     projects.push(project);
     return project;
   });
+  await tieMemoryTo(context, added, 'added');
+  return added;
 }
 
 export async function changeProject(context: Context, edit: ProjectEdit): Promise<Project> {
   const { registry, ledger } = context;
   checkProviderNames(context, [edit.reviewer]);
-  return registry.update((projects) => {
+  const changed = await registry.update((projects) => {
     const project = findProject(projects, edit.name);
     const edited = editProject(project, edit);
     // Work that depends on the merge would start from a local trunk that never gets it.
@@ -41,12 +44,16 @@ export async function changeProject(context: Context, edit: ProjectEdit): Promis
       );
     return Object.assign(project, edited);
   });
+  if (edit.path) await tieMemoryTo(context, changed, 'registered');
+  return changed;
 }
 
-export function removeProject({ registry }: Context, name: string): Promise<void> {
-  return registry.update(
-    (projects) => void projects.splice(projects.indexOf(findProject(projects, name)), 1),
-  );
+export async function removeProject(context: Context, name: string): Promise<void> {
+  const { registry } = context;
+  // It may be added again under another name, and an earlier release did not record whose memory this is.
+  const known = registry.list().find((project) => project.name === name);
+  if (known) await tieMemoryTo(context, known, 'registered');
+  await registry.update((projects) => void projects.splice(projects.indexOf(findProject(projects, name)), 1));
 }
 
 /** Without `sandbox`, it only says what the default is. */

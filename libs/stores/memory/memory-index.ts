@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
+import type { Query } from '#domain/memory/query';
 import type { JournalEntry, MemoryRecord, RecordKind, RecordOf } from '#domain/memory/records';
-import { textsOf } from '#domain/memory/search';
 import { likenessOf, type Shelf, type Shelves, shelfOf } from '#domain/memory/shelves';
 import type { Match, MemoryView } from '#domain/memory/view';
-import { indexable } from '#domain/memory/words';
 import { Sqlite, type SqlValue } from '../sqlite';
+import { SEARCH_SCHEMA, TextSearch } from './text-search';
 
 // No write-ahead log, since that needs memory shared by all readers and the home may be on a network volume.
 const SCHEMA = `
@@ -16,7 +16,7 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS totals (shelf TEXT PRIMARY KEY, total INTEGER) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS by_shelf ON records (shelf, place) WHERE shelf IS NOT NULL;
   CREATE INDEX IF NOT EXISTS by_likeness ON records (likeness) WHERE likeness IS NOT NULL;
-  CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5 (text, tokenize = 'ascii', content = '', contentless_delete = 1);
+  ${SEARCH_SCHEMA}
 `;
 
 const MOST_ON_A_PAGE = 5000;
@@ -28,14 +28,12 @@ export interface Progress {
   seq: number;
 }
 
-/** Quoted, a word is never syntax. */
-const phrases = (words: readonly string[]) =>
-  words.map((word) => `"${indexable(word).replaceAll('"', '""')}"`);
 const identityOf = (path: string) => statSync(path, { throwIfNoEntry: false, bigint: true })?.ino;
 
 /** What a project's journal comes to, for looking up and searching. It is used only under the project's lock. */
 export class MemoryIndex implements MemoryView {
   private readonly sqlite: Sqlite;
+  private readonly text: TextSearch;
   private readonly identity: bigint | undefined;
 
   constructor(
@@ -43,6 +41,7 @@ export class MemoryIndex implements MemoryView {
     private readonly path: string,
   ) {
     this.sqlite = new Sqlite(path);
+    this.text = new TextSearch(this.sqlite);
     this.identity = identityOf(path);
     try {
       this.sqlite.exec(SCHEMA);
@@ -78,6 +77,7 @@ export class MemoryIndex implements MemoryView {
           this.sqlite.run('INSERT OR IGNORE INTO causes VALUES (?)', JSON.stringify(cause));
         for (const record of records) this.put(record, totals);
       }
+      this.text.saveWords();
       for (const [shelf, change] of totals)
         this.sqlite.run(
           'INSERT INTO totals VALUES (?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total',
@@ -138,27 +138,12 @@ export class MemoryIndex implements MemoryView {
     );
   }
 
-  search(words: readonly string[], limit: number): Match[] {
-    if (words.length === 0) return [];
-    const rows = this.sqlite.rows<{ body: string; score: number }>(
-      `SELECT body, score FROM (
-         SELECT rowid AS row, bm25(search) AS score FROM search WHERE search MATCH ? ORDER BY score, row DESC LIMIT ?
-       ) JOIN records USING (row) ORDER BY score, row DESC`,
-      phrases(words).join(' '),
-      limit,
-    );
-    return rows.map(({ body, score }) => ({ record: JSON.parse(body) as MemoryRecord, score }));
+  interpret(text: string): Query {
+    return this.text.interpret(text);
   }
 
-  related<Name extends Shelf>(name: Name, words: readonly string[], limit: number): Shelves[Name][] {
-    if (words.length === 0) return [];
-    return this.bodies(
-      `SELECT body FROM search CROSS JOIN records ON row = search.rowid
-       WHERE search MATCH ? AND shelf = ? ORDER BY bm25(search), row DESC LIMIT ?`,
-      phrases(words).join(' OR '),
-      name,
-      limit,
-    );
+  search(query: Query, limit: number, shelf?: Shelf): Match[] {
+    return this.text.rank(query, limit, shelf);
   }
 
   private bodies<Record>(sql: string, ...values: SqlValue[]): Record[] {
@@ -190,8 +175,6 @@ export class MemoryIndex implements MemoryView {
       known?.row ?? null,
       ...columns,
     );
-    const text = indexable(textsOf(record).join('\n'));
-    if (text !== '')
-      sqlite.run(`${known ? 'REPLACE' : 'INSERT'} INTO search (rowid, text) VALUES (?, ?)`, row, text);
+    this.text.put(row, record, known !== undefined);
   }
 }

@@ -1,21 +1,26 @@
-import { join } from 'node:path';
+import { renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { checkMemoryKey, isMemoryKey, mayHold } from '#domain/memory/keys';
+import { precondition } from '#domain/errors';
+import { checkMemoryKey, isMemoryKey } from '#domain/memory/keys';
+import { formerKeys, forwardedKey, mayHoldAfter } from '#domain/memory/ownership';
 import type { JournalEntry, RecordKind } from '#domain/memory/records';
 import { Draft, type MemoryView } from '#domain/memory/view';
-import { namesIn } from '../files/atomic';
+import { timestamp } from '#domain/time';
+import { namesIn, syncFolder } from '../files/atomic';
 import { cannotSave, persisting } from '../files/json-store';
 import { withLock } from '../files/lock';
 import type { Home } from '../home';
 import { isDamaged, removeDatabase } from '../sqlite';
 import { MemoryJournal } from './journal';
 import { MemoryIndex } from './memory-index';
+import { OwnershipFile } from './ownership-file';
 
 /** A long catch-up lets go of the lock after this many bytes, so that no waiter gives up. */
 const BATCH_BYTES = 2 * 1024 * 1024;
 const BETWEEN_BATCHES_MS = 12;
 /** In the index's name, so that two releases on one home do not rebuild each other's. */
-const INDEX_LAYOUT = 1;
+const INDEX_LAYOUT = 2;
 
 interface Change {
   action: string;
@@ -27,23 +32,40 @@ interface Change {
 export class MemoryStore {
   private readonly indexes = new Map<string, MemoryIndex>();
 
-  constructor(private readonly home: Pick<Home, 'memory' | 'memoryIndex' | 'locks'>) {}
+  readonly ownership: OwnershipFile;
+
+  constructor(private readonly home: Pick<Home, 'root' | 'memory' | 'memoryIndex' | 'locks'>) {
+    this.ownership = new OwnershipFile(join(home.root, 'memory-owners.json'));
+  }
 
   journalOf(key: string): MemoryJournal {
     return new MemoryJournal(join(this.home.memory, checkMemoryKey(key), 'journal.jsonl'));
   }
 
+  /** A server that was started before a rename, or an item from before it, still has the old key. */
+  currentKey(key: string): string {
+    return this.journalOf(key).size > 0 ? key : forwardedKey(this.ownership.read(), key);
+  }
+
+  formerKeys(key: string): string[] {
+    return formerKeys(this.ownership.read().moves, this.currentKey(key));
+  }
+
   has(key: string): boolean {
-    return this.journalOf(key).size > 0;
+    return this.journalOf(this.currentKey(key)).size > 0;
   }
 
   keys(): string[] {
-    return namesIn(this.home.memory).filter((name) => isMemoryKey(name) && this.has(name));
+    return namesIn(this.home.memory).filter((name) => isMemoryKey(name) && this.journalOf(name).size > 0);
+  }
+
+  mayHold(key: string, id: string): boolean {
+    return mayHoldAfter(this.ownership.read().moves, key, id);
   }
 
   /** The project that holds a record. */
   async keyOf(kind: RecordKind, id: string): Promise<string | undefined> {
-    for (const key of namesIn(this.home.memory).filter((name) => isMemoryKey(name) && mayHold(name, id)))
+    for (const key of this.keys().filter((name) => this.mayHold(name, id)))
       if (await this.read(key, (view) => view.get(kind, id))) return key;
     return undefined;
   }
@@ -65,7 +87,35 @@ export class MemoryStore {
     });
   }
 
-  async reindex(key: string): Promise<number> {
+  /** Gives a memory another key. The caller holds the lock of `ownership`. */
+  async move(from: string, to: string): Promise<void> {
+    const { ownership } = this;
+    const refuseIfTaken = () => {
+      if (this.journalOf(to).size > 0)
+        throw precondition(
+          `${to} has a memory already, and two cannot be merged; move one away with \`foundry memory projects rename\``,
+        );
+    };
+    // Also before the locks, since one key's cannot be taken twice.
+    refuseIfTaken();
+    await withLock(this.lockOf(from), () =>
+      withLock(this.lockOf(to), () => {
+        refuseIfTaken();
+        // The move is noted first and the owner last, so that after a crash it is either made again or complete.
+        ownership.save({ moves: [...ownership.read().moves, { from, to, at: timestamp(Date.now()) }] });
+        renameSync(dirname(this.journalOf(from).path), dirname(this.journalOf(to).path));
+        syncFolder(this.home.memory);
+        const { owners } = ownership.read();
+        const others = owners.filter(({ key }) => key !== from);
+        const moved = owners.filter(({ key }) => key === from).map((owner) => ({ ...owner, key: to }));
+        ownership.save({ owners: others.some(({ key }) => key === to) ? others : [...others, ...moved] });
+        for (const key of [from, to]) this.discardIndex(key);
+      }),
+    );
+  }
+
+  async reindex(given: string): Promise<number> {
+    const key = this.currentKey(given);
     await withLock(this.lockOf(key), () => this.discardIndex(key));
     return this.withCurrentIndex(key, (index) => index.progress().seq);
   }
@@ -82,11 +132,14 @@ export class MemoryStore {
   }
 
   /** The index takes in a change at its next use, so a fault of the index can never fail a write that was made. */
-  private async withCurrentIndex<T>(key: string, use: (index: MemoryIndex) => T): Promise<T> {
-    const journal = this.journalOf(key);
+  private async withCurrentIndex<T>(given: string, use: (index: MemoryIndex) => T): Promise<T> {
     for (let rebuilds = 0; ; await sleep(BETWEEN_BATCHES_MS)) {
+      const key = this.currentKey(given);
+      const journal = this.journalOf(key);
       const turn = await persisting(cannotSave(journal.path), () =>
         withLock(this.lockOf(key), () => {
+          // It moved while this waited for the lock.
+          if (this.currentKey(given) !== key) return undefined;
           try {
             return this.catchUp(key, journal) ? { result: use(this.indexOf(key)) } : undefined;
           } catch (error) {

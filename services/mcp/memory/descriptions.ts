@@ -31,9 +31,9 @@ export const DESCRIPTIONS: Record<AgentCallName, string> = {
     'Call this when you notice a gap or a caveat. It needs no evidence, and stays out of the project state until confirm_finding. Proposing an active finding again returns it, with created: false.',
   confirm_finding: `Call this when you have shown that a proposed finding is real; it then enters the project state. ${GATED} A failed check counts here.`,
   resolve_finding: `Call this when the resolution condition of a confirmed finding is met. ${GATED} The evidence must be newer than the finding, and must have passed.`,
-  dismiss_finding: `Call this when a proposed or confirmed finding turns out to be wrong or beside the point. ${GATED}`,
+  dismiss_finding: `Call this when a proposed or confirmed finding turns out to be wrong or beside the point. ${GATED} The evidence must be newer than the finding and bear on it: with a receipt, say in reason which check shows it to be wrong.`,
   get_evidence:
     'Call this to see what stands behind refs (<kind>:<id>) before you rely on them. Kinds: agent_event, decision, open_loop, finding, receipt, work_item, commit. Returns {evidence, unresolved, truncated_refs}; a bad ref is listed, and fails nothing.',
   search_memory:
-    'Call this to learn whether a subject or a file has come up before. Searches events, decisions, loops, findings, notes and landed work, best match first. Every word must occur as written, so use few. Returns a list of {kind, ref_id, project_key, title, snippet, status}.',
+    'Call this to learn whether a subject or a file has come up before. Searches events, decisions, loops, findings, notes and landed work, best match first. Ask in plain words, or give an id. Records with all the words come first, and then those with some. Returns a list of {kind, ref_id, project_key, title, snippet, status}.',
 };

@@ -1,0 +1,63 @@
+import { ID_PREFIXES } from './keys';
+import { queryWords, tokensOf } from './words';
+
+const MOST_WORDS = 200;
+const SHORTEST_PREFIX = 3;
+/** A shorter number is a quantity, and this one may begin a commit's hash. */
+const SHORTEST_NUMERIC_PREFIX = 7;
+
+/** These make a sentence of a question, and say nothing of its subject. */
+const FILLERS = new Set(
+  `a about an and any are as at be been being but by can could d did didn do does doesn don for from had has have how
+  i if in into is isn it its ll m me my no not of on or our re s shall should so t than that the their them then there
+  these they this those to us ve was we were what when where which who whom whose why will with would you your`.split(
+    /\s+/,
+  ),
+);
+
+const PREFIXES = [...ID_PREFIXES, 'wi'];
+const ID = new RegExp(String.raw`\b(?:\w+:)?(${PREFIXES.join('|')})_([0-9a-f]{4,24})\b`, 'gi');
+const BARE_ID = /^[0-9a-f]{8,24}$/;
+
+/** A word of a query, with the words of one memory that stand for it. */
+export interface Term {
+  word: string;
+  /** Itself, and those with its stem. */
+  inflections: string[];
+  /** Longer words that begin with it, a list for each stem. */
+  completions: string[][];
+}
+
+/** A query as one memory understands it. */
+export interface Query {
+  /** Ids, or their beginnings. */
+  ids: string[];
+  /** All its words, with the fillers. */
+  words: string[];
+  terms: Term[];
+}
+
+/** Its `subjects` are the words other than fillers, or all if there are no others. */
+export function parseQuery(text: string) {
+  const folded = queryWords(text.replace(ID, '$2')).map((word) => tokensOf(word).join(' '));
+  const words = [...new Set(folded)].filter(Boolean).slice(0, MOST_WORDS);
+  const subjects = words.filter((word) => !FILLERS.has(word));
+  const named = [...text.matchAll(ID)].map(([, prefix, digits]) => `${prefix}_${digits}`.toLowerCase());
+  const bare = words.filter((word) => BARE_ID.test(word) && !named.some((id) => id.endsWith(`_${word}`)));
+  return {
+    ids: [
+      ...named.slice(0, MOST_WORDS),
+      ...bare.flatMap((word) => PREFIXES.map((each) => `${each}_${word}`)),
+    ],
+    words,
+    subjects: subjects.length > 0 ? subjects : words,
+  };
+}
+
+export const mayBePrefix = (word: string) =>
+  !word.includes(' ') && word.length >= (/^\d+$/.test(word) ? SHORTEST_NUMERIC_PREFIX : SHORTEST_PREFIX);
+
+export const spellingsOf = ({ inflections, completions }: Term) => [...inflections, ...completions.flat()];
+
+/** The words to mark in a hit. */
+export const markedBy = (terms: readonly Term[]) => terms.flatMap(spellingsOf);

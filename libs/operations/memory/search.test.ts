@@ -1,0 +1,77 @@
+import { expect, test } from '@jest/globals';
+import { scratchFolder } from '#test/scratch';
+import { openLocalContext } from '../context';
+import { type ArgumentsOf, type CallName, callMemory, type ResultOf } from './calls';
+import { recall } from './recall';
+
+const context = openLocalContext({ FOUNDRY_HOME: scratchFolder() });
+const call = <Name extends CallName>(name: Name, args: ArgumentsOf<Name>) =>
+  callMemory(context, name, JSON.stringify(args), {}) as Promise<ResultOf<Name>>;
+const note = async (project_key: string, text: string) => (await call('add_note', { project_key, text })).id;
+const decide = (project_key: string, decisions: string[], open_loops: string[] = []) =>
+  call('log_agent_event', {
+    event_json: JSON.stringify({
+      event_type: 'checkpoint',
+      project_key,
+      agent: { name: 'test' },
+      summary: 'Worked',
+      details: { decisions, open_loops },
+    }),
+  });
+const found = async (query: string, project_key?: string) =>
+  (await call('search_memory', { query, project_key })).map(({ ref_id }) => ref_id);
+
+test.each([
+  ['why did we choose JWT?', 'Use [match]JWT[/match] over session cookies for authentication'],
+  ['cookie', 'Use JWT over session [match]cookies[/match] for authentication'],
+  ['authenticati', 'Use JWT over session cookies for [match]authentication[/match]'],
+  ['rate limit', '[match]Rate[/match] [match]limiting[/match] is not there yet'],
+])('%j finds and marks %j', async (query, snippet) => {
+  await decide(
+    'auth',
+    ['Use JWT over session cookies for authentication'],
+    ['Rate limiting is not there yet'],
+  );
+  expect((await call('search_memory', { query, project_key: 'auth' }))[0]).toMatchObject({ snippet });
+  const { entries } = await call('list_matches', { query, project_key: 'auth' });
+  expect(entries.map(({ title }) => title)).toEqual([snippet.split(/\[\/?match\]/)]);
+});
+
+test('every word comes before a prefix, and that before some words, whatever the scores and projects', async () => {
+  const padding = 'and so forth '.repeat(30);
+  const all = await note('one', `The kiln has a glaze ${padding}`);
+  const withoutFiller = await note('two', 'Kilns, glazes');
+  const some = await note('two', 'Kiln kiln kiln');
+  const byPrefix = await note('two', `Kiln glazier ${padding}`);
+  for (let other = 0; other < 9; other++) await note('two', 'The rest');
+  expect((await found('the kiln glaze')).slice(0, 2)).toEqual([all, withoutFiller]);
+  expect(await found('kiln glazi')).toEqual([byPrefix, some, withoutFiller, all]);
+});
+
+test('an id finds its record first: whole, begun, as a ref, or without its kind', async () => {
+  const id = await note('ids', 'Fire slowly');
+  const mention = await note('ids', `This replaces ${id}`);
+  for (const query of [
+    id,
+    `${id.slice(0, -6)}…`,
+    `what is note:${id}?`,
+    id.slice('note_'.length),
+    id.toUpperCase(),
+  ])
+    expect(await found(query, 'ids')).toEqual([id, mention]);
+});
+
+test("a prompt has a project's decisions in the order of a search", async () => {
+  await decide('prompts', [
+    'Invoices are rounded up',
+    'Rounding is half even',
+    'Authentication is by key',
+    'Use UTC',
+  ]);
+  const subject = 'Fix how we round an invoice, and auth';
+  const hits = await call('search_memory', { query: subject, project_key: 'prompts' });
+  const ranked = hits.filter(({ kind }) => kind === 'decision').map(({ title }) => title);
+  expect([ranked.length, ranked[0]]).toEqual([3, 'Invoices are rounded up']);
+  const recalled = await recall(context, 'prompts', subject);
+  expect(recalled?.decisions.map(({ statement }) => statement)).toEqual([...ranked, 'Use UTC']);
+});
