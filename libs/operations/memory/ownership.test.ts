@@ -128,6 +128,13 @@ test('two repositories in folders of one name have a memory each', async () => {
   expect(memories).toEqual([['Use UTC'], ['Use cents']]);
 });
 
+test('a memory that the operator gave to another repository stays there', async () => {
+  for (const name of ['old', 'new']) create(name);
+  await decide(await keyAt('old'), 'Use UTC');
+  await call('rename_project', { from: 'old', name: 'new' });
+  expect([await known(await keyAt('old')), await known(await keyAt('new'))]).toEqual([[], ['Use UTC']]);
+});
+
 test("the operator can rename a memory, but not a registered project's, nor onto another", async () => {
   create('app');
   await register('shop', 'app');

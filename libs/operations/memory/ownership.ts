@@ -70,7 +70,10 @@ export function renameMemory(context: Context, from: string, name: string): Prom
       throw precondition(
         `${from} is the key of a registered project; remove that and add it under the new name, and its memory follows`,
       );
+    const others = memory.ownership.read().owners.filter(({ key }) => key !== from);
     await memory.move(from, to);
+    // Its former repository would otherwise take it back.
+    memory.ownership.save({ owners: others });
     return to;
   });
 }
