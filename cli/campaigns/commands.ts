@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { basename } from 'node:path';
-import { DEFINITION_SOURCE } from '#domain/campaigns/definition';
+import { DEFINITION_SOURCE, ignoredKeys, parseDefinition } from '#domain/campaigns/definition';
 import { escalationOf } from '#domain/campaigns/standing';
 import { precondition } from '#domain/errors';
 import { slug } from '#domain/ids';
@@ -11,7 +11,7 @@ import { defineCommand, requiredOption, textOption } from '../command';
 import { readInput } from '../input';
 import { withoutUnset } from '../output/format';
 import { recordTable } from '../output/table';
-import { plain, plainLine, print, show } from '../output/terminal';
+import { plain, plainLine, print, printError, show } from '../output/terminal';
 import {
   cancelCommand,
   completeCommand,
@@ -26,6 +26,7 @@ import { approveCommand, planCommand } from './plans';
 import { advanceCommand, followCommand } from './running';
 import { commandsFor, isCycle, itemsOf, NAME_POSITIONAL, tellStory } from './story';
 import { definitionTemplate } from './template';
+import { TRY_GATES_OPTION, tryGatesCommand } from './try-gates';
 
 const newCommand = defineCommand({
   command: 'new <name>',
@@ -53,21 +54,28 @@ const newCommand = defineCommand({
   },
 });
 
+/** Sends a definition's file. Once that is accepted, it names each key in it that has no effect. */
+async function sendDefinition<T>(file: string, send: (definition_json: string) => Promise<T>): Promise<T> {
+  const json = await readInput(file);
+  const answer = await send(json).catch((error: Error) => {
+    // The daemon was sent the text alone, and cannot name the file.
+    if (file !== '-') error.message = error.message.replace(DEFINITION_SOURCE, () => file);
+    throw error;
+  });
+  for (const warning of ignoredKeys(parseDefinition(json))) printError(plainLine(`Warning: ${warning}`, 400));
+  return answer;
+}
+
 const addCommand = defineCommand({
   command: 'add <file>',
   describe: 'Check and store a definition; nothing runs until you advance it',
   builder: (yargs) =>
     yargs
       .positional('file', { type: 'string', demandOption: true })
+      .option('try-gates', TRY_GATES_OPTION)
       .example('foundry campaign add csv-export.campaign.json', ''),
   handler: (args) =>
-    control(args, async ({ foundry }) =>
-      foundry.addCampaign({ definition_json: await readInput(args.file) }).catch((error: Error) => {
-        // The daemon was sent the text alone, and cannot name the file.
-        if (args.file !== '-') error.message = error.message.replace(DEFINITION_SOURCE, () => args.file);
-        throw error;
-      }),
-    ),
+    control(args, ({ foundry }) => sendDefinition(args.file, (definition_json) => foundry.addCampaign({ definition_json }))),
 });
 
 const editCommand = defineCommand({
@@ -78,15 +86,10 @@ const editCommand = defineCommand({
       .positional('name', NAME_POSITIONAL)
       .option('file', requiredOption('The whole new definition; `show --definition` prints the present one'))
       .option('reason', REASON_OPTION)
+      .option('try-gates', TRY_GATES_OPTION)
       .example('foundry campaign edit csv-export --file fixed.json --reason "The gate had a typo"', ''),
   handler: (args) =>
-    control(args, async ({ extensions }) =>
-      extensions.reviseCampaign({
-        name: args.name,
-        definition_json: await readInput(args.file),
-        reason: args.reason,
-      }),
-    ),
+    control(args, ({ extensions }) => sendDefinition(args.file, (definition_json) => extensions.reviseCampaign({ name: args.name, definition_json, reason: args.reason }))),
 });
 
 const listCommand = defineCommand({
@@ -145,6 +148,7 @@ export const campaignCommand = defineCommand({
     yargs
       .command(newCommand)
       .command(addCommand)
+      .command(tryGatesCommand)
       .command(planCommand)
       .command(approveCommand)
       .command(advanceCommand)

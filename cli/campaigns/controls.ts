@@ -8,6 +8,7 @@ import { print, printJson } from '../output/terminal';
 import { warnIfUnbound } from '../spend/dollar-limit';
 import { advance } from './running';
 import { describeStanding, itemsOf, NAME_POSITIONAL } from './story';
+import { offerTrial } from './try-gates';
 
 const amount = (describe: string, whole = true) =>
   ({
@@ -43,19 +44,24 @@ const raiseOf = (flags: InferredOptionTypes<typeof RAISE_OPTIONS>) => ({
 export const REASON_OPTION = requiredOption('Why, for the record');
 
 export function control(
-  args: Invocation & { advance?: unknown; file?: unknown; addUsd?: unknown },
+  args: Invocation & { advance?: unknown; file?: unknown; addUsd?: unknown; tryGates?: boolean },
   call: (daemon: Daemon) => Promise<{ campaign: CampaignDetail | undefined }>,
 ): Promise<void> {
   if (args.advance && args.offline) throw precondition('--advance needs the daemon; leave out --offline');
+  if (args.tryGates && args.offline) throw precondition('--try-gates needs the daemon; leave out --offline');
   return withDaemon(args, async (daemon) => {
     const { campaign } = await call(daemon);
     if (!campaign) return;
     const setsBudget = args.file !== undefined || args.addUsd !== undefined;
     if (setsBudget && campaign.max_usd) await warnIfUnbound(daemon, { campaign: campaign.name });
     if (args.advance) return advance(daemon, campaign.name, undefined, args.json === true);
-    if (args.json) printJson(campaign);
     // The change is made, and a ledger that cannot be read only costs the advice.
-    else print(describeStanding(campaign, await itemsOf(daemon, campaign.name).catch(() => [])));
+    const standing = args.json
+      ? ''
+      : describeStanding(campaign, await itemsOf(daemon, campaign.name).catch(() => []));
+    if (args.file !== undefined) return offerTrial(daemon, campaign, args, standing);
+    if (args.json) printJson(campaign);
+    else print(standing);
   });
 }
 

@@ -1,4 +1,5 @@
 import { Link } from 'wouter';
+import { failingGateName } from '#domain/campaigns/done-gates';
 import type { CampaignDetail, DoneEvidence } from '#proto/foundry';
 import { useCall } from '../api/calls';
 import { Bullets, Columns, Facts, Meta, Page, Row, Rows, Section } from '../parts/layout';
@@ -9,6 +10,7 @@ import { DollarLimitWarnings, SpendMeters } from '../spend/spend-meters';
 import { BurnChart } from './burn-chart';
 import { AddBudget, Endings, PauseButton } from './controls';
 import { NextStep, UnsentAnswer, waitsForOwner } from './escalation-card';
+import { GateTrial, TryGatesButton } from './gate-trial';
 import { PlanBoard, Stages } from './plan';
 import { Timeline } from './timeline';
 
@@ -86,7 +88,11 @@ export function CampaignPage({ name }: { name: string }) {
       <Section title="Done when">
         <Rows>
           {campaign.done_evidence.map((each, place) => (
-            <Evidence key={place} of={each} red={campaign.failing_gates.includes(each.command)} />
+            <Evidence
+              key={place}
+              of={each}
+              red={campaign.failing_gates.includes(failingGateName(each, campaign))}
+            />
           ))}
         </Rows>
       </Section>
@@ -102,6 +108,7 @@ export function CampaignPage({ name }: { name: string }) {
       <Link className="button" href={`/campaigns/${encodeURIComponent(name)}/edit`}>
         Edit
       </Link>
+      {campaign.done_evidence.some(({ kind }) => kind === 'gate') && <TryGatesButton campaign={campaign} />}
       {campaign.status !== 'paused' && <PauseButton name={name} />}
     </>
   );
@@ -127,6 +134,7 @@ export function CampaignPage({ name }: { name: string }) {
             <PlanBoard plan={campaign.plan} work={work} />
           </Section>
         )}
+        <GateTrial campaign={campaign} />
         <Section title="Mission">
           <Mission campaign={campaign} />
         </Section>

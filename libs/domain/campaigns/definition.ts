@@ -4,6 +4,7 @@ import { listOf, NONBLANK, type Schema } from '../documents/schema';
 import { invalid, precondition } from '../errors';
 import { leavesFolder } from '../gates/definitions';
 import { simpleCommands } from '../gates/shell';
+import { isObject, textAt } from '../json';
 import { checkName } from '../limits';
 import { didYouMean } from '../text';
 import {
@@ -124,10 +125,74 @@ function programsIn(script: string, depth = 0): string[] {
   });
 }
 
-/** Every key of a definition, with those that are absent set to nothing, so that it can replace another. */
+/** What Foundry itself stores beside a definition. */
+const RECORDED = {
+  added_at: 0,
+  cycles_completed: 0,
+  cycles_landed: 0,
+  stalled_cycles: 0,
+  last_run_event_id: 0,
+  owner_decisions: 0,
+  memory_due: 0,
+  pending_run_result: 0,
+  result_answered: 0,
+  objective_history: 0,
+  plan: 0,
+  proposed_plan: 0,
+  open_escalation: 0,
+  paused_escalation: 0,
+  history: 0,
+  failing_gates: 0,
+  last_advance: 0,
+  stop_request: 0,
+} satisfies Record<Exclude<keyof Campaign, keyof CampaignDefinition>, 0>;
+
+const isRecorded = (key: string) => Object.hasOwn(RECORDED, key) || key === 'status';
+
+const OF_THE_FILE = ['$schema', 'version', 'schema_version'];
+const KEYS_OF_KIND = {
+  gate: ['kind', 'command', 'required', 'artifacts', 'project', 'all_projects'],
+  review: ['kind', 'statement'],
+};
+
+function unknownIn({ properties = {} }: Schema, value: unknown, prefix: string): string[] {
+  return Object.entries(isObject(value) ? value : {}).flatMap(([key, inner]) => {
+    if (inner === undefined || inner === null) return [];
+    const known = Object.hasOwn(properties, key) && properties[key];
+    if (known) return unknownIn(known, known.properties && inner, `${prefix}${key}.`);
+    if (prefix === '' && (isRecorded(key) || OF_THE_FILE.includes(key))) return [];
+    return `"${prefix}${key}" is not a key that Foundry knows${didYouMean(key, Object.keys(properties))}`;
+  });
+}
+
+/** A sentence for each key that has no effect. They are not refused, since another tool may own them. */
+export function ignoredKeys(campaign: CampaignDefinition): string[] {
+  const ofEvidence = campaign.done_evidence.flatMap((evidence, index) => {
+    const field = `done_evidence[${index}]`;
+    if (!Object.hasOwn(KEYS_OF_KIND, textAt(evidence, 'kind') ?? ''))
+      return `"${field}" is neither a gate nor a review`;
+    const own = KEYS_OF_KIND[evidence.kind];
+    const other = evidence.kind === 'gate' ? 'review' : 'gate';
+    return Object.keys(evidence)
+      .filter((key) => !own.includes(key))
+      .map((key) =>
+        KEYS_OF_KIND[other].includes(key)
+          ? `"${field}.${key}" is for a ${other}, and this is a ${evidence.kind}`
+          : `"${field}.${key}" is not a key that Foundry knows${didYouMean(key, own)}`,
+      );
+  });
+  return [...unknownIn(SCHEMA, campaign, ''), ...ofEvidence].map(
+    (cause) => `${cause}, so it has no effect; correct or remove it`,
+  );
+}
+
+/** Every key of a definition, also those that Foundry does not know, with those that are absent set to nothing, so that it can replace another. */
 export const definitionOf = (campaign: CampaignDefinition) =>
   Object.fromEntries(
-    Object.keys(PROPERTIES).map((key) => [key, campaign[key as keyof CampaignDefinition]]),
+    [...Object.keys(PROPERTIES), ...Object.keys(campaign).filter((key) => !isRecorded(key))].map((key) => [
+      key,
+      campaign[key as keyof CampaignDefinition],
+    ]),
   ) as Partial<CampaignDefinition>;
 
 /** Text that every formation must be given whole has to fit in its prompt. */

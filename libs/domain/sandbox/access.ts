@@ -37,6 +37,15 @@ export function mergeAccess(...parts: readonly (SandboxAccess | undefined)[]): S
   return Object.fromEntries(entries.filter(([, values]) => values.length > 0));
 }
 
+/** What every one of them allows, for a process that runs the code of them all. */
+export function commonAccess(parts: readonly SandboxAccess[]): SandboxAccess {
+  const entries = ACCESS_KEYS.map((key) => {
+    const [first = [], ...others] = parts.map((part): (string | number)[] => part[key] ?? []);
+    return [key, first.filter((entry) => others.every((other) => other.includes(entry)))] as const;
+  });
+  return Object.fromEntries(entries.filter(([, values]) => values.length > 0));
+}
+
 /** What reaching a URL takes. A sandbox has a loopback of its own, so an address there is a port to forward. */
 export function accessTo(url: string): SandboxAccess {
   if (!URL.canParse(url)) return {};

@@ -1,3 +1,4 @@
+import { trialObjective } from '../campaigns/gate-trial';
 import { issueObjective, parseIntakeRequest } from '../deliveries/issues';
 import { parsePreviewRequest } from '../dependencies/plan';
 import { conform, NONBLANK, openRecord } from '../documents/schema';
@@ -100,7 +101,10 @@ const PURPOSES: Record<RootType, (root: FoundryEvent) => Purpose> = {
     kind: 'workflow',
     objective: `Queue the issues labelled ${parseIntakeRequest(payload).label}`,
   }),
-  validation_requested: ({ project }) => ({ kind: 'workflow', objective: `Validate ${project}` }),
+  validation_requested({ project, payload }) {
+    const campaign = textAt(payload, 'done_gates_of');
+    return { kind: 'workflow', objective: campaign ? trialObjective(campaign) : `Validate ${project}` };
+  },
   dependency_preview_requested({ project, payload }) {
     parsePreviewRequest(payload);
     return { kind: 'workflow', objective: `Preview the dependency updates of ${project}` };

@@ -28,6 +28,8 @@ const COMPLAINTS_BYTES = 16 * 1024;
 export interface Sandbox {
   access: SandboxAccess;
   work: { files: string; repository?: string };
+  /** The parts of the work that may be written, if that is not all of it. */
+  writable?: string[];
   read: string[];
   hidden: readonly string[];
   /** The project's folder for caches and conversations. */
@@ -90,7 +92,7 @@ function writePlan(path: string, make: () => ProcessPlan): string | undefined {
 
 function planOf(sandbox: Sandbox, folder: string, launch: Launch & { agent?: AgentNeeds }): ProcessPlan {
   const { argv, cwd, env, agent } = launch;
-  const { work, kept } = sandbox;
+  const { work, kept, writable = Object.values(work) } = sandbox;
   const tools = findSandboxTools(process.env);
   const scratch = temporaryFolderOf(folder);
   const readOnly = agent?.access === 'read_only';
@@ -131,8 +133,14 @@ function planOf(sandbox: Sandbox, folder: string, launch: Launch & { agent?: Age
       // It relays to the servers.
       ...(launch.servers ? [process.execPath] : []),
     ],
-    read: [...sandbox.read, ...(access.read ?? []), ...(readOnly ? Object.values(work) : [])],
-    write: [...own, ...(access.write ?? []), ...(readOnly ? [] : Object.values(work))],
+    read: [
+      ...sandbox.read,
+      ...(access.read ?? []),
+      ...(readOnly ? writable : []),
+      // On Linux a read-only mount would cover the writable ones inside it, whose parent folders appear anyway.
+      ...(readOnly || !tools.bwrap ? [work.files] : []),
+    ],
+    write: [...own, ...(access.write ?? []), ...(readOnly ? [] : writable)],
     hidden: sandbox.hidden,
   });
   const usesPnpm = ['pnpm-lock.yaml', 'pnpm-workspace.yaml'].some((name) =>
@@ -150,7 +158,7 @@ function planOf(sandbox: Sandbox, folder: string, launch: Launch & { agent?: Age
       NODE_OPTIONS,
       NODE_EXTRA_CA_CERTS,
     },
-    sealed: tools.bwrap ? [dirname(realpathSync(work.files))].filter((path) => !isShown(mounts, path)) : [],
+    sealed: tools.bwrap ? [realpathSync(work.files), dirname(realpathSync(work.files))].filter((path) => !isShown(mounts, path)) : [],
     // A program may ask the proxy for a listed port, too.
     hosts: [
       ...(access.hosts ?? []),

@@ -8,6 +8,7 @@ import type { Fence } from '../processes/fence';
 import { LocalWorkspace } from './local-workspace';
 import { Mirror } from './mirror';
 import { SandboxedWorkspace } from './sandboxed-workspace';
+import { SideBySide } from './side-by-side';
 import type { Workspace } from './workspace';
 
 interface WorkspaceAddress {
@@ -45,6 +46,29 @@ export function openWorkspace(home: Home, { project, sandbox, ...address }: Work
     hidden: [...Object.values(home), address.trunk.path, ...sandbox.repositories],
     kept: join(home.workspaces, slug(project) + SANDBOX_SUFFIX),
   });
+}
+
+/** A place, and a workspace in it at each `path`. Like `openWorkspace`, it changes nothing. */
+export function openSideBySide<Member extends Omit<WorkspaceAddress, 'folder'> & { path: string }>(
+  home: Home,
+  { folder, fence, sandbox }: Pick<WorkspaceAddress, 'folder' | 'fence' | 'sandbox'>,
+  members: readonly Member[],
+) {
+  const top = join(folder, 'projects');
+  const opened = members.map((member) => ({
+    ...member,
+    workspace: openWorkspace(home, { ...member, fence, folder: join(top, member.path) }),
+  }));
+  const place = new SideBySide(top, {
+    folder,
+    fence,
+    workspaces: opened.map(({ workspace }) => workspace),
+    sandbox: sandbox && {
+      access: sandbox.access,
+      hidden: [...Object.values(home), ...members.map(({ trunk }) => trunk.path), ...sandbox.repositories],
+    },
+  });
+  return { place, opened };
 }
 
 /** The folder of the workspace with this name. One that an earlier release began stays where it is. */

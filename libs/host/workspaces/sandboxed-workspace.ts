@@ -35,15 +35,20 @@ export class SandboxedWorkspace extends LocalWorkspace {
     super(address);
   }
 
+  /** What a sandbox must show of it. */
+  get mounted() {
+    const checkout = this.made();
+    const { files, repository, mirror } = checkout.parts;
+    const read = [mirror.folder, join(mirror.folder, 'lfs'), checkout.note(PINNED)];
+    return { work: { files, repository }, read };
+  }
+
   override async run(
     sessionFolder: string,
     launch: PlacedLaunch,
     onTick: (awakeMs: number) => void,
   ): Promise<ProcessExit> {
-    const checkout = this.made();
-    const { files, repository, mirror } = checkout.parts;
-    const read = [mirror.folder, join(mirror.folder, 'lfs'), checkout.note(PINNED)];
-    const sandbox = { ...this.terms, work: { files, repository }, read };
+    const sandbox = { ...this.terms, ...this.mounted };
     return runInSandbox(sandbox, sessionFolder, await this.place.resolve(launch), onTick);
   }
 

@@ -19,6 +19,7 @@ import { isOpen, isSettled, isWaiting, type WorkItem } from '#domain/work-items/
 import { Git } from '#host/git/git';
 import { proveOnTrunk } from '#host/git/supersession';
 import { localTip } from '#host/git/trunk';
+import { SIDE_BY_SIDE_SUFFIX } from '#host/workspaces/side-by-side';
 import { namesIn } from '#stores/files/atomic';
 import type { Context } from '../context';
 import { watchDeliveries } from '../deliveries/watch';
@@ -148,8 +149,8 @@ function placesOf(context: Context, item: WorkItem): (string | undefined)[] {
     task_branch,
     preservation_ref,
     own?.branch,
-    // A failing check is tried on trunk in the second, and a flow keeps its records in the third.
-    ...(own ? ['', '-trunk', '-flow'] : []).flatMap((suffix) =>
+    // A failing check is tried on trunk in the second, a flow keeps its records in the third, and a campaign its copies in the last.
+    ...(own ? ['', '-trunk', '-flow', SIDE_BY_SIDE_SUFFIX] : []).flatMap((suffix) =>
       rootsOf(context).map((root) => join(root, own?.name + suffix)),
     ),
   ];

@@ -2,152 +2,130 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Prompt } from '#domain/agents/prompt';
 import { PLANNER } from '#domain/agents/provider';
 import { judgeAnswer, parseDecision } from '#domain/campaigns/advance';
-import { type Campaign, type Outcome, projectsOf } from '#domain/campaigns/campaign';
+import { type Campaign, doneGatesOf, type Outcome, projectsOf, usesPlans } from '#domain/campaigns/campaign';
 import { baseRefFor } from '#domain/campaigns/cycles';
+import { doneChecksOf } from '#domain/campaigns/done-gates';
+import { folderOfPreserved, folderOfProject } from '#domain/campaigns/folders';
 import { formationPrompt, type Situation } from '#domain/campaigns/formation-prompt';
 import { preservedWork } from '#domain/campaigns/plan';
-import { describeRedCi } from '#domain/deliveries/trunk-ci';
+import { recollectionOfAll } from '#domain/campaigns/shared-memory';
 import type { GateResult } from '#domain/gates/gate';
+import type { Place } from '#host/processes/place';
 import { Stopped } from '#host/processes/supervision';
-import type { Committed, Workspace } from '#host/workspaces/workspace';
 import { campaignSpend } from '#operations/campaigns/queries';
 import { redTrunkCi } from '#operations/deliveries/trunk-ci';
 import { BudgetSpent } from '#operations/engine/meter';
 import type { Step } from '#operations/engine/step';
 import { recall } from '#operations/memory/recall';
-import { type EarlierWork, findEarlierWork } from '#operations/work-items/preserved-work';
 import type { PinnedProject } from '../gates/pinned-project';
+import { runDoneGates, runOnTrunk } from './done-gates';
 import { isPreview } from './outcome';
+import { findPreserved, situationOf } from './situation';
+import { onCopies, pinTrunks } from './trunks';
 
 const WAITS_BEFORE_ATTEMPTS_MS = [0, 5000, 10_000];
 
-/** Runs the done gates on a fresh workspace of trunk, and asks a read-only agent for the next step. */
-export async function form(
-  project: PinnedProject,
-  step: Step,
-  name: string,
-  campaign: Campaign,
-): Promise<{ outcome: Outcome; results: GateResult[] }> {
-  const { context, item } = project.run;
-  const preserved = await step.once(`${name}-preserved`, () => {
-    const ref = context.ledger.read((ledger) => baseRefFor(campaign, ledger.unfinished()));
-    const { trunk_commit } = project.settings;
-    return ref ? findEarlierWork(context, item, ref, trunk_commit).catch(() => undefined) : undefined;
+interface Formation {
+  /** The campaign's own. */
+  project: PinnedProject;
+  step: Step;
+  name: string;
+  campaign: Campaign;
+}
+
+interface Formed {
+  outcome: Outcome;
+  /** One for each done gate, in their order. */
+  results: GateResult[];
+}
+
+/** Runs the done gates on fresh copies of the trunks, and asks a read-only agent for the next step. */
+export function form(project: PinnedProject, step: Step, name: string, campaign: Campaign): Promise<Formed> {
+  const needsSeveralCopies =
+    projectsOf(campaign).length > 1 ||
+    doneGatesOf(campaign).some(({ all_projects }) => all_projects) ||
+    (campaign.plan !== undefined && preservedWork(campaign).length > 0);
+  return (needsSeveralCopies ? formOnCopies : formOnTrunk)({ project, step, name, campaign });
+}
+
+const lastCyclesRef = ({ project, campaign }: Formation) =>
+  campaign.plan
+    ? undefined
+    : project.run.context.ledger.read((ledger) => baseRefFor(campaign, ledger.unfinished()));
+
+/** The gates and the agent share one workspace. */
+async function formOnTrunk(formation: Formation): Promise<Formed> {
+  const { project, step, name, campaign } = formation;
+  const earlier = await step.once(`${name}-preserved`, () => {
+    const ref = lastCyclesRef(formation);
+    return ref ? findPreserved(project, ref) : undefined;
   });
-  const purpose = {
-    setsUp: campaign.done_evidence.some(({ kind }) => kind === 'gate'),
-    branch: preserved?.branch,
-  };
+  const checks = doneChecksOf(campaign);
+  const purpose = { setsUp: checks.length > 0, branch: earlier?.branch };
   return project.onTrunk(step, name, purpose, async (workspace, work) => {
     const results = await step.once(`${name}-gates`, () =>
-      runDoneGates(project, step, name, campaign, workspace, work),
+      runOnTrunk(step, name, checks, { project, workspace, work }),
     );
-    const situation = await situationOf(project, campaign, workspace, preserved);
-    const recollection = await recall(context, campaign.project, campaign.mission);
-    const prompt = formationPrompt(campaign, results, situation, recollection);
-    const outcome = await ask(project, step, name, prompt, workspace);
-    return {
-      results,
-      outcome: judgeAnswer(outcome, campaign, {
-        results,
-        spend: campaignSpend(context, campaign),
-        redCi: Object.fromEntries(projectsOf(campaign).map((each) => [each, redTrunkCi(context, each)])),
-        isPreview: isPreview(project.run),
-      }),
-    };
+    const situation = await situationOf(campaign, workspace, {
+      trunks: [{ project, path: '.' }],
+      preserved: earlier ? [{ project, id: preservedWork(campaign).at(-1)?.id ?? '', work: earlier }] : [],
+    });
+    return decide(formation, workspace, situation, results);
   });
 }
 
-async function runDoneGates(
-  project: PinnedProject,
-  step: Step,
-  name: string,
-  campaign: Campaign,
-  workspace: Workspace,
-  work: Committed,
-): Promise<GateResult[]> {
-  const { timeout_secs } = project.settings;
-  const gates = campaign.done_evidence
-    .filter((evidence) => evidence.kind === 'gate')
-    .map(({ command, required = true, artifacts = [] }, index) => ({
-      name: `done-${index + 1}`,
-      command,
-      required,
-      artifacts,
-      cwd: '.',
-      timeout: timeout_secs,
-    }));
-  if (gates.length === 0) return [];
-  const { failure } = await project.setUp(step, `${name}-setup`, workspace, work.commit);
-  // Looked for before any gate runs, since one could create another's artifact.
-  const obstacles = await step.once(`${name}-artifacts`, () =>
-    Promise.all(
-      gates.map(async ({ artifacts }) => {
-        const sizes = await Promise.all(artifacts.map((path) => workspace.sizeOf(path)));
-        const absent = artifacts.filter((_path, index) => sizes[index] === undefined);
-        return (
-          failure?.detail ??
-          (absent.length > 0 ? `Not run, because these artifacts are absent: ${absent.join(', ')}` : '')
-        );
+/** The agent gets copies that no setup or gate has touched. Preserved work is a copy too, since not every agent can run git. */
+async function formOnCopies(formation: Formation): Promise<Formed> {
+  const { project: own, step, name, campaign } = formation;
+  const pinned = await pinTrunks(own, step, campaign);
+  const results = await runDoneGates(step, name, campaign, pinned);
+  const found = await step.once(`${name}-kept`, () => {
+    const ref = lastCyclesRef(formation);
+    const last = ref ? [{ id: 'last-cycle', project: own.name, ref }] : [];
+    return Promise.all(
+      (usesPlans(campaign) ? preservedWork(campaign) : last).map(async (piece) => {
+        const project = pinned.find((each) => each.name === piece.project);
+        return { ...piece, work: project && (await findPreserved(project, piece.ref)) };
       }),
+    );
+  });
+  const trunks = pinned.map((project) => ({ project, path: folderOfProject(project.name) }));
+  const preserved = pinned.flatMap((project) =>
+    found.flatMap(({ id, project: owner, work }) =>
+      work && owner === project.name
+        ? { project, id, work, path: folderOfPreserved(id), branch: work.branch }
+        : [],
     ),
   );
-  const runnable = gates.filter((_gate, index) => !obstacles[index]);
-  const { results } = await project.runGates(step, {
-    name: `${name}-done`,
-    workspace,
-    work,
-    gates: runnable,
-  });
-  return gates.map(
-    ({ name: gate, command, required }, index) =>
-      results.find((result) => result.name === gate) ?? {
-        name: gate,
-        command,
-        required,
-        passed: false,
-        output: obstacles[index] ?? '',
-        exit_code: -1,
-        duration_ms: 0,
-      },
+  const copies = { name: `${name}-read`, copies: [...trunks, ...preserved], purpose: 'agent' } as const;
+  return onCopies(own.run, step, copies, async (_copies, place) =>
+    decide(formation, place, await situationOf(campaign, place, { trunks, preserved }), results),
   );
 }
 
-async function situationOf(
-  project: PinnedProject,
-  campaign: Campaign,
-  workspace: Workspace,
-  preserved: EarlierWork | undefined,
-): Promise<Situation> {
-  const { trunk, trunk_commit } = project.settings;
-  const { git } = project.repository;
-  const log = (range: string) =>
-    git.run(['log', '--no-show-signature', '--max-count=15', '--format=%h %s', range, '--']);
-  const contextFiles = (campaign.context_paths ?? []).map(async (path) => ({
-    path,
-    bytes: await workspace.sizeOf(path),
-  }));
-  const red = redTrunkCi(project.run.context, campaign.project);
-  return {
-    trunks: [
-      {
-        project: campaign.project,
-        folder: '.',
-        redCi: red && describeRedCi(red),
-        trunk: `${trunk.branch} is at ${trunk_commit}.\n${await log(trunk_commit)}`,
-      },
-    ],
-    preserved: preserved
-      ? [
-          {
-            id: preservedWork(campaign).at(-1)?.id ?? '',
-            project: campaign.project,
-            changes: `${preserved.ref}\n${await log(`${preserved.base}..${preserved.commit}`)}\n${await git.run(['diff', '--name-status', preserved.base, preserved.commit, '--'])}`,
-          },
-        ]
-      : [],
-    contextFiles: await Promise.all(contextFiles),
-  };
+async function decide(
+  { project, step, name, campaign }: Formation,
+  place: Place,
+  situation: Situation,
+  results: GateResult[],
+): Promise<Formed> {
+  const { context } = project.run;
+  const projects = projectsOf(campaign);
+  const memories = await Promise.all(
+    projects.map(async (each) => ({
+      project: each,
+      recollection: await recall(context, each, campaign.mission),
+    })),
+  );
+  const recollection = memories.length > 1 ? recollectionOfAll(memories) : memories[0]?.recollection;
+  const prompt = formationPrompt(campaign, results, situation, recollection);
+  const outcome = judgeAnswer(await ask(project, step, name, prompt, place), campaign, {
+    results,
+    spend: campaignSpend(context, campaign),
+    redCi: Object.fromEntries(projects.map((each) => [each, redTrunkCi(context, each)])),
+    isPreview: isPreview(project.run),
+  });
+  return { results, outcome };
 }
 
 async function ask(
@@ -155,7 +133,7 @@ async function ask(
   step: Step,
   name: string,
   prompt: Prompt,
-  workspace: Workspace,
+  place: Place,
 ): Promise<Outcome> {
   let trouble = '';
   try {
@@ -166,7 +144,7 @@ async function ask(
         name: `${name}-ask${attempt}`,
         prompt: () => prompt,
         project,
-        place: workspace,
+        place,
       };
       const { answer, failure } = await project.run.agent(step, turn);
       if (!failure) return parseDecision(answer);

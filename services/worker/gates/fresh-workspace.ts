@@ -30,6 +30,14 @@ export const sandboxTerms = ({ registry }: Context, access: SandboxAccess | unde
 
 export type WorkspaceUse<T> = (workspace: Workspace, work: Committed) => Promise<T>;
 
+export async function removeFresh(run: ItemRun, fresh: Pick<Workspace, 'dispose'>): Promise<void> {
+  // After an error a process may still run there, and would write into the next workspace's files.
+  await run.endProcesses();
+  await fresh.dispose().catch((error: unknown) => {
+    if (interruptsRun(error)) throw error;
+  });
+}
+
 /** Runs `use` in a fresh workspace of a commit, which holds no work and so is removed however that ends. */
 export function inFreshWorkspace<T>(
   run: ItemRun,
@@ -60,15 +68,8 @@ export function inFreshWorkspace<T>(
     await step.once(`${name}-fill`, () => workspace.populate(step, `${name}-fill`, wanted.deadlineMs));
     return use(workspace, { commit: work, tree });
   };
-  const remove = async () => {
-    // After an error a process may still run there, and would write into the next workspace's files.
-    await run.endProcesses();
-    await workspace.dispose().catch((error: unknown) => {
-      if (interruptsRun(error)) throw error;
-    });
-  };
   return followedBy(
     () => step.once(name, prepareAndUse),
-    () => step.once(`${name}-removed`, remove),
+    () => step.once(`${name}-removed`, () => removeFresh(run, workspace)),
   );
 }

@@ -32,13 +32,15 @@ export class PinnedProject implements AgentSource {
   constructor(
     readonly run: ItemRun,
     public settings: RunSettings,
+    /** A campaign's run has other projects than its own. */
+    readonly name = run.root.project,
   ) {}
 
   /** If the owner has moved their checkout since, the registry says where to. */
   get trunk(): Trunk {
     const { trunk } = this.settings;
     if (existsSync(trunk.path)) return trunk;
-    const project = this.run.context.registry.list().find(({ name }) => name === this.run.root.project);
+    const project = this.run.context.registry.list().find(({ name }) => name === this.name);
     return { ...trunk, path: project?.path ?? trunk.path };
   }
 
@@ -63,14 +65,21 @@ export class PinnedProject implements AgentSource {
     return this.settings.setup_inputs !== undefined && this.settings.setup.length > 0;
   }
 
-  async setUp(step: Step, name: string, workspace: Workspace, commit: string): Promise<SetupOutcome> {
-    const { setup: commands, setup_inputs: inputs, copy = [] } = this.settings;
+  async setUp(
+    step: Step,
+    name: string,
+    workspace: Workspace,
+    commit: string,
+    mayReuse = true,
+  ): Promise<SetupOutcome> {
+    const { setup: commands, setup_inputs, copy = [] } = this.settings;
+    const inputs = mayReuse ? setup_inputs : undefined;
     const { environment: env, deadlineMs } = this;
     const outcome = await workspace.setUp(step, name, { commit, commands, inputs, copy, env, deadlineMs });
     const { failure } = outcome;
     if (!failure?.refused) return outcome;
     // First, since a long reason is cut short.
-    const detail = `${describeRefusal(this.run.root.project, failure.refused)}; ${failure.detail}`;
+    const detail = `${describeRefusal(this.name, failure.refused)}; ${failure.detail}`;
     return { ...outcome, failure: { ...failure, detail } };
   }
 
@@ -81,9 +90,13 @@ export class PinnedProject implements AgentSource {
     const { run } = this;
     const checked = await runGates(step, {
       ...request,
-      project: run.root.project,
+      project: this.name,
       receipts: run.context.receipts,
-      takeTurn: (...turn) => takeCheckTurn(run, ...turn),
+      // An item has a place in the line of its own repository alone.
+      takeTurn: async (gate, alone, check) =>
+        this.name === run.root.project
+          ? takeCheckTurn(run, gate, alone, check)
+          : { value: await check(), overlapped: false },
     });
     if (checked.flakes.length === 0) return checked;
     const news = await step.once(`${request.name}-flakes`, () => recordFlakes(run, checked.flakes));

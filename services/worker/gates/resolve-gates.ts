@@ -26,8 +26,9 @@ export async function readSettings(
   run: ItemRun,
   workflow: RunSettings['workflow'],
   destinationOf = toTrunk,
+  name = run.root.project,
 ): Promise<RunSettings> {
-  const project = showProject(run.context, run.root.project);
+  const project = showProject(run.context, name);
   const { trunk, pull_request } = await destinationOf(project);
   const trunk_commit = await currentTip({ ...trunk, push: trunk.push && run.root.throttle === 'full' });
   const config = await gatesAt(new Git(trunk.path), trunk_commit, project);

@@ -1,11 +1,12 @@
 import type { Payloads } from '#domain/events/catalogue';
 import { failedRequired, summarizeResults } from '#domain/gates/gate';
-import { valueAt } from '#domain/json';
+import { textAt, valueAt } from '#domain/json';
 import { mergeAccess, unlessEmpty } from '#domain/sandbox/access';
 import { describeRefusal } from '#domain/sandbox/refusals';
 import { shortCommit } from '#domain/text';
 import { announce, type Step } from '#operations/engine/step';
 import { defineWorkflow } from '#operations/engine/workflow';
+import { tryDoneGates } from '../campaigns/try-gates';
 import { failedEnding } from '../engine/endings';
 import type { ItemRun } from '../engine/item-run';
 import { PinnedProject } from './pinned-project';
@@ -18,7 +19,7 @@ const completed = (validation: Validation) => announce('validation_completed', v
 const onFailure = (run: ItemRun) => (error: unknown) =>
   completed({ ...failedEnding(run, error), results: [] });
 
-/** Runs the checks on a fresh workspace of trunk, with no agent and no fixes. */
+/** Runs the checks on a fresh workspace of trunk, with no agent and no fixes. Or it tries a campaign's done gates. */
 export const validationWorkflow = defineWorkflow({ name: 'validation', version: 2 }, async (run: ItemRun) => {
   const ending = await validateProject(run).catch(run.recover(onFailure(run)));
   // The owner has been told of a held project's trunk, so another failure of it needs nobody to close it.
@@ -28,7 +29,9 @@ export const validationWorkflow = defineWorkflow({ name: 'validation', version: 
 });
 
 async function validateProject(run: ItemRun): Promise<Validation> {
-  const project = new PinnedProject(run, await resolveGates(run, 'validate'));
+  const campaign = textAt(run.root.payload, 'done_gates_of');
+  const project = new PinnedProject(run, await resolveGates(run, campaign ? 'formation' : 'validate'));
+  if (campaign) return tryDoneGates(project, campaign);
   const dryRun = () => completed({ success: true, summary: 'dry run: no check ran', results: [] });
   return run.step({ name: 'Validate Project', dryRun }, async (step) => {
     const validation = await validate(project, step);
