@@ -1,4 +1,5 @@
 import { decisionText } from '#domain/campaigns/campaign';
+import { failingGateName } from '#domain/campaigns/done-gates';
 import { escalationOf, limitsReached } from '#domain/campaigns/standing';
 import { paragraphs } from '#domain/markdown';
 import { describeCost, describeSpend } from '#domain/spend/describe';
@@ -142,7 +143,9 @@ export function tellStory(
         ? [
             `${required ? 'gate' : 'optional gate'}${all_projects ? ' over all' : project && ` in ${project}`}`,
             command,
-            failing_gates.includes(command) ? 'red at the last formation' : '',
+            failing_gates.includes(failingGateName({ command, project, all_projects }, campaign))
+              ? 'red at the last formation'
+              : '',
           ]
         : ['review', statement],
   );
@@ -162,6 +165,7 @@ export function tellStory(
 
   return paragraphs(
     record,
+    section('Warnings', campaign.warnings.map((warning) => plainLine(warning, 400)).join('\n')),
     section('Mission', plain(campaign.mission.trim())),
     section('Done when', table(evidence)),
     plan && section('Plan', drawPlan(plan, work)),

@@ -370,3 +370,14 @@ test('a plan is previewed, approved as shown, and drawn as it runs', async () =>
     false,
   ]);
 });
+
+test("a campaign's gates are tried from its page, which also names a key that has no effect", async () => {
+  const done_evidence = [{ kind: 'gate', command: 'grpe old', statement: 'Nothing is old' }];
+  const name = await addMission(foundry, [await missionProject(foundry)], [], { done_evidence });
+  await page.goto(`/campaigns/${name}`);
+  await region('Warnings').getByText('is for a review').waitFor();
+  await act('Try the gates');
+  await region('Gates tried').getByText('a command was not found').waitFor();
+  expect(await region('Gates tried').innerText()).toMatch(/looks wrong[\s\S]*grpe: .*not found/);
+  await look('tried gates');
+});

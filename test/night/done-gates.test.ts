@@ -66,6 +66,8 @@ test('gates run where they say, tried or in a formation, which reads every trunk
       `"done-2 in ${web.name}" .* failed[\\s\\S]*# Trunk of ${web.name}\\s+Its files are in ${web.name}/`,
     ),
   );
+  const story = (await foundry.cli(['campaign', 'show', name])).stdout;
+  expect(story.match(/grep api built.*/g)?.map((line) => line.includes('red at'))).toEqual([true, false]);
   await until('the copies are gone', () => readdirSync(workspaces).length === 0);
   expect(api.launches).toEqual(['formation']);
 });
@@ -91,6 +93,12 @@ test("a gate over a sandboxed project and another runs in a sandbox, and so does
     '--try-gates',
     '--json',
   ]);
+  const said = [added.stderr, ...JSON.parse(added.stdout).warnings, (await foundry.cli(['fsck'])).stdout];
+  expect(said).toEqual(Array(3).fill(expect.stringContaining('"always_ask" is not a key')));
+  foundry.write('both.json', { ...definition, always_ask: undefined });
+  const edit = ['campaign', 'edit', 'both', '--file', join(foundry.home, 'both.json'), '--reason', 'Stray'];
+  expect((await foundry.cli(edit)).stdout).toContain('foundry campaign try-gates both');
+  expect((await foundry.client.getCampaign({ name: 'both' })).campaign?.warnings).toEqual([]);
   expect([added.code, JSON.parse(added.stdout).gate_trial]).toMatchObject([
     1,
     {

@@ -134,6 +134,13 @@ export function CampaignPage({ name }: { name: string }) {
             <PlanBoard plan={campaign.plan} work={work} />
           </Section>
         )}
+        {campaign.warnings.length > 0 && (
+          <Section title="Warnings">
+            <div className="card">
+              <Bullets of={campaign.warnings} />
+            </div>
+          </Section>
+        )}
         <GateTrial campaign={campaign} />
         <Section title="Mission">
           <Mission campaign={campaign} />

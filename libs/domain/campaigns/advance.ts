@@ -14,6 +14,7 @@ import {
   campaignEvent,
   countsOf,
   cyclesSpent,
+  doneGatesOf,
   hasEnded,
   maxCycles,
   maxStalled,
@@ -21,6 +22,7 @@ import {
   statusOf,
   usesPlans,
 } from './campaign';
+import { failingGateName } from './done-gates';
 import { ended } from './owner-actions';
 import { hasLanded, KEPT_OBJECTIVES, newPlan, objectivesIn, withPlan } from './plan';
 import {
@@ -205,8 +207,11 @@ export function applyOutcome(
 ): CampaignChange {
   const { reason, objectives } = outcome;
   if (outcome.decision === 'stood_down' && !objectives) return { campaign: stored, events: [] };
+  const gates = doneGatesOf(stored);
   const failing_gates =
-    results?.filter(({ passed }) => !passed).map(({ command }) => command) ?? stored.failing_gates;
+    results?.flatMap((result, index) =>
+      result.passed ? [] : failingGateName(gates[index] ?? result, stored),
+    ) ?? stored.failing_gates;
   const plan = objectives && newPlan(objectives, reason, now);
   const campaign: Campaign = {
     ...stored,

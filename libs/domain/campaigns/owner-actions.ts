@@ -252,7 +252,9 @@ export function revise(
       `the definition has another name or project than campaign '${campaign.name}'; add it as a new campaign instead`,
     );
   }
-  const fields = definitionOf(definition);
+  // A key that Foundry does not know goes too, if the new definition lacks it.
+  const cleared = Object.fromEntries(Object.keys(definitionOf(campaign)).map((key) => [key, undefined]));
+  const fields = { ...cleared, ...definitionOf(definition) };
   const changed = (Object.keys(fields) as (keyof CampaignDefinition)[]).filter(
     (key) => canonicalJson(fields[key]) !== canonicalJson(campaign[key]),
   );

@@ -1,4 +1,5 @@
 import { type Campaign, hasEnded, projectsOf } from '../campaigns/campaign';
+import { ignoredKeys } from '../campaigns/definition';
 import { awaitsMerge } from '../deliveries/delivery';
 import { messageOf } from '../errors';
 import type { FoundryEvent } from '../events/event';
@@ -107,3 +108,16 @@ export function unregisteredCampaigns(
       ),
     );
 }
+
+export const ignoredCampaignKeys = (campaigns: readonly Campaign[]): Inconsistency[] =>
+  campaigns
+    .filter((campaign) => !hasEnded(campaign))
+    .flatMap((campaign) =>
+      ignoredKeys(campaign).map((sentence) =>
+        warning(
+          'ignored_key',
+          `in campaign ${campaign.name}, ${sentence.slice(0, sentence.lastIndexOf(';'))}`,
+          `correct or remove it with \`foundry campaign edit ${shellWord(campaign.name)}\``,
+        ),
+      ),
+    );

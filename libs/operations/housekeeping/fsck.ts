@@ -4,6 +4,7 @@ import {
   AnnouncedStates,
   compareWithLog,
   type Inconsistency,
+  ignoredCampaignKeys,
   problem,
   problemFrom,
   unregisteredCampaigns,
@@ -70,7 +71,9 @@ export async function fsck(given: Context, onStep: (step: string) => void): Prom
 
   const projects = ifPossible(() => context.registry.list());
   const names = projects?.map(({ name }) => name);
-  if (names) findings.push(...unregisteredCampaigns(ifPossible(() => context.campaigns.list()) ?? [], names));
+  const campaigns = ifPossible(() => context.campaigns.list()) ?? [];
+  if (names) findings.push(...unregisteredCampaigns(campaigns, names));
+  findings.push(...ignoredCampaignKeys(campaigns));
   if (items) {
     await run('the items', 'unreadable_store', function* () {
       // Listed again, since a month may have been pruned meanwhile.

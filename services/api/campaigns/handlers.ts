@@ -9,7 +9,7 @@ import {
   projectsOf,
   statusOf,
 } from '#domain/campaigns/campaign';
-import { definitionOf } from '#domain/campaigns/definition';
+import { definitionOf, ignoredKeys } from '#domain/campaigns/definition';
 import { stateOfObjective } from '#domain/campaigns/plan-progress';
 import { pausedEscalation } from '#domain/campaigns/questions';
 import {
@@ -72,6 +72,7 @@ export function campaignHandlers(context: Context) {
       max_tokens: campaign.budget?.max_tokens,
       max_stalled_cycles: maxStalled(campaign),
       spend: campaignSpend(context, campaign),
+      warnings: ignoredKeys(campaign),
       definition_json: JSON.stringify(definitionOf(campaign), null, 2),
     },
   });
