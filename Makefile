@@ -4,6 +4,10 @@ AGENT_PACKAGES := .tools/agents/node_modules/.package-lock.json
 REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
 RELEASED_COMMIT := 8862ea6
 RELEASED := .tools/released/$(RELEASED_COMMIT)
+# Files of the suites below that CI has no time for. `make chaos` runs them, and so does each one's own suite.
+LONG := 'fleet/(chaos|damage|full-disk|machines|sleep|workers)\.test' \
+	'compatibility/(linked-worktrees|runs-under-way)' 'evidence/(changed-tests|sandboxed-stacks)' \
+	'repositories/(formats|owners-repository|setup-inputs)' compose/local
 
 .PHONY: build redis sandbox toolchains programs tools demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-night test-owner test-fleet test-repositories test-workspaces test-sandbox test-evidence test-agents test-journeys test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
 
@@ -116,12 +120,12 @@ test-compose: build
 
 # Every suite of CI but `test`, `test-sandbox` and `test-journeys`. One run of Jest keeps both cores busy to the end.
 test-more: build programs $(REPOSITORY_TOOLS) $(RELEASED)
-	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard night owner fleet repositories workspaces evidence grpcurl compose-file compatibility --testPathIgnorePatterns compose/local
+	$(JEST) $(ARGS) --selectProjects mcp scoped flows products dashboard night owner fleet repositories workspaces evidence grpcurl compose-file compatibility --testPathIgnorePatterns $(LONG)
 
 # Too long for CI.
-chaos: build redis toolchains $(REPOSITORY_TOOLS) $(RELEASED)
+chaos: build programs toolchains $(REPOSITORY_TOOLS) $(RELEASED)
 	$(JEST) $(ARGS) --runInBand --selectProjects chaos
-	EVERY_CASE=1 $(JEST) $(ARGS) --passWithNoTests --selectProjects compatibility evidence --testPathPatterns 'runs-under-way|changed-tests'
+	EVERY_CASE=1 $(JEST) $(ARGS) --passWithNoTests --selectProjects fleet compatibility evidence repositories compose-file --testPathPatterns $(LONG)
 	CUT_EVERY_LINE_OF=task $(JEST) $(ARGS) --passWithNoTests --selectProjects compatibility --testPathPatterns runs-under-way
 
 bench: build redis sandbox $(RELEASED)
@@ -152,7 +156,7 @@ sandbox:
 toolchains:
 	@for program in go cargo pytest; do scripts/ensure-program.sh $$program || exit; done
 
-programs: redis sandbox toolchains
+programs: redis sandbox
 	@for program in chromium git-lfs git-crypt recent-git grpcurl docker-compose; do scripts/ensure-program.sh $$program || exit; done
 
 # All that the suites download, which CI fetches while it lints.
