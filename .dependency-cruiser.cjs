@@ -38,7 +38,7 @@ module.exports = {
       name: 'domain-does-no-io',
       severity: 'error',
       from: { path: '^libs/domain/' },
-      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|path)$' },
+      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|path|util)$' },
     },
     {
       name: 'workspaces-keep-their-insides',

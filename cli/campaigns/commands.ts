@@ -75,7 +75,9 @@ const addCommand = defineCommand({
       .option('try-gates', TRY_GATES_OPTION)
       .example('foundry campaign add csv-export.campaign.json', ''),
   handler: (args) =>
-    control(args, ({ foundry }) => sendDefinition(args.file, (definition_json) => foundry.addCampaign({ definition_json }))),
+    control(args, ({ foundry }) =>
+      sendDefinition(args.file, (definition_json) => foundry.addCampaign({ definition_json })),
+    ),
 });
 
 const editCommand = defineCommand({
@@ -89,7 +91,11 @@ const editCommand = defineCommand({
       .option('try-gates', TRY_GATES_OPTION)
       .example('foundry campaign edit csv-export --file fixed.json --reason "The gate had a typo"', ''),
   handler: (args) =>
-    control(args, ({ extensions }) => sendDefinition(args.file, (definition_json) => extensions.reviseCampaign({ name: args.name, definition_json, reason: args.reason }))),
+    control(args, ({ extensions }) =>
+      sendDefinition(args.file, (definition_json) =>
+        extensions.reviseCampaign({ name: args.name, definition_json, reason: args.reason }),
+      ),
+    ),
 });
 
 const listCommand = defineCommand({

@@ -42,7 +42,9 @@ test.each(CASES)('$kind reads every trunk (sandbox: $sandbox)', async ({ kind, k
     env: {
       ...env(model.url),
       [key]: 'dummy',
-      ...(kind === 'opencode' && { PATH: `${dirname(RIPGREP)}:${toolsOnlyPath(join(scratchFolder(), 'bin'))}` }),
+      ...(kind === 'opencode' && {
+        PATH: `${dirname(RIPGREP)}:${toolsOnlyPath(join(scratchFolder(), 'bin'))}`,
+      }),
       ...(sandbox && { HTTPS_PROXY: proxy }),
     },
   });

@@ -14,7 +14,6 @@ import {
   campaignEvent,
   countsOf,
   cyclesSpent,
-  doneGatesOf,
   hasEnded,
   maxCycles,
   maxStalled,
@@ -35,6 +34,7 @@ import {
   proposeInstead,
 } from './plan-outcomes';
 import { escalationsAfter } from './questions';
+import { doneGatesOf } from './scope';
 
 /** The payload of `campaign_advance_requested`. A cycle that has ended sends its result along. */
 export interface AdvanceRequest {

@@ -189,11 +189,6 @@ export const countsOf = ({ cycles_completed = 0, cycles_landed = 0 }: Campaign) 
 export const maxCycles = ({ budget }: Campaign) => budget?.max_cycles ?? 20;
 export const maxStalled = ({ budget }: Campaign) => budget?.max_stalled_cycles ?? 3;
 export const maxParallel = ({ budget }: Campaign) => budget?.max_parallel ?? 1;
-export const projectsOf = ({ project, projects = [] }: CampaignDefinition) => [
-  ...new Set([project, ...projects]),
-];
-export const doneGatesOf = ({ done_evidence }: CampaignDefinition) =>
-  done_evidence.filter((each) => each.kind === 'gate');
 /** A definition with none of these keys is offered no plan, and so forms before each cycle. */
 export const usesPlans = ({ projects, budget, approve_plans, plan }: Campaign) =>
   Boolean(projects?.length || budget?.max_parallel || approve_plans || plan);

@@ -12,9 +12,9 @@ import {
   type Campaign,
   type CampaignDefinition,
   decisionText,
-  projectsOf,
   promptLimit,
 } from './campaign';
+import { projectsOf } from './scope';
 
 export const DEFINITION_SOURCE = 'the campaign definition';
 const REMOTE_PROBES = ['ssh', 'scp', 'sftp', 'rsync', 'systemctl', 'launchctl', 'journalctl', 'service'];

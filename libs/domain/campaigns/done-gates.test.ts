@@ -34,7 +34,12 @@ test("a project's folder has its name, unless that would leave the place", () =>
 });
 
 test('a sandbox over several projects reaches only what each of theirs does', () => {
-  expect(commonAccess([{ hosts: ['a', 'b'], write: ['/x'] }, { hosts: ['b'], ports: [1] }])).toEqual({ hosts: ['b'] });
+  expect(
+    commonAccess([
+      { hosts: ['a', 'b'], write: ['/x'] },
+      { hosts: ['b'], ports: [1] },
+    ]),
+  ).toEqual({ hosts: ['b'] });
 });
 
 const resultOf = (exit_code: number, output = ''): GateResult => ({
@@ -61,7 +66,11 @@ test.each([
 ])('the gate `%s` raises the doubt: %s', (command, doubt) => {
   for (const shell of ['sh', 'bash']) {
     const env = { PATH: process.env.PATH };
-    const { status, stdout, stderr } = spawnSync(shell, ['-c', command], { encoding: 'utf8', env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const { status, stdout, stderr } = spawnSync(shell, ['-c', command], {
+      encoding: 'utf8',
+      env,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     expect(judged(resultOf(status ?? -1, stdout + stderr)).gates[0]?.doubt).toBe(doubt);
   }
 });
@@ -72,7 +81,10 @@ test('a gate that does not finish looks wrong, as do gates that are all green be
     looksWrong: false,
     summary: '2 gates: 1 green; 1 red, as is usual before the work',
   });
-  expect([false, true].map((hasBegun) => judgeTrial([resultOf(0)], { hasBegun }).looksWrong)).toEqual([true, false]);
+  expect([false, true].map((hasBegun) => judgeTrial([resultOf(0)], { hasBegun }).looksWrong)).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test('each key without effect is named, and none is refused', () => {

@@ -1,6 +1,7 @@
 import { precondition } from '../errors';
 import type { Gate, GateResult } from '../gates/gate';
-import { type CampaignDefinition, type DoneGate, doneGatesOf, projectsOf } from './campaign';
+import type { CampaignDefinition, DoneGate } from './campaign';
+import { doneGatesOf, projectsOf } from './scope';
 
 export const ABSENT_ARTIFACTS = 'Not run, because these artifacts are absent';
 

@@ -12,12 +12,12 @@ import {
   decisionText,
   maxCycles,
   maxParallel,
-  projectsOf,
   promptLimit,
   usesPlans,
 } from './campaign';
 import { hasLanded } from './plan';
 import { type ObjectiveState, stateOfObjective } from './plan-progress';
+import { projectsOf } from './scope';
 
 /** What git says about one of the campaign's projects. */
 export interface TrunkSituation {

@@ -5,16 +5,9 @@ import { mendObjective } from '../deliveries/trunk-ci';
 import { failedRequired, type GateResult } from '../gates/gate';
 import { describeFailures } from '../tasks/repairs';
 import { plural } from '../text';
-import {
-  type Campaign,
-  doneGatesOf,
-  maxStalled,
-  type Objective,
-  type Outcome,
-  projectsOf,
-  usesPlans,
-} from './campaign';
+import { type Campaign, maxStalled, type Objective, type Outcome, usesPlans } from './campaign';
 import { asks, checkedPlan, describeObjectives, fellShort, planOfOne } from './plan';
+import { doneGatesOf, projectsOf } from './scope';
 
 export const advanceBy = (objectives: Objective[], reason: string): Outcome => ({
   decision: 'advance',

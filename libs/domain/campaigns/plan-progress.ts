@@ -99,7 +99,7 @@ export const underWay = ({ plan }: Campaign) =>
   plan?.objectives.filter(({ cycle, result }) => cycle !== undefined && !result) ?? [];
 
 /** The objectives that may start now. A cycle that waits for a person or for CI takes up no room. */
-export function readyObjectives(campaign: Campaign, attemptsOf: AttemptsOf, spend: () => Spend | undefined) {
+function readyObjectives(campaign: Campaign, attemptsOf: AttemptsOf, spend: () => Spend | undefined) {
   const { plan, status, budget, proposed_plan } = campaign;
   if (!plan || status !== 'active' || plan.outdated || proposed_plan || plan.objectives.some(fellShort))
     return [];

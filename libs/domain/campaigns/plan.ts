@@ -3,14 +3,8 @@
 import { listAt, textAt, valueAt } from '../json';
 import { didYouMean, listSome, oneLine } from '../text';
 import { timestamp } from '../time';
-import {
-  type Campaign,
-  countsOf,
-  type Objective,
-  type Plan,
-  type PlannedObjective,
-  projectsOf,
-} from './campaign';
+import { type Campaign, countsOf, type Objective, type Plan, type PlannedObjective } from './campaign';
+import { projectsOf } from './scope';
 
 const MOST_OBJECTIVES = 100;
 const LONGEST_ID = 80;

@@ -47,12 +47,12 @@ test('a campaign whose pull request is closed asks its owner, and pays for no ot
     authorized_by: 'owner',
   };
   const result = resultAfterMerge(conclude(delivered(), { merged: false }, NOW).item);
-  expect(outcomeWithoutAgent(recordArrival(campaign, { campaign: 'c', ...result }), undefined)).toMatchObject(
-    {
-      decision: 'escalate',
-      reason: expect.stringContaining('closed without being merged'),
-    },
-  );
+  expect(
+    outcomeWithoutAgent(recordArrival(campaign, { campaign: 'c', ...result }, NOW), undefined),
+  ).toMatchObject({
+    decision: 'escalate',
+    reason: expect.stringContaining('closed without being merged'),
+  });
 });
 
 test('the token is never sent in the clear beyond this machine', () => {

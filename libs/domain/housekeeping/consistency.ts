@@ -1,5 +1,6 @@
-import { type Campaign, hasEnded, projectsOf } from '../campaigns/campaign';
+import { type Campaign, hasEnded } from '../campaigns/campaign';
 import { ignoredKeys } from '../campaigns/definition';
+import { projectsOf } from '../campaigns/scope';
 import { awaitsMerge } from '../deliveries/delivery';
 import { messageOf } from '../errors';
 import type { FoundryEvent } from '../events/event';

@@ -158,7 +158,9 @@ function planOf(sandbox: Sandbox, folder: string, launch: Launch & { agent?: Age
       NODE_OPTIONS,
       NODE_EXTRA_CA_CERTS,
     },
-    sealed: tools.bwrap ? [realpathSync(work.files), dirname(realpathSync(work.files))].filter((path) => !isShown(mounts, path)) : [],
+    sealed: tools.bwrap
+      ? [realpathSync(work.files), dirname(realpathSync(work.files))].filter((path) => !isShown(mounts, path))
+      : [],
     // A program may ask the proxy for a listed port, too.
     hosts: [
       ...(access.hosts ?? []),

@@ -11,6 +11,9 @@ import { SandboxedWorkspace } from './sandboxed-workspace';
 import { SideBySide } from './side-by-side';
 import type { Workspace } from './workspace';
 
+/** Ends the name of the folder in which a run keeps its copies of several projects. */
+export const SIDE_BY_SIDE_SUFFIX = '-all';
+
 interface WorkspaceAddress {
   project: string;
   trunk: Trunk;

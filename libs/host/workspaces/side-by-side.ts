@@ -10,9 +10,6 @@ import { runInSandbox } from '../sandbox/sandboxed-place';
 import { SandboxedWorkspace, type SandboxTerms } from './sandboxed-workspace';
 import type { Workspace } from './workspace';
 
-/** Ends the name of the folder in which a run keeps its copies of several projects. */
-export const SIDE_BY_SIDE_SUFFIX = '-all';
-
 interface SideBySideAddress {
   /** Holds the place, and what its sandbox keeps. */
   folder: string;

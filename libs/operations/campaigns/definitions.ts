@@ -1,8 +1,9 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Campaign, type CampaignDefinition, findCampaign, projectsOf } from '#domain/campaigns/campaign';
+import { type Campaign, type CampaignDefinition, findCampaign } from '#domain/campaigns/campaign';
 import { checkBindingTextFits, parseDefinition } from '#domain/campaigns/definition';
 import { checkUnrevised, revise } from '#domain/campaigns/owner-actions';
+import { projectsOf } from '#domain/campaigns/scope';
 import { FoundryError, messageOf, precondition } from '#domain/errors';
 import { leavesFolder } from '#domain/gates/definitions';
 import { timestamp } from '#domain/time';

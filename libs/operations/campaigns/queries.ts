@@ -1,13 +1,8 @@
 import { type Spend, totalSpend } from '#domain/agents/cost';
 import type { AdvanceRequest } from '#domain/campaigns/advance';
-import {
-  type Campaign,
-  type Escalation,
-  findCampaign,
-  hasEnded,
-  projectsOf,
-} from '#domain/campaigns/campaign';
+import { type Campaign, type Escalation, findCampaign, hasEnded } from '#domain/campaigns/campaign';
 import { isIdle, itemsOf, resumptionsInFlight } from '#domain/campaigns/cycles';
+import { projectsOf } from '#domain/campaigns/scope';
 import { awaitsMerge } from '#domain/deliveries/delivery';
 import { resultAfterMerge } from '#domain/deliveries/outcome';
 import { payloadsOf } from '#domain/events/catalogue';

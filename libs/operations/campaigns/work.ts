@@ -1,4 +1,4 @@
-import { projectsOf } from '#domain/campaigns/campaign';
+import { projectsOf } from '#domain/campaigns/scope';
 import { durationOf, type RunStages, stagesOf, stagesOfRun } from '#domain/campaigns/stages';
 import { workOf } from '#domain/campaigns/work';
 import type { WorkItem } from '#domain/work-items/work-item';

@@ -1,11 +1,6 @@
 import { PLANNER } from '#domain/agents/provider';
-import {
-  type Campaign,
-  hasEnded,
-  projectsOf,
-  providerOfStage,
-  reviewerOfCycles,
-} from '#domain/campaigns/campaign';
+import { type Campaign, hasEnded, providerOfStage, reviewerOfCycles } from '#domain/campaigns/campaign';
+import { projectsOf } from '#domain/campaigns/scope';
 import { textAt } from '#domain/json';
 import { findProject, type Project } from '#domain/registry/project';
 import { type ProviderUse, taskUses, uncountedSpend } from '#domain/spend/uncounted';

@@ -19,7 +19,7 @@ import { isOpen, isSettled, isWaiting, type WorkItem } from '#domain/work-items/
 import { Git } from '#host/git/git';
 import { proveOnTrunk } from '#host/git/supersession';
 import { localTip } from '#host/git/trunk';
-import { SIDE_BY_SIDE_SUFFIX } from '#host/workspaces/side-by-side';
+import { SIDE_BY_SIDE_SUFFIX } from '#host/workspaces/open';
 import { namesIn } from '#stores/files/atomic';
 import type { Context } from '../context';
 import { watchDeliveries } from '../deliveries/watch';

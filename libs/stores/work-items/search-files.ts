@@ -98,6 +98,7 @@ export class SearchFiles {
 
   private read(segment: string, words: readonly string[]): Findings | undefined {
     const path = this.pathOf(segment);
+    if (!existsSync(path)) return undefined;
     const [first] = readLines(path);
     return first && findingsIn(first.text, sizeOf(path), words, (from, to) => readRange(path, from, to));
   }

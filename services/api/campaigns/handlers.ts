@@ -6,12 +6,12 @@ import {
   maxParallel,
   maxStalled,
   type Plan,
-  projectsOf,
   statusOf,
 } from '#domain/campaigns/campaign';
 import { definitionOf, ignoredKeys } from '#domain/campaigns/definition';
 import { stateOfObjective } from '#domain/campaigns/plan-progress';
 import { pausedEscalation } from '#domain/campaigns/questions';
+import { projectsOf } from '#domain/campaigns/scope';
 import {
   advanceCampaign,
   approveCampaignPlan,
@@ -33,7 +33,7 @@ import {
 import { listCampaignWork } from '#operations/campaigns/work';
 import type { Context } from '#operations/context';
 import type { Handlers } from '../handlers-type';
-import { itemToWire } from '../work-items/handlers';
+import { itemToWire } from '../work-items/wire';
 
 const planToWire = (campaign: Campaign, plan: Plan | undefined) =>
   plan && {

@@ -2,7 +2,7 @@ import type { Context } from '#operations/context';
 import { listChangedFiles } from '#operations/work-items/diff';
 import { getLineage } from '#operations/work-items/lineage';
 import type { Handlers } from '../handlers-type';
-import { itemToWire } from './handlers';
+import { itemToWire } from './wire';
 
 export const reviewHandlers = (context: Context) =>
   ({

@@ -1,7 +1,7 @@
 import type { Context } from '#operations/context';
 import { listWorkers } from '#operations/workers/workers';
 import type { Handlers } from '../handlers-type';
-import { itemToWire } from '../work-items/handlers';
+import { itemToWire } from '../work-items/wire';
 
 export const workerHandlers = (context: Context) =>
   ({

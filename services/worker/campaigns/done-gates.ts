@@ -1,10 +1,5 @@
 import type { Campaign } from '#domain/campaigns/campaign';
-import {
-  ABSENT_ARTIFACTS,
-  type DoneCheck,
-  doneChecksOf,
-  notRun,
-} from '#domain/campaigns/done-gates';
+import { ABSENT_ARTIFACTS, type DoneCheck, doneChecksOf, notRun } from '#domain/campaigns/done-gates';
 import { folderOfProject } from '#domain/campaigns/folders';
 import type { GateResult } from '#domain/gates/gate';
 import { runCheck } from '#host/gates/run-check';

@@ -1,12 +1,12 @@
 import pRetry from 'p-retry';
-import { type Campaign, projectsOf } from '#domain/campaigns/campaign';
+import type { Campaign } from '#domain/campaigns/campaign';
+import { projectsOf } from '#domain/campaigns/scope';
 import { commonAccess, type SandboxAccess } from '#domain/sandbox/access';
 import { workspaceNames } from '#domain/tasks/work';
 import { checkFreeDisk } from '#host/disk';
 import { allEnded } from '#host/processes/all-ended';
 import type { Place } from '#host/processes/place';
-import { openSideBySide, workspaceFolder } from '#host/workspaces/open';
-import { SIDE_BY_SIDE_SUFFIX } from '#host/workspaces/side-by-side';
+import { openSideBySide, SIDE_BY_SIDE_SUFFIX, workspaceFolder } from '#host/workspaces/open';
 import type { Branch, Committed, Workspace } from '#host/workspaces/workspace';
 import { followedBy } from '#operations/engine/interruptions';
 import type { Step } from '#operations/engine/step';
