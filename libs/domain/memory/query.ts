@@ -1,3 +1,4 @@
+import { FILLERS } from './english';
 import { ID_PREFIXES } from './keys';
 import { queryWords, tokensOf } from './words';
 
@@ -5,15 +6,6 @@ const MOST_WORDS = 200;
 const SHORTEST_PREFIX = 3;
 /** A shorter number is a quantity, and this one may begin a commit's hash. */
 const SHORTEST_NUMERIC_PREFIX = 7;
-
-/** These make a sentence of a question, and say nothing of its subject. */
-const FILLERS = new Set(
-  `a about an and any are as at be been being but by can could d did didn do does doesn don for from had has have how
-  i if in into is isn it its ll m me my no not of on or our re s shall should so t than that the their them then there
-  these they this those to us ve was we were what when where which who whom whose why will with would you your`.split(
-    /\s+/,
-  ),
-);
 
 const PREFIXES = [...ID_PREFIXES, 'wi'];
 const ID = new RegExp(String.raw`\b(?:\w+:)?(${PREFIXES.join('|')})_([0-9a-f]{4,24})\b`, 'gi');
@@ -24,7 +16,7 @@ export interface Term {
   word: string;
   /** Itself, and those with its stem. */
   inflections: string[];
-  /** Longer words that begin with it, a list for each stem. */
+  /** Longer words that begin with it, its irregular forms and its spelling as two words: a list for each stem. */
   completions: string[][];
 }
 

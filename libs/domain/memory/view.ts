@@ -8,7 +8,7 @@ import type { Shelf, Shelves } from './shelves';
 
 export interface Match {
   record: MemoryRecord;
-  /** 0: the query has its id. 1: it holds every word. 2: it holds all but fillers, some perhaps as prefixes. 3: it holds some. */
+  /** 0: the query has its id. 1: it holds every word. 2: it holds every keyword, some as prefixes. 3: it holds some. */
   tier: number;
   /** BM25, where lower is better. */
   score: number;

@@ -48,6 +48,23 @@ test('every word comes before a prefix, and that before some words, whatever the
   expect(await found('kiln glazi')).toEqual([byPrefix, some, withoutFiller, all]);
 });
 
+test.each([
+  ['choose', 'We chose Postgres', 'We [match]chose[/match] Postgres'],
+  ['kept', 'Keeping logs costs little', '[match]Keeping[/match] logs costs little'],
+  ['healthcheck', 'The health check is shallow', 'The [match]health check[/match] is shallow'],
+])('%j finds another form of itself in %j', async (query, text, snippet) => {
+  await note(query, text);
+  expect(await call('search_memory', { query, project_key: query })).toMatchObject([{ snippet }]);
+});
+
+test('a decision comes before a newer note in the same words', async () => {
+  for (let each = 0; each < 9; each++) await note('kinds', `Item ${each} is done`);
+  await decide('kinds', ['Sign webhooks']);
+  await note('kinds', 'Sign webhooks');
+  const hits = await call('search_memory', { query: 'webhook', project_key: 'kinds' });
+  expect(hits.map(({ kind }) => kind)).toEqual(['decision', 'note', 'event']);
+});
+
 test('an id finds its record first: whole, begun, as a ref, or without its kind', async () => {
   const id = await note('ids', 'Fire slowly');
   const mention = await note('ids', `This replaces ${id}`);

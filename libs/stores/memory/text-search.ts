@@ -1,3 +1,4 @@
+import { asksAboutChoice, FILLERS, irregularForms, splitsOf } from '#domain/memory/english';
 import { mayBePrefix, parseQuery, type Query, type Term } from '#domain/memory/query';
 import type { MemoryRecord } from '#domain/memory/records';
 import { textsOf } from '#domain/memory/search';
@@ -9,14 +10,18 @@ import type { Sqlite } from '../sqlite';
 // `search` holds only stems, and a word's beginning need not begin its stem. So every word is also kept as it was
 // written: in `words` to be completed, and in `spellings` to be found by its stem and marked.
 export const SEARCH_SCHEMA = `
-  CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5 (title, rest, report, tokenize = 'porter ascii', content = '', contentless_delete = 1);
+  CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5 (decision, title, rest, report, tokenize = 'porter ascii', content = '', contentless_delete = 1);
   CREATE TABLE IF NOT EXISTS words (word TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE VIRTUAL TABLE IF NOT EXISTS spellings USING fts5 (word, tokenize = 'porter ascii', detail = none, columnsize = 0);
   CREATE TRIGGER IF NOT EXISTS spell AFTER INSERT ON words BEGIN INSERT INTO spellings VALUES (new.word); END;
 `;
 
-/** An event's text is a `report`. It weighs least, since events are many and mostly repeat what they gave rise to. */
-const COLUMN_WEIGHTS = '2, 1, 0.3';
+/**
+ * A decision's statement weighs most, since it settles what the loops and notes on its subject only mention. An event's
+ * text is a `report`. It weighs least, since events are many and mostly repeat what they gave rise to.
+ */
+const COLUMN_WEIGHTS = '3, 2, 1, 0.3';
+const COLUMN_WEIGHTS_FOR_CHOICE = '8, 2, 1, 0.3';
 const COMPLETION_WEIGHT = 0.5;
 const MOST_COMPLETIONS = 40;
 const LONGEST_WORD = 64;
@@ -38,15 +43,16 @@ const WITH_EVERY_WORD = withBodies(`
 
 /**
  * BM25 is a sum over the words, so asking for each in turn gives the same score, and also counts those that a record
- * holds. The first `?4` parts are the terms, and the rest their completions. SQLite computes BM25 only beside a MATCH,
- * which is why `hits` is materialized.
+ * holds. The first `?4` parts are the terms, and the rest their completions. Records with `?5` of them come first.
+ * SQLite computes BM25 only beside a MATCH, which is why `hits` is materialized.
  */
-const WITH_SOME_WORDS = withBodies(`
+const withSomeWords = (weights: string) =>
+  withBodies(`
   WITH hits AS MATERIALIZED (
-    SELECT search.rowid AS row, bm25(search, ${COLUMN_WEIGHTS}) * iif(part.key < ?4, 1, ${COMPLETION_WEIGHT}) AS score
+    SELECT search.rowid AS row, bm25(search, ${weights}) * iif(part.key < ?4, 1, ${COMPLETION_WEIGHT}) AS score
     FROM json_each(?1) AS part CROSS JOIN search ON search MATCH part.value WHERE ${onShelf('?3')}
   )
-  SELECT row, iif(count(*) < ?4, 3, 2) AS tier, sum(score) AS score FROM hits
+  SELECT row, iif(count(*) = ?5, 2, 3) AS tier, sum(score) AS score FROM hits
   GROUP BY row ORDER BY tier, score, row DESC LIMIT ?2`);
 
 type Row = Omit<Match, 'record'> & { row: number; body: string };
@@ -64,11 +70,12 @@ export class TextSearch {
     const texts = textsOf(record).map(indexable);
     if (texts.length === 0) return;
     const [title = '', ...rest] = texts;
+    const titles = record.kind === 'decision' ? [title, ''] : ['', title];
     const whole = texts.join(' ');
     this.sqlite.run(
-      `${replaces ? 'REPLACE' : 'INSERT'} INTO search (rowid, title, rest, report) VALUES (?, ?, ?, ?)`,
+      `${replaces ? 'REPLACE' : 'INSERT'} INTO search (rowid, decision, title, rest, report) VALUES (?, ?, ?, ?, ?)`,
       row,
-      ...(record.kind === 'agent_event' ? ['', '', whole] : [title, rest.join(' '), '']),
+      ...(record.kind === 'agent_event' ? ['', '', '', whole] : [...titles, rest.join(' '), '']),
     );
     for (const word of whole.toLowerCase().match(/[a-z0-9\x80-\uffff]+/g) ?? [])
       if (word.length <= LONGEST_WORD) this.unsaved.add(word);
@@ -106,7 +113,10 @@ export class TextSearch {
     };
     if (ids.length > 0) take(BY_ID, JSON.stringify(ids));
     take(WITH_EVERY_WORD, words.map(phrase).join(' '));
-    take(WITH_SOME_WORDS, parts, terms.length);
+    // Every keyword is meant, while a sentence has words that its answer need not have.
+    const keywords = words.some((word) => FILLERS.has(word)) ? 0 : terms.length;
+    const weights = asksAboutChoice(words) ? COLUMN_WEIGHTS_FOR_CHOICE : COLUMN_WEIGHTS;
+    take(withSomeWords(weights), parts, terms.length, keywords);
     return [...found.values()]
       .slice(0, limit)
       .map(({ body, tier, score }) => ({ record: JSON.parse(body) as MemoryRecord, tier, score }));
@@ -114,17 +124,25 @@ export class TextSearch {
 
   private termOf(word: string): Term {
     const term: Term = { word, inflections: this.inflectionsOf(word), completions: [] };
-    if (!mayBePrefix(word)) return term;
     const known = new Set(term.inflections);
     const shortest = `SELECT word FROM words WHERE word > ?1 AND word < ?1 || char(0x10ffff)
       ORDER BY length(word), word LIMIT ${MOST_COMPLETIONS}`;
-    for (const longer of this.wordsFrom(shortest, word)) {
-      if (known.has(longer)) continue;
-      const inflections = this.inflectionsOf(longer);
+    const longer = mayBePrefix(word) ? this.wordsFrom(shortest, word) : [];
+    for (const other of [...longer, ...irregularForms(term.inflections), ...this.asTwoWords(word)]) {
+      if (known.has(other)) continue;
+      const inflections = this.inflectionsOf(other);
       for (const each of inflections) known.add(each);
       term.completions.push(inflections);
     }
     return term;
+  }
+
+  private asTwoWords(word: string): string[] {
+    if (!/^[a-z]+$/.test(word) || word.length > LONGEST_WORD) return [];
+    const written = `SELECT value AS word FROM json_each(?)
+      WHERE EXISTS (SELECT 1 FROM search WHERE search MATCH '"' || replace(value, '-', ' ') || '"')`;
+    const splits = JSON.stringify(splitsOf(word).map((parts) => parts.join('-')));
+    return this.wordsFrom(written, splits).map((split) => split.replace('-', ' '));
   }
 
   /** A run of characters in a script without spaces has no other form. */

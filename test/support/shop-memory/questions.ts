@@ -1,8 +1,65 @@
 /** A question, and the name of the record that answers it. `{id}` is that record's id, and `{short}` its start. */
 export type Question = [text: string, answer: string];
 
-/** A model wrote and labelled these before the ranking was written. Never tune on them, and never edit one to pass. */
+/**
+ * A model that had not seen the ranking wrote and labelled these, as one who recalls a record's subject but not its
+ * words. Never tune on them, and never edit one to pass.
+ */
 export const HELD_OUT: Question[] = [
+  ['why does the API use bearer tokens and not sessions?', 'jwt'],
+  ['where should the browser store the refresh token', 'storage'],
+  ['users randomly signed out, token rejected on only one of the servers', 'skew'],
+  ['is there any brute force protection on login?', 'limiting'],
+  ['all anonymous visitors hit the rate limit together as if they had the same IP', 'address'],
+  ['API v1 sunset date', 'version'],
+  ['customer charged two times for one order', 'twice'],
+  ['got a refund webhook for a payment we have no record of yet', 'order'],
+  ['When are we adding PayPal?', 'paypal'],
+  ['what column type should I use for a new price field?', 'cents'],
+  ['VAT rounding per item or per invoice', 'vat'],
+  ['JPY prices displayed wrong', 'yen'],
+  ['order total below zero with multiple coupons', 'stack'],
+  ['How do I add an index to a big table without blocking writes?', 'lock'],
+  ['new order missing from order history for a few seconds after purchase', 'lag'],
+  ['pgbouncer pool size', 'pool'],
+  ['database load spikes every night at 00:00', 'stampede'],
+  ['Why do we have a second Redis?', 'evict'],
+  ['cache prewarming on deploy', 'warm'],
+  ['what happens to the items in an anonymous basket after login?', 'merge'],
+  ['race condition, two people bought the last item in stock', 'oversell'],
+  ['customers from countries without zip codes cannot place an order', 'postcode'],
+  ['can we switch to alpine to make the container smaller?', 'alpine'],
+  ['my test data on staging disappeared over the weekend', 'staging'],
+  ['instance reported healthy although its DB connection was down', 'health'],
+  ['flaky checkout e2e', 'flaky'],
+  ['Should tests for the data access layer stub Postgres or use a real one?', 'mocks'],
+  ['any plan to speed up the CI run?', 'shard'],
+  ['what is the outbox for', 'outbox'],
+  ['our emails end up in the junk folder', 'spam'],
+  ['push notification quiet hours', 'quiet'],
+  ['which search engine did we pick for the catalogue, and why?', 'meili'],
+  ['uploaded pictures are rotated 90 degrees in the preview', 'exif'],
+  ['supplier import shifts columns when a description contains a comma', 'csv'],
+  ['Is it OK to log the full POST payload while I debug this?', 'bodies'],
+  ['prometheus OOM after adding a label', 'cardinality'],
+  ['noisy disk space alert waking people up', 'pager'],
+  ['retry policy for background jobs', 'backoff'],
+  ['export cron did not run the night the clocks changed', 'dst'],
+  ['PDF generation memory keeps growing', 'leak'],
+  ['why SSR for product pages', 'ssr'],
+  ['pressing Tab moves out of the open popup to the page underneath', 'focus'],
+  ['How should I handle pluralisation in translations?', 'plural'],
+  ['What do we do with past orders when a customer asks to be forgotten?', 'erase'],
+  ['have we tested disaster recovery from our backups?', 'restore'],
+  ['tracking fires before cookie consent', 'consent'],
+  ['what does checkout do if DHL is unavailable?', 'breaker'],
+  ['parcel tracking number is missing its first digits', 'zeros'],
+  ['How do orders get to the warehouse, in what format?', 'sftp'],
+  ['customer wants to swap a shirt for a bigger size, is that supported?', 'returns'],
+];
+
+/** The ranking's weights were chosen on these alone. Most use some of their record's words. */
+export const TUNING: Question[] = [
   ['why did we choose JWT?', 'jwt'],
   ['where should the refresh token be stored', 'storage'],
   ['do reset links expire?', 'reset'],
@@ -53,10 +110,6 @@ export const HELD_OUT: Question[] = [
   ['estimated delivery date wrong around a holiday', 'holidays'],
   ['what was {id} about?', 'kafka'],
   ['{short}', 'leak'],
-];
-
-/** The ranking's weights were chosen on these alone. They ask for other records. */
-export const TUNING: Question[] = [
   ['why are people randomly getting logged out', 'skew'],
   ['which password hashing algorithm', 'hash'],
   ['how do I get the real client IP behind the balancer?', 'address'],
