@@ -2,6 +2,7 @@ import { renameSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import { TestFoundry } from '#test/foundry';
 import { CHECK, TestProject } from '#test/project';
+import { scratchFolder, writeFiles } from '#test/scratch';
 import { until } from '#test/wait';
 
 let foundry: TestFoundry;
@@ -100,4 +101,15 @@ test('a sentinel says why it is refused, and its refusal holds up no other', asy
   await until('both have fired twice', () =>
     ['sentinel_refused', 'ticked'].every((event_type) => foundry.events({ event_type }).length > 1),
   );
+});
+
+test('doctor goes on when git closes its output before it ends', async () => {
+  await TestProject.create(foundry);
+  const bin = scratchFolder();
+  const { PATH } = foundry.env;
+  writeFiles(bin, {
+    git: `#!/bin/sh\ncase "$*" in *--batch-check*) exec cat >/dev/null;; esac\nPATH='${PATH}' exec git "$@"\n`,
+  });
+  const { lastLine } = await foundry.cli(['doctor'], { env: { PATH: `${bin}:${PATH}` } });
+  expect(lastLine).toMatch(/ready to work|to fix/);
 });

@@ -215,6 +215,28 @@ test('whatever stops work is there, as in the report, and is settled in place', 
   expect(problems).toEqual([]);
 });
 
+test('a selection is resumed and closed by key, each item with the limit that its card proposes', async () => {
+  const costly = await TestProject.create(foundry, { execute: `${COSTS}; ${FIX}` });
+  const [spent, failed] = await Promise.all([
+    costly.run({ prompt: 'Spend too much', max_usd: 0.25 }),
+    app.run({ prompt: 'Fail again' }),
+  ]);
+  async function selectAndPress(name: string, key: string): Promise<void> {
+    await page.reload();
+    await card(name).getByRole('link', { name }).focus();
+    await page.keyboard.press('x');
+    await page.getByText(/^1 of \d$/).waitFor();
+    await page.keyboard.type(key.repeat(2));
+  }
+  await selectAndPress('Fail again', 'e');
+  await becomes(failed.id, 'cancelled');
+  await selectAndPress('Spend too much', 's');
+  await until('its agent runs again', () => costly.launches.length === 2);
+  await foundry.settled(spent.id);
+  await foundry.cli(['queue', 'close', '--project', costly.name, '--reason', 'Done']);
+  expect(problems).toEqual([]);
+});
+
 test('a flow is approved in the Inbox, and a close and a cancel are taken back', async () => {
   const flow = await TestProject.create(foundry, {
     execute: FORGE,

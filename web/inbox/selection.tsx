@@ -9,6 +9,7 @@ import { ActionButton } from '../parts/controls';
 import { answerIn, type Fields } from '../parts/form';
 import { approve, close, mayResume, optionsIn, questionKey, resume } from '../work-items/answers';
 import { titleOf } from '../work-items/item-link';
+import { spentLimitOf } from '../work-items/limits';
 
 export type Selection = ReturnType<typeof useSelection>;
 
@@ -49,11 +50,15 @@ function told({ text, isWhole }: { text: string; isWhole: boolean }): Done {
 }
 
 export function SelectionBar({ selection: { all, items, set } }: { selection: Selection }) {
-  /** Each item gets what was typed on its own card. Those that are refused stay selected. */
+  /** Each item gets what its own card shows. Those that are refused stay selected. */
   async function answerAll<Result>(verb: string, act: (item: WorkItem, field: Fields) => Promise<Result>) {
     const outcome = await forEach(items, verb, async (item) => {
-      const draft = readDraft<Record<string, string>>(questionKey(item));
-      const result = await act(item, (name) => draft?.[name]?.trim() ?? '');
+      const spent = spentLimitOf(item);
+      const fields: Record<string, string> = {
+        ...(spent && { [spent.name]: String(spent.defaultValue) }),
+        ...readDraft<Record<string, string>>(questionKey(item)),
+      };
+      const result = await act(item, (name) => fields[name]?.trim() ?? '');
       writeDraft(questionKey(item), undefined);
       return result;
     });

@@ -1,6 +1,5 @@
 import { Link } from 'wouter';
 import { awaitsApproval, choicesOf, needsOnlyAYes, refusedAccessOf } from '#domain/dashboard/item-wording';
-import { tokensOf } from '#domain/spend/describe';
 import { listSome } from '#domain/text';
 import type { WorkItem } from '#proto/foundry';
 import type { Done } from '../api/actions';
@@ -20,6 +19,7 @@ import { approve, close, mayResume, optionsIn, questionKey, resume } from './ans
 import { AppraisalForm } from './appraisal';
 import { ItemButtons } from './item-buttons';
 import { titleOf } from './item-link';
+import { LIMITS, spentLimitOf } from './limits';
 import './open-item.css';
 
 async function answer(item: WorkItem, field: Fields): Promise<Done> {
@@ -69,19 +69,6 @@ function AllowButton({
       Allow {names}
     </ActionButton>
   );
-}
-
-const LIMITS = [
-  { name: 'max_usd', label: 'Dollars in all', step: 'any' },
-  { name: 'max_tokens', label: 'Tokens in all', step: 1 },
-];
-
-function spentLimitOf({ failure_kind, state, reason, spend, lineage_spend = spend }: WorkItem) {
-  if (failure_kind !== 'budget_spent' || state !== 'needs_decision') return undefined;
-  const inTokens = reason.includes('token budget');
-  const used = inTokens ? tokensOf(lineage_spend) : (lineage_spend?.usd ?? 0);
-  const limit = LIMITS[Number(inTokens)];
-  return limit && { ...limit, defaultValue: Math.ceil(used * 2) };
 }
 
 interface OpenItemProps {

@@ -26,6 +26,8 @@ function start(git: Git, key: string): Lookup {
   };
   const timer = setTimeout(end, LINGER_MS).unref();
   for (const part of [child, child.stdin as Socket]) part.on('error', end).on('close', end).unref();
+  // Only this stream keeps a command alive, so nobody may still be waiting once it has closed.
+  answers.on('close', end);
   createInterface({ input: answers }).on('line', (line) => {
     waiting.shift()?.(/^[0-9a-f]+$/.test(line) ? line : undefined);
     timer.refresh();
