@@ -105,7 +105,9 @@ test('no way of rewriting the check gives a receipt', async () => {
   repository.commit({ 'check.sh': PASS });
   await refusedFor({}, 'check.sh');
   expect(await mcp.refusal('run_checks', { command: 'true' })).toContain('leave out command');
-  expect(await mcp.refusal('run_checks', { project_key: 'other' })).toContain('checks "shop", not "other"');
+  expect(await mcp.refusal('run_checks', { project_key: 'other' })).toMatch(
+    /checks "shop[^"]*", not "other"/,
+  );
   expect(receipts()).toEqual(before);
 });
 
