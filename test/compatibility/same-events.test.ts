@@ -98,8 +98,14 @@ const DELIBERATE: { reason: string; released: RegExp; now: string }[] = [
   },
   {
     reason: 'The updates of an npm project are decided in code, and its agent gets the list.',
-    released: /Bring the dependencies up to date\..*?counts as a major\./g,
+    released: /Bring the dependencies up to date\.[^…]*?counts as a major\./g,
     now: 'Make exactly these moves, and move no other direct dependency. Change only the lockfile. If one breaks the checks and cannot be made good, leave it out and say so.\\n\\n- leaky: 1.0.0 to 1.0.1',
+  },
+  {
+    reason: 'A digest shows how that objective begins.',
+    released:
+      /Bring the dependencies up to date\. If none can be updated, change nothing\. The update policy is \\"pa…/g,
+    now: 'Make exactly these moves, and move no other direct dependency. Change only the lockfile. If one bre…',
   },
 ];
 

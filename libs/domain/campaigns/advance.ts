@@ -42,6 +42,8 @@ export interface AdvanceRequest {
   run_event_id?: string;
   run_result?: TaskResult & { campaign_cycle?: number };
   operator_origin?: string;
+  /** Pacing makes it wait for their CI, as for that of its own project. */
+  projects?: string[];
   /** Its plan is only proposed, and the campaign's status stays. */
   plan_only?: boolean;
 }
@@ -77,6 +79,8 @@ export function recordArrival(
   const counted: Campaign = {
     ...campaign,
     last_run_event_id: run_event_id,
+    // It was made without this result.
+    proposed_plan: undefined,
     cycles_landed: cycles_landed + (landed ? 1 : 0),
     stalled_cycles: landed ? 0 : (campaign.stalled_cycles ?? 0) + (first ? 0 : 1),
     objective_history: campaign.objective_history?.map((entry) =>

@@ -32,5 +32,10 @@ export const advanceRequest = (
     event_type: 'campaign_advance_requested',
     project: campaign.project,
     source: { kind: 'campaign', ref: campaign.name },
-    payload: { campaign: campaign.name, agent_provider: providerOfStage(campaign, 'formation'), ...more },
+    payload: {
+      campaign: campaign.name,
+      agent_provider: providerOfStage(campaign, 'formation'),
+      ...(campaign.projects && { projects: campaign.projects }),
+      ...more,
+    },
   }) as const;

@@ -100,13 +100,28 @@ export function carryForward(started: WorkItem, items: readonly WorkItem[], now:
   return takeOver(started, (other) => other < cycle, items, now);
 }
 
-/** A plan's cycle takes over only from those that the plan has dropped, since the others work beside it. */
-export const carryIntoPlan = (
-  { plan }: Campaign,
+/**
+ * A plan's cycle takes over only from those that the plan has dropped, since the others work beside it. One that left
+ * work stays open, unless this cycle starts from that work.
+ */
+export function carryIntoPlan(
+  { name, plan }: Campaign,
   admitted: WorkItem,
   items: readonly WorkItem[],
   now: number,
-) => takeOver(admitted, (other) => !plan?.objectives.some(({ cycle }) => cycle === other), items, now);
+): ItemChange[] {
+  const base = textAt(rootOf(admitted)?.payload, 'base_ref');
+  const open = openCycles(name, items);
+  const isTakenOver = (other: number) => {
+    if (plan?.objectives.some(({ cycle }) => cycle === other)) return false;
+    const own = open.filter(({ source }) => source?.cycle === other);
+    const refs = [...own, ...resumptionsOf(own, items)].flatMap(
+      ({ disposition }) => disposition?.preservation_ref ?? [],
+    );
+    return refs.length === 0 || refs.some((ref) => ref === base);
+  };
+  return takeOver(admitted, isTakenOver, items, now);
+}
 
 /** What an ended campaign leaves in the ledger: open cycles, and any that have yet to start or to be tried again. */
 export function leftBehind(campaign: Campaign, items: readonly WorkItem[], now: number): ItemChange[] {

@@ -13,6 +13,7 @@ import {
   hasEnded,
   maxCycles,
   maxParallel,
+  type Objective,
   type PlannedObjective,
 } from './campaign';
 import { asks, fellShort, hasLanded } from './plan';
@@ -61,10 +62,10 @@ const isSame = (a: CycleResult | undefined, b: CycleResult | undefined) =>
 
 /** Takes in how the plan's cycles have ended. With no news it returns the very campaign. */
 export function withResults(campaign: Campaign, attemptsOf: AttemptsOf): Campaign {
-  const { plan, open_escalation, paused_escalation } = campaign;
+  const { plan, proposed_plan, open_escalation, paused_escalation } = campaign;
   if (!plan) return campaign;
   let { cycles_landed = 0, stalled_cycles = 0 } = campaign;
-  const changed = new Set<string | undefined>();
+  const changed = new Set<string>();
   const objectives = plan.objectives.map((each): PlannedObjective => {
     const isFinal = hasLanded(each) || (hasEnded(campaign) && each.result !== undefined);
     const attempts = each.cycle === undefined || isFinal ? [] : attemptsOf(each.cycle);
@@ -78,13 +79,21 @@ export function withResults(campaign: Campaign, attemptsOf: AttemptsOf): Campaig
     return { ...ended, stalled: true };
   });
   if (changed.size === 0) return campaign;
-  // Its question has been taken up through its item, so the campaign need not ask it any longer.
-  const isAnswered = changed.has(open_escalation?.objective_id ?? paused_escalation?.objective_id);
+  // A question has been taken up through its item, so the plan may go on. Any other is asked again when nothing is left.
+  const isAnswered = (open_escalation ?? paused_escalation)?.objective_id !== undefined;
+  // A proposal may mean to do again what its owner has landed by hand since.
+  const landedNow = objectives.filter((each) => changed.has(each.id) && hasLanded(each));
+  const isStillDue = ({ id, project }: Objective) =>
+    !landedNow.some((each) => each.id === id && each.project === project);
   return {
     ...campaign,
     cycles_landed,
     stalled_cycles,
     plan: { ...plan, objectives },
+    proposed_plan: proposed_plan && {
+      ...proposed_plan,
+      objectives: proposed_plan.objectives.filter(isStillDue),
+    },
     ...(isAnswered &&
       !hasEnded(campaign) && {
         status: campaign.status === 'escalated' ? 'active' : campaign.status,

@@ -1,7 +1,12 @@
 import { expect, test } from '@jest/globals';
-import { applyOutcome, judgeAnswer, parseDecision } from './advance';
+import { anEvent, anItem } from '#test/records';
+import type { TaskResult } from '../tasks/result';
+import { applyOutcome, judgeAnswer, parseDecision, recordArrival } from './advance';
 import type { Campaign, Outcome, PlannedObjective } from './campaign';
+import { carryIntoPlan } from './cycles';
 import { parseDefinition } from './definition';
+import { newPlan } from './plan';
+import { stepPlan } from './plan-progress';
 import { wavesOf } from './standing';
 
 const CAMPAIGN: Campaign = {
@@ -114,6 +119,76 @@ test('a new plan keeps what landed or asks, drops what failed, and carries work 
     { ...step('again', ['done', 'asks']), base_ref: 'ref-2' },
     step('moved', [], 'web'),
   ]);
+});
+
+test("a new objective cannot take the id of another project's question", () => {
+  const campaign = withObjectives({ id: '2', result: ended('question') });
+  expect(judged({ objectives: [step(2, [], 'web')] }, campaign).reason).toContain('awaits an answer');
+});
+
+const afterLanding = (campaign: Campaign, landed: number) =>
+  stepPlan(
+    campaign,
+    (cycle) => (cycle === landed ? [anItem('by-hand', { state: 'landed' })] : []),
+    () => undefined,
+  );
+const proposal = (...ids: string[]) =>
+  newPlan(
+    ids.map((id) => ({ id, project: 'api', objective: id, after: [] })),
+    '',
+    0,
+  );
+
+test('what its owner lands by hand leaves the plan that awaits approval', () => {
+  const campaign = {
+    ...withObjectives({ id: 'x', result: ended('not_landed') }),
+    proposed_plan: proposal('x', 'y'),
+  };
+  expect(afterLanding(campaign, 1).proposed_plan?.objectives).toMatchObject([{ id: 'y' }]);
+});
+
+test('a previewed plan is dropped when a result arrives that it did not know', () => {
+  const run_result = { verdict: 'complete', landed: true } as TaskResult;
+  const request = { campaign: 'client', run_event_id: 'evt', run_result };
+  expect(
+    recordArrival({ ...RELEASED, proposed_plan: proposal('x') }, request, 0).proposed_plan,
+  ).toBeUndefined();
+});
+
+test('answering one question starts what follows it, while the campaign asks another', () => {
+  const campaign: Campaign = {
+    ...withObjectives(
+      { id: 'first', result: ended('question') },
+      { id: 'second', result: ended('question') },
+      { id: 'next', after: ['second'], cycle: undefined },
+    ),
+    cycles_completed: 2,
+    status: 'escalated',
+    open_escalation: {
+      reason: 'r',
+      escalated_at: '',
+      cycles_completed: 2,
+      cycles_landed: 0,
+      objective_id: 'first',
+    },
+  };
+  expect(afterLanding(campaign, 2).plan?.objectives.at(-1)).toMatchObject({ id: 'next', cycle: 3 });
+});
+
+test('a cycle closes the dropped one whose work it starts from, and leaves other work open', () => {
+  const source = (cycle: number) => ({ kind: 'campaign', ref: 'client', cycle }) as const;
+  const dropped = [7, 8].map((cycle) =>
+    anItem(`c${cycle}`, {
+      source: source(cycle),
+      state: 'preserved',
+      disposition: { preservation_ref: `ref-${cycle}` },
+    }),
+  );
+  const admitted = anItem('c9', {
+    source: source(9),
+    pending_root: anEvent({ payload: { base_ref: 'ref-7' } }),
+  });
+  expect(carryIntoPlan(withObjectives(), admitted, dropped, 0).map(({ item }) => item.id)).toEqual(['c7']);
 });
 
 test('done does not outweigh an open question, nor a red gate of any project', () => {

@@ -76,6 +76,11 @@ function inOrder(objectives: readonly Objective[], known: readonly string[]): Ob
 /** The objectives that the campaign would run, or why it cannot. */
 export function checkedPlan(campaign: Campaign, given: readonly Objective[]): Objective[] | string {
   const [projects, kept] = [projectsOf(campaign), keptOf(campaign)];
+  const taken = given.find(({ id, project }) =>
+    kept.some((each) => each.id === id && asks(each) && project !== '' && each.project !== project),
+  );
+  if (taken)
+    return `the id "${oneLine(taken.id, LONGEST_ID)}" is that of another project's objective, which awaits an answer`;
   const objectives = given
     // One that waits for the owner's answer must not be paid for again.
     .filter(({ id }) => !kept.some((each) => each.id === id && asks(each)))

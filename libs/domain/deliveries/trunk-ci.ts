@@ -156,12 +156,13 @@ export function waitForCi(
   item: WorkItem,
   awaited: readonly AwaitedCi[] | undefined,
   items: readonly WorkItem[],
+  project = item.project,
 ): string | undefined {
   if (!isAdvance(item) || item.attempt || rootOf(item)?.throttle === 'dry_run') return undefined;
   const pending = awaited?.find(({ begun_at }) => compareTimes(begun_at, item.submitted_at) <= 0);
   if (pending) return `waits for trunk's CI on ${shortCommit(pending.commit)}`;
   const mend = items.find(
-    (other) => other.project === item.project && other.mends_ci && (!isSettled(other) || awaitsRetry(other)),
+    (other) => other.project === project && other.mends_ci && (!isSettled(other) || awaitsRetry(other)),
   );
   return mend && `waits on ${mend.id}, which mends trunk's CI`;
 }

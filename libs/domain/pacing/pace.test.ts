@@ -33,6 +33,12 @@ const holdUntil = (time: number): ProviderHold => ({
   strikes: 1,
 });
 
+test("a campaign's advance waits for a mend of CI in any of its projects", () => {
+  const pending_root = anEvent({ event_type: 'campaign_advance_requested', payload: { projects: ['web'] } });
+  const mend = anItem('mend', { project: 'web', mends_ci: true });
+  expect(reasons([anItem('advance', { pending_root }), mend]).advance).toContain('waits on mend');
+});
+
 test('the interactive lane goes first, a start counts at once, and a blocked item blocks no other', () => {
   const early = { submitted_at: '2030-01-01T00:00:00Z', lane: 'maintenance' } as const;
   expect(

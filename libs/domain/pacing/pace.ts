@@ -1,6 +1,7 @@
 import type { Spend } from '../agents/cost';
 import { waitForCi } from '../deliveries/trunk-ci';
 import { SYSTEM_PROJECT } from '../events/event';
+import { listAt } from '../json';
 import { type HealthByProject, healthOf } from '../registry/health';
 import { timestamp } from '../time';
 import { startOrder } from '../work-items/order';
@@ -206,9 +207,12 @@ function reasonToWait(
   if (awaited !== undefined) return `waits on ${awaited}`;
   if (input.paused.includes(item.lane)) return 'lane paused';
   if (item.needs_no_agent) return undefined;
-  const { hold: red, awaited_ci } = healthOf(input.health, item.project);
-  const ci = waitForCi(item, awaited_ci, input.items);
-  if (ci) return ci;
+  // The advance of a campaign over several projects names them.
+  for (const project of [item.project, ...listAt(rootOf(item)?.payload, 'projects').map(String)]) {
+    const ci = waitForCi(item, healthOf(input.health, project).awaited_ci, input.items, project);
+    if (ci) return ci;
+  }
+  const { hold: red } = healthOf(input.health, item.project);
   if (red && waitsForTrunk(item, red)) return describeHold(red);
   const held = lackOfProvider(item, running, missing, input);
   if (held) return held;
