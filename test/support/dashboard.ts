@@ -84,6 +84,9 @@ export async function examine(page: Page, name: string): Promise<string[]> {
   ] as const) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize(viewport);
+    // Bull Board follows the theme by script, some time later.
+    if (!isOurs)
+      await page.locator(colorScheme === 'dark' ? 'body.dark-mode' : 'body:not(.dark-mode)').waitFor();
     await page.evaluate(STILL);
     const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ resultTypes: ["violations"] })');
     const found = [
