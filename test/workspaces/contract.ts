@@ -99,7 +99,7 @@ class Bench {
   }
 
   changes = ({ base, commit }: { base: string; commit: string }) =>
-    this.mirror.git.run(['diff-tree', '-r', '--name-status', base, commit]);
+    this.mirror.git.run(['-c', 'core.quotePath=true', 'diff-tree', '-r', '--name-status', base, commit]);
 
   subjects = (...commits: string[]) =>
     this.mirror.git.run(['log', '--format=%s', ...commits, `^${this.owner.trunk}`]);
