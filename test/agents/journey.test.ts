@@ -137,9 +137,17 @@ test.each(AGENTS)(
     const logged = (await foundry.cli(['logs', id, '--json'])).stdout.trim().split('\n');
     expect(logged.join().match(/> seen\.txt/g)).toHaveLength(1);
     await page.getByText('Following').waitFor({ state: 'detached' });
-    expect(await log.locator('> div').allTextContents()).toEqual(
-      logged.map((line) => stripVTControlCharacters(JSON.parse(line).text)),
-    );
+    // The two streams are two files, so which of them a reader meets first depends on when it looks.
+    const entries = logged.map((line) => JSON.parse(line));
+    for (const [lines, isStderr] of [
+      ['> div.stderr', true],
+      ['> div:not(.stderr)', false],
+    ] as const)
+      expect(await log.locator(lines).allTextContents()).toEqual(
+        entries
+          .filter(({ kind }) => (kind === 'stderr') === isStderr)
+          .map(({ text }) => stripVTControlCharacters(text)),
+      );
     await page
       .locator('.page-head')
       .getByText(describeSpend(item.spend as Spend))
