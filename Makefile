@@ -5,8 +5,7 @@ REPOSITORY_TOOLS := .tools/repositories/node_modules/.package-lock.json
 RELEASED_COMMIT := 8862ea6
 RELEASED := .tools/released/$(RELEASED_COMMIT)
 # Files of the suites below that CI has no time for. `make chaos` runs them, and so does each one's own suite.
-LONG := 'fleet/(chaos|damage|full-disk|machines|sleep|workers)\.test' \
-	'compatibility/(linked-worktrees|runs-under-way)' 'evidence/(changed-tests|sandboxed-stacks)' \
+LONG := 'fleet/(damage|full-disk|machines|sleep)' 'evidence/(changed-tests|sandboxed-stacks)' \
 	'repositories/(formats|owners-repository|setup-inputs)' compose/local
 
 .PHONY: build redis sandbox toolchains programs tools demo up down test test-more test-compatibility sample test-dashboard test-mcp test-scoped test-flows test-products test-night test-owner test-fleet test-repositories test-workspaces test-sandbox test-evidence test-agents test-journeys test-install test-grpcurl test-compose-file test-compose chaos bench docs lint format
@@ -125,7 +124,7 @@ test-more: build programs $(REPOSITORY_TOOLS) $(RELEASED)
 # Too long for CI.
 chaos: build programs toolchains $(REPOSITORY_TOOLS) $(RELEASED)
 	$(JEST) $(ARGS) --runInBand --selectProjects chaos
-	EVERY_CASE=1 $(JEST) $(ARGS) --passWithNoTests --selectProjects fleet compatibility evidence repositories compose-file --testPathPatterns $(LONG)
+	EVERY_CASE=1 $(JEST) $(ARGS) --passWithNoTests --selectProjects fleet compatibility evidence repositories compose-file --testPathPatterns runs-under-way $(LONG)
 	CUT_EVERY_LINE_OF=task $(JEST) $(ARGS) --passWithNoTests --selectProjects compatibility --testPathPatterns runs-under-way
 
 bench: build redis sandbox $(RELEASED)
