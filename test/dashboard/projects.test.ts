@@ -160,6 +160,8 @@ test('a sentinel is made from plain text, runs once for a double click, and is e
 
   const stale = await staleTab(page, `${new URL(page.url()).pathname}/edit`, 'Time zone');
   await press(link('Edit'));
+  await page.getByText('Time zone').first().waitFor();
+  expect(await examine(page, 'edit sentinel')).toEqual([]);
   await field('What the agent is to do').fill('Fix the docs');
   await field('Schedule').fill('0 8 2 2 *');
   await act('Save');
